@@ -1,0 +1,161 @@
+//! Real display servers with two monitors that show known pictures.
+//!
+//! Every desktop has its own sockets and folder, so any number can run at once.
+
+mod monitor;
+mod server;
+mod sway;
+mod weston;
+mod x_display;
+mod xorg;
+
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use tempfile::TempDir;
+
+pub use monitor::Monitor;
+use server::Server;
+use x_display::XDisplay;
+
+/// A running desktop. Dropping it ends its processes.
+pub struct Desktop {
+    // Declared first, so that the servers end before their folder and display number are released.
+    servers: Vec<Server>,
+    plan: Plan,
+}
+
+impl Desktop {
+    /// Xorg with two touching monitors of different sizes. The right one is the primary.
+    pub fn x11() -> Self {
+        Self::plan_x11().start()
+    }
+
+    /// Headless sway with two touching outputs of different sizes. The right one has scale 2.
+    pub fn wayland() -> Self {
+        Self::plan_wayland().start()
+    }
+
+    /// Weston, which like GNOME and KDE has no wlroots screencopy. It paints nothing known: the
+    /// pictures of its monitors are for a stand-in portal to hand out.
+    pub fn wayland_without_screencopy() -> Self {
+        Plan::new(Kind::Weston, weston::monitors()).start()
+    }
+
+    /// [`Desktop::x11`], not yet started.
+    pub fn plan_x11() -> Plan {
+        Plan::new(Kind::Xorg, xorg::monitors())
+    }
+
+    /// [`Desktop::wayland`], not yet started.
+    pub fn plan_wayland() -> Plan {
+        Plan::new(Kind::Sway { transform: "normal" }, sway::monitors())
+    }
+
+    /// [`Desktop::wayland`], with the right output turned by one of sway's transforms, such as
+    /// `90` or `flipped-270`.
+    pub fn wayland_turned(transform: &'static str) -> Self {
+        Plan::new(Kind::Sway { transform }, sway::monitors()).start()
+    }
+
+    /// The variables that a program started on this desktop would inherit.
+    pub fn env(&self) -> Vec<(String, String)> {
+        self.plan.env()
+    }
+
+    /// The monitors, from left to right.
+    pub fn monitors(&self) -> &[Monitor] {
+        self.plan.monitors()
+    }
+
+    /// Adds rootless XWayland to a Wayland desktop, and returns the variables that lead to it.
+    pub fn start_xwayland(&mut self) -> Vec<(String, String)> {
+        let mut command = server::command("Xwayland");
+        command.envs(self.env()).args(self.plan.x_display.server_args()).arg("-rootless");
+        let mut xwayland = Server::spawn(command, self.plan.folder());
+        xwayland.wait_until("XWayland to listen", || self.plan.x_display.connect());
+        self.servers.push(xwayland);
+        self.plan.x_display.env()
+    }
+}
+
+impl Drop for Desktop {
+    fn drop(&mut self) {
+        // A later server is a client of an earlier one, and cleans up only if it goes first.
+        self.servers.reverse();
+    }
+}
+
+/// A desktop whose addresses are reserved, but where nothing listens yet.
+pub struct Plan {
+    kind: Kind,
+    monitors: Vec<Monitor>,
+    x_display: XDisplay,
+    folder: TempDir,
+}
+
+enum Kind {
+    Xorg,
+    Sway { transform: &'static str },
+    Weston,
+}
+
+/// The name that sway takes in an empty runtime folder.
+const WAYLAND_SOCKET: &str = "wayland-1";
+
+impl Plan {
+    /// The variables that the desktop will have.
+    pub fn env(&self) -> Vec<(String, String)> {
+        let mut env = vec![variable("XDG_RUNTIME_DIR", self.folder().display())];
+        match self.kind {
+            Kind::Xorg => {
+                env.push(variable("XDG_SESSION_TYPE", "x11"));
+                env.extend(self.x_display.env());
+            }
+            Kind::Sway { .. } | Kind::Weston => {
+                env.push(variable("XDG_SESSION_TYPE", "wayland"));
+                env.push(variable("WAYLAND_DISPLAY", WAYLAND_SOCKET));
+            }
+        }
+        env
+    }
+
+    /// The monitors that the desktop will have, from left to right.
+    pub fn monitors(&self) -> &[Monitor] {
+        &self.monitors
+    }
+
+    /// Starts the desktop, and returns once its monitors are ready.
+    pub fn start(self) -> Desktop {
+        let (folder, monitors) = (self.folder(), self.monitors());
+        let servers = match self.kind {
+            Kind::Xorg => vec![xorg::start(folder, &self.x_display, monitors)],
+            Kind::Sway { transform } => vec![sway::start(folder, monitors, transform)],
+            // Weston has more than one output only as windows on another display.
+            Kind::Weston => vec![
+                xorg::start(folder, &self.x_display, &xorg::monitors()),
+                weston::start(folder, &self.x_display, monitors),
+            ],
+        };
+        Desktop { servers, plan: self }
+    }
+
+    fn new(kind: Kind, monitors: Vec<Monitor>) -> Self {
+        // Not TMPDIR: socket paths must be short, and sway's user must be able to reach them.
+        let folder = tempfile::Builder::new()
+            .prefix("hexis-desktop-")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in("/tmp")
+            .expect("a folder for the desktop");
+        Self { kind, monitors, x_display: XDisplay::reserve(folder.path()), folder }
+    }
+
+    fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+fn variable(name: &str, value: impl ToString) -> (String, String) {
+    (name.to_owned(), value.to_string())
+}
