@@ -3,9 +3,10 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::linux::net::SocketAddrExt;
-use std::os::unix::net::{SocketAddr, UnixDatagram, UnixStream};
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::{Path, PathBuf};
 
+use x11rb::reexports::x11rb_protocol::parse_display::ConnectAddress;
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
 use super::variable;
@@ -49,8 +50,10 @@ impl XDisplay {
     }
 
     pub(super) fn connect(&self) -> Option<RustConnection> {
-        let socket = UnixStream::connect(socket_path(self.number)).ok()?;
-        let (stream, _) = DefaultStream::from_unix_stream(socket).ok()?;
+        // This tries the abstract socket too, which is all there is if the server may not create
+        // the folder for socket files.
+        let (stream, _) =
+            DefaultStream::connect(&ConnectAddress::Socket(socket_path(self.number))).ok()?;
         let (kind, cookie) = (COOKIE_KIND.to_vec(), self.cookie.to_vec());
         RustConnection::connect_to_stream_with_auth_info(stream, 0, kind, cookie).ok()
     }
@@ -64,9 +67,9 @@ fn claim(number: u16) -> Option<(u16, UnixDatagram)> {
     let name = SocketAddr::from_abstract_name(format!("hexis-testkit-display-{number}")).unwrap();
     let claim = UnixDatagram::bind_addr(&name).ok()?;
     let lock = PathBuf::from(format!("/tmp/.X{number}-lock"));
-    (!lock.exists() && !socket_path(number).exists()).then_some((number, claim))
+    (!lock.exists() && !Path::new(&socket_path(number)).exists()).then_some((number, claim))
 }
 
-fn socket_path(number: u16) -> PathBuf {
-    format!("/tmp/.X11-unix/X{number}").into()
+fn socket_path(number: u16) -> String {
+    format!("/tmp/.X11-unix/X{number}")
 }
