@@ -1,0 +1,148 @@
+//! A real compositor without screencopy and a real bus. The portal on it is a stand-in.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use hexis_testkit::display::Desktop;
+use tempfile::TempDir;
+use url::Url;
+use xcap::image::{Rgb, RgbImage};
+use zbus::blocking::connection::{Builder, Connection};
+use zbus::message::Header;
+use zbus::zvariant::{OwnedObjectPath, OwnedValue, Value};
+
+use crate::program::Screen;
+
+#[test]
+fn a_granted_screenshot_is_cut_to_each_monitor_and_its_file_removed() {
+    let (desktop, bus) = (Desktop::wayland_without_screencopy(), Bus::start());
+    let pictures = tempfile::tempdir().unwrap();
+    let file = pictures.path().join("Screenshot from today é.png");
+    let _portal = bus.serve(Portal::Grants { screenshot: all_monitors(&desktop), file });
+    bus.screen_on(&desktop).assert_captures_every_monitor_of(&desktop);
+    assert_eq!(fs::read_dir(&pictures).unwrap().count(), 0);
+}
+
+#[test]
+fn a_denial_is_reported_as_one_in_each_form_it_takes() {
+    let desktop = Desktop::wayland_without_screencopy();
+    for portal in [Portal::Declines(1), Portal::Declines(2), Portal::Forbids] {
+        let bus = Bus::start();
+        let _portal = bus.serve(portal);
+        bus.screen_on(&desktop).assert_fails(&["capture"], &["denied the capture", "prompt"]);
+    }
+}
+
+#[test]
+fn without_a_portal_or_without_a_bus_the_error_says_what_to_install() {
+    let (desktop, bus) = (Desktop::wayland_without_screencopy(), Bus::start());
+    for screen in [bus.screen_on(&desktop), Screen::on(&desktop)] {
+        screen.assert_fails(&["capture"], &["no way to capture", "xdg-desktop-portal"]);
+    }
+}
+
+#[test]
+fn listing_monitors_needs_no_portal() {
+    let desktop = Desktop::wayland_without_screencopy();
+    let listed = Screen::on(&desktop).monitors();
+    for (index, monitor) in desktop.monitors().iter().enumerate() {
+        let entry = &listed[index];
+        assert_eq!(entry["name"], monitor.name);
+        assert_eq!([&entry["width"], &entry["height"]], [monitor.width, monitor.height]);
+    }
+}
+
+/// The whole layout at the largest scale that any monitor has.
+fn all_monitors(desktop: &Desktop) -> RgbImage {
+    let monitors = desktop.monitors();
+    let scale = monitors.iter().map(|monitor| monitor.scale).max().unwrap();
+    let width = monitors.iter().map(|monitor| monitor.width * scale / monitor.scale).sum();
+    let height = monitors.iter().map(|monitor| monitor.height * scale / monitor.scale).max();
+    RgbImage::from_fn(width, height.unwrap(), |x, y| {
+        let monitor = monitors.iter().rfind(|monitor| monitor.x * scale <= x).unwrap();
+        let (x, y) = ((x - monitor.x * scale) * monitor.scale / scale, y * monitor.scale / scale);
+        Rgb(if y < monitor.height { monitor.pixel(x, y) } else { [0; 3] })
+    })
+}
+
+enum Portal {
+    Grants { screenshot: RgbImage, file: PathBuf },
+    Declines(u32),
+    Forbids,
+}
+
+#[zbus::interface(name = "org.freedesktop.portal.Screenshot")]
+impl Portal {
+    /// Responds before it returns, which is the order that a careless client misses.
+    async fn screenshot(
+        &self,
+        _parent_window: &str,
+        _options: HashMap<String, OwnedValue>,
+        #[zbus(header)] header: Header<'_>,
+        #[zbus(connection)] bus: &zbus::Connection,
+    ) -> zbus::fdo::Result<OwnedObjectPath> {
+        let response = match self {
+            Self::Grants { screenshot, file } => {
+                screenshot.save(file).unwrap();
+                let uri = Url::from_file_path(file).unwrap().to_string();
+                (0, HashMap::from([("uri", Value::from(uri))]))
+            }
+            Self::Declines(verdict) => (*verdict, HashMap::new()),
+            Self::Forbids => return Err(zbus::fdo::Error::AccessDenied("locked down".into())),
+        };
+        let request = "/org/freedesktop/portal/desktop/request/caller/hexis";
+        let interface = "org.freedesktop.portal.Request";
+        bus.emit_signal(header.sender().cloned(), request, interface, "Response", &response)
+            .await?;
+        Ok(request.try_into().unwrap())
+    }
+}
+
+/// A private bus that can start no service, so that an installed portal never answers.
+struct Bus {
+    daemon: Child,
+    address: String,
+    _folder: TempDir,
+}
+
+impl Bus {
+    fn start() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let config = folder.path().join("bus.conf");
+        let socket = folder.path().join("bus");
+        let listen = format!("<listen>unix:path={}</listen>", socket.display());
+        let allow = r#"<allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>"#;
+        let policy = format!(r#"<policy context="default">{allow}</policy>"#);
+        fs::write(&config, format!("<busconfig>{listen}{policy}</busconfig>")).unwrap();
+
+        let mut daemon = Command::new("dbus-daemon")
+            .args(["--nofork", "--print-address", "--config-file"])
+            .arg(config)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("dbus-daemon, which the portal tests need");
+        let address = BufReader::new(daemon.stdout.take().unwrap()).lines().next();
+        Self { daemon, address: address.expect("the bus's address").unwrap(), _folder: folder }
+    }
+
+    fn serve(&self, portal: Portal) -> Connection {
+        let builder = Builder::address(self.address.as_str()).unwrap();
+        let builder = builder.serve_at("/org/freedesktop/portal/desktop", portal).unwrap();
+        builder.name("org.freedesktop.portal.Desktop").unwrap().build().unwrap()
+    }
+
+    fn screen_on(&self, desktop: &Desktop) -> Screen {
+        Screen::on(desktop).with("DBUS_SESSION_BUS_ADDRESS", &self.address)
+    }
+}
+
+impl Drop for Bus {
+    fn drop(&mut self) {
+        let _ = self.daemon.kill();
+        let _ = self.daemon.wait();
+    }
+}
