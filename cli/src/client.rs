@@ -1,0 +1,182 @@
+//! Calls this machine's gateway through its HTTP API.
+
+use std::io::{self, Read};
+use std::time::{Duration, Instant};
+
+use hexis_api::Instance;
+use hexis_api::model::{ErrorBody, ErrorDetail, Page};
+use hexis_files::{FileError, LockState};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use ureq::Agent;
+use ureq::http::{Method, Request};
+
+/// Above the longest that the gateway takes to begin an answer.
+const ANSWER_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a command waits for a gateway that is starting, or that went away under it.
+const RESTART_PATIENCE: Duration = Duration::from_secs(15);
+const POLL: Duration = Duration::from_millis(25);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    #[error("no gateway is running here. To start one, run: hexis up")]
+    NotRunning,
+    #[error("the gateway does not answer ({0}). See: hexis logs")]
+    Lost(#[from] io::Error),
+    #[error(
+        "the gateway's answer cannot be read ({0}). After an upgrade, run: hexis down; hexis up"
+    )]
+    Unreadable(#[from] serde_json::Error),
+    #[error(
+        "the CLI's token is missing or was changed. To make a new one, run: hexis down; hexis up"
+    )]
+    NoToken,
+    #[error("{}", .0.message)]
+    Refused(ErrorDetail),
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+impl ClientError {
+    pub fn is_gateway_away(&self) -> bool {
+        matches!(self, Self::NotRunning | Self::Lost(_))
+    }
+}
+
+pub struct Client {
+    agent: Agent,
+    base: String,
+    authorization: String,
+    instance: Instance,
+}
+
+/// Text as one segment of a path, or as one value of a query.
+pub fn encode(text: &str) -> String {
+    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+}
+
+impl Client {
+    /// The token goes only to an address that the holder of the instance's lock has published.
+    pub fn connect(instance: &Instance) -> Result<Self, ClientError> {
+        let began = Instant::now();
+        let running = loop {
+            match instance.gateway().state()? {
+                LockState::Held(running) => break running,
+                LockState::Starting if began.elapsed() < RESTART_PATIENCE => {
+                    std::thread::sleep(POLL)
+                }
+                LockState::Starting | LockState::Free => return Err(ClientError::NotRunning),
+            }
+        };
+        let token = instance.cli_token()?.ok_or(ClientError::NoToken)?;
+        let config =
+            Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
+        Ok(Self {
+            agent: config.timeout_recv_response(Some(ANSWER_PATIENCE)).build().new_agent(),
+            base: format!("http://{}/api", running.api),
+            authorization: format!("Bearer {}", token.reveal()),
+            instance: instance.clone(),
+        })
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ClientError> {
+        parse(self.open(path)?)
+    }
+
+    pub fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, ClientError> {
+        parse(self.post_and_open(path, body)?)
+    }
+
+    pub fn delete(&self, path: &str) -> Result<(), ClientError> {
+        self.send(Method::DELETE, path, &[]).map(drop)
+    }
+
+    /// The first `most` items of a list, across its pages.
+    pub fn list<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        most: usize,
+    ) -> Result<Vec<T>, ClientError> {
+        let Page { mut items, mut next } = self.get(path)?;
+        while let Some(cursor) = next.filter(|_| items.len() < most) {
+            let joint = if path.contains('?') { '&' } else { '?' };
+            let page: Page<T> = self.get(&format!("{path}{joint}cursor={}", encode(&cursor)))?;
+            items.extend(page.items);
+            next = page.next;
+        }
+        items.truncate(most);
+        Ok(items)
+    }
+
+    pub fn all<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, ClientError> {
+        self.list(path, usize::MAX)
+    }
+
+    pub fn open(&self, path: &str) -> Result<Body, ClientError> {
+        self.send(Method::GET, path, &[])
+    }
+
+    pub fn post_and_open(&self, path: &str, body: &impl Serialize) -> Result<Body, ClientError> {
+        self.send(Method::POST, path, &serde_json::to_vec(body)?)
+    }
+
+    /// Makes a call that is safe to repeat, through a restart of the gateway.
+    pub fn persist<T>(
+        &mut self,
+        call: impl Fn(&Self) -> Result<T, ClientError>,
+    ) -> Result<T, ClientError> {
+        match call(self) {
+            Err(error) if error.is_gateway_away() => self.await_restart(call),
+            answer => answer,
+        }
+    }
+
+    /// Like [`Self::persist`], for when the gateway is known to have gone away.
+    pub fn await_restart<T>(
+        &mut self,
+        call: impl Fn(&Self) -> Result<T, ClientError>,
+    ) -> Result<T, ClientError> {
+        tell!("hexis: Lost the gateway. Waiting for it to come back.");
+        let began = Instant::now();
+        loop {
+            std::thread::sleep(POLL);
+            let answer = Self::connect(&self.instance).and_then(|client| {
+                *self = client;
+                call(self)
+            });
+            match answer {
+                Err(error) if error.is_gateway_away() && began.elapsed() < RESTART_PATIENCE => {}
+                answer => return answer,
+            }
+        }
+    }
+
+    fn send(&self, method: Method, path: &str, body: &[u8]) -> Result<Body, ClientError> {
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.base))
+            .header("Authorization", &self.authorization)
+            .header("Content-Type", "application/json")
+            .body(body)
+            .map_err(io::Error::other)?;
+        let (parts, body) = self.agent.run(request).map_err(ureq::Error::into_io)?.into_parts();
+        match parts.status.as_u16() {
+            200..300 => Ok(body.into_reader()),
+            401 => Err(ClientError::NoToken),
+            _ => Err(ClientError::Refused(parse::<ErrorBody>(body.into_reader())?.error)),
+        }
+    }
+}
+
+pub type Body = ureq::BodyReader<'static>;
+
+fn parse<T: DeserializeOwned>(mut body: Body) -> Result<T, ClientError> {
+    let mut bytes = Vec::new();
+    body.read_to_end(&mut bytes)?;
+    Ok(serde_json::from_slice(&bytes)?)
+}

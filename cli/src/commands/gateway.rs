@@ -1,0 +1,113 @@
+//! `hexis gateway` and `hexis api`.
+
+use std::net::SocketAddr;
+
+use hexis_api::Settings;
+use hexis_api::model::Status;
+use hexis_protocol::{Address, JoinUrl};
+use tokio::runtime::Builder;
+
+use crate::client::Client;
+use crate::home::Home;
+use crate::service::Mode;
+use crate::{Result, values};
+
+/// Keeps a password off the command line, where other users can read it.
+pub const DATABASE_VARIABLE: &str = "HEXIS_DATABASE";
+/// Each thread costs memory while idle, and a gateway's work is mostly waiting.
+const MAX_WORKERS: usize = 4;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run the gateway in the foreground. Flags that `hexis up` remembered are the defaults
+    Run {
+        #[command(flatten)]
+        flags: Flags,
+        #[command(flatten)]
+        mode: Mode,
+    },
+    /// Print the URL that nodes join with
+    Url,
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The UDP address for nodes; 0.0.0.0:43817 opens it to other machines [default: 127.0.0.1:43817]
+    #[arg(long, value_name = "ADDR", value_parser = values::socket_address)]
+    listen: Option<SocketAddr>,
+    /// The name or address at which nodes reach this machine, for the join URL
+    #[arg(long, value_name = "HOST[:PORT]")]
+    advertise: Option<String>,
+    /// The loopback TCP address of the HTTP API [default: 127.0.0.1:43817]
+    #[arg(long, value_name = "ADDR", value_parser = values::socket_address)]
+    api: Option<SocketAddr>,
+    /// postgres://USER:PASSWORD@HOST/NAME, or sqlite for the embedded database [default: sqlite]
+    #[arg(long, value_name = "URL", env = DATABASE_VARIABLE, hide_env_values = true)]
+    database: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Api {
+    /// A loopback address [default: 127.0.0.1]
+    #[arg(long)]
+    host: Option<String>,
+    /// [default: 43817]
+    #[arg(long)]
+    port: Option<u16>,
+}
+
+impl From<Flags> for Settings {
+    fn from(Flags { listen, advertise, api, database }: Flags) -> Self {
+        Self { listen, advertise, api, database, node: None }
+    }
+}
+
+impl Command {
+    pub fn run(self, home: &Home) -> Result {
+        match self {
+            Self::Run { flags, mode } => serve(home, flags.into(), &mode),
+            Self::Url => {
+                let status: Status = Client::connect(&home.instance)?.get("/status")?;
+                say!("{}", status.url);
+                warn_if_closed(&status)
+            }
+        }
+    }
+}
+
+impl Api {
+    pub fn run(self, home: &Home) -> Result {
+        let usual = home.instance.settings()?.api();
+        let port = self.port.unwrap_or(usual.port());
+        let mut api = match self.host {
+            Some(host) => values::socket_address(&host.parse::<Address>()?.to_string())?,
+            None => usual,
+        };
+        api.set_port(port);
+        serve(home, Settings { api: Some(api), ..Settings::default() }, &Mode::FOREGROUND)
+    }
+}
+
+/// Says which command opens the gateway to other machines, while it is not open to them.
+pub fn warn_if_closed(status: &Status) -> Result {
+    let (listen, port) = (status.listen.ip(), status.listen.port());
+    if listen.is_loopback() || status.url.parse::<JoinUrl>()?.address.is_loopback() {
+        tell!(
+            "Only this machine can join, over loopback. To open the gateway to others, run:\n  \
+             hexis up --listen 0.0.0.0:{port} --advertise HOST"
+        );
+    }
+    Ok(())
+}
+
+fn serve(home: &Home, flags: Settings, mode: &Mode) -> Result {
+    let settings = flags.over(home.instance.settings()?);
+    let mut runtime = Builder::new_multi_thread();
+    runtime.worker_threads(
+        std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS),
+    );
+    mode.serve(&home.instance.log_path(), runtime, async |shutdown| {
+        Ok(hexis_api::run(&home.instance, &settings, home.captures(), mode.background, shutdown)
+            .await?)
+    })
+}

@@ -1,0 +1,57 @@
+mod gateway;
+mod logs;
+mod node;
+mod status;
+mod tokens;
+mod up;
+
+use std::process::ExitCode;
+
+use crate::Result;
+use crate::home::Home;
+use crate::json::Format;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Start the gateway in the background, and remember these flags
+    Up(up::Up),
+    /// Stop the gateway, and a node that `up` started
+    Down,
+    /// Show how the gateway is doing
+    Status(Format),
+    /// List this machine's running Hexis processes
+    Ps(Format),
+    /// Print the gateway's or the node's log
+    Logs(logs::Logs),
+    /// Run an alias on a node, without asking
+    Run(node::Run),
+    /// Set this machine up as a node, or work with the gateway's nodes
+    #[command(subcommand)]
+    Node(node::Command),
+    /// Run the gateway in the foreground, or print its join URL
+    #[command(subcommand)]
+    Gateway(gateway::Command),
+    /// Run the gateway in the foreground, with its HTTP API at this address
+    Api(gateway::Api),
+    /// Manage tokens for the HTTP API
+    #[command(subcommand)]
+    Tokens(tokens::Command),
+}
+
+impl Command {
+    pub fn run(self, home: &Home) -> Result<ExitCode> {
+        match self {
+            Self::Run(command) => return command.run(home),
+            Self::Node(command) => return command.run(home),
+            Self::Status(format) => return status::status(home, format),
+            Self::Up(command) => command.run(home)?,
+            Self::Down => up::down(home)?,
+            Self::Ps(format) => status::ps(home, format)?,
+            Self::Logs(command) => command.run(home)?,
+            Self::Gateway(command) => command.run(home)?,
+            Self::Api(command) => command.run(home)?,
+            Self::Tokens(command) => command.run(home)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

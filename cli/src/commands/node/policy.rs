@@ -1,0 +1,116 @@
+//! The commands that edit and try a node's policy.
+
+use hexis_daemon::LivePolicy;
+use hexis_policy::RuleSpec;
+use hexis_protocol::{Alias, Call, Capability, text};
+use serde::Serialize;
+
+use super::invoke::AliasCall;
+use crate::home::Home;
+use crate::json::Format;
+use crate::{Result, values};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Slots, which a caller's arguments fill in the order declared:
+  n=int:1..500       a whole number in that range
+  b=choice:main,dev  one of those words
+  s=regex:PATTERN    a value that matches as a whole
+  f=path:FOLDER      a path inside FOLDER, absolute or relative to it
+
+Example:
+  hexis node allow logs --slot n=int:1..500 -- journalctl -n {n}")]
+pub struct Allow {
+    alias: Alias,
+    /// A typed place for one argument, written {NAME} in the command
+    #[arg(long = "slot", value_name = "NAME=KIND:SPEC")]
+    slots: Vec<String>,
+    /// Append whatever arguments the caller gives
+    #[arg(long, conflicts_with = "slots")]
+    allow_args: bool,
+    /// What it is for, as operators will read it
+    #[arg(short, long, value_name = "TEXT")]
+    description: Option<String>,
+    /// Where it runs [default: your home folder]
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<String>,
+    /// A variable for it. The value never leaves this machine
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::variable)]
+    env: Vec<(String, String)>,
+    /// The longest that it may run, whatever the caller asks
+    #[arg(long, value_name = "S", value_parser = values::seconds)]
+    timeout: Option<f64>,
+    /// Replace the alias if it exists
+    #[arg(long)]
+    replace: bool,
+    /// The program and its arguments. No shell is involved
+    #[arg(last = true, required = true, value_name = "EXECUTABLE")]
+    argv: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    call: AliasCall,
+}
+
+#[derive(Serialize)]
+struct Checked {
+    argv: Vec<String>,
+}
+
+impl Allow {
+    pub fn run(self, home: &Home) -> Result {
+        let Self { alias, slots, allow_args, description, cwd, env, timeout, replace, argv } = self;
+        let env = env.into_iter().collect();
+        let spec =
+            RuleSpec { argv, slots, allow_args, description, cwd, env, timeout_seconds: timeout };
+        home.node.require()?;
+        let rule = home.node.policy().allow(&alias, spec, replace)?;
+        let more = if allow_args { " with any further arguments" } else { "" };
+        say!("Allowed {alias}: {}{more}", text::argv(&rule.spec().argv));
+        rule.warning().inspect(|warning| tell!("warning: {}", text::escape(warning)));
+        Ok(())
+    }
+}
+
+impl Check {
+    pub fn run(self, home: &Home) -> Result {
+        let (command, args) = self.call.split();
+        let call = Call { capability: Capability::system_run(), command, args };
+        let argv = live(home)?
+            .check(&call)?
+            .map_err(|reason| format!("this node would refuse: {reason}"))?;
+        self.format.print(&Checked { argv }, |checked| {
+            say!("{}", text::argv(&checked.argv));
+            Ok(())
+        })
+    }
+}
+
+pub fn disallow(home: &Home, alias: &Alias) -> Result {
+    home.node.require()?;
+    home.node.policy().disallow(alias)?;
+    say!("Removed {alias}.");
+    Ok(())
+}
+
+pub fn switch(home: &Home, capability: &Capability, enabled: bool) -> Result {
+    home.node.require()?;
+    home.node.policy().set_enabled(capability, enabled)?;
+    if !enabled {
+        say!("Disabled {capability}.");
+        return Ok(());
+    }
+    say!("Enabled {capability}. It works once the gateway's operator has approved it.");
+    for (_, obstacle) in live(home)?.obstacles()?.iter().filter(|(name, _)| name == capability) {
+        tell!("warning: it is not offered yet: {obstacle}");
+    }
+    Ok(())
+}
+
+fn live(home: &Home) -> Result<LivePolicy> {
+    Ok(LivePolicy::new(&home.node, &home.node.identity()?.key))
+}

@@ -1,0 +1,104 @@
+//! `hexis status` and `hexis ps`.
+
+use std::process::ExitCode;
+
+use hexis_api::model::Status;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::node::describe_link;
+use crate::Result;
+use crate::client::{Client, ClientError};
+use crate::home::Home;
+use crate::json::Format;
+use crate::table::{Table, relative};
+
+#[derive(Serialize)]
+struct Overview {
+    running: bool,
+    #[serde(flatten)]
+    gateway: Option<Status>,
+}
+
+#[derive(Serialize)]
+struct Process {
+    name: &'static str,
+    pid: u32,
+    started_at: Timestamp,
+    detail: String,
+}
+
+/// Exits 1 while no gateway runs.
+pub fn status(home: &Home, format: Format) -> Result<ExitCode> {
+    let gateway = match Client::connect(&home.instance) {
+        Err(ClientError::NotRunning) => None,
+        client => Some(client?.get::<Status>("/status")?),
+    };
+    let running = gateway.is_some();
+    format.print(&Overview { running, gateway }, |overview| match &overview.gateway {
+        Some(status) => print(status),
+        None => {
+            say!("The gateway is not running. To start it, run: hexis up");
+            if home.node.is_initialised() {
+                say!("For this machine's node, run: hexis node status");
+            }
+            Ok(())
+        }
+    })?;
+    Ok(if running { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn print(status: &Status) -> Result {
+    say!(
+        "The gateway is running (Hexis {}, pid {}, started {}).",
+        status.version,
+        status.pid,
+        relative(status.started_at)
+    );
+    let mut table = Table::indented();
+    table
+        .row([&"Join URL", &status.url])
+        .row([&"Listening", &format!("{} (UDP)", status.listen)])
+        .row([&"API", &format!("http://{}", status.api)])
+        .row([&"Database", &status.database])
+        .row([&"Nodes", &format!("{} online of {}", status.nodes_online, status.nodes)])
+        .row([&"Jobs", &format!("{} running, {} queued", status.running_jobs, status.queued_jobs)]);
+    if status.pending_pairings > 0 {
+        table.row([
+            &"Requests",
+            &format!("{} waiting. See: hexis node pairing list", status.pending_pairings),
+        ]);
+    }
+    table.print()
+}
+
+pub fn ps(home: &Home, format: Format) -> Result {
+    let gateway = home.instance.gateway().holder()?.map(|running| Process {
+        name: "gateway",
+        pid: running.pid,
+        started_at: running.started_at,
+        detail: format!("nodes on {}, API on {}", running.listen, running.api),
+    });
+    let node = home.node.daemon().holder()?.map(|report| Process {
+        name: "node",
+        pid: report.pid,
+        started_at: report.started,
+        detail: describe_link(&report.link),
+    });
+    format.print(&gateway.into_iter().chain(node).collect::<Vec<_>>(), |processes| {
+        if processes.is_empty() {
+            tell!("Nothing is running. To start the gateway, run: hexis up");
+            return Ok(());
+        }
+        let mut table = Table::headed(["NAME", "PID", "STARTED", "DETAIL"]);
+        for process in processes {
+            table.row([
+                &process.name,
+                &process.pid,
+                &relative(process.started_at),
+                &process.detail,
+            ]);
+        }
+        table.print()
+    })
+}

@@ -1,0 +1,71 @@
+//! The executable `hexis`. A command parses, calls and prints.
+
+#[macro_use]
+mod terminal;
+
+mod attach;
+mod client;
+mod commands;
+mod home;
+mod json;
+mod service;
+mod table;
+mod values;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use hexis_protocol::text;
+
+use crate::commands::Command;
+use crate::home::Home;
+
+/// Each error's text names its cause and the next step, so printing it is all that is left to do.
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Lets a personal AI agent use its owner's machines safely.
+#[derive(Parser)]
+#[command(
+    name = "hexis",
+    version,
+    after_help = "\
+First steps:
+  hexis up --node                    Start a gateway, with this machine as its first node
+  hexis node allow uptime -- uptime  Allow a command here
+  hexis run NODE uptime              Run it through the gateway
+
+All state is under $HEXIS_HOME (default ~/.hexis)."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && passes_status_on() => {
+            let _ = error.print();
+            return attach::HEXIS_FAILED.into();
+        }
+        Err(error) => error.exit(),
+    };
+    Home::locate().and_then(|home| cli.command.run(&home)).unwrap_or_else(|error| {
+        if !error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+            tell!("error: {}", text::escape_lines(&error.to_string()));
+        }
+        if passes_status_on() { attach::HEXIS_FAILED.into() } else { ExitCode::FAILURE }
+    })
+}
+
+/// Whether the command exits with a remote program's status, so that 1 and 2 are not its own to use.
+fn passes_status_on() -> bool {
+    let matches = Cli::command().ignore_errors(true).try_get_matches().ok();
+    let levels =
+        std::iter::successors(matches.as_ref().and_then(|top| top.subcommand()), |(_, level)| {
+            level.subcommand()
+        });
+    let path: Vec<&str> = levels.map(|(name, _)| name).collect();
+    matches!(path[..], ["run"] | ["node", "invoke"] | ["node", "jobs", "wait"])
+}

@@ -1,0 +1,12 @@
+//! How the node and the gateway keep state on disk: private files that are replaced whole, and
+//! a lock that says which process owns a folder.
+
+mod error;
+mod lock;
+mod private;
+mod settings;
+
+pub use error::FileError;
+pub use lock::{Lock, LockPath, LockState};
+pub use private::{create, create_dir, read, read_secret, remove, replace, stage};
+pub use settings::{read_toml, write_toml};

@@ -1,0 +1,107 @@
+//! Files that only their owner can read, and that a crash or a full disk never leaves half written.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use crate::FileError;
+
+/// Creates a folder and its missing parents with mode 0700.
+pub fn create_dir(path: &Path) -> Result<(), FileError> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)
+        .map_err(FileError::of("create", path))
+}
+
+/// The text of a file, or `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<String>, FileError> {
+    if_present(fs::read_to_string(path)).map_err(FileError::of("read", path))
+}
+
+/// Like [`read`], but refuses a file that is open to other users.
+pub fn read_secret(path: &Path) -> Result<Option<String>, FileError> {
+    match if_present(fs::metadata(path)).map_err(FileError::of("read", path))? {
+        Some(metadata) if metadata.permissions().mode() & 0o077 != 0 => {
+            Err(FileError::Exposed { path: path.to_owned() })
+        }
+        _ => read(path),
+    }
+}
+
+/// Durably writes a new 0600 file. Fails with [`ErrorKind::AlreadyExists`] rather than replace one.
+pub fn create(path: &Path, contents: &[u8]) -> Result<(), FileError> {
+    let write = || {
+        synced(path, contents)?.persist_noclobber(path)?;
+        File::open(folder_of(path))?.sync_all()
+    };
+    write().map_err(FileError::of("write", path))
+}
+
+/// Durably replaces a file with a 0600 one. A link stays a link, and its target is replaced.
+pub fn replace(path: &Path, contents: &[u8]) -> Result<(), FileError> {
+    let write = || {
+        let target = if_present(fs::canonicalize(path))?.unwrap_or_else(|| path.to_owned());
+        synced(&target, contents)?.persist(&target)?;
+        File::open(folder_of(&target))?.sync_all()
+    };
+    write().map_err(FileError::of("write", path))
+}
+
+/// Removes a file, and says whether there was one.
+pub fn remove(path: &Path) -> Result<bool, FileError> {
+    Ok(if_present(fs::remove_file(path)).map_err(FileError::of("remove", path))?.is_some())
+}
+
+/// An empty 0600 file that can be renamed to `path`, and that vanishes if it never is.
+pub fn stage(path: &Path) -> io::Result<NamedTempFile> {
+    NamedTempFile::new_in(folder_of(path)).map_err(|error| error.kind().into())
+}
+
+fn synced(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+    let staged = stage(path)?;
+    staged.as_file().write_all(contents)?;
+    staged.as_file().sync_all()?;
+    Ok(staged)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn create_keeps_an_existing_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("key");
+        create(&path, b"first").unwrap();
+        assert!(create(&path, b"second").unwrap_err().is(ErrorKind::AlreadyExists));
+        assert_eq!(read_secret(&path).unwrap().unwrap(), "first");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn replace_writes_through_a_link() {
+        let folder = tempfile::tempdir().unwrap();
+        let (link, target) = (folder.path().join("link"), folder.path().join("target"));
+        fs::write(&target, "old").unwrap();
+        std::os::unix::fs::symlink(&target, &link).unwrap();
+        replace(&link, b"new").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_to_string(target).unwrap(), "new");
+    }
+}

@@ -1,0 +1,55 @@
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use hexis_files::FileError;
+use hexis_mesh::MeshError;
+use hexis_protocol::{Invalid, KeyError};
+use hexis_store::StoreError;
+
+use crate::Running;
+
+/// Why the gateway cannot start.
+#[derive(Debug, thiserror::Error)]
+pub enum GatewayError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Mesh(#[from] MeshError),
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("another gateway already has {}: {}. To stop it, run: hexis down", folder.display(), holder_of(holder))]
+    AlreadyRunning { folder: PathBuf, holder: Option<Box<Running>> },
+    #[error(
+        "the gateway's key {} is damaged: {source}. Restore it from a backup. Deleting it makes a \
+         new one, and every node must then leave and join again.",
+        path.display()
+    )]
+    DamagedKey { path: PathBuf, source: KeyError },
+    #[error(
+        "the API binds to loopback only, and {0} is not that. Try 127.0.0.1, with an ssh tunnel if you need it elsewhere."
+    )]
+    ExposedApi(SocketAddr),
+    #[error(
+        "cannot listen on {address} ({protocol}): {}. Pick another address with {flag}.",
+        cause_of(source)
+    )]
+    Bind { address: SocketAddr, protocol: &'static str, flag: &'static str, source: io::Error },
+}
+
+fn holder_of(holder: &Option<Box<Running>>) -> String {
+    match holder {
+        Some(running) => format!("pid {}, listening on {}", running.pid, running.listen),
+        None => "it is still starting".to_owned(),
+    }
+}
+
+fn cause_of(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::AddrInUse => "the port is in use by another program".to_owned(),
+        ErrorKind::AddrNotAvailable => "this machine has no such address".to_owned(),
+        _ => error.to_string(),
+    }
+}

@@ -1,0 +1,101 @@
+//! The gateway from its start to its stop.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::serve::ListenerExt;
+use hexis_mesh::Mesh;
+use hexis_protocol::{JoinUrl, Keypair, VERSION, quic};
+use hexis_store::Store;
+use jiff::Timestamp;
+use quinn::Endpoint;
+use tokio::net::TcpListener;
+
+use crate::http::{self, Api};
+use crate::{GatewayError, Instance, Running, Settings};
+
+/// A database that has gone away must not keep the gateway from stopping.
+const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Serves until `shutdown`. Captures are kept in the folder `captures`.
+pub async fn run(
+    instance: &Instance,
+    settings: &Settings,
+    captures: PathBuf,
+    background: bool,
+    shutdown: impl Future<Output = ()>,
+) -> Result<(), GatewayError> {
+    instance.check(settings)?;
+    let lock = instance.lock()?;
+    let key = instance.key()?;
+    let (endpoint, listen) = bind_nodes(instance, &key, settings.listen())?;
+    let (listener, api) = bind_api(settings.api()).await?;
+    let database = instance.database(settings)?;
+    let store = Store::open(&database).await?;
+    let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
+    let mesh = Mesh::start(store.clone(), endpoint, captures).await?;
+
+    let fingerprint = key.public().fingerprint();
+    let url = JoinUrl {
+        address: settings.advertised(listen)?,
+        fingerprint: Some(fingerprint),
+        invite: None,
+    };
+    let running = Running {
+        pid: std::process::id(),
+        started_at: Timestamp::now(),
+        background,
+        listen,
+        api,
+        fingerprint,
+        url: url.to_string(),
+        database: database.to_string(),
+    };
+    lock.publish(&running)?;
+    tracing::info!(
+        "Hexis {VERSION} takes nodes on {listen} (UDP), serves its API on {api}, and stores in {database}"
+    );
+    tracing::info!("Join URL: {url}");
+
+    let router =
+        http::router(Api::new(Arc::clone(&mesh), instance.clone(), running, url, &cli_token));
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    tokio::select! {
+        _ = axum::serve(listener, router) => {}
+        () = shutdown => {}
+    }
+    mesh.stop().await;
+    let _ = tokio::time::timeout(CLOSE_PATIENCE, store.close()).await;
+    tracing::info!("Stopped");
+    Ok(())
+}
+
+fn bind_nodes(
+    instance: &Instance,
+    key: &Keypair,
+    address: SocketAddr,
+) -> Result<(Endpoint, SocketAddr), GatewayError> {
+    let bind = |port| {
+        let endpoint = quic::listen(key, SocketAddr::new(address.ip(), port))?;
+        endpoint.local_addr().map(|bound| (endpoint, bound))
+    };
+    let any_port = address.port() == 0;
+    if let Some(Ok(bound)) = instance.picked_port().filter(|_| any_port).map(bind) {
+        return Ok(bound);
+    }
+    let failed = |source| GatewayError::Bind { address, protocol: "UDP", flag: "--listen", source };
+    let (endpoint, bound) = bind(address.port()).map_err(failed)?;
+    if any_port {
+        instance.note_picked_port(bound.port())?;
+    }
+    Ok((endpoint, bound))
+}
+
+async fn bind_api(address: SocketAddr) -> Result<(TcpListener, SocketAddr), GatewayError> {
+    let failed = |source| GatewayError::Bind { address, protocol: "TCP", flag: "--api", source };
+    let listener = TcpListener::bind(address).await.map_err(failed)?;
+    let bound = listener.local_addr().map_err(failed)?;
+    Ok((listener, bound))
+}

@@ -1,0 +1,107 @@
+//! One shape for every error.
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use hexis_files::FileError;
+use hexis_mesh::MeshError;
+use hexis_protocol::text;
+use hexis_store::StoreError;
+
+use crate::model::{ErrorBody, ErrorDetail};
+
+#[derive(Debug)]
+pub(crate) struct ApiError {
+    status: StatusCode,
+    code: &'static str,
+    message: String,
+}
+
+impl ApiError {
+    pub fn new(status: StatusCode, code: &'static str, message: impl ToString) -> Self {
+        Self { status, code, message: message.to_string() }
+    }
+
+    pub fn invalid(message: impl ToString) -> Self {
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid", message)
+    }
+
+    pub fn not_found(message: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, "not_found", message)
+    }
+
+    pub fn unavailable(message: impl ToString) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
+    }
+
+    fn conflict(code: &'static str, message: impl ToString) -> Self {
+        Self::new(StatusCode::CONFLICT, code, message)
+    }
+}
+
+impl From<StoreError> for ApiError {
+    fn from(error: StoreError) -> Self {
+        use StoreError::*;
+        match error {
+            Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "disk_full", error),
+            Unavailable(_) | CannotOpen { .. } | Newer { .. } => Self::unavailable(error),
+            NoNode(_) | NoPairing(_) | NoJob(_) | NoToken(_) => Self::not_found(error),
+            Revoked(_) => Self::conflict("revoked", error),
+            Ambiguous { .. } => Self::conflict("ambiguous", error),
+            NameTaken(_) | TokenTaken(_) => Self::conflict("name_taken", error),
+            Decided { .. } => Self::conflict("decided", error),
+        }
+    }
+}
+
+impl From<MeshError> for ApiError {
+    fn from(error: MeshError) -> Self {
+        use MeshError::*;
+        match error {
+            Store(error) => error.into(),
+            OverLimit(_) => Self::invalid(error),
+            Offline(_) => Self::conflict("offline", error),
+            Refused { .. } | NotOffered { .. } | AliasNotOffered { .. } => {
+                Self::conflict("refused", error)
+            }
+            AwaitsApproval { .. } | Denied { .. } => Self::conflict("not_approved", error),
+            KeyReused(_) => Self::conflict("key_reused", error),
+        }
+    }
+}
+
+impl From<FileError> for ApiError {
+    fn from(error: FileError) -> Self {
+        Self::unavailable(error)
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        if self.status.is_server_error() {
+            tracing::error!("{}", self.message);
+        }
+        let error = ErrorDetail { code: self.code.to_owned(), message: self.message };
+        (self.status, Json(ErrorBody { error })).into_response()
+    }
+}
+
+/// Gives the same shape to the errors that the router and its extractors make as plain text.
+pub(super) async fn reshape(request: Request, next: Next) -> Response {
+    let response = next.run(request).await;
+    let is_json =
+        response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
+    if is_json || !response.status().is_client_error() {
+        return response;
+    }
+    let (parts, body) = response.into_parts();
+    let said = axum::body::to_bytes(body, 4096).await.unwrap_or_default();
+    let message = match text::escape(&String::from_utf8_lossy(&said)) {
+        said if said.is_empty() => parts.status.to_string(),
+        said => said,
+    };
+    let code = if parts.status == StatusCode::NOT_FOUND { "not_found" } else { "invalid" };
+    ApiError::new(parts.status, code, message).into_response()
+}

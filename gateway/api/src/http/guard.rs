@@ -1,0 +1,81 @@
+//! Who may call: this machine, with a token, within its scopes.
+
+use std::net::IpAddr;
+
+use axum::Extension;
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use hexis_policy::scope::{self, Scope, Scopes};
+use hexis_protocol::Secret;
+
+use super::{Api, ApiError, Shared};
+
+pub(super) async fn authenticate(
+    State(api): Shared,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    check_source(request.headers())?;
+    let scopes = scopes(&api, request.headers()).await?.ok_or_else(|| {
+        let message = "send `Authorization: Bearer TOKEN` with a token from `hexis tokens create`";
+        ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
+    })?;
+    request.extensions_mut().insert(scopes);
+    // As a task of its own, a handler is not dropped between a commit and what must follow it
+    // when its client hangs up.
+    tokio::spawn(next.run(request)).await.map_err(ApiError::unavailable)
+}
+
+pub(super) async fn authorise(
+    State(needed): State<Scope>,
+    Extension(held): Extension<Scopes>,
+    request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    if !scope::allows(&held, needed) {
+        return Err(forbidden(&format!(
+            "this needs the scope {needed}. Run: hexis tokens create NAME --scope {needed}"
+        )));
+    }
+    Ok(next.run(request).await)
+}
+
+/// Keeps web pages out: Host stops DNS rebinding, and Origin stops every other page, also one on
+/// another loopback port. Any port may be in Host, since a tunnel changes it.
+fn check_source(headers: &HeaderMap) -> Result<(), ApiError> {
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    let is_loopback = host.parse::<Authority>().is_ok_and(|authority| {
+        let name = authority.host().trim_matches(['[', ']']);
+        name.eq_ignore_ascii_case("localhost")
+            || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    });
+    if !is_loopback {
+        return Err(forbidden("the Host header must name a loopback address, such as 127.0.0.1"));
+    }
+    if headers.get_all(header::ORIGIN).iter().any(|origin| *origin != format!("http://{host}")) {
+        return Err(forbidden("a request from another Origin is refused"));
+    }
+    Ok(())
+}
+
+async fn scopes(api: &Api, headers: &HeaderMap) -> Result<Option<Scopes>, ApiError> {
+    let offered =
+        headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let Some((_, token)) = offered.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+    else {
+        return Ok(None);
+    };
+    // Digests are compared, so the time that it takes tells nothing of a token.
+    let secret = Secret::new(token.trim());
+    if secret.digest() == *api.cli_token.read().await {
+        return Ok(Some(Scopes::from([Scope::Admin])));
+    }
+    Ok(api.mesh.store().token_for(&secret).await?.map(|token| token.scopes))
+}
+
+fn forbidden(message: &str) -> ApiError {
+    ApiError::new(StatusCode::FORBIDDEN, "forbidden", message)
+}

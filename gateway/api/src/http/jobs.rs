@@ -1,0 +1,128 @@
+//! Starting, following and reading jobs.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, Query, State};
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use futures_util::stream::{self, StreamExt};
+use hexis_files::FileError;
+use hexis_mesh::{Event, Follower, Order};
+use hexis_policy::deadline::DEFAULT_EXPIRY;
+use hexis_protocol::limits::{DEFAULT_TIMEOUT, OUTPUT_CHUNK};
+use hexis_protocol::output::Offsets;
+use hexis_protocol::{Call, JobId, JobState};
+use hexis_store::{self as store, JobFilter};
+use serde::Deserialize;
+use tokio_util::io::ReaderStream;
+
+use super::{Answer, ApiError, Shared, seconds};
+use crate::model::stream::{CONTENT_TYPE, StreamEvent};
+use crate::model::{Job, JobDetail, JobQuery, NewJob, Page, Preview};
+
+const DEFAULT_PAGE: u32 = 50;
+const MAX_PAGE: u32 = 500;
+
+/// How much of each stream a returning caller has.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Position {
+    stdout: u64,
+    stderr: u64,
+}
+
+pub(super) async fn preview(State(api): Shared, Json(asked): Json<NewJob>) -> Answer<Preview> {
+    Ok(Json(api.mesh.preview(&order(asked)?).await?.into()))
+}
+
+pub(super) async fn submit(State(api): Shared, Json(asked): Json<NewJob>) -> Answer<Job> {
+    Ok(Json(api.mesh.submit(&order(asked)?).await?.into()))
+}
+
+pub(super) async fn submit_and_follow(
+    State(api): Shared,
+    Json(asked): Json<NewJob>,
+) -> Result<Response, ApiError> {
+    let (job, follower) = api.mesh.submit_and_follow(&order(asked)?).await?;
+    Ok(events(job, follower))
+}
+
+pub(super) async fn follow(
+    State(api): Shared,
+    Path(job): Path<String>,
+    Query(Position { stdout, stderr }): Query<Position>,
+) -> Result<Response, ApiError> {
+    let job = api.mesh.store().find_job(&job).await?;
+    let follower = api.mesh.follow(&job, Offsets { stdout, stderr }).await?;
+    Ok(events(job, follower))
+}
+
+pub(super) async fn list(State(api): Shared, Query(query): Query<JobQuery>) -> Answer<Page<Job>> {
+    let store = api.mesh.store();
+    let node = match &query.node {
+        Some(node) => Some(store.lookup_node(node).await?.id),
+        None => None,
+    };
+    let limit = query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+    let filter = JobFilter { node, state: query.state, before: query.cursor };
+    let mut jobs = store.jobs(filter, limit + 1).await?;
+    let more = jobs.len() > limit as usize;
+    jobs.truncate(limit as usize);
+    let next = jobs.last().filter(|_| more).map(|last| last.seq.to_string());
+    Ok(Json(Page { items: jobs.into_iter().map(Job::from).collect(), next }))
+}
+
+pub(super) async fn show(State(api): Shared, Path(job): Path<String>) -> Answer<JobDetail> {
+    let job = api.mesh.store().find_job(&job).await?;
+    let record = api.mesh.record(&job).await?;
+    Ok(Json(JobDetail::new(job, &record)))
+}
+
+pub(super) async fn cancel(State(api): Shared, Path(job): Path<String>) -> Answer<Job> {
+    let job = api.mesh.store().find_job(&job).await?;
+    Ok(Json(api.mesh.cancel(&job).await?.into()))
+}
+
+pub(super) async fn capture(
+    State(api): Shared,
+    Path(job): Path<String>,
+) -> Result<Response, ApiError> {
+    let store::Job { asked, state, .. } = api.mesh.store().find_job(&job).await?;
+    if !asked.call.is_capture() || state != JobState::Succeeded {
+        return Err(ApiError::not_found(format!("job {} has no capture", asked.id)));
+    }
+    let path = api.mesh.capture_path(asked.id);
+    let file = tokio::fs::File::open(&path).await.map_err(FileError::of("read", &path));
+    let file =
+        file.map_err(|error| ApiError::not_found(format!("{error}. Take another capture.")))?;
+    let body = Body::from_stream(ReaderStream::with_capacity(file, OUTPUT_CHUNK));
+    Ok(([(header::CONTENT_TYPE, "image/png")], body).into_response())
+}
+
+fn order(asked: NewJob) -> Result<Order, ApiError> {
+    Ok(Order {
+        id: asked.id.unwrap_or_else(JobId::random),
+        idempotency_key: asked.idempotency_key,
+        node: asked.node,
+        call: Call { capability: asked.capability, command: asked.command, args: asked.args },
+        rule_hash: asked.rule_hash,
+        timeout: seconds(asked.timeout_seconds, DEFAULT_TIMEOUT)?,
+        queue: asked.queue,
+        expiry: seconds(asked.expires_seconds, DEFAULT_EXPIRY)?,
+    })
+}
+
+/// The next event is taken only when the connection has room, which is what slows the program.
+fn events(job: store::Job, follower: Follower) -> Response {
+    let rest = stream::unfold(Some(follower), async |follower| {
+        let mut follower = follower?;
+        Some(match follower.next().await {
+            Event::Output(piece) => (StreamEvent::Output(piece), Some(follower)),
+            Event::Notice(notice) => (StreamEvent::Notice(notice), Some(follower)),
+            Event::Settled(job) => (StreamEvent::Settled(Box::new((*job).into())), None),
+        })
+    });
+    let all = stream::iter([StreamEvent::Attached(Box::new(job.into()))]).chain(rest);
+    ([(header::CONTENT_TYPE, CONTENT_TYPE)], Body::from_stream(all.map(|event| event.encode())))
+        .into_response()
+}

@@ -1,0 +1,91 @@
+//! The routes, each under the scope that it needs.
+
+mod error;
+mod guard;
+mod jobs;
+mod nodes;
+mod status;
+mod tokens;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::{from_fn, from_fn_with_state};
+use axum::routing::{delete, get, post};
+use hexis_mesh::Mesh;
+use hexis_policy::scope::Scope;
+use hexis_protocol::limits::MAX_FRAME;
+use hexis_protocol::{JoinUrl, Secret};
+use tokio::sync::RwLock;
+
+use self::error::ApiError;
+use crate::{Instance, Running};
+
+pub(crate) struct Api {
+    mesh: Arc<Mesh>,
+    instance: Instance,
+    running: Running,
+    url: JoinUrl,
+    /// The digest of the CLI's token. That token belongs to the folder, not to the database.
+    cli_token: RwLock<String>,
+}
+
+type Shared = axum::extract::State<Arc<Api>>;
+type Answer<T> = Result<axum::Json<T>, ApiError>;
+
+impl Api {
+    pub fn new(
+        mesh: Arc<Mesh>,
+        instance: Instance,
+        running: Running,
+        url: JoinUrl,
+        cli_token: &Secret,
+    ) -> Self {
+        Self { mesh, instance, running, url, cli_token: RwLock::new(cli_token.digest()) }
+    }
+}
+
+pub(crate) fn router(api: Api) -> Router {
+    let read = Router::new()
+        .route("/api/status", get(status::show))
+        .route("/api/nodes", get(nodes::list))
+        .route("/api/nodes/{node}", get(nodes::show))
+        .route("/api/pairings", get(nodes::pairings))
+        .route("/api/jobs", get(jobs::list))
+        .route("/api/jobs/{job}", get(jobs::show))
+        .route("/api/jobs/{job}/stream", get(jobs::follow))
+        .route("/api/jobs/{job}/capture", get(jobs::capture));
+    let run = Router::new()
+        .route("/api/jobs", post(jobs::submit))
+        .route("/api/jobs/preview", post(jobs::preview))
+        .route("/api/jobs/stream", post(jobs::submit_and_follow))
+        .route("/api/jobs/{job}/cancel", post(jobs::cancel));
+    let admin = Router::new()
+        .route("/api/nodes/{node}/rename", post(nodes::rename))
+        .route("/api/nodes/{node}/revoke", post(nodes::revoke))
+        .route("/api/pairings/{request}/approve", post(nodes::approve))
+        .route("/api/pairings/{request}/deny", post(nodes::deny))
+        .route("/api/invites", post(nodes::invite))
+        .route("/api/tokens", get(tokens::list).post(tokens::create))
+        .route("/api/tokens/{name}", delete(tokens::revoke));
+
+    let api = Arc::new(api);
+    [(Scope::Read, read), (Scope::Run, run), (Scope::Admin, admin)]
+        .into_iter()
+        .map(|(scope, routes)| routes.route_layer(from_fn_with_state(scope, guard::authorise)))
+        .fold(Router::new(), Router::merge)
+        .layer(DefaultBodyLimit::max(MAX_FRAME))
+        .layer(from_fn(error::reshape))
+        .layer(from_fn_with_state(Arc::clone(&api), guard::authenticate))
+        .with_state(api)
+}
+
+fn seconds(given: Option<f64>, default: Duration) -> Result<Duration, ApiError> {
+    given.map_or(Ok(default), |seconds| {
+        Duration::try_from_secs_f64(seconds).map_err(|_| {
+            ApiError::invalid(format!("{seconds:?} is not a usable number of seconds"))
+        })
+    })
+}

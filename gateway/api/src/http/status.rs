@@ -1,0 +1,30 @@
+use axum::Json;
+use axum::extract::State;
+use hexis_protocol::VERSION;
+use jiff::Timestamp;
+
+use super::{Answer, Shared};
+use crate::Running;
+use crate::model::Status;
+
+pub(super) async fn show(State(api): Shared) -> Answer<Status> {
+    let Running { pid, started_at, listen, api: address, url, database, fingerprint, .. } =
+        api.running.clone();
+    let store = api.mesh.store();
+    let nodes = store.nodes().await?;
+    Ok(Json(Status {
+        version: VERSION.to_owned(),
+        pid,
+        started_at,
+        fingerprint,
+        url,
+        listen,
+        api: address,
+        database,
+        nodes: nodes.len(),
+        nodes_online: nodes.iter().filter(|node| api.mesh.is_online(node.id)).count(),
+        pending_pairings: store.pairings(Timestamp::now()).await?.len(),
+        running_jobs: store.running_jobs().await?.len(),
+        queued_jobs: store.queued_jobs().await?.len(),
+    }))
+}

@@ -1,0 +1,138 @@
+//! A gateway's folder: its key, its settings, the CLI's token, and who is running in it.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use hexis_files::{self as files, FileError, Lock, LockPath};
+use hexis_protocol::{Fingerprint, Keypair, Secret};
+use hexis_store::Database;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{GatewayError, Settings};
+
+#[derive(Debug, Clone)]
+pub struct Instance {
+    folder: PathBuf,
+}
+
+/// How other commands find the running gateway.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Running {
+    pub pid: u32,
+    pub started_at: Timestamp,
+    /// Whether `hexis up` started it.
+    pub background: bool,
+    pub listen: SocketAddr,
+    pub api: SocketAddr,
+    pub fingerprint: Fingerprint,
+    pub url: String,
+    /// Without its password.
+    pub database: String,
+}
+
+impl Instance {
+    pub fn new(hexis_home: &Path) -> Self {
+        Self { folder: hexis_home.join("instances").join("default") }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// What `hexis up` has remembered.
+    pub fn settings(&self) -> Result<Settings, FileError> {
+        Ok(files::read_toml(&self.settings_path())?.unwrap_or_default())
+    }
+
+    pub fn remember(&self, settings: &Settings) -> Result<(), FileError> {
+        files::write_toml(&self.settings_path(), settings)
+    }
+
+    /// The running gateway's lock and report.
+    pub fn gateway(&self) -> LockPath<Running> {
+        LockPath::new(&self.folder, "gateway")
+    }
+
+    /// The token that this machine's CLI uses.
+    pub fn cli_token(&self) -> Result<Option<Secret>, FileError> {
+        let text = files::read_secret(&self.token_path())?;
+        Ok(text.as_deref().map(str::trim).filter(|token| !token.is_empty()).map(Secret::new))
+    }
+
+    pub fn log_path(&self) -> PathBuf {
+        self.folder.join("gateway.log")
+    }
+
+    /// Refuses settings that cannot work, without opening anything.
+    pub fn check(&self, settings: &Settings) -> Result<(), GatewayError> {
+        if !settings.api().ip().is_loopback() {
+            return Err(GatewayError::ExposedApi(settings.api()));
+        }
+        settings.advertised(settings.listen())?;
+        self.database(settings).map(drop)
+    }
+
+    pub(crate) fn database(&self, settings: &Settings) -> Result<Database, GatewayError> {
+        let named = settings.database.as_deref().unwrap_or("sqlite");
+        Ok(Database::parse(named.trim(), &self.folder.join("hexis.db"))?)
+    }
+
+    pub(crate) fn lock(&self) -> Result<Lock<Running>, GatewayError> {
+        files::create_dir(&self.folder)?;
+        match self.gateway().acquire()? {
+            Some(lock) => Ok(lock),
+            None => Err(GatewayError::AlreadyRunning {
+                folder: self.folder.clone(),
+                holder: self.gateway().holder()?.map(Box::new),
+            }),
+        }
+    }
+
+    /// The gateway's key, which its first start makes.
+    pub(crate) fn key(&self) -> Result<Keypair, GatewayError> {
+        let path = self.folder.join("gateway.key");
+        let damaged = |source| GatewayError::DamagedKey { path: path.clone(), source };
+        if let Some(pem) = files::read_secret(&path)? {
+            return Keypair::from_pem(&pem).map_err(damaged);
+        }
+        let key = Keypair::generate();
+        files::create(&path, key.to_pem().map_err(damaged)?.as_bytes())?;
+        tracing::info!("Made a new key for this gateway: {}", path.display());
+        Ok(key)
+    }
+
+    /// Replaces the CLI's token.
+    pub(crate) fn new_cli_token(&self) -> Result<Secret, FileError> {
+        let secret = Secret::random();
+        files::replace(&self.token_path(), format!("{}\n", secret.reveal()).as_bytes())?;
+        Ok(secret)
+    }
+
+    pub(crate) fn cli_token_created(&self) -> Result<Timestamp, FileError> {
+        let path = self.token_path();
+        let modified = path.metadata().and_then(|metadata| metadata.modified());
+        Ok(modified.map_err(FileError::of("read", &path))?.try_into().unwrap_or_default())
+    }
+
+    /// The port that "any port" gave last time. Nodes know that one, so it is tried first.
+    pub(crate) fn picked_port(&self) -> Option<u16> {
+        files::read(&self.port_path()).ok()??.trim().parse().ok()
+    }
+
+    pub(crate) fn note_picked_port(&self, port: u16) -> Result<(), FileError> {
+        files::replace(&self.port_path(), format!("{port}\n").as_bytes())
+    }
+
+    fn settings_path(&self) -> PathBuf {
+        self.folder.join("gateway.toml")
+    }
+
+    fn token_path(&self) -> PathBuf {
+        self.folder.join("cli.token")
+    }
+
+    fn port_path(&self) -> PathBuf {
+        self.folder.join("port")
+    }
+}

@@ -1,0 +1,13 @@
+//! The gateway's HTTP API, and its start and stop. `docs/api.md` lists the routes.
+
+mod error;
+mod gateway;
+mod http;
+mod instance;
+pub mod model;
+mod settings;
+
+pub use error::GatewayError;
+pub use gateway::run;
+pub use instance::{Instance, Running};
+pub use settings::Settings;

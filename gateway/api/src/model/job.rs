@@ -1,0 +1,148 @@
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hexis_protocol::output::{Excerpt, Record};
+use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState, NodeId, NodeName};
+use hexis_store as store;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Alias;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewJob {
+    /// A fresh UUID. Sending the same one again is safe when the first answer was lost.
+    pub id: Option<JobId>,
+    /// A name, or a prefix of an id.
+    pub node: String,
+    pub capability: Capability,
+    pub command: String,
+    #[serde(default)]
+    pub args: Vec<String>,
+    /// From a preview. The job is refused if the rule has changed since.
+    pub rule_hash: Option<String>,
+    pub timeout_seconds: Option<f64>,
+    pub idempotency_key: Option<IdempotencyKey>,
+    #[serde(default)]
+    pub queue: bool,
+    pub expires_seconds: Option<f64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Preview {
+    pub node_id: NodeId,
+    pub node: NodeName,
+    /// The exact argv. Null while the node is away.
+    pub argv: Option<Vec<String>>,
+    /// While the node is away, the rule that it last offered.
+    pub rule: Option<Alias>,
+    pub rule_hash: String,
+}
+
+impl From<hexis_mesh::Preview> for Preview {
+    fn from(hexis_mesh::Preview { node, argv, rule, rule_hash }: hexis_mesh::Preview) -> Self {
+        Self { node_id: node.id, node: node.name, argv, rule: rule.map(Alias::from), rule_hash }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct JobQuery {
+    pub node: Option<String>,
+    pub state: Option<JobState>,
+    pub limit: Option<u32>,
+    pub cursor: Option<i64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub id: JobId,
+    pub node_id: NodeId,
+    pub node: NodeName,
+    #[serde(flatten)]
+    pub call: Call,
+    pub argv: Option<Vec<String>>,
+    pub rule_hash: String,
+    pub state: JobState,
+    /// The program's own status, 128+N for a signal. Null when Hexis decided the outcome.
+    pub exit_code: Option<u8>,
+    pub reason: Option<String>,
+    pub cancel_requested: bool,
+    pub timeout_seconds: f64,
+    pub idempotency_key: Option<IdempotencyKey>,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    pub sent_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+}
+
+impl From<store::Job> for Job {
+    fn from(job: store::Job) -> Self {
+        Self {
+            id: job.asked.id,
+            node_id: job.asked.node_id,
+            node: job.node_name,
+            call: job.asked.call,
+            argv: job.asked.argv,
+            rule_hash: job.asked.rule_hash,
+            state: job.state,
+            exit_code: job.exit_code,
+            reason: job.reason,
+            cancel_requested: job.cancel_requested,
+            timeout_seconds: job.asked.timeout.as_secs_f64(),
+            idempotency_key: job.asked.idempotency_key,
+            created_at: job.asked.created_at,
+            expires_at: job.asked.expires_at,
+            sent_at: job.sent_at,
+            finished_at: job.finished_at,
+        }
+    }
+}
+
+/// A job with its record: each stream's first and last bytes, joined.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct JobDetail {
+    #[serde(flatten)]
+    pub job: Job,
+    pub stdout: String,
+    pub stderr: String,
+    /// The same bytes exactly, where they are not UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stdout_base64: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr_base64: Option<String>,
+    /// How much the program wrote.
+    pub stdout_bytes: u64,
+    pub stderr_bytes: u64,
+    /// How much of that was left out of the middle.
+    pub stdout_omitted: u64,
+    pub stderr_omitted: u64,
+    pub truncated: bool,
+}
+
+impl JobDetail {
+    pub(crate) fn new(job: store::Job, Record { stdout: out, stderr: err }: &Record) -> Self {
+        let ((stdout, stdout_base64), (stderr, stderr_base64)) = (as_text(out), as_text(err));
+        Self {
+            job: job.into(),
+            stdout,
+            stderr,
+            stdout_base64,
+            stderr_base64,
+            stdout_bytes: out.total,
+            stderr_bytes: err.total,
+            stdout_omitted: out.omitted(),
+            stderr_omitted: err.omitted(),
+            truncated: out.omitted() > 0 || err.omitted() > 0,
+        }
+    }
+}
+
+fn as_text(excerpt: &Excerpt) -> (String, Option<String>) {
+    match String::from_utf8([excerpt.head.as_slice(), &excerpt.tail].concat()) {
+        Ok(text) => (text, None),
+        Err(error) => {
+            let bytes = error.as_bytes();
+            (String::from_utf8_lossy(bytes).into_owned(), Some(BASE64_STANDARD.encode(bytes)))
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The API's JSON, which the CLI reads and prints too. Fields are added, never renamed or removed.
+
+mod job;
+mod node;
+pub mod stream;
+
+use std::net::SocketAddr;
+
+use hexis_policy::scope::Scopes;
+use hexis_protocol::{Fingerprint, Secret, TokenName};
+pub use hexis_store::{PairingKind, PairingState, Token};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use self::job::{Job, JobDetail, JobQuery, NewJob, Preview};
+pub use self::node::{Alias, Approval, Denial, Invite, NewInvite, Node, Pairing, Rename, Revoke};
+
+/// Every list. Where `next` is set, pass it as `cursor` for the page after this one.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<String>,
+}
+
+impl<T> FromIterator<T> for Page<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self { items: items.into_iter().collect(), next: None }
+    }
+}
+
+/// Every error.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ErrorBody {
+    pub error: ErrorDetail,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ErrorDetail {
+    /// For programs.
+    pub code: String,
+    /// For people.
+    pub message: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub version: String,
+    pub pid: u32,
+    pub started_at: Timestamp,
+    pub fingerprint: Fingerprint,
+    pub url: String,
+    pub listen: SocketAddr,
+    pub api: SocketAddr,
+    pub database: String,
+    pub nodes: usize,
+    pub nodes_online: usize,
+    pub pending_pairings: usize,
+    pub running_jobs: usize,
+    pub queued_jobs: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    pub name: TokenName,
+    pub scopes: Scopes,
+}
+
+/// The only time that a token's secret is shown.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CreatedToken {
+    #[serde(flatten)]
+    pub about: Token,
+    pub token: Secret,
+}

@@ -1,0 +1,150 @@
+use std::net::SocketAddr;
+
+use hexis_protocol::message::{AliasOffer, SlotOffer};
+use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode};
+use hexis_store::{self as store, PairingKind, PairingState};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Node {
+    pub node_id: NodeId,
+    pub name: NodeName,
+    pub online: bool,
+    pub paused: bool,
+    /// What can be called: both offered and approved.
+    pub capabilities: Capabilities,
+    pub offered: Capabilities,
+    pub approved: Capabilities,
+    pub aliases: Vec<Alias>,
+    /// Why the node's policy cannot be used, while it cannot.
+    pub problem: Option<String>,
+    pub address: SocketAddr,
+    pub system: String,
+    pub version: String,
+    pub paired_at: Timestamp,
+    pub last_seen_at: Timestamp,
+}
+
+impl Node {
+    pub(crate) fn new(node: store::Node, online: bool) -> Self {
+        Self {
+            node_id: node.id,
+            name: node.name,
+            online,
+            paused: node.offer.paused,
+            capabilities: &node.approved & &node.offer.capabilities,
+            offered: node.offer.capabilities,
+            approved: node.approved,
+            aliases: node.offer.aliases.into_iter().map(Alias::from).collect(),
+            problem: node.offer.problem,
+            address: node.contact.address,
+            system: node.contact.system,
+            version: node.contact.version,
+            paired_at: node.paired_at,
+            last_seen_at: if online { Timestamp::now() } else { node.last_seen_at },
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Alias {
+    pub name: hexis_protocol::Alias,
+    pub description: Option<String>,
+    pub argv: Vec<String>,
+    pub slots: Vec<SlotOffer>,
+    pub allow_args: bool,
+    pub timeout_seconds: Option<f64>,
+    pub rule_hash: String,
+}
+
+impl From<AliasOffer> for Alias {
+    fn from(offer: AliasOffer) -> Self {
+        let AliasOffer { name, description, argv, slots, allow_args, timeout_ms, rule_hash } =
+            offer;
+        let timeout_seconds = timeout_ms.map(|milliseconds| milliseconds as f64 / 1000.0);
+        Self { name, description, argv, slots, allow_args, timeout_seconds, rule_hash }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Pairing {
+    pub id: String,
+    pub code: PairingCode,
+    pub kind: PairingKind,
+    pub state: PairingState,
+    /// Also the fingerprint of the node's key.
+    pub node_id: NodeId,
+    pub name: NodeName,
+    pub capabilities: Capabilities,
+    pub address: SocketAddr,
+    pub system: String,
+    pub version: String,
+    pub connected: bool,
+    pub note: Option<String>,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+}
+
+impl Pairing {
+    pub(crate) fn new(pairing: store::Pairing, connected: bool) -> Self {
+        Self {
+            state: pairing.state(Timestamp::now()),
+            id: pairing.id.to_string(),
+            code: pairing.code,
+            kind: pairing.kind,
+            node_id: pairing.node_id,
+            name: pairing.name,
+            capabilities: pairing.capabilities,
+            address: pairing.contact.address,
+            system: pairing.contact.system,
+            version: pairing.contact.version,
+            connected,
+            note: pairing.note,
+            created_at: pairing.created_at,
+            expires_at: pairing.expires_at,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Approval {
+    /// Replaces the name that a new node asked for.
+    pub name: Option<NodeName>,
+    pub note: Option<Note>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Denial {
+    pub note: Option<Note>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rename {
+    pub name: NodeName,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Revoke {
+    pub reason: Option<Note>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewInvite {
+    /// `system.run` if empty.
+    #[serde(default)]
+    pub capabilities: Capabilities,
+    pub expires_seconds: Option<f64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Invite {
+    pub url: String,
+    pub capabilities: Capabilities,
+    pub expires_at: Timestamp,
+}

@@ -1,0 +1,292 @@
+//! Sees one job through from `running` to its result, over as many links as that takes.
+//!
+//! A job runs at most once because of three rules. The node journals a job before it spawns. It
+//! forgets a job only when told to, which happens only after the result is committed. And a start
+//! is sent again only when the same journal has no record of a job that the store, asked after
+//! that answer, still has as running.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hexis_policy::deadline;
+use hexis_protocol::frame::{self, FrameError};
+use hexis_protocol::limits::MAX_FRAME;
+use hexis_protocol::message::{JobControl, Reply, Request, Resume, Start};
+use hexis_protocol::output::Stream;
+use hexis_protocol::{JobState, Outcome};
+use hexis_store::{Job, StoreError};
+use jiff::Timestamp;
+use quinn::SendStream;
+use tokio::sync::OwnedSemaphorePermit;
+
+use crate::Mesh;
+use crate::capture::Capture;
+use crate::feed::{Feed, Standing};
+use crate::presence::{Lane, Link};
+
+/// The pause before a broken stream or a failed commit is tried again.
+const RETRY: Duration = Duration::from_millis(250);
+
+impl Mesh {
+    /// Sends a job that was committed as running a moment ago.
+    pub(crate) fn launch(self: &Arc<Self>, job: Job, slot: OwnedSemaphorePermit) {
+        self.drive(job, true, Some(slot));
+    }
+
+    /// Takes up a job that may have been sent, unless it is being driven already.
+    pub(crate) fn resume(self: &Arc<Self>, job: Job) {
+        let slots = Arc::clone(&self.presence.lane(job.asked.node_id).slots);
+        self.drive(job, false, slots.try_acquire_owned().ok());
+    }
+
+    fn drive(self: &Arc<Self>, job: Job, unsent: bool, slot: Option<OwnedSemaphorePermit>) {
+        let feed = self.feeds.open(job.asked.id);
+        if !feed.claim() {
+            return;
+        }
+        let lane = self.presence.lane(job.asked.node_id);
+        let driver = Driver { mesh: Arc::clone(self), lane, feed, job, unsent, capture: None };
+        self.spawn(async move {
+            driver.run().await;
+            drop(slot);
+        });
+    }
+}
+
+struct Driver {
+    mesh: Arc<Mesh>,
+    lane: Arc<Lane>,
+    feed: Arc<Feed>,
+    job: Job,
+    /// Whether the job is known not to have reached the node.
+    unsent: bool,
+    capture: Option<Capture>,
+}
+
+/// How the wait for a job ended.
+enum Verdict {
+    /// The node answered, or is there to be told that the job is over.
+    Heard(Outcome),
+    /// The node stayed away.
+    Overdue,
+}
+
+impl Driver {
+    async fn run(mut self) {
+        // The job was read before it was claimed, and an earlier driver may have ended since.
+        if !self.unsent {
+            self.job = loop {
+                match self.mesh.store.job(self.job.asked.id).await {
+                    Ok(Some(job)) if job.awaits_result() => break job,
+                    Ok(_) => return,
+                    Err(_) => tokio::time::sleep(RETRY).await,
+                }
+            };
+        }
+        if self.job.cancel_requested {
+            self.feed.cancel();
+        }
+        let feed = Arc::clone(&self.feed);
+        let verdict = tokio::select! {
+            verdict = self.pursue() => verdict,
+            // A revocation.
+            _ = feed.settled() => Verdict::Overdue,
+        };
+        let mut outcome = match &verdict {
+            Verdict::Heard(outcome) => outcome.clone(),
+            Verdict::Overdue => Outcome::new(
+                JobState::Unknown,
+                "the node stayed away past the job's deadline, so it may or may not have run. \
+                 Its result will replace this if it comes back with one.",
+            ),
+        };
+        if let Some(capture) = self.capture.take() {
+            outcome = capture.finish(outcome).await;
+        }
+        let Some(job) = self.commit(&outcome).await else { return };
+        self.mesh.feeds.finish(job.clone());
+
+        let Some(link) = self.lane.seat.borrow().open_link() else { return };
+        match verdict {
+            Verdict::Heard(_) => drop(link.forget.try_send(job.asked.id)),
+            // It came back this instant, when the job still seemed to be taken care of.
+            Verdict::Overdue => self.mesh.resume(job),
+        }
+    }
+
+    async fn pursue(&mut self) -> Verdict {
+        if self.job.asked.call.is_capture() {
+            match Capture::open(&self.mesh.capture_path(self.job.asked.id)).await {
+                Ok(capture) => self.capture = Some(capture),
+                Err(outcome) => return Verdict::Heard(outcome),
+            }
+        }
+        loop {
+            let Some(link) = self.await_link().await else { return Verdict::Overdue };
+            match self.exchange(&link).await {
+                Ok(Some(outcome)) => return Verdict::Heard(outcome),
+                Ok(None) => match self.weigh_no_record(&link).await {
+                    Ok(Some(outcome)) => return Verdict::Heard(outcome),
+                    Ok(None) => self.unsent = true,
+                    Err(_) => tokio::time::sleep(RETRY).await,
+                },
+                Err(FrameError::Broken(_)) => {
+                    let _ = tokio::time::timeout(RETRY, link.connection.closed()).await;
+                }
+                Err(fault) => {
+                    let reason = format!("the node's answer cannot be read, since {fault}");
+                    return Verdict::Heard(Outcome::new(JobState::Unknown, reason));
+                }
+            }
+        }
+    }
+
+    /// The node's link, or `None` once it has stayed away for too long.
+    async fn await_link(&self) -> Option<Arc<Link>> {
+        let seat = self.lane.seat.borrow().clone();
+        if let Some(link) = seat.open_link() {
+            return Some(link);
+        }
+        let (now, Job { asked, sent_at, node_name, .. }) = (Timestamp::now(), &self.job);
+        let away_since = if seat.link.is_some() { now } else { seat.since };
+        let due = deadline::unknown_at(sent_at.unwrap_or(now), asked.timeout, away_since);
+        self.feed.set_notice(Some(format!("{node_name} is offline. Waiting for it to report.")));
+        let patience = due.duration_since(now).try_into().unwrap_or_default();
+        let link = tokio::time::timeout(patience, self.lane.open_link(false)).await.ok();
+        self.feed.set_notice(None);
+        link
+    }
+
+    /// One stream's worth of the job. `None` if the node has no record of it.
+    async fn exchange(&mut self, link: &Link) -> Result<Option<Outcome>, FrameError> {
+        // A start belongs to the journal that was committed with the job.
+        let unsent = std::mem::take(&mut self.unsent) && self.job.journal == Some(link.journal);
+        let (mut send, mut receive) = link.connection.open_bi().await.map_err(io::Error::from)?;
+        let (feed, whole) = (Arc::clone(&self.feed), self.capture.is_some());
+        let (live, cancelled) = orders(&feed.standing().borrow(), whole);
+        frame::write(&mut send, &self.request(unsent && !cancelled, live)).await?;
+
+        let take = async {
+            loop {
+                let reply = frame::read(&mut receive, MAX_FRAME).await?;
+                match (
+                    reply.ok_or(io::Error::from(io::ErrorKind::UnexpectedEof))?,
+                    &mut self.capture,
+                ) {
+                    (Reply::Output(piece), Some(capture)) if piece.stream == Stream::Stdout => {
+                        if let Err(outcome) = capture.put(&piece).await {
+                            return Ok(Some(outcome));
+                        }
+                    }
+                    (Reply::Output(piece), _) => feed.put(&piece).await,
+                    (Reply::Finished(outcome), _) => return Ok(Some(outcome)),
+                    (Reply::NoRecord(()), _) if !unsent || cancelled => return Ok(None),
+                    (Reply::Unsupported(_) | Reply::NoRecord(()) | Reply::Plan(_), _) => {
+                        let state = if unsent { JobState::Refused } else { JobState::Unknown };
+                        return Ok(Some(Outcome::new(
+                            state,
+                            "the request is unsupported. Upgrade the node.",
+                        )));
+                    }
+                }
+            }
+        };
+        tokio::select! {
+            taken = take => taken,
+            never = relay_orders(&feed, send, live, whole) => match never {},
+        }
+    }
+
+    fn request(&self, start: bool, live: bool) -> Request {
+        let asked = &self.job.asked;
+        if start {
+            return Request::Start(Start {
+                job: asked.id,
+                call: asked.call.clone(),
+                rule_hash: asked.rule_hash.clone(),
+                timeout_ms: asked.timeout.as_millis() as u64,
+                live,
+            });
+        }
+        let mut offsets = self.feed.ends();
+        offsets.stdout = self.capture.as_ref().map_or(offsets.stdout, Capture::length);
+        Request::Resume(Resume { job: asked.id, offsets, live })
+    }
+
+    /// What "no record" settles the job as, or `None` if it should be sent now.
+    async fn weigh_no_record(&mut self, link: &Link) -> Result<Option<Outcome>, StoreError> {
+        let now = Timestamp::now();
+        let stored = self.mesh.store.job(self.job.asked.id).await?;
+        let running = stored.filter(|job| job.state == JobState::Running);
+        Ok(match running.filter(|job| job.journal == Some(link.journal)) {
+            None => Some(Outcome::new(
+                JobState::Unknown,
+                "the node has lost its journal, so it cannot say whether the job ran",
+            )),
+            Some(job) if job.cancel_requested => Some(Outcome::new(
+                JobState::Cancelled,
+                "an operator cancelled it, and it never ran",
+            )),
+            Some(job) if now >= job.asked.expires_at => Some(Outcome::new(
+                JobState::Expired,
+                "it did not reach the node in time, and never ran",
+            )),
+            Some(_) => {
+                self.job.sent_at = Some(now);
+                None
+            }
+        })
+    }
+
+    /// Commits the outcome, however long that takes: until then, the node keeps the result.
+    /// Returns the job as it now stands.
+    async fn commit(&self, outcome: &Outcome) -> Option<Job> {
+        let (store, id, record) = (&self.mesh.store, self.job.asked.id, self.feed.record());
+        let mut logged = false;
+        loop {
+            let committed = match store.settle_job(id, outcome, &record, Timestamp::now()).await {
+                Ok(None) => store.job(id).await,
+                settled => settled,
+            };
+            match committed {
+                Ok(job) => return job,
+                Err(error) => {
+                    let notice = format!("The result waits to be stored, since {error}");
+                    if !std::mem::replace(&mut logged, true) {
+                        tracing::error!("Job {id}: {notice}");
+                    }
+                    self.feed.set_notice(Some(notice));
+                    tokio::time::sleep(4 * RETRY).await;
+                }
+            }
+        }
+    }
+}
+
+/// Whether the child must wait for its output to be taken, and whether it must end.
+fn orders(standing: &Standing, whole: bool) -> (bool, bool) {
+    (whole || standing.callers > 0, standing.cancelled)
+}
+
+/// Tells the node when callers come and go, and when the job is cancelled. A failed write is left
+/// for the reading side to notice, which may still have a result to take.
+async fn relay_orders(
+    feed: &Feed,
+    mut send: SendStream,
+    live: bool,
+    whole: bool,
+) -> std::convert::Infallible {
+    let (mut standing, mut told) = (feed.standing(), (live, false));
+    loop {
+        let (live, cancelled) = orders(&standing.borrow_and_update(), whole);
+        if live != told.0 {
+            let _ = frame::write(&mut send, &JobControl::Live(live)).await;
+        }
+        if cancelled && !told.1 {
+            let _ = frame::write(&mut send, &JobControl::Cancel(())).await;
+        }
+        told = (live, cancelled);
+        let _ = standing.changed().await;
+    }
+}

@@ -1,0 +1,37 @@
+use hexis_protocol::{Capability, JobId, NodeName, PairingCode};
+use hexis_store::StoreError;
+
+/// Why a call was not taken. In each case, nothing was run.
+#[derive(Debug, thiserror::Error)]
+pub enum MeshError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("{0}")]
+    OverLimit(String),
+    #[error(
+        "{0} is offline, so nothing was run. Start it with `hexis node run` there, or add --queue \
+         to wait for it."
+    )]
+    Offline(NodeName),
+    #[error("{node} refused: {reason}")]
+    Refused { node: NodeName, reason: String },
+    #[error("{capability} on {node} waits for approval. Run: hexis node pairing approve {code}")]
+    AwaitsApproval { node: NodeName, capability: Capability, code: PairingCode },
+    #[error(
+        "{capability} was denied for {node}. To have it asked for again, run on the node: \
+         hexis node disable {capability}; hexis node enable {capability}"
+    )]
+    Denied { node: NodeName, capability: Capability },
+    #[error("{node} does not offer {capability}. On the node, run: hexis node enable {capability}")]
+    NotOffered { node: NodeName, capability: Capability },
+    #[error(
+        "{node} offered no alias {alias} when it was last heard from, so nothing was queued. See: \
+         hexis node status"
+    )]
+    AliasNotOffered { node: NodeName, alias: String },
+    #[error(
+        "that idempotency key or id belongs to job {0}, which has another node, command or \
+         arguments. Use a new key, or see: hexis node jobs show {0}"
+    )]
+    KeyReused(JobId),
+}

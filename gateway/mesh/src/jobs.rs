@@ -1,0 +1,61 @@
+//! Following, reading and cancelling a job that exists.
+
+use std::time::Duration;
+
+use hexis_protocol::output::{Offsets, Record};
+use hexis_protocol::{JobState, Outcome};
+use hexis_store::{Job, StoreError};
+use jiff::Timestamp;
+
+use crate::feed::Feed;
+use crate::{Follower, Mesh};
+
+/// How long a cancel waits for the node's word. It covers a program that ignores TERM.
+const CANCEL_PATIENCE: Duration = Duration::from_secs(5);
+
+impl Mesh {
+    /// Attaches a caller that already has the output before `from`.
+    pub async fn follow(&self, job: &Job, from: Offsets) -> Result<Follower, StoreError> {
+        // Attached before the store is asked, so that a settlement cannot fall between the two.
+        let follower = self.feeds.open(job.asked.id).follow(from);
+        let job = self.reread(job).await?;
+        if !job.state.is_settled() {
+            return Ok(follower);
+        }
+        let record = self.store.job_record(job.asked.id).await?;
+        Ok(Feed::replay(job, &record).follow(from))
+    }
+
+    /// What is kept of a job's output so far.
+    pub async fn record(&self, job: &Job) -> Result<Record, StoreError> {
+        match self.feeds.get(job.asked.id).filter(|_| !job.state.is_settled()) {
+            Some(feed) => Ok(feed.record()),
+            None => self.store.job_record(job.asked.id).await,
+        }
+    }
+
+    /// Ends a job, and returns it as it then stands. It is still running if its node is away, and
+    /// is ended when the node returns.
+    pub async fn cancel(&self, job: &Job) -> Result<Job, StoreError> {
+        let id = job.asked.id;
+        let outcome =
+            Outcome::new(JobState::Cancelled, "an operator cancelled it, and it never ran");
+        if let Some(withdrawn) = self.store.withdraw_job(id, &outcome, Timestamp::now()).await? {
+            self.feeds.finish(withdrawn.clone());
+            return Ok(withdrawn);
+        }
+        let feed = self.feeds.open(id);
+        self.store.request_cancel(id).await?;
+        feed.cancel();
+        let job = self.reread(job).await?;
+        if job.state.is_settled() || !self.is_online(job.asked.node_id) {
+            return Ok(job);
+        }
+        Ok(tokio::time::timeout(CANCEL_PATIENCE, feed.settled()).await.unwrap_or(job))
+    }
+
+    async fn reread(&self, job: &Job) -> Result<Job, StoreError> {
+        let id = job.asked.id;
+        self.store.job(id).await?.ok_or_else(|| StoreError::NoJob(id.to_string()))
+    }
+}

@@ -1,0 +1,84 @@
+//! The gateway's side of the mesh: its QUIC endpoint, pairing, presence and dispatch.
+
+mod accept;
+mod capture;
+mod drive;
+mod error;
+mod feed;
+mod jobs;
+mod link;
+mod operator;
+mod presence;
+mod queue;
+mod submit;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hexis_protocol::quic::Close;
+use hexis_store::Store;
+use quinn::Endpoint;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use crate::error::MeshError;
+use crate::feed::Feeds;
+pub use crate::feed::{Event, Follower};
+use crate::presence::Presence;
+pub use crate::submit::{Order, Preview};
+
+/// How long a stopping gateway waits for its goodbyes to leave.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+pub struct Mesh {
+    store: Store,
+    endpoint: Endpoint,
+    presence: Presence,
+    feeds: Arc<Feeds>,
+    captures: PathBuf,
+    links: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Mesh {
+    /// Serves nodes on `endpoint`, and takes up the jobs that were under way. Captures are kept in
+    /// the folder `captures`.
+    pub async fn start(
+        store: Store,
+        endpoint: Endpoint,
+        captures: PathBuf,
+    ) -> Result<Arc<Self>, MeshError> {
+        let mesh = Arc::new(Self {
+            store,
+            endpoint,
+            presence: Presence::new(),
+            feeds: Arc::default(),
+            captures,
+            links: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+        });
+        mesh.take_over().await?;
+        mesh.spawn(Arc::clone(&mesh).accept());
+        mesh.spawn(Arc::clone(&mesh).sweep());
+        Ok(mesh)
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Closes every link. Jobs go on running on their nodes.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.endpoint.close((Close::Leaving as u32).into(), b"it is stopping");
+        self.links.close();
+        let gone = async { tokio::join!(self.links.wait(), self.endpoint.wait_idle()) };
+        let _ = tokio::time::timeout(FAREWELL, gone).await;
+    }
+
+    /// Runs `work` until it ends or the gateway stops.
+    fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stopping.clone().run_until_cancelled_owned(work));
+    }
+}

@@ -1,0 +1,231 @@
+//! One connection after its hello: waiting for a decision, and then being online.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hexis_policy::pairing::{MAX_PENDING, MAX_PENDING_PER_ORIGIN};
+use hexis_protocol::frame::{self, Frame, FrameError};
+use hexis_protocol::limits::{MAX_CAPABILITIES, MAX_FRAME, MAX_HELD_JOBS};
+use hexis_protocol::message::{GatewayEvent, NodeEvent, Reply};
+use hexis_protocol::quic::{self, Close};
+use hexis_protocol::{Capabilities, JobId, NodeId, text};
+use hexis_store::{Admission, Applicant, StoreError};
+use jiff::Timestamp;
+use quinn::{Connection, RecvStream, SendStream};
+use tokio::sync::{Notify, mpsc, watch};
+
+use crate::Mesh;
+use crate::presence::Link;
+
+/// How soon a connected node gets a new code for one that has expired.
+const RENEW_REQUESTS: Duration = Duration::from_secs(60);
+
+/// Why a connection is closed.
+pub(crate) struct End {
+    pub code: Close,
+    pub reason: String,
+}
+
+impl End {
+    pub fn violation(reason: impl ToString) -> Self {
+        Self { code: Close::Violation, reason: reason.to_string() }
+    }
+
+    pub fn too_many_capabilities() -> Self {
+        Self::violation(format!("a node may offer at most {MAX_CAPABILITIES} capabilities"))
+    }
+}
+
+impl From<FrameError> for End {
+    fn from(error: FrameError) -> Self {
+        Self::violation(text::escape(&error.to_string()))
+    }
+}
+
+impl From<StoreError> for End {
+    fn from(error: StoreError) -> Self {
+        if let StoreError::Revoked(_) = error {
+            return Self { code: Close::Revoked, reason: String::new() };
+        }
+        // The details are the operator's, and this peer may be a stranger.
+        tracing::error!("{error}");
+        Self { code: Close::Busy, reason: "its database failed. See `hexis logs` there".to_owned() }
+    }
+}
+
+pub(crate) struct Visit<'a> {
+    mesh: &'a Arc<Mesh>,
+    id: NodeId,
+    applicant: Applicant,
+    link: Arc<Link>,
+    /// The capabilities that the node offers now.
+    offered: watch::Sender<Capabilities>,
+}
+
+impl<'a> Visit<'a> {
+    pub async fn run(
+        mesh: &'a Arc<Mesh>,
+        connection: &Connection,
+        serial: u64,
+        journal: u64,
+        applicant: Applicant,
+        (send, receive): (SendStream, RecvStream),
+    ) -> End {
+        let (forget, forgotten) = mpsc::channel(2 * MAX_HELD_JOBS);
+        let (connection, decided) = (connection.clone(), Notify::new());
+        let link = Arc::new(Link { connection, serial, journal, decided, forget });
+        let offered = watch::Sender::new(applicant.capabilities.clone());
+        let visit = Self { mesh, id: applicant.id(), applicant, link, offered };
+
+        // Before the store is asked, so that any later decision finds this link.
+        mesh.presence.arrive(visit.id, &visit.link);
+        let end = tokio::select! {
+            Err(end) = visit.stay(send, receive, forgotten) => end,
+            closed = visit.link.connection.closed() => End::violation(closed),
+        };
+        if mesh.presence.depart(visit.id, &visit.link) {
+            tracing::info!("Node {} is offline: {}", visit.id.short(), text::escape(&end.reason));
+            let _ = mesh.store.node_left(visit.id, Timestamp::now()).await;
+        }
+        end
+    }
+
+    async fn stay(
+        &self,
+        mut send: SendStream,
+        receive: RecvStream,
+        forgotten: mpsc::Receiver<JobId>,
+    ) -> Result<Infallible, End> {
+        let _ = send.set_priority(1);
+        self.await_pairing(&mut send).await?;
+        quic::widen(&self.link.connection);
+        self.mesh.wake_queue(self.id);
+        tokio::select! {
+            end = self.tell(send, forgotten) => end,
+            end = self.listen(receive) => end,
+            end = self.turn_down_requests() => end,
+        }
+    }
+
+    /// Nothing that an unpaired key sends is read here, and flow control keeps it from piling up.
+    async fn await_pairing(&self, send: &mut SendStream) -> Result<(), End> {
+        let is_connected = |node| self.mesh.presence.link(node).is_some();
+        let mut told = None;
+        loop {
+            let admission = self.mesh.store.admit(&self.applicant, &is_connected, Timestamp::now());
+            let request = match admission.await? {
+                Admission::Paired => return Ok(()),
+                Admission::Waiting(request) => request,
+                Admission::Rejected(reason) => return Err(End { code: Close::Rejected, reason }),
+                Admission::Revoked(reason) => return Err(End { code: Close::Revoked, reason }),
+                Admission::Full => {
+                    let reason = format!(
+                        "too many nodes wait to be paired ({MAX_PENDING} may, {MAX_PENDING_PER_ORIGIN} \
+                         from one address). Decide some there, or use `hexis node invite`"
+                    );
+                    return Err(End { code: Close::Busy, reason });
+                }
+            };
+            if told.replace(request.id) != Some(request.id) {
+                tracing::info!(
+                    "{} asks to be paired, with the code {}",
+                    request.name,
+                    request.code
+                );
+                frame::write(send, &GatewayEvent::Pending(request.pending())).await?;
+            }
+            let _ = tokio::time::timeout(RENEW_REQUESTS, self.link.decided.notified()).await;
+        }
+    }
+
+    async fn tell(
+        &self,
+        mut send: SendStream,
+        mut forgotten: mpsc::Receiver<JobId>,
+    ) -> Result<Infallible, End> {
+        let mut offers = self.offered.subscribe();
+        let mut told = None;
+        loop {
+            let offered = offers.borrow_and_update().clone();
+            let welcome =
+                self.mesh.store.welcome(&self.applicant, &offered, Timestamp::now()).await?;
+            let mut renew = std::pin::pin!(tokio::time::sleep(RENEW_REQUESTS));
+            let any_pending = !welcome.pending.is_empty();
+            if told.replace(welcome.clone()).as_ref() != Some(&welcome) {
+                frame::write(&mut send, &GatewayEvent::Welcome(welcome)).await?;
+            }
+            loop {
+                tokio::select! {
+                    Some(job) = forgotten.recv() => frame::write(&mut send, &GatewayEvent::Forget(job)).await?,
+                    _ = offers.changed() => break,
+                    () = self.link.decided.notified() => break,
+                    () = &mut renew, if any_pending => break,
+                }
+            }
+        }
+    }
+
+    async fn listen(&self, mut receive: RecvStream) -> Result<Infallible, End> {
+        let Self { mesh, id, applicant, link, .. } = self;
+        let mut announced = false;
+        while let Some(event) = frame::read(&mut receive, MAX_FRAME).await? {
+            match event {
+                NodeEvent::Hello(_) => return Err(End::violation("a second hello came")),
+                NodeEvent::Offer(offer) if offer.capabilities.len() > MAX_CAPABILITIES => {
+                    return Err(End::too_many_capabilities());
+                }
+                NodeEvent::Offer(offer) => {
+                    self.offered.send_if_modified(|offered| {
+                        std::mem::replace(offered, offer.capabilities.clone()) != *offered
+                    });
+                    let saved =
+                        mesh.store.saw_node(*id, &applicant.contact, &offer, Timestamp::now());
+                    if let Err(error) = saved.await {
+                        tracing::error!("Cannot note what node {} offers: {error}", id.short());
+                    }
+                    mesh.presence.seat(*id, link, !offer.paused);
+                    if !std::mem::replace(&mut announced, true) {
+                        let from = applicant.contact.address;
+                        tracing::info!(
+                            "Node {} ({}) is online from {from}",
+                            id.short(),
+                            applicant.name
+                        );
+                    }
+                }
+                NodeEvent::Holding(jobs) => {
+                    for job in jobs.into_iter().take(MAX_HELD_JOBS) {
+                        self.reconcile(job).await?;
+                    }
+                }
+                NodeEvent::Stopping(()) => mesh.presence.seat(*id, link, false),
+            }
+        }
+        Err(End::violation("the control stream ended"))
+    }
+
+    /// Fetches the result of a job that the node holds, or lets the node drop it.
+    async fn reconcile(&self, id: JobId) -> Result<(), StoreError> {
+        match self.mesh.store.job(id).await?.filter(|job| job.asked.node_id == self.id) {
+            Some(job) if job.awaits_result() => self.mesh.resume(job),
+            _ => drop(self.link.forget.send(id).await),
+        }
+        Ok(())
+    }
+
+    /// This version takes no request from a node, and a later node must be able to learn that.
+    async fn turn_down_requests(&self) -> Result<Infallible, End> {
+        loop {
+            let (mut send, mut receive) =
+                self.link.connection.accept_bi().await.map_err(End::violation)?;
+            match Frame::read(&mut receive, MAX_FRAME).await {
+                Ok(Some(request)) => {
+                    drop(frame::write(&mut send, &Reply::Unsupported(request.kind)).await)
+                }
+                Ok(None) | Err(FrameError::Broken(_)) => {}
+                Err(fault) => return Err(fault.into()),
+            }
+        }
+    }
+}

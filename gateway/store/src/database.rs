@@ -1,0 +1,177 @@
+//! Opening either engine, and the little that differs between them.
+
+use std::fmt;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use hexis_protocol::Invalid;
+use sqlx::any::AnyPoolOptions;
+use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, SqlSafeStr, Transaction};
+use url::Url;
+
+use crate::StoreError;
+
+/// Each migration's name, and its SQL for SQLite and for PostgreSQL. A released one never changes.
+const MIGRATIONS: &[(&str, &str, &str)] = &[(
+    "mesh",
+    include_str!("../../../migrations/sqlite/0001_mesh.sql"),
+    include_str!("../../../migrations/postgres/0001_mesh.sql"),
+)];
+
+/// A commit is on disk before it returns.
+const SQLITE_WRITER: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+const SQLITE_READERS: u32 = 2;
+const POSTGRES_CONNECTIONS: u32 = 8;
+const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+/// Any number will do, as long as every gateway uses it: this one spells "hexis".
+const POSTGRES_LOCK: &str = "SELECT 1 FROM pg_advisory_xact_lock(448378988915)";
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Database {
+    Sqlite(PathBuf),
+    Postgres(Url),
+}
+
+impl Database {
+    /// Parses `postgres://…`, `sqlite:PATH`, or `sqlite`, which stands for `embedded`.
+    pub fn parse(text: &str, embedded: &Path) -> Result<Self, Invalid> {
+        let (scheme, rest) = text.split_once(':').unwrap_or((text, ""));
+        let path = Path::new(rest.strip_prefix("//").unwrap_or(rest));
+        let database = match scheme {
+            "sqlite" if rest.is_empty() => Some(Self::Sqlite(embedded.to_owned())),
+            "sqlite" if path.is_absolute() && !rest.contains('?') => {
+                Some(Self::Sqlite(path.into()))
+            }
+            "postgres" | "postgresql" => Url::parse(text).ok().map(Self::Postgres),
+            _ => None,
+        };
+        // The rest may hold a password.
+        let shown = if rest.is_empty() { scheme.to_owned() } else { format!("{scheme}:…") };
+        let rule = "Write postgres://USER:PASSWORD@HOST/NAME, sqlite:/FULL/PATH, or sqlite for the \
+                    embedded one.";
+        database.ok_or_else(|| Invalid::new(&shown, "a database", rule))
+    }
+
+    fn url(&self, sqlite_mode: &str) -> Result<String, sqlx::Error> {
+        match self {
+            Self::Postgres(url) => Ok(url.to_string()),
+            Self::Sqlite(path) => {
+                let file = Url::from_file_path(std::path::absolute(path)?);
+                let file = file.map_err(|()| sqlx::Error::InvalidArgument("a bad path".into()))?;
+                Ok(format!("sqlite://{}?mode={sqlite_mode}", file.path()))
+            }
+        }
+    }
+}
+
+/// Shows no password.
+impl fmt::Display for Database {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(path) => write!(formatter, "sqlite:{}", path.display()),
+            Self::Postgres(url) => {
+                let mut url = url.clone();
+                let _ = url.set_password(None);
+                url.set_query(None);
+                url.fmt(formatter)
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Store {
+    /// For SQLite a single connection, so that writers queue here and never poll for its lock.
+    pub(crate) writer: AnyPool,
+    pub(crate) reader: AnyPool,
+    postgres: bool,
+}
+
+impl Store {
+    /// Opens the database and brings its schema up to date.
+    pub async fn open(database: &Database) -> Result<Self, StoreError> {
+        sqlx::any::install_default_drivers();
+        let cannot_open = |error: sqlx::Error| {
+            let why = match StoreError::from(error) {
+                StoreError::Unavailable(sqlx::Error::Database(error)) => error.message().to_owned(),
+                StoreError::Unavailable(error) => error.to_string(),
+                _ => "its disk is full".to_owned(),
+            };
+            StoreError::CannotOpen { database: database.to_string(), why }
+        };
+        let (found, known) =
+            (schema_version(database).await.map_err(cannot_open)?, MIGRATIONS.len() as i64);
+        if found > known {
+            return Err(StoreError::Newer { database: database.to_string(), found, known });
+        }
+        Self::connect(database).await.map_err(cannot_open)
+    }
+
+    /// Finishes what is under way, and leaves an SQLite database as a single file.
+    pub async fn close(&self) {
+        self.reader.close().await;
+        self.writer.close().await;
+    }
+
+    /// A transaction that no other decision overlaps, on this gateway or one sharing its database.
+    pub(crate) async fn exclusive(&self) -> Result<Transaction<'static, Any>, sqlx::Error> {
+        if !self.postgres {
+            return self.writer.begin_with("BEGIN IMMEDIATE").await;
+        }
+        let mut transaction = self.writer.begin().await?;
+        transaction.execute(POSTGRES_LOCK).await?;
+        Ok(transaction)
+    }
+
+    async fn connect(database: &Database) -> Result<Self, sqlx::Error> {
+        let url = database.url("rw")?;
+        let pool = || AnyPoolOptions::new().acquire_timeout(CONNECT_PATIENCE);
+        let store = if matches!(database, Database::Postgres(_)) {
+            let pool = pool().max_connections(POSTGRES_CONNECTIONS).connect(&url).await?;
+            Self { writer: pool.clone(), reader: pool, postgres: true }
+        } else {
+            let pool = || pool().test_before_acquire(false).idle_timeout(None).max_lifetime(None);
+            let writer = pool().max_connections(1).after_connect(|connection, _| {
+                Box::pin(async move { connection.execute(SQLITE_WRITER).await.map(drop) })
+            });
+            let reader = pool().max_connections(SQLITE_READERS).connect_lazy(&url)?;
+            Self { writer: writer.connect(&url).await?, reader, postgres: false }
+        };
+        let migrations = MIGRATIONS.iter().zip(1..).map(|((name, sqlite, postgres), version)| {
+            let sql = if store.postgres { postgres } else { sqlite };
+            Migration::new(
+                version,
+                (*name).into(),
+                MigrationType::Simple,
+                sql.into_sql_str(),
+                false,
+            )
+        });
+        Migrator::with_migrations(migrations.collect()).run(&store.writer).await?;
+        Ok(store)
+    }
+}
+
+/// The newest migration in the database, found without writing to it.
+async fn schema_version(database: &Database) -> Result<i64, sqlx::Error> {
+    let has_migrations = match database {
+        Database::Postgres(_) => "SELECT 1 WHERE to_regclass('_sqlx_migrations') IS NOT NULL",
+        Database::Sqlite(path) => {
+            // SQLite gives its other files this file's mode.
+            std::fs::File::options().append(true).create(true).mode(0o600).open(path)?;
+            "SELECT 1 FROM sqlite_schema WHERE name = '_sqlx_migrations'"
+        }
+    };
+    let url = database.url("ro")?;
+    let connecting = tokio::time::timeout(CONNECT_PATIENCE, AnyConnection::connect(&url));
+    let mut connection = connecting.await.map_err(std::io::Error::from)??;
+    let mut version = 0;
+    if connection.fetch_optional(has_migrations).await?.is_some() {
+        let newest = sqlx::query_scalar("SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations");
+        version = newest.fetch_one(&mut connection).await?;
+    }
+    connection.close().await?;
+    Ok(version)
+}

@@ -1,0 +1,60 @@
+use hexis_protocol::{NodeName, PairingCode, TokenName};
+
+use crate::PairingState;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("the database's disk is full, so nothing was changed. Free some space and try again.")]
+    Full,
+    #[error("the database failed: {0}. See: hexis logs")]
+    Unavailable(sqlx::Error),
+    #[error(
+        "cannot open the database {database}: {why}. Check it, or name another with --database."
+    )]
+    CannotOpen { database: String, why: String },
+    #[error(
+        "the database {database} was written by a newer Hexis (schema {found}; this one knows \
+         {known}), and was left untouched. Upgrade Hexis."
+    )]
+    Newer { database: String, found: i64, known: i64 },
+
+    #[error("there is no node {0}. To see the nodes, run: hexis node status")]
+    NoNode(String),
+    #[error("the node {0} was revoked. To pair that machine again, run `hexis node reset` on it.")]
+    Revoked(NodeName),
+    #[error("{asked} is ambiguous: it matches {matches}. Type more of the id.")]
+    Ambiguous { asked: String, matches: String },
+    #[error(
+        "another node is already called {0}. Approve with `--name OTHER`, or free the name with \
+         `hexis node rename` or `hexis node revoke`."
+    )]
+    NameTaken(NodeName),
+    #[error("there is no pairing request {0}. To see them, run: hexis node pairing list")]
+    NoPairing(String),
+    #[error("the request {code} {}. To see the waiting ones, run: hexis node pairing list", state.verdict())]
+    Decided { code: PairingCode, state: PairingState },
+    #[error("there is no job {0}. To see the jobs, run: hexis node jobs list")]
+    NoJob(String),
+    #[error("there is no token {0}. To see them, run: hexis tokens list")]
+    NoToken(TokenName),
+    #[error("a token is already called {0}. Pick another name, or run: hexis tokens revoke {0}")]
+    TokenTaken(TokenName),
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        // SQLITE_FULL, SQLITE_IOERR_SHMSIZE, and PostgreSQL's disk_full.
+        match error.as_database_error().and_then(|error| error.code()).as_deref() {
+            Some("13" | "4874" | "53100") => Self::Full,
+            _ => Self::Unavailable(error),
+        }
+    }
+}
+
+/// Maps the breach of a unique index to `taken`.
+pub(crate) fn or_taken(error: sqlx::Error, taken: impl FnOnce() -> StoreError) -> StoreError {
+    match error.as_database_error() {
+        Some(breach) if breach.is_unique_violation() => taken(),
+        _ => error.into(),
+    }
+}

@@ -1,0 +1,56 @@
+//! Single-use secrets that pair a node with no second step. Only their digests are stored.
+
+use hexis_protocol::{Capabilities, NodeId, Secret};
+use jiff::Timestamp;
+use sqlx::{AnyConnection, Row, query};
+
+use crate::row::{Columns, json};
+use crate::{Store, StoreError};
+
+#[derive(Debug, Clone)]
+pub struct Invite {
+    pub secret: Secret,
+    pub capabilities: Capabilities,
+    pub expires_at: Timestamp,
+}
+
+impl Store {
+    pub async fn create_invite(
+        &self,
+        capabilities: Capabilities,
+        expires_at: Timestamp,
+        now: Timestamp,
+    ) -> Result<Invite, StoreError> {
+        let secret = Secret::random();
+        query("INSERT INTO invites (digest, capabilities, created_at, expires_at) VALUES ($1, $2, $3, $4)")
+            .bind(secret.digest())
+            .bind(json(&capabilities)?)
+            .bind(now.as_millisecond())
+            .bind(expires_at.as_millisecond())
+            .execute(&self.writer)
+            .await?;
+        Ok(Invite { secret, capabilities, expires_at })
+    }
+}
+
+/// Spends an invite and gives its capabilities, or completes "the invite …".
+pub(crate) async fn redeem(
+    database: &mut AnyConnection,
+    secret: &Secret,
+    node: NodeId,
+    now: Timestamp,
+) -> sqlx::Result<Result<Capabilities, &'static str>> {
+    let found = query("SELECT * FROM invites WHERE digest = $1").bind(secret.digest());
+    let Some(invite) = found.fetch_optional(&mut *database).await? else {
+        return Ok(Err("is not one of this gateway's"));
+    };
+    if invite.try_get::<Option<String>, _>("used_by")?.is_some() {
+        return Ok(Err("was already used"));
+    }
+    if invite.time("expires_at")? <= now {
+        return Ok(Err("has expired"));
+    }
+    let spend = query("UPDATE invites SET used_by = $2 WHERE digest = $1");
+    spend.bind(secret.digest()).bind(node.to_string()).execute(database).await?;
+    Ok(Ok(invite.json("capabilities")?))
+}

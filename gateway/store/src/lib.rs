@@ -1,0 +1,21 @@
+//! The gateway's database. All SQL is here, and each query is written once for SQLite and
+//! PostgreSQL. Callers pass the time in.
+
+mod admission;
+mod database;
+mod error;
+mod invites;
+mod jobs;
+mod nodes;
+mod pairings;
+mod row;
+mod tokens;
+
+pub use admission::{Admission, Applicant};
+pub use database::{Database, Store};
+pub use error::StoreError;
+pub use invites::Invite;
+pub use jobs::{Job, JobFilter, NewJob, Waiting};
+pub use nodes::{Contact, Node, Revocation};
+pub use pairings::{Pairing, PairingKind, PairingState};
+pub use tokens::Token;

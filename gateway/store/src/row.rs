@@ -1,0 +1,60 @@
+//! How Hexis's types sit in the text, integer and byte columns that both engines have.
+
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::any::AnyRow;
+use sqlx::error::BoxDynError;
+use sqlx::{Error, Result, Row};
+
+pub(crate) trait Columns {
+    fn parsed<T: FromStr<Err: Into<BoxDynError>>>(&self, column: &str) -> Result<T>;
+    fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T>;
+    fn time(&self, column: &str) -> Result<Timestamp>;
+    fn flag(&self, column: &str) -> Result<bool>;
+    /// `None` for NULL, and otherwise what `read` makes of the column.
+    fn nullable<T>(&self, column: &str, read: fn(&Self, &str) -> Result<T>) -> Result<Option<T>>;
+}
+
+impl Columns for AnyRow {
+    fn parsed<T: FromStr<Err: Into<BoxDynError>>>(&self, column: &str) -> Result<T> {
+        self.try_get::<String, _>(column)?.parse().map_err(|error| undecodable(column, error))
+    }
+
+    fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
+        let text: String = self.try_get(column)?;
+        serde_json::from_str(&text).map_err(|error| undecodable(column, error))
+    }
+
+    fn time(&self, column: &str) -> Result<Timestamp> {
+        Timestamp::from_millisecond(self.try_get(column)?)
+            .map_err(|error| undecodable(column, error))
+    }
+
+    fn flag(&self, column: &str) -> Result<bool> {
+        Ok(self.try_get::<i64, _>(column)? != 0)
+    }
+
+    fn nullable<T>(&self, column: &str, read: fn(&Self, &str) -> Result<T>) -> Result<Option<T>> {
+        let null = sqlx::ValueRef::is_null(&self.try_get_raw(column)?);
+        (!null).then(|| read(self, column)).transpose()
+    }
+}
+
+pub(crate) fn json(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|error| Error::Encode(error.into()))
+}
+
+/// The range of the ids that begin with `prefix`, or `None` if no id can.
+pub(crate) fn id_range(prefix: &str) -> Option<(String, String)> {
+    let plausible =
+        !prefix.is_empty() && prefix.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
+    let first = prefix.to_ascii_lowercase();
+    plausible.then(|| (first.clone(), first + "~"))
+}
+
+fn undecodable(column: &str, error: impl Into<BoxDynError>) -> Error {
+    Error::ColumnDecode { index: column.to_owned(), source: error.into() }
+}

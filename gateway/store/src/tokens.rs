@@ -1,0 +1,58 @@
+//! Named API tokens. Only their digests are stored.
+
+use hexis_policy::scope::Scopes;
+use hexis_protocol::{Secret, TokenName};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{FromRow, query, query_as};
+
+use crate::error::or_taken;
+use crate::row::{Columns, json};
+use crate::{Store, StoreError};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Token {
+    pub name: TokenName,
+    pub scopes: Scopes,
+    pub created_at: Timestamp,
+}
+
+impl FromRow<'_, AnyRow> for Token {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        let created_at = row.time("created_at")?;
+        Ok(Self { name: row.parsed("name")?, scopes: row.json("scopes")?, created_at })
+    }
+}
+
+impl Store {
+    pub async fn create_token(&self, token: &Token) -> Result<Secret, StoreError> {
+        let secret = Secret::random();
+        query("INSERT INTO tokens (name, digest, scopes, created_at) VALUES ($1, $2, $3, $4)")
+            .bind(token.name.to_string())
+            .bind(secret.digest())
+            .bind(json(&token.scopes)?)
+            .bind(token.created_at.as_millisecond())
+            .execute(&self.writer)
+            .await
+            .map_err(|error| or_taken(error, || StoreError::TokenTaken(token.name.clone())))?;
+        Ok(secret)
+    }
+
+    pub async fn tokens(&self) -> Result<Vec<Token>, StoreError> {
+        Ok(query_as("SELECT * FROM tokens ORDER BY created_at").fetch_all(&self.reader).await?)
+    }
+
+    pub async fn token_for(&self, secret: &Secret) -> Result<Option<Token>, StoreError> {
+        let found = query_as("SELECT * FROM tokens WHERE digest = $1").bind(secret.digest());
+        Ok(found.fetch_optional(&self.reader).await?)
+    }
+
+    pub async fn revoke_token(&self, name: &TokenName) -> Result<(), StoreError> {
+        let delete = query("DELETE FROM tokens WHERE name = $1").bind(name.to_string());
+        match delete.execute(&self.writer).await?.rows_affected() {
+            0 => Err(StoreError::NoToken(name.clone())),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+-- Times are milliseconds since 1970. Lists and offers are JSON. Flags are 0 or 1.
+
+CREATE TABLE nodes (
+    id            TEXT PRIMARY KEY NOT NULL,
+    public_key    TEXT NOT NULL,
+    name          TEXT NOT NULL,
+    -- The name in lower case. NULL once revoked, which frees the name.
+    name_key      TEXT UNIQUE,
+    approved      TEXT NOT NULL,
+    offer         TEXT NOT NULL,
+    address       TEXT NOT NULL,
+    system        TEXT NOT NULL,
+    version       TEXT NOT NULL,
+    paired_at     INTEGER NOT NULL,
+    last_seen_at  INTEGER NOT NULL,
+    revoked_at    INTEGER,
+    revoke_reason TEXT
+) STRICT;
+
+-- What a request shows never changes after it is filed.
+CREATE TABLE pairings (
+    seq          INTEGER PRIMARY KEY,
+    id           TEXT NOT NULL UNIQUE,
+    code         TEXT NOT NULL UNIQUE,
+    -- 'node' for a new key, 'capabilities' for a paired one that offers more.
+    kind         TEXT NOT NULL,
+    node_id      TEXT NOT NULL,
+    public_key   TEXT NOT NULL,
+    name         TEXT NOT NULL,
+    capabilities TEXT NOT NULL,
+    address      TEXT NOT NULL,
+    system       TEXT NOT NULL,
+    version      TEXT NOT NULL,
+    state        TEXT NOT NULL,
+    note         TEXT,
+    -- Set while a denial still stops the node from asking again.
+    blocks       INTEGER NOT NULL DEFAULT 0,
+    created_at   INTEGER NOT NULL,
+    expires_at   INTEGER NOT NULL,
+    decided_at   INTEGER
+) STRICT;
+CREATE INDEX pairings_by_node ON pairings (node_id);
+CREATE INDEX pairings_pending ON pairings (expires_at) WHERE state = 'pending';
+
+CREATE TABLE invites (
+    digest       TEXT PRIMARY KEY NOT NULL,
+    capabilities TEXT NOT NULL,
+    created_at   INTEGER NOT NULL,
+    expires_at   INTEGER NOT NULL,
+    used_by      TEXT
+) STRICT;
+
+CREATE TABLE tokens (
+    name       TEXT PRIMARY KEY NOT NULL,
+    digest     TEXT NOT NULL UNIQUE,
+    scopes     TEXT NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE jobs (
+    seq              INTEGER PRIMARY KEY,
+    id               TEXT NOT NULL UNIQUE,
+    idempotency_key  TEXT,
+    node_id          TEXT NOT NULL REFERENCES nodes (id),
+    state            TEXT NOT NULL,
+    capability       TEXT NOT NULL,
+    command          TEXT NOT NULL,
+    rule_hash        TEXT NOT NULL,
+    timeout_ms       INTEGER NOT NULL,
+    detached         INTEGER NOT NULL,
+    waits_for_node   INTEGER NOT NULL,
+    cancel_requested INTEGER NOT NULL DEFAULT 0,
+    -- The id of the node's journal when the job was sent.
+    journal          INTEGER,
+    exit_code        INTEGER,
+    reason           TEXT,
+    created_at       INTEGER NOT NULL,
+    expires_at       INTEGER NOT NULL,
+    sent_at          INTEGER,
+    finished_at      INTEGER,
+    args             TEXT NOT NULL,
+    argv             TEXT,
+    -- Last, so that reading the columns above does not read past them.
+    stdout_total     INTEGER NOT NULL DEFAULT 0,
+    stderr_total     INTEGER NOT NULL DEFAULT 0,
+    stdout_head      BLOB,
+    stdout_tail      BLOB,
+    stderr_head      BLOB,
+    stderr_tail      BLOB
+) STRICT;
+CREATE UNIQUE INDEX jobs_by_key ON jobs (idempotency_key) WHERE idempotency_key IS NOT NULL;
+CREATE INDEX jobs_by_node ON jobs (node_id, seq);
+CREATE INDEX jobs_queued ON jobs (node_id, seq) WHERE state = 'queued';
+CREATE INDEX jobs_running ON jobs (node_id, seq) WHERE state = 'running';

@@ -1,0 +1,15 @@
+//! `system.run`: the aliases in the node's policy.
+
+use hexis_policy::NodePolicy;
+use hexis_protocol::{Call, Capability};
+
+use super::{Provider, Work};
+use crate::paths::Disk;
+
+pub(super) const PROVIDER: Provider =
+    Provider { name: Capability::SYSTEM_RUN, obstacle: || None, plan };
+
+fn plan(policy: &NodePolicy, call: &Call) -> Result<Work, String> {
+    let permit = policy.permit_alias(call, &Disk).map_err(|refusal| refusal.to_string())?;
+    Ok(Work { permit, max_output: u64::MAX, explain: |outcome, _| outcome })
+}

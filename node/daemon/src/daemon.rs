@@ -1,0 +1,146 @@
+//! The daemon from its start to its stop.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hexis_files::Lock;
+use hexis_protocol::message::Pending;
+use hexis_protocol::{Secret, text};
+use jiff::Timestamp;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::journal::Journal;
+use crate::link::{Link, Node};
+use crate::runner::Runner;
+use crate::{Gateway, LinkState, LivePolicy, NodeError, NodeHome, Report};
+
+/// How long a stopping daemon waits for the gateway to take its last results. They are in the
+/// journal either way.
+const HANDOVER: Duration = Duration::from_secs(1);
+
+pub struct Options {
+    pub gateway: Gateway,
+    pub invite: Option<Secret>,
+    /// Exit when the first link ends.
+    pub once: bool,
+    pub background: bool,
+    /// Shows the owner a code that an operator must approve.
+    pub show_code: fn(&Pending),
+}
+
+/// Serves until `shutdown`, or until the gateway turns the node away for good.
+pub async fn run(
+    home: &NodeHome,
+    options: Options,
+    shutdown: impl Future<Output = ()>,
+) -> Result<(), NodeError> {
+    let identity = home.identity()?;
+    let lock = home.lock()?;
+    let policy = Arc::new(LivePolicy::new(home, &identity.key));
+    let runner = Runner::recover(Journal::open(home.folder())?, Arc::clone(&policy)).await?;
+    for (capability, obstacle) in policy.obstacles()? {
+        tracing::warn!("{capability} is enabled but not offered: {obstacle}");
+    }
+    tracing::info!(
+        "Node {} ({}) is connecting to {}",
+        identity.name,
+        identity.id(),
+        text::join(&options.gateway.addresses)
+    );
+    let node = Node {
+        identity,
+        policy,
+        runner: Arc::new(runner),
+        state: watch::Sender::new(LinkState::Connecting(None)),
+        stopping: CancellationToken::new(),
+    };
+
+    let mut link = Link::new(&node, home, options.gateway, options.invite);
+    let stop = async {
+        shutdown.await;
+        node.stopping.cancel();
+        node.runner.stop_all("the node's daemon was stopped").await;
+        if matches!(*node.state.borrow(), LinkState::Online(_)) {
+            let _ = tokio::time::timeout(HANDOVER, node.runner.emptied()).await;
+        }
+    };
+    let ended = tokio::select! {
+        biased;
+        never = narrate(&node, &lock, options.background, options.show_code) => match never {},
+        never = node.policy.watch() => match never {},
+        never = obey_policy(&node) => match never {},
+        () = stop => Ok(()),
+        ended = link.maintain(options.once) => ended,
+    };
+    tokio::join!(node.runner.stop_all("the node's daemon exited"), link.close());
+    ended
+}
+
+/// Ends running jobs on a pause, and tells the owner of a broken policy.
+async fn obey_policy(node: &Node) -> Infallible {
+    let mut offers = node.policy.subscribe();
+    let (mut was_paused, mut last_problem) = (false, None);
+    loop {
+        let (paused, problem) = {
+            let offer = offers.borrow_and_update();
+            (offer.paused, offer.problem.clone())
+        };
+        if problem != last_problem {
+            match node.policy.offer() {
+                Ok(_) => tracing::info!("The policy is sound again"),
+                Err(error) => tracing::error!("{error}"),
+            }
+        }
+        if paused && !was_paused {
+            tracing::info!("Paused: nothing runs until `hexis node resume`");
+            node.runner.stop_all("the node's owner paused it").await;
+        } else if was_paused && !paused {
+            tracing::info!("Resumed");
+        }
+        (was_paused, last_problem) = (paused, problem);
+        let _ = offers.changed().await;
+    }
+}
+
+/// Says each change of the link once, in the log and in the report that `node status` reads.
+async fn narrate(
+    node: &Node,
+    lock: &Lock<Report>,
+    background: bool,
+    show_code: fn(&Pending),
+) -> Infallible {
+    let (pid, started) = (std::process::id(), Timestamp::now());
+    let mut states = node.state.subscribe();
+    let mut told = None;
+    loop {
+        let link = states.borrow_and_update().clone();
+        if told.as_ref() != Some(&link) {
+            if let Err(error) =
+                lock.publish(&Report { pid, started, background, link: link.clone() })
+            {
+                tracing::warn!("{error}");
+            }
+            match &link {
+                LinkState::Connecting(None) => {}
+                LinkState::Connecting(Some(why)) => {
+                    tracing::warn!("Offline, and still trying: {why}")
+                }
+                LinkState::Pending(pending) => show_code(pending),
+                LinkState::Online(welcome) => {
+                    let approved = text::join(&welcome.approved);
+                    tracing::info!("Online as {}, approved for: {approved}", welcome.name);
+                    welcome.pending.iter().for_each(show_code);
+                    for denied in &welcome.denied {
+                        tracing::warn!(
+                            "An operator denied {denied}. To ask again, disable and enable it here."
+                        );
+                    }
+                }
+            }
+            told = Some(link);
+        }
+        let _ = states.changed().await;
+    }
+}

@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+
+use hexis_files::FileError;
+use hexis_policy::{PolicyError, RuleError};
+use hexis_protocol::{Address, Alias, Fingerprint, KeyError};
+
+/// Why a command on the node failed. These are for the node's owner and never cross the link.
+#[derive(Debug, thiserror::Error)]
+pub enum NodeError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("this machine is not a node yet. Run: hexis node init --name NAME")]
+    NotInitialised,
+    #[error(
+        "this machine already has a node key, {}, which is kept. For a new one, run: hexis node reset",
+        .0.display()
+    )]
+    AlreadyInitialised(PathBuf),
+    #[error(
+        "the node's key {} is damaged: {source}. Restore it from a backup, or run \
+         `hexis node reset` and pair again.",
+        path.display()
+    )]
+    DamagedKey { path: PathBuf, source: KeyError },
+    #[error("{} is missing. Restore it, or run `hexis node reset --name NAME` and pair again.", .0.display())]
+    Incomplete(PathBuf),
+    #[error("this node's daemon is already running{}. See: hexis node status", pid_of(*.0))]
+    AlreadyRunning(Option<u32>),
+
+    #[error(
+        "the policy {} is broken at {source}\nNothing runs until it is mended. Edit that line, \
+         then run: hexis node status --local-only",
+        path.display()
+    )]
+    BrokenPolicy { path: PathBuf, source: PolicyError },
+    #[error("the policy {} is missing, so nothing runs. `hexis node allow` starts a new one.", .0.display())]
+    MissingPolicy(PathBuf),
+    #[error("the policy was left as it is, since the change would break it: {0}")]
+    BadEdit(String),
+    #[error("{0}. See: hexis node allow --help")]
+    Rule(#[from] RuleError),
+    #[error("cannot find an executable {0}. Install it, or give its full path.")]
+    NoProgram(String),
+    #[error("{0} is not a folder. Create it first, or name another.")]
+    NoFolder(String),
+    #[error("the alias {0} exists already. To change it, add --replace.")]
+    AliasExists(Alias),
+    #[error("there is no alias {0}. To see them, run: hexis node status --local-only")]
+    NoAlias(Alias),
+    #[error("there is no capability {asked}. There are: {known}.")]
+    NoCapability { asked: String, known: String },
+
+    #[error(
+        "this node has no gateway. Run `hexis gateway url` on the gateway, and then here: \
+         hexis node run --gateway URL"
+    )]
+    NoGateway,
+    #[error(
+        "this node belongs to the gateway with the fingerprint {pinned}, and that URL has {given}. \
+         To change gateways, first run: hexis node leave"
+    )]
+    OtherGateway { pinned: Fingerprint, given: Fingerprint },
+    #[error(
+        "wrong fingerprint: the gateway at {address} has {found}, and the URL says {expected}. \
+         Nothing was sent to it. Copy the URL again from `hexis gateway url` on the gateway."
+    )]
+    WrongFingerprint { address: Address, expected: Fingerprint, found: Fingerprint },
+    #[error(
+        "the key of the gateway at {address} has changed: its fingerprint is {found}, and this node \
+         pinned {expected}. Nothing was sent to it. If you replaced the gateway yourself, run \
+         `hexis node leave` and pair again."
+    )]
+    ChangedKey { address: Address, expected: Fingerprint, found: Fingerprint },
+    #[error(
+        "cannot reach the gateway at {0}. Likely causes: the gateway is not running or listens on \
+         loopback only (see `hexis status` there), the address is wrong, or a firewall blocks UDP \
+         to that port."
+    )]
+    Unreachable(String),
+    #[error("the gateway turned this node away: {0}")]
+    Rejected(String),
+    #[error(
+        "the gateway revoked this node's key for good{}. To pair again with a new key, run: \
+         hexis node reset",
+        if .0.is_empty() { String::new() } else { format!(" ({})", .0) }
+    )]
+    Revoked(String),
+}
+
+fn pid_of(pid: Option<u32>) -> String {
+    pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default()
+}

@@ -1,0 +1,201 @@
+//! The node's folder: its key, its name, its gateway and its pause switch.
+
+use std::path::{Path, PathBuf};
+
+use hexis_files::{self as files, Lock, LockPath};
+use hexis_protocol::{Address, Fingerprint, JoinUrl, Keypair, NodeId, NodeName};
+use serde::{Deserialize, Serialize};
+
+use crate::{NodeError, PolicyFile, Report};
+
+/// Older addresses are dropped, so that a roaming gateway does not grow the list for ever.
+const MAX_ADDRESSES: usize = 8;
+
+#[derive(Debug, Clone)]
+pub struct NodeHome {
+    folder: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct Identity {
+    pub key: Keypair,
+    /// The name that the node asks for. Once paired, the gateway's name for it counts.
+    pub name: NodeName,
+}
+
+/// The pinned gateway, and the addresses that it was reached at, latest first.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gateway {
+    pub fingerprint: Fingerprint,
+    pub addresses: Vec<Address>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    name: NodeName,
+}
+
+impl Identity {
+    pub fn id(&self) -> NodeId {
+        self.key.public().fingerprint()
+    }
+}
+
+impl NodeHome {
+    pub fn new(hexis_home: &Path) -> Self {
+        Self { folder: hexis_home.join("node") }
+    }
+
+    pub fn is_initialised(&self) -> bool {
+        self.key_path().exists()
+    }
+
+    /// Makes the node's key, and a policy that allows nothing.
+    pub fn init(&self, name: NodeName) -> Result<Identity, NodeError> {
+        files::create_dir(&self.folder)?;
+        let lock = self.lock();
+        if self.is_initialised() {
+            return Err(NodeError::AlreadyInitialised(self.key_path()));
+        }
+        let _lock = lock?;
+        self.policy().create_if_missing()?;
+        self.write_identity(name)
+    }
+
+    /// Replaces the key and forgets the gateway. The policy stays.
+    pub fn reset(&self, name: Option<NodeName>) -> Result<Identity, NodeError> {
+        self.require()?;
+        let _lock = self.lock()?;
+        let identity = self.write_identity(name.map_or_else(|| self.name(), Ok)?)?;
+        files::remove(&self.gateway_path())?;
+        Ok(identity)
+    }
+
+    /// Forgets the gateway, and says whether there was one.
+    pub fn leave(&self) -> Result<bool, NodeError> {
+        self.require()?;
+        let _lock = self.lock()?;
+        Ok(files::remove(&self.gateway_path())?)
+    }
+
+    pub fn identity(&self) -> Result<Identity, NodeError> {
+        let path = self.key_path();
+        let pem = files::read_secret(&path)?.ok_or(NodeError::NotInitialised)?;
+        let key =
+            Keypair::from_pem(&pem).map_err(|source| NodeError::DamagedKey { path, source })?;
+        Ok(Identity { key, name: self.name()? })
+    }
+
+    pub fn gateway(&self) -> Result<Option<Gateway>, NodeError> {
+        Ok(files::read_toml(&self.gateway_path())?)
+    }
+
+    /// The gateway to dial for `url`. `vouch` is asked for a fingerprint if neither the URL nor
+    /// this node has one.
+    pub fn target<E: From<NodeError>>(
+        &self,
+        url: Option<&JoinUrl>,
+        vouch: impl FnOnce(&Address) -> Result<Fingerprint, E>,
+    ) -> Result<Gateway, E> {
+        let known = self.gateway()?;
+        let Some(url) = url else { return Ok(known.ok_or(NodeError::NoGateway)?) };
+        let (fingerprint, earlier) = match (known, url.fingerprint) {
+            (Some(known), Some(given)) if known.fingerprint != given => {
+                return Err(NodeError::OtherGateway { pinned: known.fingerprint, given }.into());
+            }
+            (Some(known), _) => (known.fingerprint, known.addresses),
+            (None, Some(given)) => (given, Vec::new()),
+            (None, None) => (vouch(&url.address)?, Vec::new()),
+        };
+        let earlier = earlier.into_iter().filter(|address| *address != url.address);
+        let addresses = [url.address.clone()].into_iter().chain(earlier).take(MAX_ADDRESSES);
+        Ok(Gateway { fingerprint, addresses: addresses.collect() })
+    }
+
+    pub fn is_paused(&self) -> bool {
+        // A switch that cannot be read counts as on.
+        self.paused_path().try_exists().unwrap_or(true)
+    }
+
+    pub fn set_paused(&self, paused: bool) -> Result<(), NodeError> {
+        self.require()?;
+        if paused {
+            // An empty file, so that a full disk does not stand in the way of pausing.
+            files::replace(&self.paused_path(), b"")?;
+        } else {
+            files::remove(&self.paused_path())?;
+        }
+        Ok(())
+    }
+
+    pub fn policy(&self) -> PolicyFile {
+        PolicyFile::new(&self.folder)
+    }
+
+    /// The running daemon's lock and report.
+    pub fn daemon(&self) -> LockPath<Report> {
+        LockPath::new(&self.folder, "daemon")
+    }
+
+    pub fn log_path(&self) -> PathBuf {
+        self.folder.join("node.log")
+    }
+
+    /// Fails unless `hexis node init` was run here.
+    pub fn require(&self) -> Result<(), NodeError> {
+        let begun = self.is_initialised() || self.settings_path().exists();
+        begun.then_some(()).ok_or(NodeError::NotInitialised)
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(crate) fn remember(&self, gateway: &Gateway) -> Result<(), NodeError> {
+        if self.gateway()?.as_ref() != Some(gateway) {
+            files::write_toml(&self.gateway_path(), gateway)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn lock(&self) -> Result<Lock<Report>, NodeError> {
+        match self.daemon().acquire()? {
+            Some(lock) => Ok(lock),
+            None => {
+                Err(NodeError::AlreadyRunning(self.daemon().holder()?.map(|report| report.pid)))
+            }
+        }
+    }
+
+    fn name(&self) -> Result<NodeName, NodeError> {
+        let settings: Option<Settings> = files::read_toml(&self.settings_path())?;
+        Ok(settings.ok_or_else(|| NodeError::Incomplete(self.settings_path()))?.name)
+    }
+
+    /// The key comes last, so that an interrupted `init` can be run again.
+    fn write_identity(&self, name: NodeName) -> Result<Identity, NodeError> {
+        files::write_toml(&self.settings_path(), &Settings { name: name.clone() })?;
+        let (key, path) = (Keypair::generate(), self.key_path());
+        let pem = key.to_pem().map_err(|source| NodeError::DamagedKey { path, source })?;
+        files::replace(&self.key_path(), pem.as_bytes())?;
+        Ok(Identity { key, name })
+    }
+
+    fn key_path(&self) -> PathBuf {
+        self.folder.join("node.key")
+    }
+
+    fn settings_path(&self) -> PathBuf {
+        self.folder.join("node.toml")
+    }
+
+    fn gateway_path(&self) -> PathBuf {
+        self.folder.join("gateway.toml")
+    }
+
+    fn paused_path(&self) -> PathBuf {
+        self.folder.join("paused")
+    }
+}

@@ -1,0 +1,165 @@
+//! The jobs that this node has begun, one file each, kept until the gateway has their results.
+//!
+//! The file's existence is what makes a job run at most once: it is on disk before the spawn.
+//! Its contents are entries of a length (`u32`, big-endian), the first 8 bytes of the body's
+//! SHA-256, and a postcard body. An entry that a crash cut short is ignored.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use hexis_files::{self as files, FileError};
+use hexis_protocol::output::Record;
+use hexis_protocol::{JobId, Outcome};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::runner::Leader;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Journal {
+    folder: PathBuf,
+    id: u64,
+}
+
+/// Variants are stored by position, so a new one goes last.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Entry {
+    Begun { argv: Vec<String> },
+    Spawned(Leader),
+    Finished(Outcome, Record),
+}
+
+/// One job's file.
+#[derive(Debug)]
+pub(crate) struct Page(File);
+
+/// What an earlier daemon wrote of a job.
+#[derive(Debug, Default)]
+pub(crate) struct Recovered {
+    pub leader: Option<Leader>,
+    pub result: Option<(Outcome, Record)>,
+}
+
+impl Journal {
+    pub fn open(node_folder: &Path) -> Result<Self, FileError> {
+        let folder = node_folder.join("journal");
+        files::create_dir(&folder)?;
+        let id_path = folder.join("id");
+        let id = match files::read(&id_path)?.and_then(|text| text.trim().parse().ok()) {
+            Some(id) => id,
+            None => {
+                let id: u64 = rand::random();
+                files::replace(&id_path, id.to_string().as_bytes())?;
+                let parent = File::open(node_folder).and_then(|parent| parent.sync_all());
+                parent.map_err(FileError::of("sync", node_folder))?;
+                id
+            }
+        };
+        Ok(Self { folder, id })
+    }
+
+    /// Stays the same for as long as no job can have been dropped from the journal unasked.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    pub fn recover(&self) -> Result<Vec<(JobId, Recovered)>, FileError> {
+        let mut jobs = Vec::new();
+        for file in fs::read_dir(&self.folder).map_err(FileError::of("read", &self.folder))? {
+            let path = file.map_err(FileError::of("read", &self.folder))?.path();
+            if let Some(job) = path.file_name().and_then(|name| name.to_str()?.parse().ok()) {
+                jobs.push((job, replay(&fs::read(&path).map_err(FileError::of("read", &path))?)));
+            }
+        }
+        Ok(jobs)
+    }
+
+    /// Durably notes that `job` is about to be spawned. Blocks.
+    pub fn begin(&self, job: JobId, argv: Vec<String>) -> Result<Page, FileError> {
+        let path = self.path(job);
+        let file = File::options().append(true).create_new(true).mode(0o600).open(&path);
+        let page = Page(file.map_err(FileError::of("write", &path))?);
+        let written = page.append(&Entry::Begun { argv });
+        if let Err(error) = written.and_then(|()| File::open(&self.folder)?.sync_all()) {
+            let _ = fs::remove_file(&path);
+            return Err(FileError::of("write", &path)(error));
+        }
+        Ok(page)
+    }
+
+    pub fn forget(&self, job: JobId) -> Result<(), FileError> {
+        files::remove(&self.path(job)).map(drop)
+    }
+
+    fn path(&self, job: JobId) -> PathBuf {
+        self.folder.join(job.to_string())
+    }
+}
+
+impl Page {
+    /// Outlasts the daemon at once, and the machine after [`Self::sync`].
+    pub fn append(&self, entry: &Entry) -> io::Result<()> {
+        let body = postcard::to_stdvec(entry).map_err(io::Error::other)?;
+        let length = u32::try_from(body.len()).map_err(io::Error::other)?;
+        (&self.0).write_all(&[&length.to_be_bytes(), &Sha256::digest(&body)[..8], &body].concat())
+    }
+
+    /// Blocks.
+    pub fn sync(&self) -> io::Result<()> {
+        self.0.sync_data()
+    }
+}
+
+fn replay(mut bytes: &[u8]) -> Recovered {
+    let mut next = || {
+        let (length, rest) = bytes.split_first_chunk::<4>()?;
+        let (sum, rest) = rest.split_first_chunk::<8>()?;
+        let (body, rest) = rest.split_at_checked(u32::from_be_bytes(*length) as usize)?;
+        bytes = rest;
+        Sha256::digest(body).starts_with(sum).then(|| postcard::from_bytes(body).ok())
+    };
+    let mut recovered = Recovered::default();
+    while let Some(entry) = next() {
+        match entry {
+            Some(Entry::Spawned(leader)) => recovered.leader = Some(leader),
+            Some(Entry::Finished(outcome, record)) => recovered.result = Some((outcome, record)),
+            Some(Entry::Begun { .. }) | None => {}
+        }
+    }
+    recovered
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_cannot_begin_twice_even_after_a_restart() {
+        let (folder, job) = (tempfile::tempdir().unwrap(), JobId::random());
+        let first = Journal::open(folder.path()).unwrap();
+        first.begin(job, vec![]).unwrap();
+        let second = Journal::open(folder.path()).unwrap();
+        assert!(second.begin(job, vec![]).is_err());
+        assert_eq!(second.id(), first.id());
+        assert_eq!(second.recover().unwrap().len(), 1);
+    }
+
+    #[test]
+    fn a_result_that_was_cut_short_or_damaged_is_no_result() {
+        let (folder, job) = (tempfile::tempdir().unwrap(), JobId::random());
+        let journal = Journal::open(folder.path()).unwrap();
+        let page = journal.begin(job, vec!["true".into()]).unwrap();
+        page.append(&Entry::Finished(Outcome::exited(3), Record::default())).unwrap();
+        let whole = fs::read(journal.path(job)).unwrap();
+        assert_eq!(replay(&whole).result.unwrap().0, Outcome::exited(3));
+
+        for position in 0..whole.len() {
+            assert!(replay(&whole[..position]).result.is_none());
+            let mut damaged = whole.clone();
+            damaged[position] ^= 1;
+            assert!(replay(&damaged).result.is_none());
+        }
+    }
+}

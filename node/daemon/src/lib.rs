@@ -1,0 +1,21 @@
+//! The node: a daemon that dials out to its gateway and runs only what its own policy allows.
+
+mod capability;
+mod daemon;
+mod error;
+mod home;
+mod journal;
+mod link;
+mod live_policy;
+mod paths;
+mod policy_file;
+mod report;
+mod runner;
+
+pub use daemon::{Options, run};
+pub use error::NodeError;
+pub use home::{Gateway, Identity, NodeHome};
+pub use link::discover;
+pub use live_policy::LivePolicy;
+pub use policy_file::PolicyFile;
+pub use report::{LinkState, Report};

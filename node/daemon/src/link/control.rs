@@ -1,0 +1,76 @@
+//! The control stream: the hello, the gateway's verdict, and what the node offers.
+
+use std::convert::Infallible;
+use std::io;
+
+use hexis_protocol::frame::{self, FrameError};
+use hexis_protocol::limits::MAX_FRAME;
+use hexis_protocol::message::{GatewayEvent, Hello, NodeEvent};
+use hexis_protocol::{Secret, VERSION};
+use quinn::{Connection, RecvStream, SendStream};
+
+use super::Node;
+use crate::LinkState;
+
+/// Runs the control stream until it fails.
+pub(super) async fn converse(
+    node: &Node,
+    connection: &Connection,
+    invite: Option<Secret>,
+) -> FrameError {
+    let (send, receive) = match connection.open_bi().await {
+        Ok(streams) => streams,
+        Err(error) => return io::Error::from(error).into(),
+    };
+    let Err(fault) = tokio::try_join!(tell(node, send, invite), listen(node, receive));
+    fault
+}
+
+async fn tell(
+    node: &Node,
+    mut send: SendStream,
+    invite: Option<Secret>,
+) -> Result<Infallible, FrameError> {
+    let _ = send.set_priority(1);
+    let mut offers = node.policy.subscribe();
+    let hello = Hello {
+        role: Hello::ROLE_NODE.to_owned(),
+        name: node.identity.name.clone(),
+        version: VERSION.to_owned(),
+        system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+        capabilities: offers.borrow().capabilities.clone(),
+        journal: node.runner.journal_id(),
+        invite,
+    };
+    frame::write(&mut send, &NodeEvent::Hello(hello)).await?;
+
+    let _ = node.state.subscribe().wait_for(|state| matches!(state, LinkState::Online(_))).await;
+    let offer = offers.borrow_and_update().clone();
+    frame::write(&mut send, &NodeEvent::Offer(offer)).await?;
+    frame::write(&mut send, &NodeEvent::Holding(node.runner.held())).await?;
+    loop {
+        tokio::select! {
+            _ = offers.changed() => {}
+            () = node.stopping.cancelled() => break,
+        }
+        let offer = offers.borrow_and_update().clone();
+        frame::write(&mut send, &NodeEvent::Offer(offer)).await?;
+    }
+    frame::write(&mut send, &NodeEvent::Stopping(())).await?;
+    std::future::pending().await
+}
+
+async fn listen(node: &Node, mut receive: RecvStream) -> Result<Infallible, FrameError> {
+    while let Some(event) = frame::read(&mut receive, MAX_FRAME).await? {
+        match event {
+            GatewayEvent::Pending(pending) => {
+                drop(node.state.send_replace(LinkState::Pending(pending)))
+            }
+            GatewayEvent::Welcome(welcome) => {
+                drop(node.state.send_replace(LinkState::Online(welcome)))
+            }
+            GatewayEvent::Forget(job) => node.runner.forget(job),
+        }
+    }
+    Err(io::Error::from(io::ErrorKind::UnexpectedEof).into())
+}

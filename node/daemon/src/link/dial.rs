@@ -1,0 +1,80 @@
+//! One attempt to reach the gateway: every name is resolved anew, and every address tried at once.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use futures_util::stream::{self, FuturesUnordered, StreamExt};
+use hexis_protocol::quic::{self, DialError, Dialled};
+use hexis_protocol::{Address, Fingerprint, Keypair};
+use tokio::time::timeout;
+
+use crate::{Gateway, NodeError};
+
+/// Blocked UDP gives no refusal, only silence.
+const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(5);
+/// Long enough for a resolver to give up on its first server and ask its second.
+const RESOLVE_PATIENCE: Duration = Duration::from_secs(8);
+
+pub(super) enum Failure {
+    WrongKey(Address, Fingerprint),
+    /// Each address, with what happened there.
+    Unreachable(String),
+}
+
+impl Failure {
+    pub fn is_wrong_key(&self) -> bool {
+        matches!(self, Self::WrongKey(..))
+    }
+}
+
+pub(super) async fn connect(key: &Keypair, gateway: &Gateway) -> Result<Dialled, Failure> {
+    race(&gateway.addresses, |socket| quic::dial(key, socket, gateway.fingerprint)).await
+}
+
+/// The fingerprint of whatever gateway answers at `address`, for a person to confirm.
+pub async fn discover(address: &Address) -> Result<Fingerprint, NodeError> {
+    race(std::slice::from_ref(address), quic::probe).await.or_else(|failure| match failure {
+        Failure::WrongKey(_, found) => Ok(found),
+        Failure::Unreachable(tried) => Err(NodeError::Unreachable(tried)),
+    })
+}
+
+async fn race<T, F>(addresses: &[Address], attempt: impl Fn(SocketAddr) -> F) -> Result<T, Failure>
+where
+    F: Future<Output = Result<T, DialError>>,
+{
+    let attempt = &attempt;
+    let try_socket = |address: Address, socket: Result<SocketAddr, String>| async move {
+        let failed = |why: String| Failure::Unreachable(format!("{address} ({why})"));
+        match timeout(HANDSHAKE_PATIENCE, attempt(socket.map_err(failed)?)).await {
+            Ok(Ok(connected)) => Ok(connected),
+            Ok(Err(DialError::WrongKey(found))) => Err(Failure::WrongKey(address, found)),
+            Ok(Err(error)) => Err(failed(error.to_string())),
+            Err(_) => Err(failed("no answer".to_owned())),
+        }
+    };
+    let mut attempts = stream::select_all(addresses.iter().map(|address| {
+        Box::pin(stream::once(resolve(address)).flat_map(|sockets| {
+            let attempts = sockets.into_iter().map(|socket| try_socket(address.clone(), socket));
+            attempts.collect::<FuturesUnordered<_>>()
+        }))
+    }));
+
+    let (mut wrong_key, mut tried) = (None, std::collections::BTreeSet::new());
+    while let Some(result) = attempts.next().await {
+        match result {
+            Ok(connected) => return Ok(connected),
+            Err(Failure::Unreachable(what)) => drop(tried.insert(what)),
+            Err(failure) => wrong_key = Some(failure),
+        }
+    }
+    Err(wrong_key.unwrap_or_else(|| Failure::Unreachable(hexis_protocol::text::join(tried))))
+}
+
+async fn resolve(address: &Address) -> Vec<Result<SocketAddr, String>> {
+    match timeout(RESOLVE_PATIENCE, tokio::net::lookup_host((address.host(), address.port()))).await
+    {
+        Ok(Ok(sockets)) => sockets.map(Ok).collect(),
+        Ok(Err(_)) | Err(_) => vec![Err("the name does not resolve".to_owned())],
+    }
+}

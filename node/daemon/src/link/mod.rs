@@ -1,0 +1,125 @@
+//! The node's link to its gateway, which it keeps up by itself.
+
+mod backoff;
+mod control;
+mod dial;
+mod request;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hexis_protocol::quic::{Close, Dialled};
+use hexis_protocol::{Secret, text};
+use quinn::ConnectionError;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use self::backoff::Backoff;
+use self::dial::Failure;
+pub use self::dial::discover;
+use crate::runner::Runner;
+use crate::{Gateway, Identity, LinkState, LivePolicy, NodeError, NodeHome};
+
+/// How long a goodbye may take to leave.
+const FAREWELL: Duration = Duration::from_millis(300);
+
+/// What the link serves, and what it reports.
+pub(crate) struct Node {
+    pub identity: Identity,
+    pub policy: Arc<LivePolicy>,
+    pub runner: Arc<Runner>,
+    pub state: watch::Sender<LinkState>,
+    pub stopping: CancellationToken,
+}
+
+pub(crate) struct Link<'a> {
+    node: &'a Node,
+    home: &'a NodeHome,
+    gateway: Gateway,
+    invite: Option<Secret>,
+    /// The latest connection. `None` until the gateway has been reached once.
+    dialled: Option<Dialled>,
+}
+
+impl<'a> Link<'a> {
+    pub fn new(
+        node: &'a Node,
+        home: &'a NodeHome,
+        gateway: Gateway,
+        invite: Option<Secret>,
+    ) -> Self {
+        Self { node, home, gateway, invite, dialled: None }
+    }
+
+    /// Connects and reconnects until that cannot help. With `once`, until the first link ends.
+    pub async fn maintain(&mut self, once: bool) -> Result<(), NodeError> {
+        let mut backoff = Backoff::default();
+        loop {
+            let (trouble, lasted) =
+                match dial::connect(&self.node.identity.key, &self.gateway).await {
+                    Ok(dialled) => {
+                        let began = std::time::Instant::now();
+                        (self.serve(dialled).await?, began.elapsed())
+                    }
+                    // At the start, the owner is there to read of a wrong key. Later, whatever answers
+                    // at an address must not be able to stop the daemon.
+                    Err(failure) if once || (failure.is_wrong_key() && self.dialled.is_none()) => {
+                        return Err(self.explain(failure));
+                    }
+                    Err(failure) => (self.explain(failure).to_string(), Duration::ZERO),
+                };
+            if once {
+                tracing::info!("The link ended: {trouble}");
+                return Ok(());
+            }
+            self.node.state.send_replace(LinkState::Connecting(Some(trouble)));
+            tokio::time::sleep(backoff.after(lasted, rand::random())).await;
+        }
+    }
+
+    /// Tells the gateway that the node is going, so that it shows as offline at once.
+    pub async fn close(self) {
+        if let Some(Dialled { endpoint, connection }) = self.dialled {
+            Close::Leaving.send(&connection, "the node's daemon stopped");
+            let _ = tokio::time::timeout(FAREWELL, endpoint.wait_idle()).await;
+        }
+    }
+
+    /// Serves one connection, and says why it ended.
+    async fn serve(&mut self, dialled: Dialled) -> Result<String, NodeError> {
+        if self.dialled.is_none() {
+            self.home.remember(&self.gateway)?;
+        }
+        let connection = &self.dialled.insert(dialled).connection;
+        let fault = tokio::select! {
+            fault = control::converse(self.node, connection, self.invite.clone()) => fault,
+            fault = request::serve_all(self.node, connection) => fault,
+        };
+        let Some(error) = connection.close_reason() else {
+            Close::Violation.send(connection, &fault);
+            return Ok(format!("dropped the link, since {fault}. Upgrade Hexis on both ends."));
+        };
+        match (Close::received(&error), error) {
+            (Some((Close::Rejected, reason)), _) => Err(NodeError::Rejected(reason)),
+            (Some((Close::Revoked, reason)), _) => Err(NodeError::Revoked(reason)),
+            (Some((_, reason)), _) => Ok(format!("the gateway closed the link: {reason}")),
+            (None, ConnectionError::TimedOut) => Ok("the gateway stopped answering".to_owned()),
+            (None, ConnectionError::Reset) => Ok("the gateway was restarted".to_owned()),
+            (None, error) => Ok(format!("the link broke: {}", text::escape(&error.to_string()))),
+        }
+    }
+
+    fn explain(&self, failure: Failure) -> NodeError {
+        let expected = self.gateway.fingerprint;
+        let pinned = matches!(self.home.gateway(), Ok(Some(_)));
+        match failure {
+            Failure::Unreachable(tried) => NodeError::Unreachable(tried),
+            Failure::WrongKey(address, found) if pinned => {
+                NodeError::ChangedKey { address, expected, found }
+            }
+            Failure::WrongKey(address, found) => {
+                NodeError::WrongFingerprint { address, expected, found }
+            }
+        }
+    }
+}

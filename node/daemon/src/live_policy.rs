@@ -1,0 +1,142 @@
+//! The policy as it stands now. Every decision reads the file first, so a change holds for the very
+//! next job; watching the folder only keeps the gateway's picture fresh.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use hexis_policy::NodePolicy;
+use hexis_protocol::message::{AliasOffer, Offer};
+use hexis_protocol::{Call, Capability, Keypair};
+use notify::{RecursiveMode, Watcher};
+use tokio::sync::{Notify, watch};
+
+use crate::capability::{self, Work};
+use crate::{NodeError, NodeHome};
+
+/// Catches what watching the folder cannot: a linked policy, or a helper that was installed.
+const RECHECK: Duration = Duration::from_secs(5);
+const PAUSED: &str = "its owner has paused it. On the node, run: hexis node resume";
+
+pub struct LivePolicy {
+    home: NodeHome,
+    salt: [u8; 32],
+    parsed: Mutex<Option<Arc<Parsed>>>,
+    offer: watch::Sender<Offer>,
+}
+
+struct Parsed {
+    source: String,
+    policy: NodePolicy,
+    aliases: Vec<AliasOffer>,
+}
+
+impl LivePolicy {
+    pub fn new(home: &NodeHome, key: &Keypair) -> Self {
+        Self {
+            home: home.clone(),
+            salt: key.derive("hexis rule hash"),
+            parsed: Mutex::default(),
+            offer: watch::Sender::default(),
+        }
+    }
+
+    /// What the node would serve now.
+    pub fn offer(&self) -> Result<Offer, NodeError> {
+        self.refresh()?;
+        Ok(self.offer.borrow().clone())
+    }
+
+    /// The enabled capabilities that this machine cannot serve, each with the reason.
+    pub fn obstacles(&self) -> Result<Vec<(Capability, String)>, NodeError> {
+        let obstacle = |name: &Capability| Some((name.clone(), capability::obstacle(name)?));
+        Ok(self.refresh()?.policy.enabled().iter().filter_map(obstacle).collect())
+    }
+
+    /// The argv that `call` would run, or why it would not, for the node's owner.
+    pub fn check(&self, call: &Call) -> Result<Result<Vec<String>, String>, NodeError> {
+        self.refresh()?;
+        Ok(self.decide(call).map(|work| work.permit.argv().to_vec()))
+    }
+
+    /// The work that `call` may do, or a reason that is fit for the gateway.
+    pub(crate) fn decide(&self, call: &Call) -> Result<Work, String> {
+        let parsed = self.refresh().map_err(|error| without_contents(&error))?;
+        if self.offer.borrow().paused {
+            return Err(PAUSED.to_owned());
+        }
+        capability::plan(&parsed.policy, call)
+    }
+
+    pub(crate) fn subscribe(&self) -> watch::Receiver<Offer> {
+        self.offer.subscribe()
+    }
+
+    /// Keeps the offer up to date.
+    pub(crate) async fn watch(&self) -> Infallible {
+        let changed = Arc::new(Notify::new());
+        let wake = Arc::clone(&changed);
+        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            if !event.is_ok_and(|event| event.kind.is_access()) {
+                wake.notify_one();
+            }
+        });
+        let _watcher = watcher
+            .and_then(|mut watcher| {
+                watcher.watch(self.home.folder(), RecursiveMode::NonRecursive).map(|()| watcher)
+            })
+            .inspect_err(|error| tracing::warn!("Cannot watch the policy for changes: {error}"));
+        loop {
+            let _ = self.refresh();
+            let _ = tokio::time::timeout(RECHECK, changed.notified()).await;
+        }
+    }
+
+    fn refresh(&self) -> Result<Arc<Parsed>, NodeError> {
+        let (parsed, paused) = (self.load(), self.home.is_paused());
+        self.offer.send_if_modified(|offer| {
+            let new = match &parsed {
+                Ok(parsed) => Offer {
+                    capabilities: (parsed.policy.enabled().iter().cloned())
+                        .filter(|name| capability::obstacle(name).is_none())
+                        .collect(),
+                    aliases: parsed.aliases.clone(),
+                    paused,
+                    problem: None,
+                },
+                Err(error) => Offer {
+                    capabilities: offer.capabilities.clone(),
+                    aliases: Vec::new(),
+                    paused,
+                    problem: Some(without_contents(error)),
+                },
+            };
+            std::mem::replace(offer, new) != *offer
+        });
+        parsed
+    }
+
+    fn load(&self) -> Result<Arc<Parsed>, NodeError> {
+        let file = self.home.policy();
+        let source = file.read()?;
+        let mut cached = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(parsed) = cached.as_ref().filter(|parsed| parsed.source == source) {
+            return Ok(Arc::clone(parsed));
+        }
+        let policy = file.parse(&source, self.salt)?;
+        Ok(Arc::clone(cached.insert(Arc::new(Parsed {
+            source,
+            aliases: policy.aliases(),
+            policy,
+        }))))
+    }
+}
+
+/// A parser's message can quote the file, and the file can hold secrets.
+fn without_contents(error: &NodeError) -> String {
+    let fault = match error {
+        NodeError::BrokenPolicy { source, .. } => format!("is broken at line {}", source.line),
+        _ => "cannot be read".to_owned(),
+    };
+    format!("its policy.toml {fault}, so nothing runs. On the node, run: hexis node status")
+}

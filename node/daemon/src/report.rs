@@ -1,0 +1,23 @@
+//! What the running daemon tells other commands on the same machine.
+
+use hexis_protocol::message::{Pending, Welcome};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Report {
+    pub pid: u32,
+    pub started: Timestamp,
+    /// Whether `hexis up` started it, and so `hexis down` stops it.
+    pub background: bool,
+    pub link: LinkState,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LinkState {
+    /// With why the last attempt failed.
+    Connecting(Option<String>),
+    Pending(Pending),
+    Online(Welcome),
+}

@@ -1,0 +1,74 @@
+//! Carries one of a child's output pipes into its job.
+
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use hexis_protocol::limits::OUTPUT_CHUNK;
+use hexis_protocol::output::Stream;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::time::Instant;
+
+use super::Job;
+
+/// How long a pipe is read after the program has exited, for what its own children still write.
+/// Time spent waiting for a slow caller does not count.
+const LINGER: Duration = Duration::from_secs(1);
+
+pub(super) struct Pipe<R> {
+    /// `None` once every writer has closed it.
+    reader: Option<R>,
+    stream: Stream,
+    buffer: Vec<u8>,
+}
+
+impl<R: AsyncRead + AsFd + Unpin + Send + 'static> Pipe<R> {
+    pub fn new(reader: Option<R>, stream: Stream) -> Self {
+        Self { reader, stream, buffer: Vec::with_capacity(OUTPUT_CHUNK) }
+    }
+
+    /// Relays at the caller's pace. Returns only if the stream passes `limit`. Cancel-safe.
+    pub async fn relay(&mut self, job: &Job, limit: u64) {
+        while job.written(self.stream) <= limit {
+            if self.reader.is_none() {
+                std::future::pending::<()>().await;
+            }
+            job.room(self.stream).await;
+            self.read(job).await;
+        }
+    }
+
+    /// Relays until the pipe closes or has had its time. Cancel-safe.
+    pub async fn linger(&mut self, job: &Job) {
+        let mut left = LINGER;
+        while self.reader.is_some() && !left.is_zero() {
+            job.room(self.stream).await;
+            let began = Instant::now();
+            let _ = tokio::time::timeout(left, self.read(job)).await;
+            left = left.saturating_sub(began.elapsed());
+        }
+    }
+
+    /// Takes what is in the pipe now, and says whether some process still holds it open.
+    pub async fn close(mut self, job: &Job) -> bool {
+        let waiting = self.reader.as_ref().and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok());
+        let end = job.written(self.stream) + waiting.unwrap_or(0);
+        while self.reader.is_some() && job.written(self.stream) < end {
+            self.read(job).await;
+        }
+        let Some(mut reader) = self.reader else { return false };
+        // The pipe does not block, so this is either its end or a sign of a writer.
+        let held = rustix::io::read(&reader, &mut [0]) != Ok(0);
+        // A program that the job left running on purpose would die of a closed pipe.
+        tokio::spawn(async move { tokio::io::copy(&mut reader, &mut tokio::io::sink()).await });
+        held
+    }
+
+    async fn read(&mut self, job: &Job) {
+        let Some(reader) = &mut self.reader else { return };
+        self.buffer.clear();
+        match reader.read_buf(&mut self.buffer).await {
+            Ok(1..) => job.write(self.stream, &self.buffer),
+            Ok(0) | Err(_) => self.reader = None,
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Pure decisions. Nothing here reads a file, a clock or a socket: callers pass those in.
+
+pub mod deadline;
+mod node;
+pub mod pairing;
+mod permit;
+mod rule;
+pub mod scope;
+mod slot;
+mod wrappers;
+
+pub use node::{MAX_POLICY_BYTES, NodePolicy, PolicyError};
+pub use permit::{Permit, Refusal};
+pub use rule::{Rule, RuleError, RuleSpec};
+pub use slot::{Paths, Slot};

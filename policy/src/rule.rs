@@ -1,0 +1,245 @@
+//! One alias: the argv that it stands for, and what a caller may add.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use hexis_protocol::limits::MAX_TIMEOUT;
+use hexis_protocol::message::AliasOffer;
+use hexis_protocol::{Alias, text};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::{Paths, Refusal, Slot, wrappers};
+
+/// A rule as it is written in the policy file.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RuleSpec {
+    pub argv: Vec<String>,
+    #[serde(default)]
+    pub slots: Vec<String>,
+    #[serde(default)]
+    pub allow_args: bool,
+    pub description: Option<String>,
+    pub cwd: Option<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    pub timeout_seconds: Option<f64>,
+}
+
+/// What is wrong with a rule, which is its author's to mend.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum RuleError {
+    #[error("argv is empty; it needs at least the program")]
+    NoProgram,
+    #[error("{what} must be an absolute path, and {path} is not")]
+    Relative { what: &'static str, path: String },
+    #[error("the slot {written} is wrong: {why}")]
+    Slot { written: String, why: String },
+    #[error("the slot {0} is declared twice")]
+    DuplicateSlot(String),
+    #[error("the slot {0} is never used; put {{{0}}} among the arguments")]
+    UnusedSlot(String),
+    #[error("a slot cannot be part of the program, only of its arguments")]
+    SlotInProgram,
+    #[error("a rule has either slots or free arguments, not both")]
+    SlotsAndFreeArgs,
+    #[error("{0} is not the name of an environment variable")]
+    EnvName(String),
+    #[error("a rule cannot hold a NUL character")]
+    Nul,
+    #[error("the longest time must be more than 0 and at most {} seconds", MAX_TIMEOUT.as_secs())]
+    Timeout,
+}
+
+/// A rule that is known to make sense.
+#[derive(Debug, Clone)]
+pub struct Rule {
+    spec: RuleSpec,
+    slots: Vec<Slot>,
+    template: Vec<Vec<Piece>>,
+    timeout: Option<Duration>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Piece {
+    Text(String),
+    /// An index into the slots.
+    Slot(usize),
+}
+
+impl Rule {
+    pub fn new(spec: RuleSpec) -> Result<Self, RuleError> {
+        let program = spec.argv.first().ok_or(RuleError::NoProgram)?;
+        let slots = spec.slots.iter().map(|slot| slot.parse()).collect::<Result<Vec<Slot>, _>>()?;
+        let template: Vec<_> = spec.argv.iter().map(|word| pieces(word, &slots)).collect();
+        if spec.allow_args && !slots.is_empty() {
+            return Err(RuleError::SlotsAndFreeArgs);
+        }
+        for (index, slot) in slots.iter().enumerate() {
+            if slots[..index].iter().any(|earlier| earlier.name() == slot.name()) {
+                return Err(RuleError::DuplicateSlot(slot.name().to_owned()));
+            }
+            match template.iter().position(|word| word.contains(&Piece::Slot(index))) {
+                None => return Err(RuleError::UnusedSlot(slot.name().to_owned())),
+                Some(0) => return Err(RuleError::SlotInProgram),
+                Some(_) => {}
+            }
+            absolute("a slot's folder", slot.folder())?;
+        }
+        absolute("the program", Some(Path::new(program)))?;
+        absolute("the working folder", spec.cwd.as_deref().map(Path::new))?;
+        if let Some(name) =
+            spec.env.keys().find(|name| name.is_empty() || name.contains(['=', '\0']))
+        {
+            return Err(RuleError::EnvName(text::quote(name)));
+        }
+        if spec
+            .argv
+            .iter()
+            .chain(&spec.cwd)
+            .chain(spec.env.values())
+            .any(|word| word.contains('\0'))
+        {
+            return Err(RuleError::Nul);
+        }
+        let timeout = spec.timeout_seconds.map(|seconds| {
+            let timeout = Duration::try_from_secs_f64(seconds).ok();
+            timeout.filter(|time| !time.is_zero() && *time <= MAX_TIMEOUT).ok_or(RuleError::Timeout)
+        });
+        Ok(Self { timeout: timeout.transpose()?, spec, slots, template })
+    }
+
+    pub fn spec(&self) -> &RuleSpec {
+        &self.spec
+    }
+
+    /// A warning, if the rule lets a caller run more than it seems to.
+    pub fn warning(&self) -> Option<String> {
+        let wrapper = wrappers::find(&self.spec.argv)?;
+        if self.spec.allow_args {
+            return Some(format!(
+                "{wrapper} runs what it is given, so free arguments can allow everything that this \
+                 account can do. Prefer a fixed command, or --slot."
+            ));
+        }
+        let slot = self.slots.iter().find(|slot| slot.is_free_text())?;
+        Some(format!(
+            "{wrapper} runs what it is given. If it reads {{{}}} as code, and not as data, this \
+             rule allows everything that this account can do.",
+            slot.name()
+        ))
+    }
+
+    pub(crate) fn timeout(&self) -> Option<Duration> {
+        self.timeout
+    }
+
+    /// The exact argv for a caller's arguments.
+    pub(crate) fn expand(
+        &self,
+        alias: &Alias,
+        args: &[String],
+        paths: &impl Paths,
+    ) -> Result<Vec<String>, Refusal> {
+        if self.spec.allow_args {
+            return Ok([&self.spec.argv, args].concat());
+        }
+        if args.len() != self.slots.len() {
+            let takes = match self.slots.len() {
+                0 => "no arguments".to_owned(),
+                1 => format!("1 argument ({})", self.slots[0]),
+                count => format!("{count} arguments ({})", text::join(&self.slots)),
+            };
+            return Err(Refusal::ArgumentCount { alias: alias.clone(), takes, got: args.len() });
+        }
+        let refuse = |index: usize, takes: String| Refusal::Argument {
+            slot: self.slots[index].name().to_owned(),
+            value: text::quote(&args[index].chars().take(200).collect::<String>()),
+            takes,
+        };
+        let fill = |(index, slot): (usize, &Slot)| {
+            slot.fill(&args[index], paths).map_err(|takes| refuse(index, takes))
+        };
+        let values = self.slots.iter().enumerate().map(fill).collect::<Result<Vec<_>, _>>()?;
+        let assemble = |word: &Vec<Piece>| {
+            let parts = word.iter().map(|piece| match piece {
+                Piece::Text(text) => text.as_str(),
+                Piece::Slot(index) => &values[*index],
+            });
+            let assembled: String = parts.collect();
+            match word.first() {
+                Some(Piece::Slot(index))
+                    if values[*index].is_empty() && assembled.starts_with('-') =>
+                {
+                    Err(refuse(*index, "cannot be empty, since a dash follows it".to_owned()))
+                }
+                _ => Ok(assembled),
+            }
+        };
+        self.template.iter().map(assemble).collect()
+    }
+
+    /// Covers all that affects a run. `salt` is the node's secret, without which a gateway could
+    /// guess environment values by trying them.
+    pub(crate) fn hash(&self, salt: &[u8; 32]) -> String {
+        let RuleSpec { argv, slots, allow_args, cwd, env, description: _, timeout_seconds: _ } =
+            &self.spec;
+        let fields: [Vec<String>; 6] = [
+            argv.clone(),
+            slots.clone(),
+            vec![allow_args.to_string()],
+            cwd.iter().cloned().collect(),
+            env.iter().map(|(name, value)| format!("{name}={value}")).collect(),
+            self.timeout.iter().map(|time| time.as_millis().to_string()).collect(),
+        ];
+        let mut hash = Sha256::new_with_prefix(salt);
+        for field in fields {
+            hash.update((field.len() as u64).to_be_bytes());
+            for word in field {
+                hash.update((word.len() as u64).to_be_bytes());
+                hash.update(word);
+            }
+        }
+        hex::encode(hash.finalize())
+    }
+
+    pub(crate) fn offer(&self, name: &Alias, salt: &[u8; 32]) -> AliasOffer {
+        AliasOffer {
+            name: name.clone(),
+            description: self.spec.description.clone(),
+            argv: self.spec.argv.clone(),
+            slots: self.slots.iter().map(Slot::offer).collect(),
+            allow_args: self.spec.allow_args,
+            timeout_ms: self.timeout.map(|time| time.as_millis() as u64),
+            rule_hash: self.hash(salt),
+        }
+    }
+}
+
+/// Splits a word at each declared slot's `{name}`. Other braces are text.
+fn pieces(word: &str, slots: &[Slot]) -> Vec<Piece> {
+    let mut parts = word.split('{');
+    let mut pieces = vec![Piece::Text(parts.next().unwrap_or_default().to_owned())];
+    for part in parts {
+        let placeholder = part.split_once('}').and_then(|(name, rest)| {
+            Some((slots.iter().position(|slot| slot.name() == name)?, rest))
+        });
+        match placeholder {
+            Some((index, rest)) => {
+                pieces.extend([Piece::Slot(index), Piece::Text(rest.to_owned())])
+            }
+            None => pieces.push(Piece::Text(format!("{{{part}"))),
+        }
+    }
+    pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.is_empty()));
+    pieces
+}
+
+fn absolute(what: &'static str, path: Option<&Path>) -> Result<(), RuleError> {
+    match path.filter(|path| !path.is_absolute()) {
+        Some(path) => Err(RuleError::Relative { what, path: text::quote(&path.to_string_lossy()) }),
+        None => Ok(()),
+    }
+}

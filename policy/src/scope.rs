@@ -1,0 +1,50 @@
+//! What an API token may do.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+
+use hexis_protocol::Invalid;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// See nodes, requests, jobs and their output.
+    Read,
+    /// Also start and cancel jobs.
+    Run,
+    /// Also pair, invite, rename, revoke, and manage tokens.
+    Admin,
+}
+
+pub type Scopes = BTreeSet<Scope>;
+
+/// Whether a token with the scopes `held` may do what needs `needed`.
+pub fn allows(held: &Scopes, needed: Scope) -> bool {
+    held.iter().any(|scope| match scope {
+        Scope::Read => needed == Scope::Read,
+        Scope::Run => matches!(needed, Scope::Read | Scope::Run),
+        Scope::Admin => true,
+    })
+}
+
+impl FromStr for Scope {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let scope =
+            [Self::Read, Self::Run, Self::Admin].into_iter().find(|s| s.to_string() == text);
+        scope.ok_or_else(|| Invalid::new(text, "a scope", "The scopes are read, run and admin."))
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Read => "read",
+            Self::Run => "run",
+            Self::Admin => "admin",
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! Programs whose arguments are, or name, other programs. The list drives a warning and nothing
+//! else, so it need not be complete.
+
+const WRAPPERS: &[&str] = &[
+    // Shells.
+    "sh",
+    "ash",
+    "bash",
+    "busybox",
+    "csh",
+    "dash",
+    "fish",
+    "ksh",
+    "mksh",
+    "nu",
+    "pwsh",
+    "rbash",
+    "tcsh",
+    "toybox",
+    "zsh",
+    // Interpreters.
+    "awk",
+    "gawk",
+    "mawk",
+    "bun",
+    "deno",
+    "expect",
+    "java",
+    "julia",
+    "lua",
+    "luajit",
+    "node",
+    "nodejs",
+    "osascript",
+    "perl",
+    "php",
+    "pypy",
+    "python",
+    "Rscript",
+    "ruby",
+    "sed",
+    "tclsh",
+    // Programs that start others.
+    "chroot",
+    "doas",
+    "docker",
+    "env",
+    "find",
+    "flock",
+    "git",
+    "ionice",
+    "make",
+    "nice",
+    "nohup",
+    "npx",
+    "parallel",
+    "pkexec",
+    "podman",
+    "setsid",
+    "ssh",
+    "stdbuf",
+    "strace",
+    "su",
+    "sudo",
+    "systemd-run",
+    "taskset",
+    "time",
+    "timeout",
+    "tmux",
+    "uv",
+    "uvx",
+    "watch",
+    "xargs",
+];
+
+/// The program's name, if it is one that runs what it is given. `python3.11` counts as `python`.
+pub(crate) fn find(argv: &[String]) -> Option<&str> {
+    let name = argv.first()?.rsplit('/').next()?;
+    let unversioned = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    WRAPPERS.contains(&unversioned).then_some(name)
+}

@@ -1,0 +1,25 @@
+//! What a node and a gateway share: identities, wire messages, framing and the QUIC set-up.
+//! `docs/protocol.md` describes the wire.
+
+pub mod frame;
+mod identity;
+mod job;
+mod join;
+pub mod limits;
+pub mod message;
+mod names;
+pub mod output;
+pub mod quic;
+pub mod text;
+mod tls;
+
+pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret};
+pub use job::{Call, JobId, JobState, Outcome};
+pub use join::{Address, DEFAULT_PORT, JoinUrl};
+pub use names::{
+    Alias, Capabilities, Capability, IdempotencyKey, Invalid, NodeName, Note, PairingCode,
+    TokenName,
+};
+
+/// The version of this build.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

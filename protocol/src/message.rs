@@ -1,0 +1,205 @@
+//! Every message on the wire.
+//!
+//! postcard does not describe itself, so a released body never changes: not a field, not their
+//! order. Something new is a new kind. `tests/wire.rs` holds each body's bytes.
+
+use serde::{Deserialize, Serialize};
+
+use crate::frame::Message;
+use crate::output::{Offsets, Stream};
+use crate::{Alias, Call, Capabilities, JobId, NodeName, Outcome, PairingCode, Secret};
+
+macro_rules! messages {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $kind:literal => $variant:ident($body:ty),)+ }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, Eq)]
+        pub enum $name {
+            $($(#[$about])* $variant($body),)+
+        }
+
+        impl Message for $name {
+            fn encode_body(&self, out: &mut Vec<u8>) -> postcard::Result<u16> {
+                match self {
+                    $(Self::$variant(body) => postcard::to_io(body, out).map(|_| $kind),)+
+                }
+            }
+
+            fn decode_body(kind: u16, body: &[u8]) -> postcard::Result<Option<Self>> {
+                match kind {
+                    $($kind => postcard::from_bytes(body).map(|body| Some(Self::$variant(body))),)+
+                    _ => Ok(None),
+                }
+            }
+        }
+    };
+}
+
+messages! {
+    /// From the node, on the control stream that it opens.
+    NodeEvent {
+        0x0101 => Hello(Hello),
+        /// After the welcome, and whenever it changes.
+        0x0102 => Offer(Offer),
+        /// After the welcome: the jobs in the node's journal.
+        0x0103 => Holding(Vec<JobId>),
+        /// The daemon is about to exit: it delivers its last results and starts nothing more.
+        0x0104 => Stopping(()),
+    }
+}
+
+messages! {
+    /// From the gateway, on the control stream.
+    GatewayEvent {
+        /// The key waits for an operator.
+        0x0201 => Pending(Pending),
+        /// The key is paired. Sent again whenever its contents change.
+        0x0202 => Welcome(Welcome),
+        /// The gateway has committed this job's result, or has no such job.
+        0x0203 => Forget(JobId),
+    }
+}
+
+messages! {
+    /// The first frame of a stream that the gateway opens.
+    Request {
+        /// Asks what a call would run, and runs nothing.
+        0x0301 => Check(Call),
+        0x0302 => Start(Start),
+        /// Takes up a job that may have been started. It never starts one.
+        0x0303 => Resume(Resume),
+    }
+}
+
+messages! {
+    /// From the gateway, on a job's stream after the request.
+    JobControl {
+        /// Whether a caller is attached, for whom the child must wait.
+        0x0401 => Live(bool),
+        0x0402 => Cancel(()),
+    }
+}
+
+messages! {
+    /// The answers to a request.
+    Reply {
+        /// The request, whose kind this is, is unknown here. The link stays up.
+        0x0501 => Unsupported(u16),
+        /// Answers a check that passed. One that did not is `Finished`.
+        0x0502 => Plan(Plan),
+        0x0503 => Output(Output),
+        /// The last frame of a job.
+        0x0504 => Finished(Outcome),
+        /// Answers a resume: the journal has no such job.
+        0x0505 => NoRecord(()),
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hello {
+    /// What the key wants to be. A gateway turns away a role that it does not know.
+    pub role: String,
+    pub name: NodeName,
+    pub version: String,
+    /// The operating system and processor, for the operator to read.
+    pub system: String,
+    pub capabilities: Capabilities,
+    /// Changes when the journal is lost, after which "no record" no longer means "never ran".
+    pub journal: u64,
+    pub invite: Option<Secret>,
+}
+
+impl Hello {
+    pub const ROLE_NODE: &str = "node";
+}
+
+/// What a node would serve now.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offer {
+    pub capabilities: Capabilities,
+    pub aliases: Vec<AliasOffer>,
+    pub paused: bool,
+    /// Why the policy cannot be used, while it cannot.
+    pub problem: Option<String>,
+}
+
+/// A rule as the gateway may see it: without its environment.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AliasOffer {
+    pub name: Alias,
+    pub description: Option<String>,
+    /// With `{slot}` placeholders.
+    pub argv: Vec<String>,
+    pub slots: Vec<SlotOffer>,
+    pub allow_args: bool,
+    pub timeout_ms: Option<u64>,
+    pub rule_hash: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SlotOffer {
+    pub name: String,
+    /// `int`, `choice`, `regex`, `path`, or a kind from a later version.
+    pub kind: String,
+    /// The range, list, pattern or folder.
+    pub spec: String,
+}
+
+/// A request that waits for an operator.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pending {
+    pub code: PairingCode,
+    /// What approving the code grants.
+    pub capabilities: Capabilities,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Welcome {
+    pub name: NodeName,
+    pub approved: Capabilities,
+    /// Requests for further capabilities.
+    pub pending: Vec<Pending>,
+    /// Capabilities that the node offers and an operator denied.
+    pub denied: Capabilities,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Start {
+    pub job: JobId,
+    pub call: Call,
+    /// The hash of the rule that the caller saw. The node refuses any other.
+    pub rule_hash: String,
+    /// Counted from the spawn. A duration, since clocks differ.
+    pub timeout_ms: u64,
+    pub live: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resume {
+    pub job: JobId,
+    /// How much of each stream the gateway has.
+    pub offsets: Offsets,
+    pub live: bool,
+}
+
+/// What a call would run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    pub argv: Vec<String>,
+    pub rule_hash: String,
+}
+
+/// A piece of output. An offset past the previous piece's end means that bytes were left out.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Output {
+    pub stream: Stream,
+    pub offset: u64,
+    #[serde(with = "serde_bytes")]
+    pub data: Vec<u8>,
+}
+
+impl Output {
+    /// The offset of the byte after this piece.
+    pub fn end(&self) -> u64 {
+        self.offset.saturating_add(self.data.len() as u64)
+    }
+}

@@ -1,0 +1,155 @@
+//! The two ends of a link: a gateway that listens, and a node that only dials.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_lc_rs::hmac;
+use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn::{Connection, ConnectionError, Endpoint, EndpointConfig, TransportConfig, VarInt};
+use quinn_proto::HashedConnectionIdGenerator;
+use rustls::pki_types::CertificateDer;
+
+use crate::limits::{IDLE_TIMEOUT, KEEP_ALIVE, MAX_HELD_JOBS, MAX_UNPAIRED_FRAME, STREAM_WINDOW};
+use crate::{Fingerprint, Keypair, PublicKey, text, tls};
+
+/// Below the standard's 333 ms, so that a lost first packet is sent again sooner.
+const INITIAL_RTT: Duration = Duration::from_millis(100);
+/// Streams for every held job, and as many for checks.
+const GATEWAY_STREAMS: u32 = 2 * MAX_HELD_JOBS as u32;
+/// Streams that a paired node may have open. An unpaired key has its control stream alone.
+const NODE_STREAMS: u32 = 4;
+/// What a node buffers of a gateway's requests, which are small.
+const NODE_WINDOW: u32 = 4 << 20;
+
+/// Binds a gateway's endpoint.
+pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
+    let tls = tls::server(key).map_err(io::Error::other)?;
+    let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
+    let mut transport = transport(1)?;
+    transport.receive_window(VarInt::from(2 * MAX_UNPAIRED_FRAME as u32));
+    let mut server = quinn::ServerConfig::with_crypto(Arc::new(tls));
+    server.transport_config(Arc::new(transport));
+
+    // With the same secrets after a crash, the gateway resets its predecessor's connections at
+    // their next packet, and nodes need not wait for a timeout.
+    let reset = hmac::Key::new(hmac::HMAC_SHA256, &key.derive("hexis stateless reset"));
+    let ids = key.derive("hexis connection ids");
+    let ids = u64::from_be_bytes(std::array::from_fn(|index| ids[index]));
+    let mut config = EndpointConfig::new(Arc::new(reset));
+    config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(ids)));
+    Endpoint::new(config, Some(server), UdpSocket::bind(address)?, Arc::new(quinn::TokioRuntime))
+}
+
+/// Lifts the limits that hold a peer while it is unpaired.
+pub fn widen(connection: &Connection) {
+    connection.set_receive_window(VarInt::MAX);
+    connection.set_max_concurrent_bi_streams(NODE_STREAMS.into());
+}
+
+/// The key that the other end proved.
+pub fn peer_key(connection: &Connection) -> Option<PublicKey> {
+    let presented = connection.peer_identity()?.downcast::<Vec<CertificateDer<'static>>>().ok()?;
+    PublicKey::from_der(presented.first()?)
+}
+
+/// A connection to a gateway whose key has matched the pin.
+pub struct Dialled {
+    /// Has a socket of its own and no server configuration, so it accepts nothing.
+    pub endpoint: Endpoint,
+    pub connection: Connection,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum DialError {
+    #[error("it has the key {0}")]
+    WrongKey(Fingerprint),
+    #[error("{0}")]
+    Socket(#[from] io::Error),
+    #[error("{}", text::escape(&.0.to_string()))]
+    Handshake(#[from] ConnectionError),
+}
+
+/// Connects to the gateway at `address`, and to no other key than `pin`.
+pub async fn dial(
+    key: &Keypair,
+    address: SocketAddr,
+    pin: Fingerprint,
+) -> Result<Dialled, DialError> {
+    let (dialled, found) = handshake(key, address).await?;
+    if found == pin { Ok(dialled) } else { Err(DialError::WrongKey(found)) }
+}
+
+/// Learns which key answers at `address`, under a throwaway key, and sends nothing.
+pub async fn probe(address: SocketAddr) -> Result<Fingerprint, DialError> {
+    Ok(handshake(&Keypair::generate(), address).await?.1)
+}
+
+async fn handshake(
+    key: &Keypair,
+    address: SocketAddr,
+) -> Result<(Dialled, Fingerprint), DialError> {
+    let tls = tls::client(key).map_err(io::Error::other)?;
+    let tls = QuicClientConfig::try_from(tls).map_err(io::Error::other)?;
+    let mut transport = transport(GATEWAY_STREAMS)?;
+    transport.keep_alive_interval(Some(KEEP_ALIVE)).receive_window(NODE_WINDOW.into());
+    let mut config = quinn::ClientConfig::new(Arc::new(tls));
+    config.transport_config(Arc::new(transport));
+
+    let local: IpAddr = match address.ip() {
+        IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
+        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    let endpoint = Endpoint::client(SocketAddr::new(local, 0))?;
+    let connection =
+        endpoint.connect_with(config, address, "hexis").map_err(io::Error::other)?.await?;
+    let found = peer_key(&connection).ok_or_else(|| io::Error::other("it presented no key"))?;
+    Ok((Dialled { endpoint, connection }, found.fingerprint()))
+}
+
+fn transport(peer_streams: u32) -> io::Result<TransportConfig> {
+    let mut transport = TransportConfig::default();
+    transport
+        .max_idle_timeout(Some(IDLE_TIMEOUT.try_into().map_err(io::Error::other)?))
+        .initial_rtt(INITIAL_RTT)
+        .max_concurrent_bidi_streams(peer_streams.into())
+        .max_concurrent_uni_streams(0u32.into())
+        .stream_receive_window((STREAM_WINDOW as u32).into())
+        .datagram_receive_buffer_size(None);
+    Ok(transport)
+}
+
+/// Why one end closed the link: QUIC's application error code, sent with a sentence for people.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Close {
+    /// The other end may come back. A code from a later version reads as this one.
+    Leaving = 0,
+    /// A frame was too large, malformed or out of place.
+    Violation = 1,
+    /// Try again later.
+    Busy = 2,
+    /// A newer connection has the same key.
+    Replaced = 3,
+    /// Trying again cannot help: a denial, a bad invite or an unknown role.
+    Rejected = 4,
+    Revoked = 5,
+}
+
+impl Close {
+    pub fn send(self, connection: &Connection, reason: impl ToString) {
+        connection.close((self as u32).into(), reason.to_string().as_bytes());
+    }
+
+    /// The peer's code and its escaped reason, if it was the peer that closed the link.
+    pub fn received(error: &ConnectionError) -> Option<(Self, String)> {
+        let ConnectionError::ApplicationClosed(close) = error else { return None };
+        let code = [Self::Violation, Self::Busy, Self::Replaced, Self::Rejected, Self::Revoked]
+            .into_iter()
+            .find(|code| *code as u64 == close.error_code.into_inner());
+        let reason = text::escape(&String::from_utf8_lossy(&close.reason));
+        Some((code.unwrap_or(Self::Leaving), reason))
+    }
+}

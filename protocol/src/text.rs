@@ -1,0 +1,82 @@
+//! Shows text from elsewhere so that it cannot hide anything or drive a terminal.
+
+use std::fmt::Write;
+
+/// Whether a character would be invisible, or would move or reorder the text around it.
+pub fn is_hidden(character: char) -> bool {
+    if character.is_ascii() {
+        return character.is_ascii_control();
+    }
+    // Letters, marks and symbols that draw nothing: fillers, variation selectors, blank braille.
+    let blank = matches!(character, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+        | '\u{180b}'..='\u{180f}' | '\u{2800}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{ffa0}'
+        | '\u{e0100}'..='\u{e01ef}');
+    // The standard library knows the control, format and separator classes. It leaves an accent
+    // alone only after a letter.
+    blank || format!("a{character}").escape_debug().count() > 2
+}
+
+/// The text on one line, with hidden characters spelt out.
+pub fn escape(text: &str) -> String {
+    escape_where(text, is_hidden)
+}
+
+/// Like [`escape`], but keeps line breaks and tabs.
+pub fn escape_lines(text: &str) -> String {
+    escape_where(text, |character| !matches!(character, '\n' | '\t') && is_hidden(character))
+}
+
+/// The text in double quotes. Different texts always look different.
+pub fn quote(text: &str) -> String {
+    format!("\"{}\"", escape_where(text, |c| matches!(c, '"' | '\\') || is_hidden(c)))
+}
+
+/// An argv as a list, so that `["a b"]` and `["a", "b"]` look different.
+pub fn argv(words: &[String]) -> String {
+    format!("[{}]", join(words.iter().map(|word| quote(word))))
+}
+
+/// The items with commas between them.
+pub fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn escape_where(text: &str, needs_escape: impl Fn(char) -> bool) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if needs_escape(character) {
+            let _ = write!(shown, "{}", character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_zero_width_and_direction_characters_are_spelt_out() {
+        assert_eq!(
+            escape("a\x1b[2J\r\n\u{9b}\u{200b}\u{202e}\u{2066}\u{feff}\u{3164}\u{a0}\u{e0041}"),
+            r"a\u{1b}[2J\r\n\u{9b}\u{200b}\u{202e}\u{2066}\u{feff}\u{3164}\u{a0}\u{e0041}"
+        );
+    }
+
+    #[test]
+    fn ordinary_writing_is_left_alone() {
+        let text = "Zoë's cafe\u{301} 書斎 हिन्दी שלום 🙂 a\\b";
+        assert_eq!(escape(text), text);
+    }
+
+    #[test]
+    fn different_argvs_look_different() {
+        let shown = |words: &[&str]| argv(&words.iter().map(|w| w.to_string()).collect::<Vec<_>>());
+        assert_eq!(shown(&["a b"]), r#"["a b"]"#);
+        assert_eq!(shown(&["a", "b"]), r#"["a", "b"]"#);
+        assert_eq!(shown(&[r#"a", "b"#]), r#"["a\", \"b"]"#);
+        assert_ne!(shown(&["\n"]), shown(&["\\n"]));
+    }
+}
