@@ -5,6 +5,8 @@
 
 #[cfg(target_os = "linux")]
 pub mod display;
+pub mod postgres;
+mod server;
 
 use std::thread;
 use std::time::{Duration, Instant};

@@ -3,20 +3,17 @@
 //! Every desktop has its own sockets and folder, so any number can run at once.
 
 mod monitor;
-mod server;
 mod sway;
 mod weston;
 mod x_display;
 mod xorg;
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use tempfile::TempDir;
 
+use crate::server::{self, Server};
 pub use monitor::Monitor;
-use server::Server;
 use x_display::XDisplay;
 
 /// A running desktop. Dropping it ends its processes.
@@ -142,12 +139,7 @@ impl Plan {
     }
 
     fn new(kind: Kind, monitors: Vec<Monitor>) -> Self {
-        // Not TMPDIR: socket paths must be short, and sway's user must be able to reach them.
-        let folder = tempfile::Builder::new()
-            .prefix("hexis-desktop-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in("/tmp")
-            .expect("a folder for the desktop");
+        let folder = server::folder("hexis-desktop-");
         Self { kind, monitors, x_display: XDisplay::reserve(folder.path()), folder }
     }
 

@@ -1,15 +1,10 @@
 //! Headless sway, with each monitor's picture as its wallpaper.
 
 use std::fs;
-use std::os::unix::fs::chown;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 
-use super::server::{self, Server};
 use super::{Monitor, WAYLAND_SOCKET};
-
-/// sway refuses to run as root.
-const NOBODY: u32 = 65534;
+use crate::server::{self, Server};
 
 pub(super) fn monitors() -> Vec<Monitor> {
     Monitor::pair([("HEADLESS-1", 640, 480, 1), ("HEADLESS-2", 800, 600, 2)], 0)
@@ -31,13 +26,7 @@ pub(super) fn start(folder: &Path, monitors: &[Monitor], transform: &str) -> Ser
     command.env("WLR_BACKENDS", "headless").env("WLR_RENDERER", "pixman");
     command.env("WLR_HEADLESS_OUTPUTS", monitors.len().to_string());
     command.env("WLR_LIBINPUT_NO_DEVICES", "1");
-    if rustix::process::geteuid().is_root() {
-        let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-        for path in files.chain([folder.to_owned()]) {
-            chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
-        }
-        command.uid(NOBODY).gid(NOBODY);
-    }
+    server::drop_root(&mut command, folder);
 
     let mut sway = Server::spawn(command, folder);
     for monitor in monitors {

@@ -4,8 +4,8 @@ use std::fs;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-use super::server::{self, Server};
 use super::{Monitor, WAYLAND_SOCKET, XDisplay};
+use crate::server::{self, Server};
 
 pub(super) fn monitors() -> Vec<Monitor> {
     Monitor::pair([("X1", 640, 480, 1), ("X2", 800, 600, 2)], 0)

@@ -7,8 +7,8 @@ use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ChangeWindowAttributesAux, ConnectionExt, CreateGCAux, Rectangle};
 use x11rb::rust_connection::RustConnection;
 
-use super::server::{self, Server};
 use super::{Monitor, XDisplay};
+use crate::server::{self, Server};
 
 /// Where Debian and Fedora keep the server itself. `Xorg` on PATH may be a setuid wrapper for
 /// console logins, whose privileges the dummy driver does not need.

@@ -1,0 +1,127 @@
+//! A real PostgreSQL cluster with its own folder, port and password.
+
+use std::fs;
+use std::net::{Ipv4Addr, TcpListener};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::server::{self, Server};
+
+/// Debian keeps each major version's programs here, and off PATH.
+const VERSIONS: &str = "/usr/lib/postgresql";
+const USER: &str = "hexis";
+
+const SETTINGS: [&str; 7] = [
+    "listen_addresses=127.0.0.1",
+    "unix_socket_directories=",
+    // In the folder, so that nothing is left elsewhere.
+    "dynamic_shared_memory_type=mmap",
+    "shared_buffers=16MB",
+    // Enough for many tests at once, each with its pools.
+    "max_connections=500",
+    // No test cuts the power.
+    "fsync=off",
+    "full_page_writes=off",
+];
+
+/// Waits for the end of its input. `$1` is `pg_ctl`, and `$2` is the folder.
+const WATCHDOG: &str = r#"read -r _; "$1" stop --mode=immediate --pgdata="$2/data"; rm -rf "$2""#;
+
+/// A running cluster. It ends, and its folder goes, when this is dropped or the tests' process
+/// ends in any way, so it may live in a `static`.
+pub struct Postgres {
+    _watchdog: Watchdog,
+    _server: Server,
+    _folder: TempDir,
+    port: u16,
+    password: String,
+}
+
+impl Postgres {
+    /// Makes a cluster, and returns once it takes connections.
+    pub fn start() -> Self {
+        let folder = server::folder("hexis-postgres-");
+        let watchdog = Watchdog::spawn(folder.path());
+        let password = format!("{:032x}", rand::random::<u128>());
+        initialise(folder.path(), &password);
+        let (server, port) = listen(folder.path());
+        Self { _watchdog: watchdog, _server: server, _folder: folder, port, password }
+    }
+
+    /// The URL of a database that starts empty. Its user may create others.
+    pub fn url(&self) -> String {
+        format!("postgres://{USER}:{}@127.0.0.1:{}/postgres", self.password, self.port)
+    }
+}
+
+fn initialise(folder: &Path, password: &str) {
+    fs::write(folder.join("password"), password).unwrap();
+    let mut initdb = command(program("initdb"), folder);
+    initdb.args(["--pgdata=data", "--username", USER, "--auth=password", "--pwfile=password"]);
+    initdb.args(["--encoding=UTF8", "--no-locale", "--no-sync"]);
+    let output = initdb.output().expect("PostgreSQL's initdb, which the tests need");
+    assert!(output.status.success(), "initdb: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// PostgreSQL takes neither port 0 nor an open socket. So offer it a port that was just free, and
+/// another if someone else was quicker.
+fn listen(folder: &Path) -> (Server, u16) {
+    crate::wait_until("a port for PostgreSQL", || {
+        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|port| port.local_addr());
+        let port = free.unwrap().port();
+        let mut postgres = command(program("postgres"), folder);
+        postgres.args(["-D", "data", "-p", &port.to_string()]);
+        postgres.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        let mut server = Server::spawn(postgres, folder);
+        match server.try_wait_until("PostgreSQL to start", || is_ready(folder).then_some(())) {
+            Ok(()) => Some((server, port)),
+            Err(end) if end.contains("Address already in use") => None,
+            Err(end) => panic!("{end}"),
+        }
+    })
+}
+
+/// Asks the server's own status file, since whatever answers on the port may be another's.
+fn is_ready(folder: &Path) -> bool {
+    let status = fs::read_to_string(folder.join("data/postmaster.pid")).unwrap_or_default();
+    status.lines().any(|line| line.trim() == "ready")
+}
+
+fn command(program: PathBuf, folder: &Path) -> Command {
+    let mut command = server::command(program);
+    server::drop_root(command.current_dir(folder), folder);
+    command
+}
+
+/// From the newest version that has a server, and failing that from PATH.
+fn program(name: &str) -> PathBuf {
+    let servers = fs::read_dir(VERSIONS).into_iter().flatten().flatten().filter_map(|version| {
+        let major: u32 = version.file_name().to_str()?.parse().ok()?;
+        let programs = version.path().join("bin");
+        programs.join("postgres").exists().then_some((major, programs))
+    });
+    servers.max().map(|(_, programs)| programs).unwrap_or_default().join(name)
+}
+
+/// Stops the cluster when a pipe from this process closes, which even `kill -9` brings about.
+struct Watchdog(Child);
+
+impl Watchdog {
+    fn spawn(folder: &Path) -> Self {
+        let mut shell = command("sh".into(), folder);
+        shell.args(["-c", WATCHDOG, "watchdog"]).arg(program("pg_ctl")).arg(folder);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        // Out of the reach of Ctrl+C.
+        Self(shell.process_group(0).spawn().unwrap())
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        // Waiting closes the pipe first.
+        let _ = self.0.wait();
+    }
+}

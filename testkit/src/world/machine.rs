@@ -1,0 +1,150 @@
+//! One user's account: a home folder, an environment, and perhaps mounts of its own.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Ended, Process};
+use crate::wait_until;
+
+pub struct Machine {
+    /// Keeps the machine's mount namespace alive.
+    namespace: Option<Process>,
+    env: Vec<(String, String)>,
+    folder: TempDir,
+}
+
+/// Text as one word of a command.
+pub fn quote(word: &str) -> String {
+    shlex::try_quote(word).unwrap().into_owned()
+}
+
+impl Machine {
+    pub fn fresh() -> Self {
+        let folder = tempfile::Builder::new().prefix("hexis-home-").tempdir().unwrap();
+        Self { namespace: None, env: Vec::new(), folder }
+    }
+
+    /// A machine whose processes alone see the mounts that the shell script `mounts` makes.
+    pub fn with_mounts(mounts: &str) -> Self {
+        let mut machine = Self::fresh();
+        let script = format!("{mounts} && echo mounted && exec cat");
+        let mut unshare = machine.program("unshare");
+        unshare.args(["--map-root-user", "--mount", "sh", "-c", &script]);
+        let holder = Process::spawn(unshare);
+        holder.await_text("mounted");
+        machine.namespace = Some(holder);
+        machine
+    }
+
+    /// A machine that keeps Hexis's state on a disk of 8 MiB.
+    pub fn with_small_disk() -> Self {
+        Self::with_mounts("mkdir .hexis && mount -t tmpfs -o size=8m,mode=700 tmpfs .hexis")
+    }
+
+    /// Fills the disk of [`Self::with_small_disk`], or frees it again.
+    pub fn fill_disk(&self, full: bool) {
+        self.shell(if full { "! cat /dev/zero > .hexis/ballast" } else { "rm .hexis/ballast" });
+    }
+
+    /// The executable under test.
+    pub fn hexis() -> String {
+        env::var("CARGO_BIN_EXE_hexis").expect("CARGO_BIN_EXE_hexis names the executable")
+    }
+
+    /// For processes that start from now on.
+    pub fn set_env<T: ToString>(&mut self, variables: impl IntoIterator<Item = (T, T)>) {
+        let text = |(name, value): (T, T)| (name.to_string(), value.to_string());
+        self.env.extend(variables.into_iter().map(text));
+    }
+
+    /// A path in the home folder, which is also where commands and jobs run.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// A file's text, which is empty if there is no such file.
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Waits until a file has a whole line, and returns its text.
+    #[track_caller]
+    pub fn await_file(&self, name: &str) -> String {
+        wait_until(name, || Some(self.read(name)).filter(|text| text.ends_with('\n')))
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = self.program(&Self::hexis());
+        command.args(shlex::split(line).expect("balanced quotes"));
+        command
+    }
+
+    pub fn spawn(&self, line: &str) -> Process {
+        Process::spawn(self.command(line))
+    }
+
+    /// Starts a command on a terminal of its own. All that it shows counts as stdout.
+    pub fn spawn_on_terminal(&self, line: &str) -> Process {
+        let typed = format!("stty cols 120 rows 40; exec {} {line}", quote(&Self::hexis()));
+        let mut script = self.program("script");
+        script.env("TERM", "xterm").args(["--quiet", "--flush", "--return", "--command", &typed]);
+        script.arg("/dev/null");
+        Process::spawn(script)
+    }
+
+    #[track_caller]
+    pub fn run(&self, line: &str) -> Ended {
+        self.spawn(line).wait()
+    }
+
+    /// Runs a command that must succeed, and returns its stdout without the last line end.
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> String {
+        self.run(line).exited(0).text().trim_end_matches('\n').to_owned()
+    }
+
+    /// Runs a command with `--json`.
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.ok(&format!("{line} --json"))).unwrap()
+    }
+
+    /// Runs a shell script that must succeed.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let mut shell = self.program("sh");
+        shell.args(["-c", script]);
+        Process::spawn(shell).wait().exited(0).text()
+    }
+
+    /// A program that knows nothing of the account that runs the tests.
+    pub fn program(&self, program: &str) -> Command {
+        let home = self.folder.path();
+        let mut command = Command::new(self.namespace.as_ref().map_or(program, |_| "nsenter"));
+        if let Some(holder) = &self.namespace {
+            command.args(["--user", "--mount", "--preserve-credentials", "--wd", "--target"]);
+            command.arg(holder.pid().to_string()).arg(program);
+        }
+        command.env_clear().env("HOME", home).env("PATH", env::var_os("PATH").unwrap());
+        command.envs(self.env.clone()).current_dir(home).stdin(Stdio::null());
+        command
+    }
+}
+
+impl Drop for Machine {
+    /// Ends what `hexis up` left in the background.
+    fn drop(&mut self) {
+        if self.path(".hexis/instances/default/gateway.json").exists() {
+            let _ = self.command("down").output();
+        }
+    }
+}

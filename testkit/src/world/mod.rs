@@ -1,0 +1,40 @@
+//! Gateways and nodes as real `hexis` processes, each on a machine of its own.
+//!
+//! A command is written as a user would type it after `hexis`, with a shell's quoting.
+
+mod gateway;
+mod machine;
+mod node;
+mod process;
+mod relay;
+
+use std::net::Ipv4Addr;
+
+pub use gateway::Gateway;
+pub use machine::{Machine, quote};
+pub use node::Node;
+pub use process::{Ended, Process};
+pub use relay::{Direction, Relay};
+
+/// A loopback address that nothing else uses, so that a port on it is still free after a restart.
+pub fn own_address() -> Ipv4Addr {
+    Ipv4Addr::new(127, rand::random_range(1..255), rand::random(), rand::random_range(1..255))
+}
+
+/// A gateway, and a node called `desk` that is online.
+pub fn mesh() -> (Gateway, Node) {
+    let gateway = Gateway::start();
+    let mut node = Node::init("desk");
+    node.join(&gateway);
+    (gateway, node)
+}
+
+/// Like [`mesh`], with the link passing through a relay.
+pub fn relayed_mesh() -> (Gateway, Node, Relay) {
+    let gateway = Gateway::start();
+    let relay = Relay::to(gateway.listen());
+    let mut node = Node::init("desk");
+    node.dial(&gateway.invite_at(relay.address()));
+    gateway.await_online("desk", true);
+    (gateway, node, relay)
+}

@@ -1,0 +1,111 @@
+//! A machine that is a node.
+
+use std::ops::{Deref, DerefMut};
+
+use rustix::process::Signal;
+
+use super::{Gateway, Machine, Process, quote};
+
+pub struct Node {
+    daemon: Option<Process>,
+    name: String,
+    machine: Machine,
+}
+
+impl Node {
+    pub const POLICY: &str = ".hexis/node/policy.toml";
+
+    pub fn init(name: &str) -> Self {
+        Self::init_on(Machine::fresh(), name)
+    }
+
+    pub fn init_on(machine: Machine, name: &str) -> Self {
+        machine.ok(&format!("node init --name {}", quote(name)));
+        Self { daemon: None, name: name.to_owned(), machine }
+    }
+
+    /// Pairs by an invite for every capability, and returns once the node is online.
+    pub fn join(&mut self, gateway: &Gateway) {
+        self.dial(&gateway.ok("node invite --capability system.run screen.capture"));
+        gateway.await_online(&self.name, true);
+    }
+
+    /// Starts the daemon with a join URL.
+    pub fn dial(&mut self, url: &str) -> &Process {
+        self.launch(&format!("node run --gateway {}", quote(url)))
+    }
+
+    /// Starts the daemon with the gateway that it remembers.
+    pub fn start(&mut self) -> &Process {
+        self.launch("node run")
+    }
+
+    pub fn daemon(&self) -> &Process {
+        self.daemon.as_ref().expect("the daemon was started")
+    }
+
+    /// Stops the daemon in good order.
+    pub fn stop(&self) {
+        self.daemon().end(Signal::TERM).exited(0);
+    }
+
+    /// `kill -9`.
+    pub fn kill(&self) {
+        self.daemon().end(Signal::KILL);
+    }
+
+    pub fn allow_script(&self, alias: &str, script: &str) {
+        self.ok(&format!("node allow --replace {alias} -- sh -c {}", quote(script)));
+    }
+
+    /// Allows `work`, which notes each run, prints `begun`, waits for [`Self::release`], prints
+    /// `done` and exits 0.
+    pub fn allow_work(&self) {
+        self.allow_script(
+            "work",
+            "echo $$ >> runs; echo begun; while [ -e runs ] && [ ! -e go ]; do sleep 0.05; done; \
+             echo done; echo > ended",
+        );
+    }
+
+    /// Waits until `work` has begun, and returns its process id.
+    #[track_caller]
+    pub fn await_work(&self) -> String {
+        self.await_file("runs").trim().to_owned()
+    }
+
+    pub fn release(&self) {
+        self.write("go", "");
+    }
+
+    /// How often `work` was started.
+    pub fn runs(&self) -> usize {
+        self.read("runs").lines().count()
+    }
+
+    /// Waits until the journal holds no job, which is when the gateway has every result.
+    #[track_caller]
+    pub fn await_empty_journal(&self) {
+        let entries = || std::fs::read_dir(self.path(".hexis/node/journal")).unwrap().count();
+        crate::wait_until("the journal to hold its id alone", || (entries() == 1).then_some(()));
+    }
+
+    fn launch(&mut self, line: &str) -> &Process {
+        self.daemon = None;
+        self.daemon.insert(self.machine.spawn(line))
+    }
+}
+
+impl Deref for Node {
+    type Target = Machine;
+
+    fn deref(&self) -> &Machine {
+        &self.machine
+    }
+}
+
+impl DerefMut for Node {
+    fn deref_mut(&mut self) -> &mut Machine {
+        &mut self.machine
+    }
+}
