@@ -7,6 +7,8 @@
 pub mod display;
 pub mod postgres;
 mod server;
+#[cfg(target_os = "linux")]
+pub mod world;
 
 use std::thread;
 use std::time::{Duration, Instant};

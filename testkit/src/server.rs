@@ -90,11 +90,16 @@ impl Drop for Server {
         if self.is_running() {
             let _ = kill_process(Pid::from_child(&self.child), Signal::TERM);
         }
-        let deadline = Instant::now() + GRACE;
-        while self.is_running() && Instant::now() < deadline {
-            thread::sleep(crate::POLL_INTERVAL);
-        }
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        reap(&mut self.child);
     }
+}
+
+/// Waits for a child that was asked to end, and kills it if it does not.
+pub(crate) fn reap(child: &mut Child) {
+    let deadline = Instant::now() + GRACE;
+    while matches!(child.try_wait(), Ok(None)) && Instant::now() < deadline {
+        thread::sleep(crate::POLL_INTERVAL);
+    }
+    let _ = child.kill();
+    let _ = child.wait();
 }

@@ -29,11 +29,19 @@ pub async fn run(
 ) -> Result<(), GatewayError> {
     instance.check(settings)?;
     let lock = instance.lock()?;
+    let had_key = instance.key_path().exists();
     let key = instance.key()?;
     let (endpoint, listen) = bind_nodes(instance, &key, settings.listen())?;
     let (listener, api) = bind_api(settings.api()).await?;
     let database = instance.database(settings)?;
     let store = Store::open(&database).await?;
+    if !had_key && !store.nodes().await?.is_empty() {
+        tracing::warn!(
+            "The paired nodes pinned an earlier key, and will refuse this one. Restore {} from a \
+             backup, or run `hexis node leave` on each node and join again.",
+            instance.key_path().display()
+        );
+    }
     let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
     let mesh = Mesh::start(store.clone(), endpoint, captures).await?;
 

@@ -89,9 +89,13 @@ impl Instance {
         }
     }
 
+    pub(crate) fn key_path(&self) -> PathBuf {
+        self.folder.join("gateway.key")
+    }
+
     /// The gateway's key, which its first start makes.
     pub(crate) fn key(&self) -> Result<Keypair, GatewayError> {
-        let path = self.folder.join("gateway.key");
+        let path = self.key_path();
         let damaged = |source| GatewayError::DamagedKey { path: path.clone(), source };
         if let Some(pem) = files::read_secret(&path)? {
             return Keypair::from_pem(&pem).map_err(damaged);

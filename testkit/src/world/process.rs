@@ -111,7 +111,7 @@ impl Drop for Process {
         }
         self.signal(Signal::TERM);
         self.signal(Signal::CONT);
-        crate::reap(&mut self.child());
+        crate::server::reap(&mut self.child());
     }
 }
 

@@ -95,7 +95,8 @@ fn receive(
     loop {
         let received = socket.recv_from(&mut buffer);
         let Some(state) = state.upgrade() else { return };
-        if let (Ok((length, from)), false) = (received, state.cut[direction as usize].load(SeqCst)) {
+        if let (Ok((length, from)), false) = (received, state.cut[direction as usize].load(SeqCst))
+        {
             pass(from, &buffer[..length], state.epoch.load(SeqCst));
         }
     }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use hexis_api::model::{Job, NewJob, Preview};
 use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, text};
 
+use super::arguments::{AliasCall, Arguments};
 use super::capture::Destination;
 use super::status::describe_alias;
 use crate::client::Client;
@@ -25,14 +26,8 @@ pub struct Invoke {
     /// The alias to run
     #[arg(long, value_name = "ALIAS", help_heading = "system.run")]
     command: Option<String>,
-    /// An argument for the alias. Repeat the flag for each one
-    #[arg(
-        long = "arg",
-        value_name = "VALUE",
-        allow_hyphen_values = true,
-        help_heading = "system.run"
-    )]
-    args: Vec<String>,
+    #[command(flatten)]
+    args: Arguments,
     /// A name or number from `hexis node monitors` [default: the primary]
     #[arg(long, conflicts_with_all = ["command", "args"], help_heading = "screen.capture")]
     monitor: Option<String>,
@@ -55,13 +50,6 @@ pub struct Run {
     options: JobOptions,
 }
 
-#[derive(clap::Args)]
-pub struct AliasCall {
-    /// The alias and its arguments. All that follows the alias is for it, so flags go before
-    #[arg(required = true, trailing_var_arg = true, value_names = ["ALIAS", "ARGS"], num_args = 1..)]
-    words: Vec<String>,
-}
-
 #[derive(clap::Args, Default)]
 pub struct JobOptions {
     /// The longest that it may run, in seconds or like 5m [default: 60]
@@ -81,18 +69,13 @@ pub struct JobOptions {
     expires: Option<f64>,
 }
 
-impl AliasCall {
-    /// A `--` straight after the alias is the usual separator, and no argument.
-    pub fn split(mut self) -> (String, Vec<String>) {
-        let mut args = self.words.split_off(1);
-        if args.first().is_some_and(|first| first == "--") {
-            args.remove(0);
-        }
-        (self.words.concat(), args)
-    }
-}
-
 impl JobOptions {
+    fn has_flag(word: &str) -> bool {
+        let name = word.strip_prefix("--").and_then(|flag| flag.split('=').next());
+        let flags = <Self as clap::Args>::augment_args(clap::Command::new(""));
+        name.is_some() && flags.get_arguments().any(|flag| flag.get_long() == name)
+    }
+
     pub fn job(&self, node: String, Call { capability, command, args }: Call) -> NewJob {
         NewJob {
             id: Some(JobId::random()),
@@ -112,8 +95,16 @@ impl JobOptions {
 impl Run {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         let (command, args) = self.call.split();
+        let misplaced = args.iter().find(|arg| JobOptions::has_flag(arg)).cloned();
         let call = Call { capability: Capability::system_run(), command, args };
-        invoke(home, self.node, call, &self.options, &Destination::default(), None)
+        let invoked = invoke(home, self.node, call, &self.options, &Destination::default(), None);
+        invoked.map_err(|error| match misplaced {
+            Some(flag) => format!(
+                "{error}\n{flag} went to the alias. Flags for Hexis go before it: hexis run {flag} …"
+            )
+            .into(),
+            None => error,
+        })
     }
 }
 
@@ -122,7 +113,7 @@ impl Invoke {
         let capability: Capability = self.capability.parse()?;
         let call = match (capability.as_str(), self.command) {
             (Capability::SYSTEM_RUN, Some(command)) if self.destination.is_default() => {
-                Call { capability, command, args: self.args }
+                Call { capability, command, args: self.args.0 }
             }
             (Capability::SYSTEM_RUN, Some(_)) => {
                 return Err("--output is for screen.capture".into());
@@ -133,7 +124,7 @@ impl Invoke {
                         .into(),
                 );
             }
-            (_, None) if self.args.is_empty() => Call {
+            (_, None) if self.args.0.is_empty() => Call {
                 capability,
                 command: Call::CAPTURE.to_owned(),
                 args: Vec::from_iter(self.monitor),

@@ -1,5 +1,6 @@
 //! `hexis node`: first what a desktop's owner types there, then what an operator types.
 
+mod arguments;
 mod capture;
 mod daemon;
 mod fleet;

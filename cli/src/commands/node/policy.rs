@@ -5,7 +5,7 @@ use hexis_policy::RuleSpec;
 use hexis_protocol::{Alias, Call, Capability, text};
 use serde::Serialize;
 
-use super::invoke::AliasCall;
+use super::arguments::AliasCall;
 use crate::home::Home;
 use crate::json::Format;
 use crate::{Result, values};

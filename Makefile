@@ -1,0 +1,37 @@
+# One build folder for every checkout, since a cold build takes minutes.
+export CARGO_TARGET_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hexis-build
+# The end-to-end tests mostly wait, so more of them run at once than there are cores.
+export RUST_TEST_THREADS ?= 6
+# Cargo's own folder is on PATH wherever rustup installed Rust.
+PREFIX ?= $(or $(CARGO_HOME),$(HOME)/.cargo)
+
+BIN := $(DESTDIR)$(PREFIX)/bin
+PROGRAMS := hexis hexis-screen
+
+.PHONY: build up install test lint bench
+
+build:
+	scripts/install-packages build
+	cargo build --locked --release $(addprefix --bin ,$(PROGRAMS))
+
+up: install
+	@scripts/first-node "$(BIN)/hexis"
+
+install: build
+	install -d "$(BIN)"
+	install $(foreach program,$(PROGRAMS),"$(CARGO_TARGET_DIR)/release/$(program)") "$(BIN)"
+	@case ":$$PATH:" in *":$(BIN):"*) ;; *) echo 'Add it to your PATH: export PATH="$(BIN):$$PATH"' ;; esac
+
+test:
+	scripts/install-packages test
+	cargo test --locked --workspace --no-fail-fast
+
+lint:
+	scripts/install-packages test
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	shellcheck .ci/run scripts/*
+
+bench: build
+	scripts/install-packages test
+	CARGO_BIN_EXE_hexis="$(CARGO_TARGET_DIR)/release/hexis" cargo run --locked --quiet --package hexis-bench -- $(ONLY)

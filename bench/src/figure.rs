@@ -1,0 +1,72 @@
+//! One measured number, and how times are taken.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+pub struct Figure {
+    what: String,
+    value: f64,
+    unit: &'static str,
+    target: Option<f64>,
+}
+
+impl Figure {
+    pub fn new(what: impl ToString, value: f64, unit: &'static str) -> Self {
+        Self { what: what.to_string(), value, unit, target: None }
+    }
+
+    pub fn mib(what: &str, kib: u64) -> Self {
+        Self::new(what, kib as f64 / 1024.0, "MiB")
+    }
+
+    pub fn ms(what: impl ToString, time: Duration) -> Self {
+        Self::new(what, time.as_secs_f64() * 1000.0, "ms")
+    }
+
+    pub fn seconds(what: &str, time: Duration) -> Self {
+        Self::new(what, time.as_secs_f64(), "s")
+    }
+
+    pub fn under(self, target: f64) -> Self {
+        Self { target: Some(target), ..self }
+    }
+
+    pub fn is_met(&self) -> bool {
+        self.target.is_none_or(|target| self.value < target)
+    }
+}
+
+impl fmt::Display for Figure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { what, value, unit, target } = self;
+        write!(formatter, "{what:<64}{value:>9.1} {unit:<4}")?;
+        let verdict = if self.is_met() { "met" } else { "MISSED" };
+        target.map_or(Ok(()), |target| write!(formatter, " under {target}: {verdict}"))
+    }
+}
+
+pub fn time(work: impl FnOnce()) -> Duration {
+    let began = Instant::now();
+    work();
+    began.elapsed()
+}
+
+/// Like the tests' wait, but fine enough to time milliseconds with.
+pub fn until(mut done: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !done() {
+        assert!(began.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_micros(200));
+    }
+}
+
+/// The times of `rounds` rounds, shortest first.
+pub fn sample(rounds: usize, round: impl FnMut() -> Duration) -> Vec<Duration> {
+    let mut times: Vec<_> = std::iter::repeat_with(round).take(rounds).collect();
+    times.sort();
+    times
+}
+
+pub fn median(sorted: &[Duration]) -> Duration {
+    sorted[sorted.len() / 2]
+}

@@ -1,0 +1,53 @@
+//! What Hexis costs while it does nothing, and how soon a node is there.
+
+use std::time::Duration;
+
+use hexis_testkit::world::mesh;
+
+use crate::figure::{Figure, median, sample, time, until};
+
+const JOBS: usize = 20;
+const STARTS: usize = 21;
+const IDLE: Duration = Duration::from_secs(10);
+
+pub fn measure() -> Vec<Figure> {
+    let (gateway, mut node) = mesh();
+    node.ok("node allow nothing --slot s=regex:[a-z]+ -- true {s}");
+    for _ in 0..JOBS {
+        gateway.ok("run desk nothing x");
+    }
+    std::thread::sleep(IDLE);
+    let mut figures = vec![
+        Figure::mib("Idle node, resident", node.daemon().memory("VmRSS")).under(20.0),
+        Figure::mib("Idle gateway, resident", gateway.process.memory("VmRSS")).under(40.0),
+    ];
+
+    let arrivals = || gateway.process.said().matches("is online").count();
+    let starts = sample(STARTS, || {
+        node.stop();
+        let before = arrivals();
+        time(|| {
+            node.start();
+            until(|| arrivals() > before);
+        })
+    });
+    let floor = sample(STARTS, || time(|| drop(node.command("--version").output().unwrap())));
+    figures.extend([
+        Figure::ms("From a paired node's start to online, median", median(&starts)).under(200.0),
+        Figure::ms("  the slowest", starts[STARTS - 1]).under(200.0),
+        Figure::new(
+            "  in runs of `hexis --version`",
+            median(&starts).div_duration_f64(median(&floor)),
+            "×",
+        ),
+    ]);
+
+    node.ok("node allow flood -- head -c 1G /dev/zero");
+    let flood = gateway.command("run desk flood").stdout(std::process::Stdio::null()).status();
+    assert!(flood.unwrap().success());
+    figures.extend([
+        Figure::mib("Node at its peak, passing 1 GiB of output", node.daemon().memory("VmHWM")),
+        Figure::mib("Gateway at its peak, the same", gateway.process.memory("VmHWM")),
+    ]);
+    figures
+}

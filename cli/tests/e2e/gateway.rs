@@ -1,0 +1,114 @@
+//! Starting, finding and stopping a gateway.
+
+use std::net::{TcpListener, UdpSocket};
+
+use hexis_testkit::postgres::Postgres;
+use hexis_testkit::world::{Gateway, Machine, own_address};
+
+fn up(machine: &Machine, flags: &str) -> String {
+    let address = own_address();
+    machine.ok(&format!("up --listen {address}:0 --api {address}:0 {flags}"))
+}
+
+#[test]
+fn up_remembers_its_flags_and_down_stops_all_that_it_started() {
+    let machine = Machine::fresh();
+    machine.run("gateway url").exited(1).saying("hexis up");
+    machine.run("node jobs list").exited(1).saying("hexis up");
+    up(&machine, "--node --advertise gateway.test");
+    machine.ok("node allow hello -- echo hello");
+    let (url, node) = (machine.ok("gateway url"), machine.json("node status")["nodes"][0].clone());
+    assert!(url.starts_with("hexis://gateway.test:"), "{url}");
+    let hello = format!("run {} hello", node["node_id"].as_str().unwrap());
+    assert_eq!(machine.ok(&hello), "hello");
+    assert!(machine.ok("up").contains("already up"));
+    assert!(machine.ok("logs gateway").contains("is online"));
+    assert!(machine.ok("logs node").contains("echo"));
+
+    let running = machine.json("ps");
+    assert_eq!((&running[0]["name"], &running[1]["name"]), (&"gateway".into(), &"node".into()));
+    machine.ok("down");
+    assert_eq!(machine.json("ps"), serde_json::json!([]));
+    machine.run("status").exited(1);
+
+    machine.ok("up");
+    assert_eq!((machine.ok("gateway url"), machine.ok(&hello).as_str()), (url, "hello"));
+}
+
+#[test]
+fn a_gateway_on_loopback_says_how_to_open_it() {
+    let gateway = Gateway::start();
+    for line in ["gateway url", "node invite"] {
+        let ended = gateway.run(line).exited(0).saying("hexis up --listen 0.0.0.0:");
+        assert!(ended.text().starts_with("hexis://") && ended.text().lines().count() == 1);
+    }
+}
+
+#[test]
+fn a_second_gateway_in_the_folder_says_who_has_it() {
+    let gateway = Gateway::start();
+    let address = own_address();
+    for line in ["gateway run", "up"] {
+        let second = gateway.run(&format!("{line} --listen {address}:0 --api {address}:0"));
+        second.exited(1).saying(&format!("pid {}", gateway.process.pid()));
+    }
+    assert_eq!(gateway.json("status")["pid"], gateway.process.pid());
+}
+
+#[test]
+fn a_port_in_use_is_named_and_a_running_gateway_keeps_its_own() {
+    let (machine, address) = (Machine::fresh(), own_address());
+    let udp = UdpSocket::bind((address, 0)).unwrap();
+    let tcp = TcpListener::bind((address, 0)).unwrap();
+    let (udp_address, tcp_address) = (udp.local_addr().unwrap(), tcp.local_addr().unwrap());
+    for (flags, taken, flag) in [
+        (format!("--listen {udp_address} --api {address}:0"), udp_address, "--listen"),
+        (format!("--listen {address}:0 --api {tcp_address}"), tcp_address, "--api"),
+    ] {
+        for line in ["gateway run", "up"] {
+            let ended = machine.run(&format!("{line} {flags}")).exited(1);
+            ended.saying(&taken.to_string()).saying("in use").saying(flag);
+        }
+    }
+
+    up(&machine, "");
+    let url = machine.ok("gateway url");
+    machine.run(&format!("up --listen {udp_address}")).exited(1).saying("earlier settings");
+    assert_eq!(machine.ok("gateway url"), url);
+}
+
+#[test]
+fn the_api_command_serves_at_its_address_and_on_loopback_only() {
+    let (machine, address) = (Machine::fresh(), own_address());
+    machine.write(".hexis/instances/default/gateway.toml", format!("listen = '{address}:0'"));
+    machine.run("api --host 0.0.0.0 --port 0").exited(1).saying("loopback only");
+    let api = machine.spawn(&format!("api --host {address} --port 0"));
+    api.await_text("Join URL");
+    assert!(machine.json("status")["api"].as_str().unwrap().starts_with(&format!("{address}:")));
+}
+
+#[test]
+fn a_database_password_is_shown_nowhere() {
+    let (postgres, machine) = (Postgres::start(), Machine::fresh());
+    let url = postgres.url();
+    let password = url.split([':', '@']).nth(2).unwrap();
+    up(&machine, &format!("--database '{url}'"));
+    let pid = machine.json("status")["pid"].clone();
+    let command_line = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap();
+    let shown = machine.ok("status") + &machine.ok("logs") + &command_line;
+    assert!(shown.contains("postgres://") && !shown.contains(password), "{shown}");
+
+    machine.ok("down");
+    drop(postgres);
+    let failed = machine.run("up").exited(1).saying("cannot open the database");
+    assert!(!failed.stderr.contains(password));
+}
+
+#[test]
+fn hexis_links_no_display_or_audio_library() {
+    let libraries = Machine::fresh().shell(&format!("ldd '{}'", Machine::hexis()));
+    assert!(libraries.contains("libc.so"));
+    for name in ["xcb", "wayland", "pipewire", "dbus", "asound", "pulse"] {
+        assert!(!libraries.contains(name), "{libraries}");
+    }
+}

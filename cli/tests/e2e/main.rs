@@ -1,0 +1,17 @@
+//! Hexis as its users meet it: real processes, over real QUIC, linked into one test binary.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::expect_used, clippy::unwrap_used)]
+
+mod api;
+mod crashes;
+mod damage;
+mod gateway;
+mod identity;
+mod jobs;
+mod link;
+mod pairing;
+mod peers;
+mod policy;
+mod processes;
+mod screen;

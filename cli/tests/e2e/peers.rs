@@ -1,0 +1,191 @@
+//! Each end against a peer that is newer than it, or that breaks the protocol.
+
+use hexis_protocol::frame::{self, Header};
+use hexis_protocol::limits::{MAX_FRAME, MAX_UNPAIRED_FRAME};
+use hexis_protocol::message::{
+    GatewayEvent, Hello, NodeEvent, Offer, Reply, Request, Start, Welcome,
+};
+use hexis_protocol::quic::{self, Close, Dialled};
+use hexis_protocol::{Call, Capability, JobId, JobState, JoinUrl, Keypair};
+use hexis_testkit::world::{Gateway, Node, own_address};
+use quinn::{Connection, Endpoint, RecvStream, SendStream};
+
+const LATER_KIND: u16 = 0x7f01;
+
+/// One end of a link, with its control stream.
+struct Peer {
+    connection: Connection,
+    send: SendStream,
+    receive: RecvStream,
+    _endpoint: Endpoint,
+}
+
+impl Peer {
+    async fn node(url: &str) -> Self {
+        let url: JoinUrl = url.parse().unwrap();
+        let (key, address) = (Keypair::generate(), url.address.to_string().parse().unwrap());
+        let Dialled { endpoint, connection } =
+            quic::dial(&key, address, url.fingerprint.unwrap()).await.unwrap();
+        let (send, receive) = connection.open_bi().await.unwrap();
+        Self { connection, send, receive, _endpoint: endpoint }
+    }
+
+    /// A gateway that has welcomed `node` for everything.
+    async fn gateway(node: &mut Node) -> Self {
+        let key = Keypair::generate();
+        let endpoint = quic::listen(&key, (own_address(), 0).into()).unwrap();
+        let (address, fingerprint) = (endpoint.local_addr().unwrap(), key.public().fingerprint());
+        node.dial(&format!("hexis://{address}/{fingerprint}"));
+        let connection = endpoint.accept().await.unwrap().await.unwrap();
+        let (mut send, receive) = connection.accept_bi().await.unwrap();
+        let welcome = Welcome {
+            name: "desk".parse().unwrap(),
+            approved: [Capability::system_run(), Capability::screen_capture()].into(),
+            pending: Vec::new(),
+            denied: [].into(),
+        };
+        frame::write(&mut send, &GatewayEvent::Welcome(welcome)).await.unwrap();
+        Self { connection, send, receive, _endpoint: endpoint }
+    }
+
+    async fn greet(&mut self, url: &str, role: &str, system: &str) {
+        let hello = Hello {
+            role: role.to_owned(),
+            name: "later".parse().unwrap(),
+            version: "99.0.0".to_owned(),
+            system: system.to_owned(),
+            capabilities: [Capability::system_run(), "smell.detect".parse().unwrap()].into(),
+            journal: 1,
+            invite: url.parse::<JoinUrl>().unwrap().invite,
+        };
+        frame::write(&mut self.send, &NodeEvent::Hello(hello)).await.unwrap();
+    }
+
+    /// Sends a request on a stream of its own, and returns the last answer.
+    async fn ask(&self, request: &[u8]) -> Reply {
+        let (mut send, mut receive) = self.connection.open_bi().await.unwrap();
+        send.write_all(request).await.unwrap();
+        loop {
+            match frame::read(&mut receive, MAX_FRAME).await.unwrap().unwrap() {
+                Reply::Output(_) => {}
+                last => return last,
+            }
+        }
+    }
+
+    async fn closed(&self) -> (Close, String) {
+        Close::received(&self.connection.closed().await).unwrap()
+    }
+}
+
+fn header(kind: u16, length: usize) -> [u8; 6] {
+    Header { kind, length }.to_bytes()
+}
+
+fn call(capability: &str, command: &str) -> Call {
+    Call { capability: capability.parse().unwrap(), command: command.to_owned(), args: Vec::new() }
+}
+
+fn start(job: JobId, call: Call, rule_hash: &str) -> Vec<u8> {
+    let rule_hash = rule_hash.to_owned();
+    frame::encode(&Request::Start(Start { job, call, rule_hash, timeout_ms: 60_000, live: true }))
+        .unwrap()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_gateway_keeps_the_link_of_a_later_node() {
+    let gateway = Gateway::start();
+    let invite = gateway.ok("node invite");
+    let mut peer = Peer::node(&invite).await;
+    peer.greet(&invite, "node", "plan9").await;
+    let welcome = frame::read(&mut peer.receive, MAX_FRAME).await.unwrap();
+    assert!(matches!(welcome, Some(GatewayEvent::Welcome(_))));
+
+    peer.send.write_all(&header(LATER_KIND, 0)).await.unwrap();
+    assert_eq!(peer.ask(&header(LATER_KIND, 0)).await, Reply::Unsupported(LATER_KIND));
+    frame::write(&mut peer.send, &NodeEvent::Offer(Offer::default())).await.unwrap();
+    gateway.await_online("later", true);
+
+    peer.send.write_all(&header(LATER_KIND, MAX_FRAME + 1)).await.unwrap();
+    assert_eq!(peer.closed().await.0, Close::Violation);
+    gateway.await_online("later", false);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_gateway_turns_a_stranger_away_for_a_large_frame_or_an_unknown_role() {
+    let gateway = Gateway::start();
+    let url = gateway.url();
+    let mut peer = Peer::node(&url).await;
+    peer.send.write_all(&header(0x0101, MAX_UNPAIRED_FRAME + 1)).await.unwrap();
+    let (code, reason) = peer.closed().await;
+    assert!(code == Close::Violation && reason.contains("over the limit of 16384"), "{reason}");
+
+    let mut peer = Peer::node(&url).await;
+    peer.greet(&url, "printer", "").await;
+    let (code, reason) = peer.closed().await;
+    assert!(code == Close::Rejected && reason.contains("Upgrade the gateway"), "{reason}");
+    assert!(gateway.requests().is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn strangers_from_one_address_get_eight_requests_which_are_shown_escaped() {
+    let gateway = Gateway::start();
+    let (url, mut waiting) = (gateway.url(), Vec::new());
+    for count in 1..=9 {
+        let mut peer = Peer::node(&url).await;
+        peer.greet(&url, "node", "\x1b[2J\u{202e}").await;
+        if count <= 8 {
+            gateway.await_code(count);
+        } else {
+            assert_eq!(peer.closed().await.0, Close::Busy);
+        }
+        waiting.push(peer);
+    }
+    let shown = gateway.ok("node pairing list");
+    assert_eq!(shown.matches(r"\u{1b}[2J\u{202e}").count(), 8);
+    Node::init("invited").join(&gateway);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_node_keeps_the_link_of_a_later_gateway_but_not_of_one_past_the_frame_limit() {
+    let mut node = Node::init("desk");
+    let mut peer = Peer::gateway(&mut node).await;
+    peer.send.write_all(&header(LATER_KIND, 0)).await.unwrap();
+    assert_eq!(peer.ask(&header(LATER_KIND, 0)).await, Reply::Unsupported(LATER_KIND));
+    let answer = peer.ask(&start(JobId::random(), call("smell.detect", "sniff"), "")).await;
+    assert!(
+        matches!(answer, Reply::Finished(end) if end.reason().unwrap().contains("unsupported"))
+    );
+
+    peer.send.write_all(&header(LATER_KIND, MAX_FRAME + 1)).await.unwrap();
+    assert_eq!(peer.closed().await.0, Close::Violation);
+    node.daemon().await_text("over the limit");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_node_decides_for_itself_whatever_a_gateway_sends() {
+    let mut node = Node::init("desk");
+    node.allow_work();
+    node.release();
+    let status = node.json("node status");
+    let hash = status["local"]["aliases"][0]["rule_hash"].as_str().unwrap();
+    let peer = Peer::gateway(&mut node).await;
+    let state = async |job, call, hash| match peer.ask(&start(job, call, hash)).await {
+        Reply::Finished(outcome) => outcome.state(),
+        other => panic!("{other:?}"),
+    };
+    let work = call("system.run", "work");
+    for (call, hash) in [
+        (call("system.run", "/bin/true"), hash),
+        (call("screen.capture", "capture"), ""),
+        (Call { args: vec!["more".to_owned()], ..work.clone() }, hash),
+        (work.clone(), ""),
+    ] {
+        assert_eq!(state(JobId::random(), call, hash).await, JobState::Refused);
+    }
+    let job = JobId::random();
+    for _ in 0..2 {
+        assert_eq!(state(job, work.clone(), hash).await, JobState::Succeeded);
+    }
+    assert_eq!(node.runs(), 1);
+}
