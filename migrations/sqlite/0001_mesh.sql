@@ -4,8 +4,8 @@ CREATE TABLE nodes (
     id            TEXT PRIMARY KEY NOT NULL,
     public_key    TEXT NOT NULL,
     name          TEXT NOT NULL,
-    -- The name in lower case. NULL once revoked, which frees the name.
-    name_key      TEXT UNIQUE,
+    -- The name in lower case.
+    name_key      TEXT NOT NULL,
     approved      TEXT NOT NULL,
     offer         TEXT NOT NULL,
     address       TEXT NOT NULL,
@@ -16,6 +16,9 @@ CREATE TABLE nodes (
     revoked_at    INTEGER,
     revoke_reason TEXT
 ) STRICT;
+CREATE INDEX nodes_by_name ON nodes (name_key);
+-- Revoking a node frees its name.
+CREATE UNIQUE INDEX nodes_hold_name ON nodes (name_key) WHERE revoked_at IS NULL;
 
 -- What a request shows never changes after it is filed.
 CREATE TABLE pairings (
@@ -33,8 +36,8 @@ CREATE TABLE pairings (
     version      TEXT NOT NULL,
     state        TEXT NOT NULL,
     note         TEXT,
-    -- Set while a denial still stops the node from asking again.
-    blocks       INTEGER NOT NULL DEFAULT 0,
+    -- The capabilities that a denial still stops the node from asking for. NULL once it stops nothing.
+    blocked      TEXT,
     created_at   INTEGER NOT NULL,
     expires_at   INTEGER NOT NULL,
     decided_at   INTEGER

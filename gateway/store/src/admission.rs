@@ -113,13 +113,16 @@ impl Store {
         }
         let (mut pending, mut denied) = (Vec::new(), Capabilities::new());
         for request in pairings::open_for(&mut *transaction, id, now).await? {
-            if !request.blocks {
+            let Some(blocked) = &request.blocked else {
                 pending.push(request.pending());
-            } else if request.capabilities.is_disjoint(offered) {
-                pairings::unblock(&mut transaction, &request).await?;
-            } else {
-                denied.extend(&request.capabilities - &node.approved);
+                continue;
+            };
+            // A denial holds for each capability until the node stops offering it.
+            let kept = blocked & offered;
+            if kept != *blocked {
+                pairings::unblock(&mut transaction, &request, &kept).await?;
             }
+            denied.extend(&kept - &node.approved);
         }
         let covered = pending.iter().map(|request| &request.capabilities);
         let undecided = pairing::undecided(offered, covered.chain([&node.approved, &denied]));
@@ -142,8 +145,8 @@ async fn wait(
 ) -> Result<Admission, StoreError> {
     match pairings::open_for(&mut *database, applicant.id(), now).await?.pop() {
         // The node hears of a denial once and exits. Asking again takes its owner.
-        Some(denial) if denial.blocks => {
-            pairings::unblock(database, &denial).await?;
+        Some(denial) if denial.blocked.is_some() => {
+            pairings::unblock(database, &denial, &Capabilities::new()).await?;
             let note = denial.note.map(|note| format!(" ({note})")).unwrap_or_default();
             let reason = format!("an operator denied it{note}. To ask again, run: hexis node run");
             return Ok(Admission::Rejected(reason));

@@ -47,8 +47,9 @@ impl Database {
             "postgres" | "postgresql" => Url::parse(text).ok().map(Self::Postgres),
             _ => None,
         };
-        // The rest may hold a password.
-        let shown = if rest.is_empty() { scheme.to_owned() } else { format!("{scheme}:…") };
+        // Anything after the first word may hold a password.
+        let cut = text.split_once(|next: char| !next.is_ascii_alphanumeric());
+        let shown = cut.map_or_else(|| text.to_owned(), |(word, _)| format!("{word}…"));
         let rule = "Write postgres://USER:PASSWORD@HOST/NAME, sqlite:/FULL/PATH, or sqlite for the \
                     embedded one.";
         database.ok_or_else(|| Invalid::new(&shown, "a database", rule))
@@ -125,6 +126,12 @@ impl Store {
         Ok(transaction)
     }
 
+    /// Ends a SELECT within a write, so that the rows it finds stay as they are until the commit.
+    /// In SQLite, no other write can come between.
+    pub(crate) fn hold_rows(&self) -> &'static str {
+        if self.postgres { "FOR SHARE" } else { "" }
+    }
+
     async fn connect(database: &Database) -> Result<Self, sqlx::Error> {
         let url = database.url("rw")?;
         let pool = || AnyPoolOptions::new().acquire_timeout(CONNECT_PATIENCE);
@@ -149,7 +156,11 @@ impl Store {
                 false,
             )
         });
-        Migrator::with_migrations(migrations.collect()).run(&store.writer).await?;
+        // sqlx's own lock does nothing in SQLite.
+        let mut migrator = Migrator::with_migrations(migrations.collect());
+        let mut transaction = store.exclusive().await?;
+        migrator.set_locking(false).run(&mut transaction).await?;
+        transaction.commit().await?;
         Ok(store)
     }
 }

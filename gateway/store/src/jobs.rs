@@ -146,15 +146,17 @@ impl Store {
         self.earlier_job(id, None).await
     }
 
-    /// The job with this id or this key.
+    /// The job with this id, or else the one with this key.
     pub async fn earlier_job(
         &self,
         id: JobId,
         key: Option<&IdempotencyKey>,
     ) -> Result<Option<Job>, StoreError> {
-        let found =
-            query_as(with_job!("SELECT", "FROM jobs WHERE id = $1 OR idempotency_key = $2"));
-        let found = found.bind(id.to_string()).bind(key.map(IdempotencyKey::to_string));
+        let sql = with_job!(
+            "SELECT",
+            "FROM jobs WHERE id = $1 OR idempotency_key = $2 ORDER BY id = $1 DESC LIMIT 1"
+        );
+        let found = query_as(sql).bind(id.to_string()).bind(key.map(IdempotencyKey::to_string));
         Ok(found.fetch_optional(&self.reader).await?)
     }
 
@@ -287,7 +289,8 @@ impl Store {
     pub async fn job_record(&self, id: JobId) -> Result<Record, StoreError> {
         let sql = "SELECT stdout_head, stdout_tail, stdout_total, stderr_head, stderr_tail, stderr_total \
                    FROM jobs WHERE id = $1";
-        let row = query(sql).bind(id.to_string()).fetch_one(&self.reader).await?;
+        let row = query(sql).bind(id.to_string()).fetch_optional(&self.reader).await?;
+        let row = row.ok_or_else(|| StoreError::NoJob(id.to_string()))?;
         let excerpt = |first: usize| -> sqlx::Result<Excerpt> {
             let bytes =
                 |column| row.try_get::<Option<Vec<u8>>, _>(column).map(Option::unwrap_or_default);
@@ -304,17 +307,18 @@ impl Store {
         journal: Option<u64>,
         reason: Option<&str>,
     ) -> Result<Option<Job>, StoreError> {
-        let sql = with_job!(
+        // Holding the node makes a revocation come either before this job, or after and settle it.
+        let (hold, returning) = (self.hold_rows(), with_job!("RETURNING", ""));
+        let sql = format!(
             "INSERT INTO jobs (id, idempotency_key, node_id, capability, command, args, argv, \
              rule_hash, timeout_ms, detached, waits_for_node, created_at, expires_at, state, journal, \
              sent_at, reason, finished_at) \
              SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18 \
-             WHERE EXISTS (SELECT 1 FROM nodes WHERE nodes.id = $3 AND revoked_at IS NULL) \
-             ON CONFLICT DO NOTHING RETURNING",
-            ""
+             WHERE EXISTS (SELECT 1 FROM nodes WHERE nodes.id = $3 AND revoked_at IS NULL {hold}) \
+             ON CONFLICT DO NOTHING {returning}"
         );
         let created = job.created_at.as_millisecond();
-        let insert = query_as(sql)
+        let insert = query_as(AssertSqlSafe(sql))
             .bind(job.id.to_string())
             .bind(job.idempotency_key.as_ref().map(IdempotencyKey::to_string))
             .bind(job.node_id.to_string())

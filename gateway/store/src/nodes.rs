@@ -77,7 +77,8 @@ impl Store {
         Ok(nodes)
     }
 
-    /// The node with this name, or this prefix of an id. A revoked one only if no other matches.
+    /// The node with this name, or this prefix of an id. A revoked one only if it was the last to
+    /// have the name, or no other matches.
     pub async fn lookup_node(&self, asked: &str) -> Result<Node, StoreError> {
         let name = asked.parse::<NodeName>().ok();
         let (first, last) = id_range(asked).unwrap_or_default();
@@ -86,25 +87,23 @@ impl Store {
         let mut found: Vec<Node> = found.fetch_all(&self.reader).await?;
 
         let is_named =
-            |node: &Node| name.as_ref().is_some_and(|n| n.folded() == node.name.folded());
+            |node: &&Node| name.as_ref().is_some_and(|n| n.folded() == node.name.folded());
+        let held_until = |node: &&Node| node.revocation.as_ref().map_or(Timestamp::MAX, |r| r.at);
+        let holder = found.iter().filter(is_named).max_by_key(held_until).map(|node| node.id);
         let mut prefer = |wanted: &dyn Fn(&Node) -> bool| {
             if found.iter().any(wanted) {
                 found.retain(wanted);
             }
         };
         prefer(&|node| asked.parse() == Ok(node.id));
-        prefer(&|node| node.revocation.is_none());
-        prefer(&|node| asked.len() < SHORTEST_RIVAL_PREFIX && is_named(node));
+        prefer(&|node| asked.len() < SHORTEST_RIVAL_PREFIX && holder == Some(node.id));
+        prefer(&|node| node.revocation.is_none() || holder == Some(node.id));
         if found.len() > 1 {
             let matches = found.iter().map(|node| format!("{} ({})", node.name, node.id.short()));
             return Err(StoreError::Ambiguous {
                 asked: text::quote(asked),
                 matches: text::join(matches),
             });
-        }
-        if let (true, Some(name)) = (found.is_empty(), name) {
-            let sql = "SELECT * FROM nodes WHERE name = $1 ORDER BY revoked_at DESC LIMIT 1";
-            found = query_as(sql).bind(name.to_string()).fetch_all(&self.reader).await?;
         }
         found.pop().ok_or_else(|| StoreError::NoNode(text::quote(asked)))
     }
@@ -161,7 +160,7 @@ impl Store {
         now: Timestamp,
     ) -> Result<Vec<Job>, StoreError> {
         let mut transaction = self.exclusive().await?;
-        let sql = "UPDATE nodes SET name_key = NULL, revoked_at = $2, revoke_reason = $3 \
+        let sql = "UPDATE nodes SET revoked_at = $2, revoke_reason = $3 \
                    WHERE id = $1 AND revoked_at IS NULL";
         let revoke = query(sql).bind(id.to_string()).bind(now.as_millisecond());
         revoke.bind(reason.map(Note::to_string)).execute(&mut *transaction).await?;

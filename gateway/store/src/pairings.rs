@@ -26,8 +26,8 @@ pub struct Pairing {
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
     pub(crate) public_key: String,
-    /// Whether a denial still stops the node from asking again.
-    pub(crate) blocks: bool,
+    /// What a denial still stops the node from asking for. `None` once it stops nothing.
+    pub(crate) blocked: Option<Capabilities>,
     decision: Option<PairingState>,
 }
 
@@ -88,7 +88,7 @@ impl FromRow<'_, AnyRow> for Pairing {
             created_at: row.time("created_at")?,
             expires_at: row.time("expires_at")?,
             public_key: row.try_get("public_key")?,
-            blocks: row.flag("blocks")?,
+            blocked: row.nullable("blocked", Columns::json)?,
             decision: match row.try_get::<String, _>("state")?.as_str() {
                 "pending" => None,
                 "approved" => Some(PairingState::Approved),
@@ -155,12 +155,12 @@ async fn decide(
     if state != PairingState::Pending {
         return Err(StoreError::Decided { code: pairing.code, state });
     }
-    let sql = "UPDATE pairings SET state = $2, blocks = $3, note = $4, decided_at = $5 WHERE id = $1 \
+    let sql = "UPDATE pairings SET state = $2, blocked = $3, note = $4, decided_at = $5 WHERE id = $1 \
                RETURNING *";
     let update = query_as(sql)
         .bind(pairing.id.to_string())
         .bind(if approved { "approved" } else { "denied" })
-        .bind(i64::from(!approved))
+        .bind((!approved).then(|| json(&pairing.capabilities)).transpose()?)
         .bind(note.map(Note::to_string))
         .bind(now.as_millisecond());
     Ok(update.fetch_one(database).await?)
@@ -181,7 +181,7 @@ pub(crate) async fn open_for(
     now: Timestamp,
 ) -> sqlx::Result<Vec<Pairing>> {
     let sql = "SELECT * FROM pairings WHERE node_id = $1 \
-               AND (blocks = 1 OR (state = 'pending' AND expires_at > $2)) ORDER BY seq";
+               AND (blocked IS NOT NULL OR (state = 'pending' AND expires_at > $2)) ORDER BY seq";
     query_as(sql).bind(node.to_string()).bind(now.as_millisecond()).fetch_all(database).await
 }
 
@@ -217,10 +217,15 @@ pub(crate) async fn file(
         .await
 }
 
-/// Lets the node ask again after a denial.
-pub(crate) async fn unblock(database: &mut AnyConnection, denial: &Pairing) -> sqlx::Result<()> {
-    let sql = "UPDATE pairings SET blocks = 0 WHERE id = $1";
-    query(sql).bind(denial.id.to_string()).execute(database).await.map(drop)
+/// Lets the node ask again after a denial, for all but `kept`.
+pub(crate) async fn unblock(
+    database: &mut AnyConnection,
+    denial: &Pairing,
+    kept: &Capabilities,
+) -> sqlx::Result<()> {
+    let blocked = (!kept.is_empty()).then(|| json(kept)).transpose()?;
+    let sql = "UPDATE pairings SET blocked = $2 WHERE id = $1";
+    query(sql).bind(denial.id.to_string()).bind(blocked).execute(database).await.map(drop)
 }
 
 pub(crate) async fn evict(database: &mut AnyConnection, pairing: &Pairing) -> sqlx::Result<()> {

@@ -40,7 +40,8 @@ impl Store {
     }
 
     pub async fn tokens(&self) -> Result<Vec<Token>, StoreError> {
-        Ok(query_as("SELECT * FROM tokens ORDER BY created_at").fetch_all(&self.reader).await?)
+        let sql = "SELECT * FROM tokens ORDER BY created_at, name";
+        Ok(query_as(sql).fetch_all(&self.reader).await?)
     }
 
     pub async fn token_for(&self, secret: &Secret) -> Result<Option<Token>, StoreError> {

@@ -1,0 +1,37 @@
+//! One suite, compiled once for each engine, so that no test can cover only one of them.
+
+#![allow(clippy::duplicate_mod, clippy::unwrap_used)]
+
+mod engine;
+mod location;
+mod samples;
+
+#[path = "suite"]
+mod sqlite {
+    const ENGINE: crate::engine::Engine = crate::engine::Engine::Sqlite;
+
+    mod capabilities;
+    mod crowding;
+    mod database;
+    mod invites;
+    mod job_states;
+    mod jobs;
+    mod nodes;
+    mod pairing;
+    mod tokens;
+}
+
+#[path = "suite"]
+mod postgres {
+    const ENGINE: crate::engine::Engine = crate::engine::Engine::Postgres;
+
+    mod capabilities;
+    mod crowding;
+    mod database;
+    mod invites;
+    mod job_states;
+    mod jobs;
+    mod nodes;
+    mod pairing;
+    mod tokens;
+}
