@@ -98,17 +98,21 @@ impl FromStr for JoinUrl {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        // Errors show `url`, never the secret after it.
         let (url, secret) = match text.trim().split_once('#') {
             Some((url, secret)) => (url, Some(secret)),
             None => (text.trim(), None),
         };
-        let invalid = |rule| Invalid::new(url, "a join URL", rule);
         let (scheme, rest) = url.split_once("://").unwrap_or(("hexis", url));
         let (address, path) = rest.split_once('/').unwrap_or((rest, ""));
+        // Errors stop before the path, which holds the secret if its `#` was mangled on the way.
+        let shown =
+            url[..url.len() - path.len()].to_owned() + if path.is_empty() { "" } else { "…" };
+        let invalid = |rule| Invalid::new(&shown, "a join URL", rule);
+        let bad_pin =
+            |_| invalid("Its fingerprint has 64 hex digits: copy the URL as it was printed.");
         let fingerprint = match (scheme.to_ascii_lowercase().as_str(), path.trim_end_matches('/')) {
             ("http" | "https", _) | ("hexis", "") => None,
-            ("hexis", fingerprint) => Some(fingerprint.parse()?),
+            ("hexis", fingerprint) => Some(fingerprint.parse().map_err(bad_pin)?),
             _ => return Err(invalid("Run `hexis gateway url` on the gateway to get one.")),
         };
         if secret.is_some_and(|secret| {

@@ -1,0 +1,210 @@
+//! The bytes of every frame, written out. Released gateways and nodes send and expect exactly
+//! these, so when a test here fails, mend the code and not the bytes.
+
+use std::collections::BTreeSet;
+use std::fmt::Debug;
+
+use hexis_protocol::frame::{self, Frame, Message};
+use hexis_protocol::message::*;
+use hexis_protocol::output::{Offsets, Stream};
+use hexis_protocol::quic::Close;
+use hexis_protocol::{Call, Capabilities, Capability, JobId, JobState, Outcome, Secret};
+
+/// A message, its kind, and its body field by field.
+type Golden<'a, M> = (M, u16, &'a [&'a [u8]]);
+
+const JOB: &[u8] = b"\x10\x00\x11\x22\x33\x44\x55\x46\x77\x88\x99\xaa\xbb\xcc\xdd\xee\xff";
+const CALL: &[u8] = b"\x0asystem.run\x04logs\x02\x0220\x02\xc3\xa9";
+const PENDING: &[u8] = b"\x09K7QM-2XPA\x01\x0escreen.capture";
+
+fn job() -> JobId {
+    "00112233-4455-4677-8899-aabbccddeeff".parse().unwrap()
+}
+
+fn call() -> Call {
+    let args = vec!["20".into(), "é".into()];
+    Call { capability: Capability::system_run(), command: "logs".into(), args }
+}
+
+fn pending() -> Pending {
+    Pending { code: "K7QM-2XPA".parse().unwrap(), capabilities: capabilities(&["screen.capture"]) }
+}
+
+fn capabilities(names: &[&str]) -> Capabilities {
+    names.iter().map(|name| name.parse().unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_bytes<M: Message + PartialEq + Debug>((message, kind, fields): &Golden<M>) {
+    let body = fields.concat();
+    let whole = [&kind.to_be_bytes()[..], &(body.len() as u32).to_be_bytes(), &body].concat();
+    let shown = |bytes: &[u8]| bytes.escape_ascii().to_string();
+    assert_eq!(shown(&frame::encode(message).unwrap()), shown(&whole));
+    assert_eq!(Frame { kind: *kind, body }.decode().unwrap().as_ref(), Some(message));
+}
+
+/// Also fails if `M` has a kind that `frames` leaves out.
+#[track_caller]
+fn assert_all_kinds<M: Message + PartialEq + Debug>(frames: &[Golden<M>]) {
+    frames.iter().for_each(assert_bytes);
+    let known = (0..=u16::MAX).filter(|kind| !matches!(M::decode_body(*kind, &[]), Ok(None)));
+    assert_eq!(known.collect::<BTreeSet<_>>(), frames.iter().map(|frame| frame.1).collect());
+}
+
+#[test]
+fn a_frame_is_a_kind_a_length_and_a_body() {
+    assert_eq!(frame::encode(&JobControl::Live(true)).unwrap(), [4, 1, 0, 0, 0, 1, 1]);
+}
+
+#[test]
+fn node_events_keep_their_bytes() {
+    let hello = Hello {
+        role: Hello::ROLE_NODE.into(),
+        name: "desk".parse().unwrap(),
+        version: "0.1.0".into(),
+        system: "linux x86_64".into(),
+        capabilities: capabilities(&["system.run", "screen.capture"]),
+        journal: u64::MAX,
+        invite: Some(Secret::new("c0ffee")),
+    };
+    let bare = Hello { capabilities: capabilities(&[]), journal: 0, invite: None, ..hello.clone() };
+    let who = b"\x04node\x04desk\x050.1.0\x0clinux x86_64";
+    let slotted = AliasOffer {
+        name: "logs".parse().unwrap(),
+        description: Some("The log".into()),
+        argv: vec!["/bin/log".into(), "{n}".into()],
+        slots: vec![SlotOffer { name: "n".into(), kind: "int".into(), spec: "1..500".into() }],
+        allow_args: false,
+        timeout_ms: Some(60_000),
+        rule_hash: "ab12".into(),
+    };
+    let free = AliasOffer {
+        name: "ls".parse().unwrap(),
+        description: None,
+        argv: vec!["/bin/ls".into()],
+        slots: vec![],
+        allow_args: true,
+        timeout_ms: None,
+        rule_hash: "cd34".into(),
+    };
+    let (offered, aliases) = (capabilities(&["system.run"]), vec![slotted, free]);
+    let offer = Offer { capabilities: offered, aliases, paused: false, problem: None };
+    let broken = Offer { paused: true, problem: Some("line 3".into()), ..Offer::default() };
+    assert_all_kinds(&[
+        (
+            NodeEvent::Hello(hello),
+            0x0101,
+            &[
+                who,
+                b"\x02\x0escreen.capture\x0asystem.run",
+                b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01",
+                b"\x01\x06c0ffee",
+            ],
+        ),
+        (NodeEvent::Hello(bare), 0x0101, &[who, b"\x00", b"\x00", b"\x00"]),
+        (
+            NodeEvent::Offer(offer),
+            0x0102,
+            &[
+                b"\x01\x0asystem.run",
+                b"\x02",
+                b"\x04logs\x01\x07The log\x02\x08/bin/log\x03{n}",
+                b"\x01\x01n\x03int\x061..500\x00\x01\xe0\xd4\x03\x04ab12",
+                b"\x02ls\x00\x01\x07/bin/ls",
+                b"\x00\x01\x00\x04cd34",
+                b"\x00",
+                b"\x00",
+            ],
+        ),
+        (NodeEvent::Offer(broken), 0x0102, &[b"\x00", b"\x00", b"\x01", b"\x01\x06line 3"]),
+        (NodeEvent::Holding(vec![job()]), 0x0103, &[b"\x01", JOB]),
+        (NodeEvent::Stopping(()), 0x0104, &[]),
+    ]);
+}
+
+#[test]
+fn gateway_events_keep_their_bytes() {
+    let welcome = Welcome {
+        name: "desk".parse().unwrap(),
+        approved: capabilities(&["system.run"]),
+        pending: vec![pending()],
+        denied: capabilities(&["from.later"]),
+    };
+    assert_all_kinds(&[
+        (GatewayEvent::Pending(pending()), 0x0201, &[PENDING]),
+        (
+            GatewayEvent::Welcome(welcome),
+            0x0202,
+            &[b"\x04desk", b"\x01\x0asystem.run", b"\x01", PENDING, b"\x01\x0afrom.later"],
+        ),
+        (GatewayEvent::Forget(job()), 0x0203, &[JOB]),
+    ]);
+}
+
+#[test]
+fn requests_keep_their_bytes() {
+    let start =
+        Start { job: job(), call: call(), rule_hash: "ab12".into(), timeout_ms: 300, live: true };
+    let offsets = Offsets { stdout: 1 << 32, stderr: 5 };
+    let resume = Resume { job: job(), offsets, live: false };
+    assert_all_kinds(&[
+        (Request::Check(call()), 0x0301, &[CALL]),
+        (Request::Start(start), 0x0302, &[JOB, CALL, b"\x04ab12", b"\xac\x02", b"\x01"]),
+        (Request::Resume(resume), 0x0303, &[JOB, b"\x80\x80\x80\x80\x10", b"\x05", b"\x00"]),
+    ]);
+}
+
+#[test]
+fn job_controls_keep_their_bytes() {
+    assert_all_kinds(&[
+        (JobControl::Live(false), 0x0401, &[b"\x00"]),
+        (JobControl::Live(true), 0x0401, &[b"\x01"]),
+        (JobControl::Cancel(()), 0x0402, &[]),
+    ]);
+}
+
+#[test]
+fn replies_keep_their_bytes() {
+    let plan = Plan { argv: vec!["/bin/log".into(), "".into()], rule_hash: "ab12".into() };
+    let output = |stream| Reply::Output(Output { stream, offset: 128, data: vec![0, 0xff] });
+    assert_all_kinds(&[
+        (Reply::Unsupported(0x0399), 0x0501, &[b"\x99\x07"]),
+        (Reply::Plan(plan), 0x0502, &[b"\x02\x08/bin/log\x00", b"\x04ab12"]),
+        (output(Stream::Stdout), 0x0503, &[b"\x00", b"\x80\x01", b"\x02\x00\xff"]),
+        (output(Stream::Stderr), 0x0503, &[b"\x01", b"\x80\x01", b"\x02\x00\xff"]),
+        (Reply::Finished(Outcome::exited(0)), 0x0504, &[b"\x09succeeded", b"\x01\x00", b"\x00"]),
+        (Reply::Finished(Outcome::exited(137)), 0x0504, &[b"\x06failed", b"\x01\x89", b"\x00"]),
+        (Reply::NoRecord(()), 0x0505, &[]),
+    ]);
+}
+
+#[test]
+fn the_ends_that_hexis_decides_keep_their_words() {
+    let words: [(_, &[u8]); 6] = [
+        (JobState::Failed, b"\x06failed"),
+        (JobState::TimedOut, b"\x09timed_out"),
+        (JobState::Cancelled, b"\x09cancelled"),
+        (JobState::Refused, b"\x07refused"),
+        (JobState::Expired, b"\x07expired"),
+        (JobState::Unknown, b"\x07unknown"),
+    ];
+    for (state, word) in words {
+        let outcome = Outcome::new(state, "why");
+        assert_eq!(outcome.state(), state);
+        assert_bytes(&(Reply::Finished(outcome), 0x0504, &[word, b"\x00", b"\x01\x03why"]));
+    }
+}
+
+#[test]
+fn an_end_from_a_later_version_reads_as_unknown() {
+    let frame = Frame { kind: 0x0504, body: b"\x09postponed\x00\x00".into() };
+    let Some(Reply::Finished(outcome)) = frame.decode().unwrap() else { panic!() };
+    assert_eq!(outcome.state(), JobState::Unknown);
+}
+
+#[test]
+fn close_codes_keep_their_numbers() {
+    use Close::*;
+    let codes = [Leaving, Violation, Busy, Replaced, Rejected, Revoked];
+    assert_eq!(codes.map(|code| code as u32), [0, 1, 2, 3, 4, 5]);
+}
