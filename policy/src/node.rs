@@ -6,6 +6,7 @@ use hexis_protocol::message::AliasOffer;
 use hexis_protocol::{Alias, Call, Capabilities, Capability, text};
 use serde::Deserialize;
 use toml::Spanned;
+use toml::de::DeTable;
 
 use crate::{Paths, Permit, Refusal, Rule, RuleSpec};
 
@@ -47,6 +48,11 @@ impl NodePolicy {
             return Err(at(MAX_POLICY_BYTES, format!("the file passes its limit of {limit} KiB")));
         }
         let file: File = toml::from_str(source).map_err(|error| {
+            // The parser reports a missing quote only after what that does to the next line.
+            let faults = DeTable::parse_recoverable(source).1.into_iter();
+            let first =
+                faults.min_by_key(|fault| fault.span().map_or(usize::MAX, |span| span.start));
+            let error = first.unwrap_or(error);
             at(error.span().map_or(0, |span| span.start), error.message().to_owned())
         })?;
 

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use hexis_protocol::limits::MAX_TIMEOUT;
+use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT};
 use hexis_protocol::message::AliasOffer;
 use hexis_protocol::{Alias, text};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::{Paths, Refusal, Slot, wrappers};
+
+/// A rule may use one value many times, and the argv must still fit in the frame that shows it.
+const MAX_ARGV_BYTES: usize = MAX_FRAME / 2;
 
 /// A rule as it is written in the policy file.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -67,6 +70,15 @@ enum Piece {
     Text(String),
     /// An index into the slots.
     Slot(usize),
+}
+
+impl Piece {
+    fn text<'a>(&'a self, values: &'a [String]) -> &'a str {
+        match self {
+            Self::Text(text) => text,
+            Self::Slot(index) => &values[*index],
+        }
+    }
 }
 
 impl Rule {
@@ -163,12 +175,16 @@ impl Rule {
             slot.fill(&args[index], paths).map_err(|takes| refuse(index, takes))
         };
         let values = self.slots.iter().enumerate().map(fill).collect::<Result<Vec<_>, _>>()?;
+        let bytes: usize = self.template.iter().flatten().map(|p| p.text(&values).len()).sum();
+        if bytes > MAX_ARGV_BYTES {
+            let limit = MAX_ARGV_BYTES / 1024;
+            return Err(Refusal::OverLimit(format!(
+                "with its slots filled, a command takes at most {limit} KiB, and this one is \
+                 {bytes} bytes"
+            )));
+        }
         let assemble = |word: &Vec<Piece>| {
-            let parts = word.iter().map(|piece| match piece {
-                Piece::Text(text) => text.as_str(),
-                Piece::Slot(index) => &values[*index],
-            });
-            let assembled: String = parts.collect();
+            let assembled: String = word.iter().map(|piece| piece.text(&values)).collect();
             match word.first() {
                 Some(Piece::Slot(index))
                     if values[*index].is_empty() && assembled.starts_with('-') =>
