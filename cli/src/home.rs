@@ -27,13 +27,15 @@ impl Home {
         Ok(Self { instance: Instance::new(&folder), node: NodeHome::new(&folder), folder })
     }
 
-    /// In the user's cache folder.
     pub fn captures(&self) -> PathBuf {
+        self.cache().join("captures")
+    }
+
+    /// Hexis's part of the user's cache folder.
+    pub fn cache(&self) -> PathBuf {
         let named =
             env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
         let cache = named.or_else(|| Some(env::home_dir()?.join(".cache")));
-        cache
-            .map_or_else(|| self.folder.join("cache"), |cache| cache.join("hexis"))
-            .join("captures")
+        cache.map_or_else(|| self.folder.join("cache"), |cache| cache.join("hexis"))
     }
 }

@@ -107,7 +107,7 @@ fn serve(home: &Home, flags: Settings, mode: &Mode) -> Result {
         std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS),
     );
     mode.serve(&home.instance.log_path(), runtime, async |shutdown| {
-        Ok(hexis_api::run(&home.instance, &settings, home.captures(), mode.background, shutdown)
+        Ok(hexis_api::run(&home.instance, &settings, &home.cache(), mode.background, shutdown)
             .await?)
     })
 }

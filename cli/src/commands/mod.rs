@@ -1,5 +1,6 @@
 mod gateway;
 mod logs;
+mod memory;
 mod node;
 mod status;
 mod tokens;
@@ -23,6 +24,11 @@ pub enum Command {
     Ps(Format),
     /// Print the gateway's or the node's log
     Logs(logs::Logs),
+    /// Search what the agent remembers
+    Recall(memory::Recall),
+    /// List, add and forget memories, or get the model that searches them
+    #[command(subcommand)]
+    Memory(memory::Command),
     /// Run an alias on a node, without asking
     Run(node::Run),
     /// Set this machine up as a node, or work with the gateway's nodes
@@ -48,6 +54,8 @@ impl Command {
             Self::Down => up::down(home)?,
             Self::Ps(format) => status::ps(home, format)?,
             Self::Logs(command) => command.run(home)?,
+            Self::Recall(command) => command.run(home)?,
+            Self::Memory(command) => command.run(home)?,
             Self::Gateway(command) => command.run(home)?,
             Self::Api(command) => command.run(home)?,
             Self::Tokens(command) => command.run(home)?,

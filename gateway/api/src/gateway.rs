@@ -1,11 +1,12 @@
 //! The gateway from its start to its stop.
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
+use hexis_memory::{Memories, Model};
 use hexis_mesh::Mesh;
 use hexis_protocol::{JoinUrl, Keypair, VERSION, quic};
 use hexis_store::Store;
@@ -19,11 +20,11 @@ use crate::{GatewayError, Instance, Running, Settings};
 /// A database that has gone away must not keep the gateway from stopping.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
 
-/// Serves until `shutdown`. Captures are kept in the folder `captures`.
+/// Serves until `shutdown`. Captures and models are kept in `cache`, Hexis's cache folder.
 pub async fn run(
     instance: &Instance,
     settings: &Settings,
-    captures: PathBuf,
+    cache: &Path,
     background: bool,
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), GatewayError> {
@@ -43,7 +44,8 @@ pub async fn run(
         );
     }
     let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
-    let mesh = Mesh::start(store.clone(), endpoint, captures).await?;
+    let mesh = Mesh::start(store.clone(), endpoint, cache.join("captures")).await?;
+    let memories = Arc::new(Memories::new(store.clone(), Model::new(cache)));
 
     let fingerprint = key.public().fingerprint();
     let url = JoinUrl {
@@ -67,8 +69,8 @@ pub async fn run(
     );
     tracing::info!("Join URL: {url}");
 
-    let router =
-        http::router(Api::new(Arc::clone(&mesh), instance.clone(), running, url, &cli_token));
+    let api = Api::new(Arc::clone(&mesh), memories, instance.clone(), running, url, &cli_token);
+    let router = http::router(api);
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::select! {
         _ = axum::serve(listener, router) => {}

@@ -14,14 +14,22 @@ use url::Url;
 use crate::StoreError;
 
 /// Each migration's name, and its SQL for SQLite and for PostgreSQL. A released one never changes.
-const MIGRATIONS: &[(&str, &str, &str)] = &[(
-    "mesh",
-    include_str!("../../../migrations/sqlite/0001_mesh.sql"),
-    include_str!("../../../migrations/postgres/0001_mesh.sql"),
-)];
+const MIGRATIONS: &[(&str, &str, &str)] = &[
+    (
+        "mesh",
+        include_str!("../../../migrations/sqlite/0001_mesh.sql"),
+        include_str!("../../../migrations/postgres/0001_mesh.sql"),
+    ),
+    (
+        "memory",
+        include_str!("../../../migrations/sqlite/0002_memory.sql"),
+        include_str!("../../../migrations/postgres/0002_memory.sql"),
+    ),
+];
 
-/// A commit is on disk before it returns.
-const SQLITE_WRITER: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+/// A commit is on disk before it returns, and what is deleted is overwritten.
+const SQLITE_WRITER: &str =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
 const SQLITE_READERS: u32 = 2;
 const POSTGRES_CONNECTIONS: u32 = 8;
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
@@ -87,7 +95,7 @@ pub struct Store {
     /// For SQLite a single connection, so that writers queue here and never poll for its lock.
     pub(crate) writer: AnyPool,
     pub(crate) reader: AnyPool,
-    postgres: bool,
+    pub(crate) postgres: bool,
 }
 
 impl Store {

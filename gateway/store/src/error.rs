@@ -35,6 +35,8 @@ pub enum StoreError {
     Decided { code: PairingCode, state: PairingState },
     #[error("there is no job {0}. To see the jobs, run: hexis node jobs list")]
     NoJob(String),
+    #[error("there is no memory {0}. To see them, run: hexis memory list")]
+    NoMemory(String),
     #[error("there is no token {0}. To see them, run: hexis tokens list")]
     NoToken(TokenName),
     #[error("a token is already called {0}. Pick another name, or run: hexis tokens revoke {0}")]

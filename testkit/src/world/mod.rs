@@ -4,6 +4,7 @@
 
 mod gateway;
 mod machine;
+mod model;
 mod node;
 mod process;
 mod relay;
@@ -12,6 +13,7 @@ use std::net::Ipv4Addr;
 
 pub use gateway::Gateway;
 pub use machine::{Machine, quote};
+pub use model::shared_cache;
 pub use node::Node;
 pub use process::{Ended, Process};
 pub use relay::{Direction, Relay};

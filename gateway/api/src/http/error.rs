@@ -47,7 +47,7 @@ impl From<StoreError> for ApiError {
         match error {
             Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "disk_full", error),
             Unavailable(_) | CannotOpen { .. } | Newer { .. } => Self::unavailable(error),
-            NoNode(_) | NoPairing(_) | NoJob(_) | NoToken(_) => Self::not_found(error),
+            NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) => Self::not_found(error),
             Revoked(_) => Self::conflict("revoked", error),
             Ambiguous { .. } => Self::conflict("ambiguous", error),
             NameTaken(_) | TokenTaken(_) => Self::conflict("name_taken", error),

@@ -3,6 +3,7 @@
 mod error;
 mod guard;
 mod jobs;
+mod memories;
 mod nodes;
 mod status;
 mod tokens;
@@ -14,6 +15,7 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::{delete, get, post};
+use hexis_memory::Memories;
 use hexis_mesh::Mesh;
 use hexis_policy::scope::Scope;
 use hexis_protocol::limits::MAX_FRAME;
@@ -25,6 +27,7 @@ use crate::{Instance, Running};
 
 pub(crate) struct Api {
     mesh: Arc<Mesh>,
+    memories: Arc<Memories>,
     instance: Instance,
     running: Running,
     url: JoinUrl,
@@ -38,12 +41,13 @@ type Answer<T> = Result<axum::Json<T>, ApiError>;
 impl Api {
     pub fn new(
         mesh: Arc<Mesh>,
+        memories: Arc<Memories>,
         instance: Instance,
         running: Running,
         url: JoinUrl,
         cli_token: &Secret,
     ) -> Self {
-        Self { mesh, instance, running, url, cli_token: RwLock::new(cli_token.digest()) }
+        Self { mesh, memories, instance, running, url, cli_token: RwLock::new(cli_token.digest()) }
     }
 }
 
@@ -53,6 +57,8 @@ pub(crate) fn router(api: Api) -> Router {
         .route("/api/nodes", get(nodes::list))
         .route("/api/nodes/{node}", get(nodes::show))
         .route("/api/pairings", get(nodes::pairings))
+        .route("/api/memories", get(memories::list))
+        .route("/api/memories/recall", post(memories::recall))
         .route("/api/jobs", get(jobs::list))
         .route("/api/jobs/{job}", get(jobs::show))
         .route("/api/jobs/{job}/stream", get(jobs::follow))
@@ -68,6 +74,8 @@ pub(crate) fn router(api: Api) -> Router {
         .route("/api/pairings/{request}/approve", post(nodes::approve))
         .route("/api/pairings/{request}/deny", post(nodes::deny))
         .route("/api/invites", post(nodes::invite))
+        .route("/api/memories", post(memories::add))
+        .route("/api/memories/{id}/forget", post(memories::forget))
         .route("/api/tokens", get(tokens::list).post(tokens::create))
         .route("/api/tokens/{name}", delete(tokens::revoke));
 

@@ -1,6 +1,7 @@
 //! The API's JSON, which the CLI reads and prints too. Fields are added, never renamed or removed.
 
 mod job;
+mod memory;
 mod node;
 pub mod stream;
 
@@ -13,6 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::job::{Job, JobDetail, JobQuery, NewJob, Preview};
+pub use self::memory::{MemoryQuery, NewMemory, RecallQuery, Recalled};
 pub use self::node::{Alias, Approval, Denial, Invite, NewInvite, Node, Pairing, Rename, Revoke};
 
 /// Every list. Where `next` is set, pass it as `cursor` for the page after this one.

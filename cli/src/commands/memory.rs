@@ -1,0 +1,172 @@
+//! `hexis recall` and `hexis memory`.
+
+use std::path::PathBuf;
+
+use hexis_api::model::{NewMemory, RecallQuery, Recalled};
+use hexis_memory::{Kind, MAX_FOUND, Memory, Model, Origin};
+use hexis_protocol::text;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::Result;
+use crate::client::{Client, encode};
+use crate::home::Home;
+use crate::json::Format;
+use crate::table::{Table, relative};
+
+/// As much of an id as a listing shows. `forget` asks for more if that is ambiguous.
+const SHORT_ID: usize = 8;
+
+#[derive(clap::Args)]
+pub struct Recall {
+    /// A question, or some words
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// The most to show
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MAX_FOUND as i64))]
+    limit: u16,
+    #[command(flatten)]
+    only: Only,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List memories, newest first
+    List {
+        /// The most to show
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        limit: usize,
+        #[command(flatten)]
+        only: Only,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Remember something, and print its id
+    Add {
+        #[arg(required = true)]
+        text: Vec<String>,
+        /// episodic, semantic, procedural or strategic [default: semantic]
+        #[arg(long = "type", value_name = "TYPE")]
+        kind: Option<Kind>,
+        /// From 0 to 1 [default: 0.5]
+        #[arg(long, value_name = "NUMBER")]
+        importance: Option<f64>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Delete a memory for good
+    Forget {
+        /// Its id, or the start of it
+        #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        id: String,
+    },
+    /// Download the model that lets a search go by meaning. Needs no gateway
+    Pull {
+        /// Take its files from this folder, and download nothing
+        #[arg(long, value_name = "FOLDER")]
+        from: Option<PathBuf>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Only {
+    /// Only episodic, semantic, procedural or strategic memories
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<Kind>,
+}
+
+impl Recall {
+    pub fn run(self, home: &Home) -> Result {
+        let (query, limit) = (self.query.join(" "), Some(self.limit.into()));
+        let asked = RecallQuery { query, kind: self.only.kind, limit };
+        let Recalled { items, notice } =
+            Client::connect(&home.instance)?.post("/memories/recall", &asked)?;
+        if let Some(notice) = notice {
+            tell!("{}", text::escape(&notice));
+        }
+        self.format.print(&items, |items| {
+            if items.is_empty() {
+                tell!("No memory fits that. To see them all, run: hexis memory list");
+                return Ok(());
+            }
+            let mut table = Table::headed(["ID", "SCORE", "TYPE", "CREATED", "MEMORY"]);
+            for found in items {
+                let (memory, score) = (&found.memory, format!("{:.2}", found.score));
+                let created = relative(memory.created_at);
+                table.row([&short_id(memory), &score, &memory.kind, &created, &memory.content]);
+            }
+            table.print()
+        })
+    }
+}
+
+impl Command {
+    pub fn run(self, home: &Home) -> Result {
+        let client = || Client::connect(&home.instance);
+        match self {
+            Self::List { limit, only, format } => {
+                let kind = only.kind.map(|kind| format!("&type={kind}")).unwrap_or_default();
+                let path = format!("/memories?limit={}{kind}", limit.min(u32::MAX as usize));
+                format.print(&client()?.list(&path, limit)?, |memories| list(memories))
+            }
+            Self::Add { text, kind, importance, format } => {
+                // JSON has no such numbers, and would send none.
+                if let Some(odd) = importance.filter(|number| !number.is_finite()) {
+                    return Err(hexis_memory::MemoryError::Importance(odd).into());
+                }
+                let source = Some("cli".to_owned());
+                let new = NewMemory { content: text.join(" "), kind, importance, source };
+                format.print(&client()?.post::<Memory>("/memories", &new)?, |memory| {
+                    say!("{}", memory.id);
+                    Ok(())
+                })
+            }
+            Self::Forget { id } => {
+                let path = format!("/memories/{}/forget", encode(&id));
+                let memory: Memory = client()?.post(&path, &())?;
+                say!("Forgot {}: {}", short_id(&memory), text::escape(&memory.content));
+                Ok(())
+            }
+            Self::Pull { from: None } => pull(home),
+            Self::Pull { from: Some(folder) } => pull_from(home, &Origin::Folder(folder)),
+        }
+    }
+}
+
+/// Downloads the embedding model, unless it is here already.
+pub fn pull(home: &Home) -> Result {
+    pull_from(home, &Origin::hub())
+}
+
+fn pull_from(home: &Home, origin: &Origin) -> Result {
+    let model = Model::new(home.cache());
+    if !model.is_intact() {
+        tell!("Getting the embedding model {} ({:.0} MB).", Model::NAME, Model::SIZE as f64 / 1e6);
+        let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}, {eta} left")?;
+        let bar = ProgressBar::new(Model::SIZE).with_style(style);
+        model.pull(origin, &|bytes| bar.inc(bytes))?;
+    }
+    say!("The embedding model is in {}.", model.folder().display());
+    Ok(())
+}
+
+fn list(memories: &[Memory]) -> Result {
+    if memories.is_empty() {
+        tell!("There are no such memories. To add one, run: hexis memory add TEXT");
+        return Ok(());
+    }
+    let mut table = Table::headed(["ID", "TYPE", "IMPORTANCE", "CREATED", "SOURCE", "MEMORY"]);
+    for memory in memories {
+        let Memory { kind, source, content, .. } = memory;
+        let (importance, created) =
+            (format!("{:.2}", memory.importance), relative(memory.created_at));
+        table.row([&short_id(memory), kind, &importance, &created, source, content]);
+    }
+    table.print()
+}
+
+fn short_id(memory: &Memory) -> String {
+    memory.id.to_string().chars().take(SHORT_ID).collect()
+}

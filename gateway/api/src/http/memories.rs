@@ -1,0 +1,56 @@
+//! Listing, searching, adding and forgetting memories.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use hexis_memory::{self as memory, Kind, Memory, MemoryError, Recall};
+
+use super::{Answer, ApiError, Shared};
+use crate::model::{MemoryQuery, NewMemory, Page, RecallQuery, Recalled};
+
+const DEFAULT_PAGE: u32 = 50;
+const MAX_PAGE: u32 = 500;
+const DEFAULT_FOUND: usize = 10;
+const DEFAULT_IMPORTANCE: f64 = 0.5;
+
+pub(super) async fn list(
+    State(api): Shared,
+    Query(query): Query<MemoryQuery>,
+) -> Answer<Page<Memory>> {
+    let limit = query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+    let mut items = api.mesh.store().memories(query.kind, query.cursor, limit + 1).await?;
+    let more = items.len() > limit as usize;
+    items.truncate(limit as usize);
+    let next = items.last().filter(|_| more).map(|last| last.seq.to_string());
+    Ok(Json(Page { items, next }))
+}
+
+/// A POST, since a query may be longer than a URL.
+pub(super) async fn recall(State(api): Shared, Json(asked): Json<RecallQuery>) -> Answer<Recalled> {
+    let limit = asked.limit.unwrap_or(DEFAULT_FOUND);
+    let Recall { found, notice } = api.memories.recall(&asked.query, asked.kind, limit).await?;
+    Ok(Json(Recalled { items: found, notice }))
+}
+
+pub(super) async fn add(State(api): Shared, Json(asked): Json<NewMemory>) -> Answer<Memory> {
+    let new = memory::NewMemory {
+        content: asked.content,
+        kind: asked.kind.unwrap_or(Kind::Semantic),
+        importance: asked.importance.unwrap_or(DEFAULT_IMPORTANCE),
+        source: asked.source.unwrap_or_else(|| "api".to_owned()),
+    };
+    Ok(Json(api.memories.remember(new).await?))
+}
+
+pub(super) async fn forget(State(api): Shared, Path(id): Path<String>) -> Answer<Memory> {
+    Ok(Json(api.memories.forget(&id).await?))
+}
+
+impl From<MemoryError> for ApiError {
+    fn from(error: MemoryError) -> Self {
+        use MemoryError::*;
+        match error {
+            Store(error) => error.into(),
+            Empty | TooLong(_) | Importance(_) => Self::invalid(error),
+        }
+    }
+}

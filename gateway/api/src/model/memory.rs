@@ -1,0 +1,40 @@
+//! Memories.
+
+use hexis_memory::{Found, Kind};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewMemory {
+    pub content: String,
+    #[serde(rename = "type")]
+    pub kind: Option<Kind>,
+    pub importance: Option<f64>,
+    pub source: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MemoryQuery {
+    #[serde(rename = "type")]
+    pub kind: Option<Kind>,
+    pub limit: Option<u32>,
+    pub cursor: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RecallQuery {
+    pub query: String,
+    #[serde(rename = "type")]
+    pub kind: Option<Kind>,
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Recalled {
+    /// Best first.
+    pub items: Vec<Found>,
+    /// Why the search was by full text only, and what mends that.
+    pub notice: Option<String>,
+}

@@ -1,0 +1,60 @@
+use std::path::PathBuf;
+
+use hexis_files::FileError;
+use hexis_store::StoreError;
+
+use crate::MAX_CONTENT;
+
+#[derive(Debug, thiserror::Error)]
+pub enum MemoryError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("a memory needs some text")]
+    Empty,
+    #[error("a memory holds at most {MAX_CONTENT} characters, and this has {0}. Split it up.")]
+    TooLong(usize),
+    #[error("an importance is from 0 to 1, and {0} is not")]
+    Importance(f64),
+}
+
+/// Why there are no embeddings.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum ModelError {
+    #[error("the embedding model is not downloaded. To get it, run: hexis memory pull")]
+    Missing,
+    #[error(
+        "the embedding model's file {} is damaged ({why}). To replace it, run: hexis memory pull",
+        path.display()
+    )]
+    Damaged { path: PathBuf, why: String },
+    #[error("the embedding model failed ({0}). See: hexis logs")]
+    Failed(String),
+}
+
+impl ModelError {
+    pub(crate) fn failed(why: impl ToString) -> Self {
+        Self::Failed(why.to_string())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PullError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(
+        "cannot download {url}: {why}. Try again, name a mirror in HF_ENDPOINT, or copy the model \
+         here and run: hexis memory pull --from FOLDER"
+    )]
+    Download { url: String, why: String },
+    #[error(
+        "{} has no {file}. Name a copy of the repository {}.",
+        folder.display(),
+        crate::Model::NAME
+    )]
+    NotInFolder { folder: PathBuf, file: &'static str },
+    #[error(
+        "{origin} is not the file that Hexis expects (SHA-256 {expected}), so it was not kept. \
+         Try again, or get it elsewhere and run: hexis memory pull --from FOLDER"
+    )]
+    Checksum { origin: String, expected: &'static str },
+}

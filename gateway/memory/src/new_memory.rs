@@ -1,0 +1,47 @@
+//! What may be remembered.
+
+use hexis_store::MemoryEntry;
+
+use crate::{Kind, MemoryError, Vector, words};
+
+/// In characters. Several memories go into each prompt.
+pub const MAX_CONTENT: usize = 4000;
+const MAX_SOURCE: usize = 200;
+
+#[derive(Debug, Clone)]
+pub struct NewMemory {
+    pub content: String,
+    pub kind: Kind,
+    /// From 0 to 1.
+    pub importance: f64,
+    /// Where it came from, for the user to read.
+    pub source: String,
+}
+
+impl NewMemory {
+    /// Checks it, and puts it as the store takes it.
+    pub fn entry(&self, vector: Option<&Vector>) -> Result<MemoryEntry, MemoryError> {
+        let content = storable(&self.content);
+        match content.chars().count() {
+            0 => return Err(MemoryError::Empty),
+            length if length > MAX_CONTENT => return Err(MemoryError::TooLong(length)),
+            _ => {}
+        }
+        if !(0.0..=1.0).contains(&self.importance) {
+            return Err(MemoryError::Importance(self.importance));
+        }
+        Ok(MemoryEntry {
+            words: words::of_memory(&content),
+            content,
+            kind: self.kind,
+            importance: self.importance,
+            source: storable(&self.source).chars().take(MAX_SOURCE).collect(),
+            vector: vector.map(Vector::to_bytes),
+        })
+    }
+}
+
+/// PostgreSQL's text cannot hold a NUL.
+fn storable(text: &str) -> String {
+    text.replace('\0', " ").trim().to_owned()
+}
