@@ -1,5 +1,6 @@
 //! Pure decisions. Nothing here reads a file, a clock or a socket: callers pass those in.
 
+pub mod address;
 pub mod deadline;
 mod node;
 pub mod pairing;

@@ -1,0 +1,154 @@
+use std::net::SocketAddr;
+
+use hexis_policy::address::{self, Exception};
+use reqwest::Response;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use url::{Host, Url};
+
+use super::client::{self, MAX_BODY_BYTES, PATIENCE};
+use super::html;
+use crate::Error;
+use crate::text::{self, NOTE_ROOM};
+
+const MAX_REDIRECTS: usize = 10;
+const ACCEPTED: &str = "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1";
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FetchArgs {
+    /// An http or https URL.
+    pub url: String,
+    /// Where to go on in a page that was cut, as the note at its end says.
+    pub offset: Option<usize>,
+}
+
+struct Page {
+    text: String,
+    cut: bool,
+}
+
+/// `allowed` lists the hosts, addresses and ranges that may be fetched although they are private.
+pub async fn fetch(args: FetchArgs, allowed: &[String], limit: usize) -> Result<String, Error> {
+    let exceptions = allowed.iter().map(|entry| entry.parse()).collect::<Result<Vec<_>, _>>()?;
+    let url = Url::parse(&args.url).ok().filter(client::is_http);
+    let url = url.ok_or_else(|| Error::argument("url", "is not an http:// or https:// URL"))?;
+    let page = async { read(follow(url.clone(), &exceptions).await?).await };
+    let page = tokio::time::timeout(PATIENCE, page).await;
+    let page = page.map_err(|_| failed(&url, format!("it took more than {PATIENCE:?}")))??;
+    page.part(args.offset.unwrap_or(0), limit)
+}
+
+/// Checks one entry of `allowed`.
+pub fn check_allowed(entry: &str) -> Result<(), Error> {
+    Ok(entry.parse::<Exception>().map(drop)?)
+}
+
+async fn follow(mut url: Url, exceptions: &[Exception]) -> Result<Response, Error> {
+    for _ in 0..=MAX_REDIRECTS {
+        let addresses = permitted_addresses(&url, exceptions).await?;
+        // A second lookup could get another answer than the one that was checked.
+        let pinned =
+            client::direct(&url).resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses);
+        let request =
+            async { pinned.build()?.get(url.clone()).header(ACCEPT, ACCEPTED).send().await };
+        let response = request.await.map_err(|error| failed(&url, client::cause(error)))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let location = response.headers().get(LOCATION).filter(|_| status.is_redirection());
+        let location = location.ok_or_else(|| failed(&url, format!("it answered {status}")))?;
+        let next =
+            url.join(&String::from_utf8_lossy(location.as_bytes())).ok().filter(client::is_http);
+        url =
+            next.ok_or_else(|| failed(&url, "it redirects to something other than http or https"))?;
+    }
+    Err(failed(&url, format!("it redirects more than {MAX_REDIRECTS} times")))
+}
+
+async fn permitted_addresses(
+    url: &Url,
+    exceptions: &[Exception],
+) -> Result<Vec<SocketAddr>, Error> {
+    let host = url.host_str().unwrap_or_default();
+    let port = url.port_or_known_default().unwrap_or_default();
+    let mut addresses: Vec<SocketAddr> = match url.host() {
+        Some(Host::Ipv4(ip)) => vec![(ip, port).into()],
+        Some(Host::Ipv6(ip)) => vec![(ip, port).into()],
+        _ => tokio::net::lookup_host((host, port))
+            .await
+            .map_err(|error| failed(url, error))?
+            .collect(),
+    };
+    let address = addresses.first().ok_or_else(|| failed(url, "it has no address"))?.ip();
+    addresses.retain(|address| address::permits(host, *address, exceptions));
+    if addresses.is_empty() {
+        return Err(Error::Private { host: host.to_owned(), port, address });
+    }
+    Ok(addresses)
+}
+
+async fn read(response: Response) -> Result<Page, Error> {
+    let url = response.url().clone();
+    let content_type = response.headers().get(CONTENT_TYPE).cloned();
+    let content_type = content_type.unwrap_or(HeaderValue::from_static("application/octet-stream"));
+    let is_html = is_html(&content_type)?;
+    let broken = |error| failed(&url, client::cause(error));
+    let body = client::body(response).await.map_err(broken)?;
+
+    // reqwest decodes by the declared charset, but only a whole response.
+    let mut bounded = http::Response::new(body.bytes);
+    bounded.headers_mut().insert(CONTENT_TYPE, content_type);
+    let text = Response::from(bounded).text().await.map_err(broken)?;
+    if !is_html {
+        return Ok(Page { text, cut: body.cut });
+    }
+    let base = url.clone();
+    let text =
+        tokio::task::spawn_blocking(move || html::to_text(&text, base, MAX_BODY_BYTES)).await;
+    let text = text.map_err(|error| failed(&url, error))?;
+    Ok(Page { cut: body.cut || text.len() > MAX_BODY_BYTES, text })
+}
+
+/// Refuses a type that is not text at all.
+fn is_html(content_type: &HeaderValue) -> Result<bool, Error> {
+    let content_type = String::from_utf8_lossy(content_type.as_bytes()).to_ascii_lowercase();
+    let essence = content_type.split(';').next().unwrap_or_default().trim();
+    match essence.split_once('/').unwrap_or_default() {
+        ("text", "html") | ("application", "xhtml+xml") => Ok(true),
+        ("text", _) => Ok(false),
+        ("application", format) if matches!(format.rsplit('+').next(), Some("json" | "xml")) => {
+            Ok(false)
+        }
+        _ => Err(Error::NotText(text::head(essence, 100).to_owned())),
+    }
+}
+
+impl Page {
+    fn part(&self, offset: usize, limit: usize) -> Result<String, Error> {
+        let (start, length) = (self.text.floor_char_boundary(offset), self.text.len());
+        if offset > 0 && offset >= length {
+            return Err(Error::argument("offset", format!("is past the page's {length} bytes")));
+        }
+        let rest = &self.text[start..];
+        let shown = text::head(rest, limit.saturating_sub(NOTE_ROOM));
+        let note = if rest.is_empty() {
+            "The page has no text. It may need JavaScript.".to_owned()
+        } else if rest.len() <= limit && !self.cut {
+            return Ok(rest.to_owned());
+        } else if shown.len() < rest.len() {
+            let next = start + shown.len();
+            format!("Cut at {next} of {length} bytes. For more, call again with offset {next}.")
+        } else {
+            format!("Cut: only the first {} MiB of a page can be read.", MAX_BODY_BYTES >> 20)
+        };
+        Ok(text::noted(shown, &note, limit))
+    }
+}
+
+fn failed(url: &Url, cause: impl ToString) -> Error {
+    let host = text::head(url.host_str().unwrap_or_default(), 253).to_owned();
+    Error::Fetch { host, cause: cause.to_string() }
+}

@@ -1,0 +1,213 @@
+//! The readable text of a page, with its headings, lists and links marked as in Markdown.
+//!
+//! It works on tokens and builds no tree, so nesting costs neither stack nor time.
+
+use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
+use url::Url;
+
+const UNREAD: &[&str] =
+    &["iframe", "nav", "noscript", "script", "select", "style", "svg", "template"];
+const PARAGRAPHS: &[&str] = &[
+    "blockquote",
+    "dl",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "hr",
+    "ol",
+    "p",
+    "pre",
+    "table",
+    "title",
+    "ul",
+];
+const LINES: &[&str] = &[
+    "address",
+    "article",
+    "aside",
+    "br",
+    "caption",
+    "dd",
+    "details",
+    "div",
+    "dt",
+    "figcaption",
+    "footer",
+    "form",
+    "header",
+    "li",
+    "main",
+    "section",
+    "summary",
+    "tr",
+];
+/// Longer links are for trackers, and each relative one would repeat a long base.
+const MAX_LINK_BYTES: usize = 500;
+
+/// What is owed before the next word. The widest gap wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Gap {
+    None,
+    Space,
+    Cell,
+    Line,
+    Paragraph,
+}
+
+struct Writer {
+    text: String,
+    base: Option<Url>,
+    gap: Gap,
+    /// Held back until a word follows, so that an empty heading or item leaves nothing.
+    marker: &'static str,
+    link: Option<Link>,
+    preformatted: bool,
+    /// The element that is being left out, and how many of its kind are open.
+    unread: Option<(&'static str, usize)>,
+}
+
+struct Link {
+    target: Url,
+    has_text: bool,
+}
+
+/// Stops soon after the text has grown beyond `limit`.
+pub(super) fn to_text(html: &str, base: Url, limit: usize) -> String {
+    let mut writer = Writer {
+        text: String::new(),
+        base: Some(base).filter(is_short),
+        gap: Gap::None,
+        marker: "",
+        link: None,
+        preformatted: false,
+        unread: None,
+    };
+    let mut emitter = DefaultEmitter::default();
+    emitter.naively_switch_states(true);
+    for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+        match token {
+            Token::StartTag(tag) => writer.open(&tag),
+            Token::EndTag(tag) => writer.close(&String::from_utf8_lossy(&tag.name)),
+            Token::String(text) => writer.write(&String::from_utf8_lossy(&text)),
+            _ => {}
+        }
+        if writer.text.len() > limit {
+            break;
+        }
+    }
+    writer.end_link();
+    writer.text
+}
+
+impl Writer {
+    fn open(&mut self, tag: &StartTag<()>) {
+        let name = &*String::from_utf8_lossy(&tag.name);
+        match &mut self.unread {
+            // A menu that was never closed must not swallow the page.
+            Some(("nav", _)) if name == "main" => self.unread = None,
+            Some((unread, open)) => {
+                return *open += usize::from(*unread == name && !tag.self_closing);
+            }
+            None => {}
+        }
+        let href = tag.attributes.get(b"href".as_slice());
+        self.widen(gap_around(name));
+        match name {
+            "a" => {
+                self.end_link();
+                let target = href.and_then(|href| self.resolve(href));
+                self.link = target.map(|target| Link { target, has_text: false });
+            }
+            "base" => self.base = href.and_then(|href| self.resolve(href)).or(self.base.take()),
+            "h1" => self.marker = "# ",
+            "h2" => self.marker = "## ",
+            "h3" | "h4" | "h5" | "h6" => self.marker = "### ",
+            "li" => self.marker = "- ",
+            "pre" => self.preformatted = true,
+            "td" | "th" => self.widen(Gap::Cell),
+            _ if tag.self_closing => {}
+            _ => self.unread = UNREAD.iter().find(|unread| **unread == name).map(|name| (*name, 1)),
+        }
+    }
+
+    fn close(&mut self, name: &str) {
+        if let Some((unread, open)) = self.unread {
+            let open = open - usize::from(unread == name);
+            self.unread = (open > 0).then_some((unread, open));
+            return;
+        }
+        self.widen(gap_around(name));
+        match name {
+            "a" => self.end_link(),
+            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "li" | "ol" | "ul" => self.marker = "",
+            "pre" => self.preformatted = false,
+            _ => {}
+        }
+    }
+
+    fn write(&mut self, text: &str) {
+        if self.unread.is_some() {
+            return;
+        }
+        if self.preformatted {
+            return self.word(text);
+        }
+        for (index, word) in text.split(char::is_whitespace).enumerate() {
+            if index > 0 {
+                self.widen(Gap::Space);
+            }
+            if !word.is_empty() {
+                self.word(word);
+            }
+        }
+    }
+
+    fn word(&mut self, word: &str) {
+        let gap = match std::mem::replace(&mut self.gap, Gap::None) {
+            _ if self.text.is_empty() => "",
+            Gap::None => "",
+            Gap::Space => " ",
+            Gap::Cell => " | ",
+            Gap::Line => "\n",
+            Gap::Paragraph => "\n\n",
+        };
+        self.text.extend([gap, std::mem::take(&mut self.marker)]);
+        if let Some(link @ Link { has_text: false, .. }) = &mut self.link {
+            link.has_text = true;
+            self.text.push('[');
+        }
+        self.text.push_str(word);
+    }
+
+    fn widen(&mut self, gap: Gap) {
+        self.gap = self.gap.max(gap);
+    }
+
+    fn end_link(&mut self) {
+        if let Some(Link { target, has_text: true }) = self.link.take() {
+            self.text.extend(["](", target.as_str(), ")"]);
+        }
+    }
+
+    /// A link that could be fetched next.
+    fn resolve(&self, href: &[u8]) -> Option<Url> {
+        let href = str::from_utf8(href).ok().filter(|href| !href.starts_with('#'))?;
+        let url = Url::options().base_url(self.base.as_ref()).parse(href).ok();
+        url.filter(super::client::is_http).filter(is_short)
+    }
+}
+
+fn gap_around(element: &str) -> Gap {
+    match element {
+        _ if PARAGRAPHS.contains(&element) => Gap::Paragraph,
+        _ if LINES.contains(&element) => Gap::Line,
+        _ => Gap::None,
+    }
+}
+
+fn is_short(url: &Url) -> bool {
+    url.as_str().len() <= MAX_LINK_BYTES
+}
