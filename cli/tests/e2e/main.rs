@@ -10,6 +10,7 @@ mod gateway;
 mod identity;
 mod jobs;
 mod link;
+mod memory;
 mod pairing;
 mod peers;
 mod policy;

@@ -20,8 +20,8 @@ const START: i32 = 101;
 const END: i32 = 102;
 /// With those two, the length that the model's tokenizer is set to.
 const MAX_TOKENS: usize = 126;
-/// One sentence is too little work to share out.
-const THREADS: usize = 1;
+/// The second halves the time of a long message. A sentence is too little work for more.
+const THREADS: usize = 2;
 
 pub struct Embedder {
     network: rten::Model,

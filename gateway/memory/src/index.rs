@@ -31,6 +31,7 @@ impl Index {
             self.remove(memory);
             if let Some((kind, bytes)) = vector
                 && let Some(vector) = Vector::from_bytes(&bytes)
+                && vector != Vector::BLANK
             {
                 self.places.insert(memory, self.entries.len());
                 self.entries.push(Entry { memory, kind, vector });

@@ -7,10 +7,10 @@ use crate::full_text::Shares;
 use crate::{Found, Memory};
 
 /// The score from which a memory is plausibly relevant. Meaning alone can reach it.
-pub(crate) const RELEVANT: f32 = 0.35;
+pub(crate) const RELEVANT: f32 = 0.28;
 /// How far holding all of the query's words lifts a memory towards a score of 1. It is no less
 /// than [`RELEVANT`], so that a name or a number is found whatever the model makes of it.
-const WORDS_LIFT: f32 = 0.35;
+const WORDS_LIFT: f32 = 0.3;
 /// The share of the query's words that a memory needs when there is nothing else to go by.
 const RELEVANT_SHARE: f32 = 0.3;
 /// The part of a score that depends on importance: enough to order near ties, and no more.
@@ -22,7 +22,8 @@ pub(crate) type Scores = HashMap<i64, f32>;
 /// not be compared.
 pub(crate) fn shortlist(shares: &Shares, similarities: &HashMap<i64, f32>, most: usize) -> Scores {
     let joined = similarities.iter().filter_map(|(memory, similarity)| {
-        let lift = WORDS_LIFT * shares.get(memory).unwrap_or(&0.0);
+        // Squared, since one word in common out of several is mostly chance.
+        let lift = WORDS_LIFT * shares.get(memory).map_or(0.0, |share| share.powi(2));
         let score = lift + (1.0 - lift) * similarity.clamp(0.0, 1.0);
         (score >= RELEVANT).then_some((*memory, score))
     });

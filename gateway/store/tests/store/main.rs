@@ -16,6 +16,7 @@ mod sqlite {
     mod invites;
     mod job_states;
     mod jobs;
+    mod memories;
     mod nodes;
     mod pairing;
     mod tokens;
@@ -31,6 +32,7 @@ mod postgres {
     mod invites;
     mod job_states;
     mod jobs;
+    mod memories;
     mod nodes;
     mod pairing;
     mod tokens;

@@ -1,0 +1,9 @@
+//! Memory with the real model, on real databases.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used)]
+
+mod model;
+mod search;
+mod sharing;
+mod site;

@@ -1,0 +1,74 @@
+//! A database and a cache folder for each test.
+
+use std::sync::LazyLock;
+
+use hexis_memory::{Kind, Memories, Memory, Model, NewMemory, Origin};
+use hexis_store::{Database, Store};
+use hexis_testkit::postgres::Postgres;
+use hexis_testkit::world::shared_cache;
+use tempfile::TempDir;
+
+pub const SISTER: &str = "my sister is called Ana";
+/// Shares no word with [`SISTER`].
+pub const SIBLING: &str = "who is my sibling?";
+
+pub static MODEL: LazyLock<Model> = LazyLock::new(|| {
+    let model = Model::new(shared_cache());
+    model.pull(&Origin::hub(), &|_| ()).unwrap();
+    model
+});
+
+pub struct Site {
+    database: Database,
+    _postgres: Option<Postgres>,
+    folder: TempDir,
+}
+
+impl Site {
+    pub fn sqlite() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { database: Database::Sqlite(folder.path().join("hexis.db")), _postgres: None, folder }
+    }
+
+    /// One on each engine.
+    pub fn both() -> [Self; 2] {
+        let (postgres, folder) = (Postgres::start(), tempfile::tempdir().unwrap());
+        let database = Database::parse(&postgres.url(), folder.path()).unwrap();
+        [Self::sqlite(), Self { database, _postgres: Some(postgres), folder }]
+    }
+
+    pub async fn store(&self) -> Store {
+        Store::open(&self.database).await.unwrap()
+    }
+
+    /// A gateway whose model is yet to be pulled.
+    pub async fn without_model(&self) -> Memories {
+        Memories::new(self.store().await, Model::new(self.folder.path()))
+    }
+
+    pub async fn with_model(&self) -> Memories {
+        Memories::new(self.store().await, MODEL.clone())
+    }
+}
+
+pub fn pull(model: &Model) {
+    model.pull(&Origin::Folder(MODEL.folder().to_owned()), &|_| ()).unwrap();
+}
+
+pub fn fact(content: &str) -> NewMemory {
+    let (content, source) = (content.to_owned(), "test".to_owned());
+    NewMemory { content, kind: Kind::Semantic, importance: 0.5, source }
+}
+
+pub async fn remember(memories: &Memories, content: &str) -> Memory {
+    memories.remember(fact(content)).await.unwrap()
+}
+
+pub async fn recall(memories: &Memories, query: &str) -> Vec<String> {
+    let found = memories.recall(query, None, 5).await.unwrap().found;
+    found.into_iter().map(|found| found.memory.content).collect()
+}
+
+pub async fn notice(memories: &Memories) -> Option<String> {
+    memories.recall(SIBLING, None, 5).await.unwrap().notice
+}
