@@ -14,8 +14,6 @@ const REFUSED: &[c_long] = &[
     libc::SYS_io_uring_enter,
     libc::SYS_io_uring_register,
     libc::SYS_io_uring_setup,
-    // The session is how a command's processes are found and ended.
-    libc::SYS_setsid,
     // Other processes' memory and descriptors.
     libc::SYS_perf_event_open,
     libc::SYS_pidfd_getfd,
@@ -88,7 +86,7 @@ pub(super) fn filter(architecture: TargetArch, network: bool) -> Result<BpfProgr
     let refused = refused.into_iter().map(|(call, rules)| (i64::from(call), rules)).collect();
     let refusal = SeccompAction::Errno(libc::EPERM.cast_unsigned());
     let filter = SeccompFilter::new(refused, SeccompAction::Allow, refusal, architecture)?;
-    Ok(unknown_calls().into_iter().chain(BpfProgram::try_from(filter)?).collect())
+    Ok(other_answers().into_iter().chain(BpfProgram::try_from(filter)?).collect())
 }
 
 /// A rule that holds when each argument, by its position, compares so with its value.
@@ -100,14 +98,21 @@ fn when(arguments: &[(u8, SeccompCmpOp, c_int)]) -> Result<SeccompRule, BackendE
     SeccompRule::new(conditions.collect::<Result<_, _>>()?)
 }
 
-/// Answers "no such call" to x32's numbers, which would slip past every rule, and to `clone3`,
-/// whose flags a filter cannot see; programs then use `clone`. seccompiler has no ranges of calls.
-fn unknown_calls() -> [sock_filter; 4] {
+/// What seccompiler cannot say, since it has one refusal for all calls and no ranges of them.
+fn other_answers() -> [sock_filter; 6] {
     let step = |code: u32, k, jt, jf| sock_filter { code: code as u16, jt, jf, k };
+    let answer =
+        |errno: c_int| step(libc::BPF_RET, libc::SECCOMP_RET_ERRNO | errno.cast_unsigned(), 0, 0);
     [
         step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0, 0),
+        // x32's numbers would slip past every rule, and a filter cannot see clone3's flags. Told
+        // that there is no such call, programs use clone.
         step(libc::BPF_JMP | libc::BPF_JGE, X32_CALLS, 1, 0),
         step(libc::BPF_JMP | libc::BPF_JEQ, libc::SYS_clone3 as u32, 0, 1),
-        step(libc::BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS.cast_unsigned(), 0, 0),
+        answer(libc::ENOSYS),
+        // The session is how a command's processes are found and ended, so none may leave it.
+        // The call succeeds and does nothing, since a failure makes `git commit` print "fatal".
+        step(libc::BPF_JMP | libc::BPF_JEQ, libc::SYS_setsid as u32, 0, 1),
+        answer(0),
     ]
 }
