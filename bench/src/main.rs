@@ -5,6 +5,7 @@
 mod figure;
 mod footprint;
 mod link;
+mod recall;
 
 use std::process::ExitCode;
 
@@ -12,7 +13,8 @@ use crate::figure::Figure;
 
 type Group = fn() -> Vec<Figure>;
 
-const GROUPS: &[(&str, Group)] = &[("footprint", footprint::measure), ("link", link::measure)];
+const GROUPS: &[(&str, Group)] =
+    &[("footprint", footprint::measure), ("link", link::measure), ("recall", recall::measure)];
 
 /// Fails if a target is missed.
 fn main() -> ExitCode {

@@ -80,6 +80,13 @@ impl Client {
         })
     }
 
+    pub fn if_running(instance: &Instance) -> Result<Option<Self>, ClientError> {
+        match Self::connect(instance) {
+            Err(ClientError::NotRunning) => Ok(None),
+            client => client.map(Some),
+        }
+    }
+
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ClientError> {
         parse(self.open(path)?)
     }

@@ -4,6 +4,7 @@ use std::env;
 use std::path::PathBuf;
 
 use hexis_api::Instance;
+use hexis_brain::config::ConfigFiles;
 use hexis_daemon::NodeHome;
 
 use crate::Result;
@@ -25,6 +26,10 @@ impl Home {
         let folder =
             std::path::absolute(folder.ok_or("there is no home folder. Set HEXIS_HOME.")?)?;
         Ok(Self { instance: Instance::new(&folder), node: NodeHome::new(&folder), folder })
+    }
+
+    pub fn config(&self) -> ConfigFiles {
+        self.instance.config()
     }
 
     pub fn captures(&self) -> PathBuf {

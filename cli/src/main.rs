@@ -8,9 +8,11 @@ mod client;
 mod commands;
 mod home;
 mod json;
+mod prompt;
 mod service;
 mod table;
 mod values;
+mod watch;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -34,6 +36,8 @@ First steps:
   hexis up --node                    Start a gateway, with this machine as its first node
   hexis node allow uptime -- uptime  Allow a command here
   hexis run NODE uptime              Run it through the gateway
+  hexis init                         Give the agent a model
+  hexis chat                         Ask it about your machines
 
 All state is under $HEXIS_HOME (default ~/.hexis)."
 )]
@@ -47,7 +51,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && passes_status_on() => {
             let _ = error.print();
-            return attach::HEXIS_FAILED.into();
+            return ExitCode::from(attach::HEXIS_FAILED);
         }
         Err(error) => error.exit(),
     };

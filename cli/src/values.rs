@@ -5,6 +5,20 @@ use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use hexis_protocol::DEFAULT_PORT;
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 
+#[derive(clap::Args)]
+pub struct Id {
+    /// Its id, or the start of it
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub id: String,
+}
+
+#[derive(clap::Args)]
+pub struct Limit {
+    /// The most to show
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    pub limit: usize,
+}
+
 /// A number of seconds, or a span such as `5m` or `2d`.
 pub fn seconds(typed: &str) -> Result<f64, &'static str> {
     let span = || {

@@ -9,4 +9,4 @@ mod settings;
 pub use error::FileError;
 pub use lock::{Lock, LockPath, LockState};
 pub use private::{create, create_dir, read, read_secret, remove, replace, stage};
-pub use settings::{read_toml, write_toml};
+pub use settings::{parse_toml, read_toml, write_toml};

@@ -9,8 +9,12 @@ use crate::FileError;
 
 /// The value in a TOML file, or `None` if there is no such file.
 pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, FileError> {
-    let Some(text) = crate::read(path)? else { return Ok(None) };
-    toml::from_str(&text).map(Some).map_err(|error| {
+    crate::read(path)?.map(|text| parse_toml(path, &text)).transpose()
+}
+
+/// The value in `text`, which is or will be the file at `path`.
+pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, FileError> {
+    toml::from_str(text).map_err(|error| {
         // The line itself is left out, since it may hold a password.
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let detail = format!("line {}: {}", before.split('\n').count(), error.message());

@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod deadline;
+pub mod gate;
 mod node;
 pub mod pairing;
 mod permit;

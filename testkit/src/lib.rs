@@ -6,6 +6,7 @@
 #[cfg(target_os = "linux")]
 pub mod display;
 pub mod postgres;
+pub mod provider;
 mod server;
 #[cfg(target_os = "linux")]
 pub mod world;

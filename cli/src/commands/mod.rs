@@ -1,9 +1,15 @@
+mod approvals;
+mod chat;
+mod config;
+mod conversations;
 mod gateway;
+mod init;
 mod logs;
 mod memory;
 mod node;
 mod status;
 mod tokens;
+mod tools;
 mod up;
 
 use std::process::ExitCode;
@@ -24,6 +30,20 @@ pub enum Command {
     Ps(Format),
     /// Print the gateway's or the node's log
     Logs(logs::Logs),
+    /// Give the agent a model, a character and your name
+    Init(init::Init),
+    /// Talk with the agent
+    Chat(chat::Chat),
+    /// List, show and delete conversations
+    Conversations(conversations::Conversations),
+    /// Decide the agent's calls, and make standing grants
+    Approvals(approvals::Approvals),
+    /// List, set up and call the agent's tools
+    #[command(subcommand)]
+    Tools(tools::Command),
+    /// Show and change the agent's settings
+    #[command(subcommand)]
+    Config(config::Command),
     /// Search what the agent remembers
     Recall(memory::Recall),
     /// List, add and forget memories, or get the model that searches them
@@ -49,11 +69,17 @@ impl Command {
         match self {
             Self::Run(command) => return command.run(home),
             Self::Node(command) => return command.run(home),
+            Self::Chat(command) => return command.run(home),
+            Self::Tools(command) => return command.run(home),
             Self::Status(format) => return status::status(home, format),
             Self::Up(command) => command.run(home)?,
             Self::Down => up::down(home)?,
             Self::Ps(format) => status::ps(home, format)?,
             Self::Logs(command) => command.run(home)?,
+            Self::Init(command) => command.run(home)?,
+            Self::Conversations(command) => command.run(home)?,
+            Self::Approvals(command) => command.run(home)?,
+            Self::Config(command) => command.run(home)?,
             Self::Recall(command) => command.run(home)?,
             Self::Memory(command) => command.run(home)?,
             Self::Gateway(command) => command.run(home)?,

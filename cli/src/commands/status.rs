@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::node::describe_link;
 use crate::Result;
-use crate::client::{Client, ClientError};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, relative};
@@ -30,10 +30,8 @@ struct Process {
 
 /// Exits 1 while no gateway runs.
 pub fn status(home: &Home, format: Format) -> Result<ExitCode> {
-    let gateway = match Client::connect(&home.instance) {
-        Err(ClientError::NotRunning) => None,
-        client => Some(client?.get::<Status>("/status")?),
-    };
+    let client = Client::if_running(&home.instance)?;
+    let gateway = client.map(|client| client.get::<Status>("/status")).transpose()?;
     let running = gateway.is_some();
     format.print(&Overview { running, gateway }, |overview| match &overview.gateway {
         Some(status) => print(status),
@@ -68,6 +66,10 @@ fn print(status: &Status) -> Result {
             &"Requests",
             &format!("{} waiting. See: hexis node pairing list", status.pending_pairings),
         ]);
+    }
+    if status.pending_approvals > 0 {
+        let waiting = format!("{} waiting. See: hexis approvals list", status.pending_approvals);
+        table.row([&"Approvals", &waiting]);
     }
     table.print()
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
+use hexis_brain::Brain;
 use hexis_memory::{Memories, Model};
 use hexis_mesh::Mesh;
 use hexis_protocol::{JoinUrl, Keypair, VERSION, quic};
@@ -46,6 +47,9 @@ pub async fn run(
     let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
     let mesh = Mesh::start(store.clone(), endpoint, cache.join("captures")).await?;
     let memories = Arc::new(Memories::new(store.clone(), Model::new(cache)));
+    let hidden = instance.state_paths(&database, cache);
+    let brain =
+        Brain::start(Arc::clone(&mesh), Arc::clone(&memories), instance.config(), hidden).await;
 
     let fingerprint = key.public().fingerprint();
     let url = JoinUrl {
@@ -69,7 +73,8 @@ pub async fn run(
     );
     tracing::info!("Join URL: {url}");
 
-    let api = Api::new(Arc::clone(&mesh), memories, instance.clone(), running, url, &cli_token);
+    let api =
+        Api::new(Arc::clone(&mesh), memories, brain, instance.clone(), running, url, &cli_token);
     let router = http::router(api);
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::select! {

@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
+use hexis_brain::config::ConfigFiles;
 use hexis_files::{self as files, FileError, Lock, LockPath};
 use hexis_protocol::{Fingerprint, Keypair, Secret};
 use hexis_store::Database;
@@ -13,6 +14,7 @@ use crate::{GatewayError, Settings};
 
 #[derive(Debug, Clone)]
 pub struct Instance {
+    hexis_home: PathBuf,
     folder: PathBuf,
 }
 
@@ -33,7 +35,10 @@ pub struct Running {
 
 impl Instance {
     pub fn new(hexis_home: &Path) -> Self {
-        Self { folder: hexis_home.join("instances").join("default") }
+        Self {
+            hexis_home: hexis_home.to_owned(),
+            folder: hexis_home.join("instances").join("default"),
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -47,6 +52,11 @@ impl Instance {
 
     pub fn remember(&self, settings: &Settings) -> Result<(), FileError> {
         files::write_toml(&self.settings_path(), settings)
+    }
+
+    /// The agent's settings and keys.
+    pub fn config(&self) -> ConfigFiles {
+        ConfigFiles::new(&self.folder)
     }
 
     /// The running gateway's lock and report.
@@ -76,6 +86,16 @@ impl Instance {
     pub(crate) fn database(&self, settings: &Settings) -> Result<Database, GatewayError> {
         let named = settings.database.as_deref().unwrap_or("sqlite");
         Ok(Database::parse(named.trim(), &self.folder.join("hexis.db"))?)
+    }
+
+    /// Wherever Hexis keeps something on this account, with another `HEXIS_HOME` or with this one.
+    pub(crate) fn state_paths(&self, database: &Database, cache: &Path) -> Vec<PathBuf> {
+        let mut paths = vec![self.hexis_home.clone(), cache.to_owned()];
+        paths.extend(std::env::home_dir().map(|home| home.join(".hexis")));
+        if let Database::Sqlite(file) = database {
+            paths.push(file.clone());
+        }
+        paths
     }
 
     pub(crate) fn lock(&self) -> Result<Lock<Running>, GatewayError> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use hexis_store::VectorChange;
 
-use crate::{Kind, Vector};
+use crate::{Kind, Vector, rank};
 
 #[derive(Default)]
 pub(crate) struct Index {
@@ -39,22 +39,21 @@ impl Index {
         }
     }
 
-    /// The similarity to `query` of each memory that is at least `floor` similar, and of each of
-    /// `also`.
+    /// The similarity to `query` of the `most` nearest memories, and of each of `also`.
     pub fn compare(
         &self,
         query: &Vector,
         kind: Option<Kind>,
-        floor: f32,
-        also: impl Iterator<Item = i64>,
+        most: usize,
+        also: &[i64],
     ) -> HashMap<i64, f32> {
         let probe = query.probe();
         let compared = |entry: &Entry| (entry.memory, probe.similarity(&entry.vector));
         let of_kind =
             self.entries.iter().filter(|entry| kind.is_none_or(|kind| entry.kind == kind));
-        let near = of_kind.map(compared).filter(|(_, similarity)| *similarity >= floor);
-        let asked = also.filter_map(|memory| self.entries.get(*self.places.get(&memory)?));
-        near.chain(asked.map(compared)).collect()
+        let near = of_kind.map(compared).filter(|(_, similarity)| *similarity >= rank::RELEVANT);
+        let asked = also.iter().filter_map(|memory| self.entries.get(*self.places.get(memory)?));
+        rank::best(near.collect(), most).chain(asked.map(compared)).collect()
     }
 
     fn remove(&mut self, memory: i64) {

@@ -9,7 +9,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use crate::index::Index;
 use crate::model::Stamp;
-use crate::{Embedder, Kind, Model, ModelError, Vector, rank};
+use crate::{Embedder, Kind, Model, ModelError, Vector};
 
 /// How many memories are embedded at a time. A search waits for one such batch: about half a
 /// second.
@@ -81,6 +81,7 @@ impl Meaning {
         &self,
         query: Vector,
         kind: Option<Kind>,
+        most: usize,
         also: Vec<i64>,
         change: i64,
     ) -> Result<HashMap<i64, f32>, StoreError> {
@@ -88,7 +89,7 @@ impl Meaning {
         if change != index.change() {
             self.catch_up(&mut index).await?;
         }
-        Ok(blocking(move || index.compare(&query, kind, rank::RELEVANT, also.into_iter())).await)
+        Ok(blocking(move || index.compare(&query, kind, most, &also)).await)
     }
 
     async fn catch_up(&self, index: &mut Index) -> Result<(), StoreError> {

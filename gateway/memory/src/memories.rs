@@ -6,8 +6,9 @@ use hexis_store::{MemoryState, Store};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::full_text::FullText;
 use crate::meaning::{Meaning, MeaningError};
-use crate::{Kind, Memory, MemoryError, Model, NewMemory, Vector, full_text, rank, words};
+use crate::{Kind, Memory, MemoryError, Model, NewMemory, Vector, rank, words};
 
 /// The most that one recall returns.
 pub const MAX_FOUND: usize = 100;
@@ -18,6 +19,7 @@ const RUNNERS_UP: usize = 20;
 
 pub struct Memories {
     store: Store,
+    full_text: FullText,
     meaning: Meaning,
 }
 
@@ -40,7 +42,11 @@ pub struct Found {
 impl Memories {
     /// Loads nothing.
     pub fn new(store: Store, model: Model) -> Self {
-        Self { meaning: Meaning::new(store.clone(), model), store }
+        Self {
+            full_text: FullText::new(store.clone()),
+            meaning: Meaning::new(store.clone(), model),
+            store,
+        }
     }
 
     pub fn model(&self) -> &Model {
@@ -70,25 +76,23 @@ impl Memories {
         if state.newest == 0 || limit == 0 || query.is_empty() {
             return Ok(Recall::default());
         }
-        let (shares, prepared) = tokio::join!(
-            full_text::search(&self.store, &query, kind, state.newest),
-            self.prepare(&query, state),
-        );
-        let shares = shares?;
+        let (shares, prepared) =
+            tokio::join!(self.full_text.search(&query, kind, state), self.prepare(&query, state),);
+        let (shares, most) = (shares?, limit + RUNNERS_UP);
         let (similarities, notice) = match prepared {
             Ok(Prepared { vector, notice, .. }) if vector == Vector::BLANK => {
                 (HashMap::new(), notice)
             }
             Ok(Prepared { vector, change, notice }) => {
                 let holders = shares.keys().copied().collect();
-                (self.meaning.compare(vector, kind, holders, change).await?, notice)
+                (self.meaning.compare(vector, kind, most, holders, change).await?, notice)
             }
             Err(MeaningError::Model(why)) => {
                 (HashMap::new(), Some(format!("Searched by full text only: {why}")))
             }
             Err(MeaningError::Store(error)) => return Err(error.into()),
         };
-        let scores = rank::shortlist(&shares, &similarities, limit + RUNNERS_UP);
+        let scores = rank::shortlist(&shares, &similarities, most);
         let listed: Vec<i64> = scores.keys().copied().collect();
         let mut found = rank::order(self.store.memories_numbered(&listed).await?, &scores);
         found.truncate(limit);

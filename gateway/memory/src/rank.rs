@@ -30,12 +30,15 @@ pub(crate) fn shortlist(shares: &Shares, similarities: &HashMap<i64, f32>, most:
     let words_only = (shares.iter())
         .filter(|(memory, share)| **share >= RELEVANT_SHARE && !similarities.contains_key(memory))
         .map(|(memory, share)| (*memory, *share));
-    let mut scores: Vec<_> = joined.chain(words_only).collect();
+    best(joined.chain(words_only).collect(), most).collect()
+}
+
+/// The `most` highest in no order, and of equals the newest.
+pub(crate) fn best(mut scores: Vec<(i64, f32)>, most: usize) -> impl Iterator<Item = (i64, f32)> {
     if scores.len() > most {
         scores.select_nth_unstable_by(most, |a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-        scores.truncate(most);
     }
-    scores.into_iter().collect()
+    scores.into_iter().take(most)
 }
 
 /// Best first, and of equals the newest.

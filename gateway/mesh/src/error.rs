@@ -25,7 +25,7 @@ pub enum MeshError {
     #[error("{node} does not offer {capability}. On the node, run: hexis node enable {capability}")]
     NotOffered { node: NodeName, capability: Capability },
     #[error(
-        "{node} offered no alias {alias} when it was last heard from, so nothing was queued. See: \
+        "{node} offered no alias {alias} when it was last heard from, so nothing was done. See: \
          hexis node status"
     )]
     AliasNotOffered { node: NodeName, alias: String },

@@ -26,6 +26,13 @@ impl Mesh {
         Ok(Feed::replay(job, &record).follow(from))
     }
 
+    /// Waits for a job's end, without attaching to its output.
+    pub async fn settled(&self, job: &Job) -> Result<Job, StoreError> {
+        let feed = self.feeds.open(job.asked.id);
+        let job = self.reread(job).await?;
+        Ok(if job.state.is_settled() { job } else { feed.settled().await })
+    }
+
     /// What is kept of a job's output so far.
     pub async fn record(&self, job: &Job) -> Result<Record, StoreError> {
         match self.feeds.get(job.asked.id).filter(|_| !job.state.is_settled()) {

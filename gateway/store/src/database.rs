@@ -25,6 +25,11 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
         include_str!("../../../migrations/sqlite/0002_memory.sql"),
         include_str!("../../../migrations/postgres/0002_memory.sql"),
     ),
+    (
+        "agent",
+        include_str!("../../../migrations/sqlite/0003_agent.sql"),
+        include_str!("../../../migrations/postgres/0003_agent.sql"),
+    ),
 ];
 
 /// A commit is on disk before it returns, and what is deleted is overwritten.

@@ -1,6 +1,6 @@
 use hexis_protocol::{NodeName, PairingCode, TokenName};
 
-use crate::PairingState;
+use crate::{Decision, PairingState};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -37,6 +37,14 @@ pub enum StoreError {
     NoJob(String),
     #[error("there is no memory {0}. To see them, run: hexis memory list")]
     NoMemory(String),
+    #[error("there is no conversation {0}. To see them, run: hexis conversations list")]
+    NoConversation(String),
+    #[error("there is no approval {0}. To see the waiting ones, run: hexis approvals list")]
+    NoCall(String),
+    #[error("the call {id} {}. To see the waiting ones, run: hexis approvals list", decision.verdict())]
+    CallDecided { id: String, decision: Decision },
+    #[error("there is no grant {0}. To see them, run: hexis approvals grants")]
+    NoGrant(String),
     #[error("there is no token {0}. To see them, run: hexis tokens list")]
     NoToken(TokenName),
     #[error("a token is already called {0}. Pick another name, or run: hexis tokens revoke {0}")]

@@ -6,12 +6,12 @@
 use std::time::Duration;
 
 use hexis_protocol::output::{Excerpt, Record};
-use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, NodeId, NodeName, Outcome, text};
+use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, NodeId, NodeName, Outcome};
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, FromRow, Row, query, query_as};
 
-use crate::row::{Columns, id_range, json};
+use crate::row::{Columns, id_range, json, only_match};
 use crate::{Store, StoreError};
 
 /// Puts a [`Job`]'s columns, which leave out the output, between two pieces of SQL.
@@ -164,13 +164,8 @@ impl Store {
     pub async fn find_job(&self, asked: &str) -> Result<Job, StoreError> {
         let (first, last) = id_range(asked.trim()).unwrap_or_default();
         let sql = with_job!("SELECT", "FROM jobs WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5");
-        let mut found: Vec<Job> =
-            query_as(sql).bind(first).bind(last).fetch_all(&self.reader).await?;
-        if found.len() > 1 {
-            let matches = text::join(found.iter().map(|job| job.asked.id));
-            return Err(StoreError::Ambiguous { asked: text::quote(asked), matches });
-        }
-        found.pop().ok_or_else(|| StoreError::NoJob(text::quote(asked)))
+        let found = query_as(sql).bind(first).bind(last).fetch_all(&self.reader).await?;
+        only_match(asked, found, |job: &Job| job.asked.id, StoreError::NoJob)
     }
 
     /// Up to `limit` jobs, newest first.

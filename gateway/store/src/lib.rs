@@ -2,8 +2,11 @@
 //! PostgreSQL. Callers pass the time in.
 
 mod admission;
+mod calls;
+mod conversations;
 mod database;
 mod error;
+mod grants;
 mod invites;
 mod jobs;
 mod memories;
@@ -13,8 +16,11 @@ mod row;
 mod tokens;
 
 pub use admission::{Admission, Applicant};
+pub use calls::{Binding, Decision, ToolCall};
+pub use conversations::{Conversation, Message, Thought, Thoughts, ToolRequest};
 pub use database::{Database, Store};
 pub use error::StoreError;
+pub use grants::StoredGrant;
 pub use invites::Invite;
 pub use jobs::{Job, JobFilter, NewJob, Waiting};
 pub use memories::{Memory, MemoryEntry, MemoryId, MemoryKind, MemoryState, VectorChange};

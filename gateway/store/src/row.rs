@@ -2,12 +2,15 @@
 
 use std::str::FromStr;
 
+use hexis_protocol::text;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyRow;
 use sqlx::error::BoxDynError;
 use sqlx::{Error, Result, Row};
+
+use crate::StoreError;
 
 pub(crate) trait Columns {
     fn parsed<T: FromStr<Err: Into<BoxDynError>>>(&self, column: &str) -> Result<T>;
@@ -53,6 +56,20 @@ pub(crate) fn id_range(prefix: &str) -> Option<(String, String)> {
         !prefix.is_empty() && prefix.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
     let first = prefix.to_ascii_lowercase();
     plausible.then(|| (first.clone(), first + "~"))
+}
+
+/// The one thing whose id begins with `asked`, of those that were `found` in its [`id_range`].
+pub(crate) fn only_match<T, Id: ToString>(
+    asked: &str,
+    mut found: Vec<T>,
+    id: fn(&T) -> Id,
+    missing: fn(String) -> StoreError,
+) -> std::result::Result<T, StoreError> {
+    let asked = text::quote(asked);
+    if found.len() > 1 {
+        return Err(StoreError::Ambiguous { asked, matches: text::join(found.iter().map(id)) });
+    }
+    found.pop().ok_or_else(|| missing(asked))
 }
 
 fn undecodable(column: &str, error: impl Into<BoxDynError>) -> Error {

@@ -5,6 +5,7 @@ use axum::extract::Request;
 use axum::http::{StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use hexis_brain::BrainError;
 use hexis_files::FileError;
 use hexis_mesh::MeshError;
 use hexis_protocol::text;
@@ -47,11 +48,12 @@ impl From<StoreError> for ApiError {
         match error {
             Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "disk_full", error),
             Unavailable(_) | CannotOpen { .. } | Newer { .. } => Self::unavailable(error),
-            NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) => Self::not_found(error),
+            NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
+            | NoCall(_) | NoGrant(_) => Self::not_found(error),
             Revoked(_) => Self::conflict("revoked", error),
             Ambiguous { .. } => Self::conflict("ambiguous", error),
             NameTaken(_) | TokenTaken(_) => Self::conflict("name_taken", error),
-            Decided { .. } => Self::conflict("decided", error),
+            Decided { .. } | CallDecided { .. } => Self::conflict("decided", error),
         }
     }
 }
@@ -68,6 +70,20 @@ impl From<MeshError> for ApiError {
             }
             AwaitsApproval { .. } | Denied { .. } => Self::conflict("not_approved", error),
             KeyReused(_) => Self::conflict("key_reused", error),
+        }
+    }
+}
+
+impl From<BrainError> for ApiError {
+    fn from(error: BrainError) -> Self {
+        use BrainError::*;
+        match error {
+            Store(error) => error.into(),
+            Mesh(error) => error.into(),
+            Config(_) => Self::conflict("not_set_up", error),
+            Invalid(_) => Self::invalid(error),
+            Busy => Self::conflict("busy", error),
+            NoQuestion => Self::not_found(error),
         }
     }
 }

@@ -11,7 +11,25 @@ use axum::response::Response;
 use hexis_policy::scope::{self, Scope, Scopes};
 use hexis_protocol::Secret;
 
+use super::tokens::CLI;
 use super::{Api, ApiError, Shared};
+
+/// Whose token a request carries.
+#[derive(Clone)]
+pub(super) struct Bearer {
+    pub name: String,
+    scopes: Scopes,
+}
+
+impl Bearer {
+    pub fn require(&self, needed: Scope) -> Result<(), ApiError> {
+        scope::allows(&self.scopes, needed).then_some(()).ok_or_else(|| {
+            forbidden(&format!(
+                "this needs the scope {needed}. Run: hexis tokens create NAME --scope {needed}"
+            ))
+        })
+    }
+}
 
 pub(super) async fn authenticate(
     State(api): Shared,
@@ -19,11 +37,11 @@ pub(super) async fn authenticate(
     next: Next,
 ) -> Result<Response, ApiError> {
     check_source(request.headers())?;
-    let scopes = scopes(&api, request.headers()).await?.ok_or_else(|| {
+    let bearer = bearer(&api, request.headers()).await?.ok_or_else(|| {
         let message = "send `Authorization: Bearer TOKEN` with a token from `hexis tokens create`";
         ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
     })?;
-    request.extensions_mut().insert(scopes);
+    request.extensions_mut().insert(bearer);
     // As a task of its own, a handler is not dropped between a commit and what must follow it
     // when its client hangs up.
     tokio::spawn(next.run(request)).await.map_err(ApiError::unavailable)
@@ -31,15 +49,11 @@ pub(super) async fn authenticate(
 
 pub(super) async fn authorise(
     State(needed): State<Scope>,
-    Extension(held): Extension<Scopes>,
+    Extension(bearer): Extension<Bearer>,
     request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    if !scope::allows(&held, needed) {
-        return Err(forbidden(&format!(
-            "this needs the scope {needed}. Run: hexis tokens create NAME --scope {needed}"
-        )));
-    }
+    bearer.require(needed)?;
     Ok(next.run(request).await)
 }
 
@@ -61,7 +75,7 @@ fn check_source(headers: &HeaderMap) -> Result<(), ApiError> {
     Ok(())
 }
 
-async fn scopes(api: &Api, headers: &HeaderMap) -> Result<Option<Scopes>, ApiError> {
+async fn bearer(api: &Api, headers: &HeaderMap) -> Result<Option<Bearer>, ApiError> {
     let offered =
         headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let Some((_, token)) = offered.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
@@ -71,9 +85,10 @@ async fn scopes(api: &Api, headers: &HeaderMap) -> Result<Option<Scopes>, ApiErr
     // Digests are compared, so the time that it takes tells nothing of a token.
     let secret = Secret::new(token.trim());
     if secret.digest() == *api.cli_token.read().await {
-        return Ok(Some(Scopes::from([Scope::Admin])));
+        return Ok(Some(Bearer { name: CLI.to_owned(), scopes: Scopes::from([Scope::Admin]) }));
     }
-    Ok(api.mesh.store().token_for(&secret).await?.map(|token| token.scopes))
+    let token = api.mesh.store().token_for(&secret).await?;
+    Ok(token.map(|token| Bearer { name: token.name.to_string(), scopes: token.scopes }))
 }
 
 fn forbidden(message: &str) -> ApiError {

@@ -16,12 +16,9 @@ use hexis_store::{self as store, JobFilter};
 use serde::Deserialize;
 use tokio_util::io::ReaderStream;
 
-use super::{Answer, ApiError, Shared, seconds};
+use super::{Answer, ApiError, Shared, page, seconds};
 use crate::model::stream::{CONTENT_TYPE, StreamEvent};
 use crate::model::{Job, JobDetail, JobQuery, NewJob, Page, Preview};
-
-const DEFAULT_PAGE: u32 = 50;
-const MAX_PAGE: u32 = 500;
 
 /// How much of each stream a returning caller has.
 #[derive(Default, Deserialize)]
@@ -63,13 +60,11 @@ pub(super) async fn list(State(api): Shared, Query(query): Query<JobQuery>) -> A
         Some(node) => Some(store.lookup_node(node).await?.id),
         None => None,
     };
-    let limit = query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+    let limit = page::limit(query.limit);
     let filter = JobFilter { node, state: query.state, before: query.cursor };
-    let mut jobs = store.jobs(filter, limit + 1).await?;
-    let more = jobs.len() > limit as usize;
-    jobs.truncate(limit as usize);
-    let next = jobs.last().filter(|_| more).map(|last| last.seq.to_string());
-    Ok(Json(Page { items: jobs.into_iter().map(Job::from).collect(), next }))
+    let Page { items, next } =
+        page::cut(store.jobs(filter, limit + 1).await?, limit, |job| job.seq);
+    Ok(Json(Page { items: items.into_iter().map(Job::from).collect(), next }))
 }
 
 pub(super) async fn show(State(api): Shared, Path(job): Path<String>) -> Answer<JobDetail> {

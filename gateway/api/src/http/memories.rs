@@ -4,11 +4,9 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use hexis_memory::{self as memory, Kind, Memory, MemoryError, Recall};
 
-use super::{Answer, ApiError, Shared};
+use super::{Answer, ApiError, Shared, page};
 use crate::model::{MemoryQuery, NewMemory, Page, RecallQuery, Recalled};
 
-const DEFAULT_PAGE: u32 = 50;
-const MAX_PAGE: u32 = 500;
 const DEFAULT_FOUND: usize = 10;
 const DEFAULT_IMPORTANCE: f64 = 0.5;
 
@@ -16,12 +14,9 @@ pub(super) async fn list(
     State(api): Shared,
     Query(query): Query<MemoryQuery>,
 ) -> Answer<Page<Memory>> {
-    let limit = query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
-    let mut items = api.mesh.store().memories(query.kind, query.cursor, limit + 1).await?;
-    let more = items.len() > limit as usize;
-    items.truncate(limit as usize);
-    let next = items.last().filter(|_| more).map(|last| last.seq.to_string());
-    Ok(Json(Page { items, next }))
+    let limit = page::limit(query.limit);
+    let items = api.mesh.store().memories(query.kind, query.cursor, limit + 1).await?;
+    Ok(Json(page::cut(items, limit, |memory| memory.seq)))
 }
 
 /// A POST, since a query may be longer than a URL.

@@ -1,12 +1,16 @@
 //! The routes, each under the scope that it needs.
 
+mod approvals;
+mod chat;
 mod error;
 mod guard;
 mod jobs;
 mod memories;
 mod nodes;
+mod page;
 mod status;
 mod tokens;
+mod tools;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,6 +19,7 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::{delete, get, post};
+use hexis_brain::Brain;
 use hexis_memory::Memories;
 use hexis_mesh::Mesh;
 use hexis_policy::scope::Scope;
@@ -28,6 +33,7 @@ use crate::{Instance, Running};
 pub(crate) struct Api {
     mesh: Arc<Mesh>,
     memories: Arc<Memories>,
+    brain: Arc<Brain>,
     instance: Instance,
     running: Running,
     url: JoinUrl,
@@ -42,12 +48,21 @@ impl Api {
     pub fn new(
         mesh: Arc<Mesh>,
         memories: Arc<Memories>,
+        brain: Arc<Brain>,
         instance: Instance,
         running: Running,
         url: JoinUrl,
         cli_token: &Secret,
     ) -> Self {
-        Self { mesh, memories, instance, running, url, cli_token: RwLock::new(cli_token.digest()) }
+        Self {
+            mesh,
+            memories,
+            brain,
+            instance,
+            running,
+            url,
+            cli_token: RwLock::new(cli_token.digest()),
+        }
     }
 }
 
@@ -59,11 +74,23 @@ pub(crate) fn router(api: Api) -> Router {
         .route("/api/pairings", get(nodes::pairings))
         .route("/api/memories", get(memories::list))
         .route("/api/memories/recall", post(memories::recall))
+        .route("/api/conversations", get(chat::list))
+        .route("/api/conversations/{id}", get(chat::show))
+        .route("/api/questions", get(chat::questions))
+        .route("/api/tools", get(tools::list))
+        .route("/api/calls", get(tools::calls))
+        .route("/api/config/problems", get(tools::problems))
+        .route("/api/approvals", get(approvals::list))
+        .route("/api/grants", get(approvals::grants))
         .route("/api/jobs", get(jobs::list))
         .route("/api/jobs/{job}", get(jobs::show))
         .route("/api/jobs/{job}/stream", get(jobs::follow))
         .route("/api/jobs/{job}/capture", get(jobs::capture));
     let run = Router::new()
+        .route("/api/chat", post(chat::turn))
+        .route("/api/conversations/{id}/cancel", post(chat::cancel))
+        .route("/api/questions/{id}/answer", post(chat::answer))
+        .route("/api/tools/{name}/call", post(tools::call))
         .route("/api/jobs", post(jobs::submit))
         .route("/api/jobs/preview", post(jobs::preview))
         .route("/api/jobs/stream", post(jobs::submit_and_follow))
@@ -76,6 +103,11 @@ pub(crate) fn router(api: Api) -> Router {
         .route("/api/invites", post(nodes::invite))
         .route("/api/memories", post(memories::add))
         .route("/api/memories/{id}/forget", post(memories::forget))
+        .route("/api/conversations/{id}", delete(chat::delete))
+        .route("/api/approvals/{id}/approve", post(approvals::approve))
+        .route("/api/approvals/{id}/deny", post(approvals::deny))
+        .route("/api/grants", post(approvals::grant))
+        .route("/api/grants/{id}", delete(approvals::revoke))
         .route("/api/tokens", get(tokens::list).post(tokens::create))
         .route("/api/tokens/{name}", delete(tokens::revoke));
 

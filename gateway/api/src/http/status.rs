@@ -25,6 +25,7 @@ pub(super) async fn show(State(api): Shared) -> Answer<Status> {
         nodes_online: nodes.iter().filter(|node| api.mesh.is_online(node.id)).count(),
         pending_pairings: store.pairings(Timestamp::now()).await?.len(),
         running_jobs: store.running_jobs().await?.len(),
+        pending_approvals: store.waiting_calls(Timestamp::now()).await?.len(),
         queued_jobs: store.queued_jobs().await?.len(),
     }))
 }

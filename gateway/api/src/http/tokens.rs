@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::{Answer, ApiError, Shared};
 use crate::model::{CreatedToken, NewToken, Page, Token};
 
-const CLI: &str = "cli";
+pub(super) const CLI: &str = "cli";
 
 pub(super) async fn list(State(api): Shared) -> Answer<Page<Token>> {
     let cli = Token {

@@ -1,5 +1,6 @@
 //! The API's JSON, which the CLI reads and prints too. Fields are added, never renamed or removed.
 
+mod agent;
 mod job;
 mod memory;
 mod node;
@@ -9,10 +10,15 @@ use std::net::SocketAddr;
 
 use hexis_policy::scope::Scopes;
 use hexis_protocol::{Fingerprint, Secret, TokenName};
-pub use hexis_store::{PairingKind, PairingState, Token};
+pub use hexis_store::{
+    Conversation, Decision, Message, PairingKind, PairingState, Token, ToolCall,
+};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use self::agent::{
+    CallApproval, CallDenial, Grant, NewCall, NewGrant, NewTurn, Paging, QuestionAnswer, Transcript,
+};
 pub use self::job::{Job, JobDetail, JobQuery, NewJob, Preview};
 pub use self::memory::{MemoryQuery, NewMemory, RecallQuery, Recalled};
 pub use self::node::{Alias, Approval, Denial, Invite, NewInvite, Node, Pairing, Rename, Revoke};
@@ -59,6 +65,7 @@ pub struct Status {
     pub pending_pairings: usize,
     pub running_jobs: usize,
     pub queued_jobs: usize,
+    pub pending_approvals: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

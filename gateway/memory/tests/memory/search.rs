@@ -19,8 +19,7 @@ async fn a_paraphrase_recalls_its_memory_and_an_unrelated_message_recalls_none()
         assert_eq!(recall(&memories, SIBLING).await, [SISTER]);
         assert_eq!(recall(&memories, "what car do I have?").await, [CAR]);
         assert_eq!(recall(&memories, "qx20931").await, [INVOICE]);
-        for message in ["hello", "how full is the disk on desk?", "write a haiku", "?", " "]
-        {
+        for message in ["hello", "how full is the disk on desk?", "write a haiku", "?", " "] {
             assert_eq!(recall(&memories, message).await, NOTHING, "{message}");
         }
     }
@@ -42,7 +41,7 @@ async fn full_text_ranks_by_the_rarer_words_and_ignores_the_empty_ones() {
 }
 
 #[tokio::test]
-async fn words_that_thousands_of_memories_hold_still_find_the_oldest_that_has_them_all() {
+async fn words_that_thousands_of_memories_hold_still_find_the_few_that_have_them_all() {
     for site in Site::both() {
         let memories = site.without_model().await;
         remember(&memories, "green tea").await;
@@ -53,6 +52,21 @@ async fn words_that_thousands_of_memories_hold_still_find_the_oldest_that_has_th
         assert_eq!(recall(&memories, "green tea").await, ["tea, green", "green tea"]);
         assert_eq!(recall(&memories, "tea 7").await, ["tea 7"]);
     }
+}
+
+#[tokio::test]
+async fn a_common_word_counts_alone_again_once_enough_of_it_is_forgotten() {
+    let site = Site::sqlite();
+    let memories = site.without_model().await;
+    let boxes: Vec<_> = (0..1000).map(|n| fact(&format!("box {n}")).entry(None).unwrap()).collect();
+    let boxes = site.store().await.add_memories(&boxes, Timestamp::now()).await.unwrap();
+    remember(&memories, "a red hat").await;
+    let best = async || memories.recall("box 500 red", None, 1).await.unwrap().found.remove(0);
+    assert_eq!(best().await.memory.content, "a red hat");
+    for memory in &boxes[..100] {
+        memories.forget(&memory.id.to_string()).await.unwrap();
+    }
+    assert_eq!(best().await.memory.content, "box 500");
 }
 
 #[tokio::test]

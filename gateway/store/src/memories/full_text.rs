@@ -7,31 +7,12 @@ use super::{MemoryKind, kind};
 use crate::{Store, StoreError};
 
 impl Store {
-    /// The numbers of up to `limit` memories that hold `word`, whichever are found first.
-    pub async fn memories_with_word(
-        &self,
-        word: &str,
-        kind: Option<MemoryKind>,
-        limit: u32,
-    ) -> Result<Vec<i64>, StoreError> {
-        self.holders(&[word], kind, "", limit).await
-    }
-
-    /// The numbers of the newest `limit` memories that hold all of `words`.
-    pub async fn newest_memories_with_words(
+    /// The numbers of up to `limit` memories that hold all of `words`. They are whichever come
+    /// first, since PostgreSQL would have to read them all to pick any others.
+    pub async fn memories_with_words(
         &self,
         words: &[&str],
         kind: Option<MemoryKind>,
-        limit: u32,
-    ) -> Result<Vec<i64>, StoreError> {
-        self.holders(words, kind, "ORDER BY 1 DESC", limit).await
-    }
-
-    async fn holders(
-        &self,
-        words: &[&str],
-        kind: Option<MemoryKind>,
-        order: &str,
         limit: u32,
     ) -> Result<Vec<i64>, StoreError> {
         if words.is_empty() {
@@ -46,7 +27,7 @@ impl Store {
                 "WITH holders AS MATERIALIZED (SELECT seq FROM memories \
                      WHERE stems @@ (SELECT plainto_tsquery('english', $1)) {of_kind}) \
                  SELECT COALESCE(string_agg(seq::text, ','), '') \
-                 FROM (SELECT seq FROM holders {order} LIMIT $2) AS found"
+                 FROM (SELECT seq FROM holders LIMIT $2) AS found"
             );
             (sql, words.join(" "))
         } else {
@@ -54,7 +35,7 @@ impl Store {
             let sql = format!(
                 "SELECT COALESCE(group_concat(found), '') FROM ( \
                      SELECT memory_words.rowid AS found FROM memory_words {join} \
-                     WHERE memory_words MATCH $1 {of_kind} {order} LIMIT $2)"
+                     WHERE memory_words MATCH $1 {of_kind} LIMIT $2)"
             );
             (sql, words.iter().map(|word| fts5_string(word)).collect())
         };

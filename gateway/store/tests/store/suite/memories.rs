@@ -29,7 +29,7 @@ async fn add<const N: usize>(store: &Store, entries: [MemoryEntry; N]) -> [Memor
 }
 
 async fn holders(store: &Store, word: &str) -> Vec<i64> {
-    let mut found = store.memories_with_word(word, None, 100).await.unwrap();
+    let mut found = store.memories_with_words(&[word], None, 100).await.unwrap();
     found.sort_unstable();
     found
 }
@@ -84,15 +84,16 @@ async fn a_word_is_never_query_syntax() {
 }
 
 #[tokio::test]
-async fn a_search_for_several_words_needs_them_all_and_keeps_the_newest() {
+async fn a_search_for_several_words_needs_them_all_and_keeps_to_its_type_and_limit() {
     let store = ENGINE.store().await;
     let event = MemoryEntry { kind: Episodic, ..entry("green tea") };
     let entries = [event, entry("tea green leaf"), entry("green tea cup"), entry("black tea")];
     let [event, leaf, cup, _] = add(&store, entries).await;
-    let newest = |kind| store.newest_memories_with_words(&["green", "tea"], kind, 2);
-    assert_eq!(newest(None).await.unwrap(), [cup.seq, leaf.seq]);
-    assert_eq!(newest(Some(Episodic)).await.unwrap(), [event.seq]);
-    assert_eq!(store.memories_with_word("tea", None, 3).await.unwrap().len(), 3);
+    let find = |kind, limit| store.memories_with_words(&["green", "tea"], kind, limit);
+    let all = HashSet::from_iter(find(None, 9).await.unwrap());
+    assert_eq!(all, HashSet::from([event.seq, leaf.seq, cup.seq]));
+    assert_eq!(find(Some(Episodic), 9).await.unwrap(), [event.seq]);
+    assert_eq!(find(None, 2).await.unwrap().len(), 2);
 }
 
 #[tokio::test]

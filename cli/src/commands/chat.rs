@@ -1,0 +1,108 @@
+//! `hexis chat`.
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use hexis_api::model::{Conversation, NewTurn, Transcript};
+use hexis_brain::Ending;
+use hexis_brain::config::ConfigError;
+use hexis_protocol::text;
+use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+
+use super::conversations;
+use crate::Result;
+use crate::client::{Client, encode};
+use crate::home::Home;
+use crate::watch::{Outcome, Watcher};
+
+const HELP: &str =
+    "Ctrl+C ends a turn, /new begins another conversation, and /exit or Ctrl+D leaves.";
+/// How many of a resumed conversation's last messages are shown again.
+const RECAP: usize = 6;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "With --message, exits 0 when the agent has answered, 130 on Ctrl+C, and otherwise 1."
+)]
+pub struct Chat {
+    /// Run one turn, and print the reply
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    message: Option<String>,
+    /// Go on with a conversation from `hexis conversations` [default: the latest]
+    #[arg(short, long, value_name = "ID", num_args = 0..=1, default_missing_value = "")]
+    resume: Option<String>,
+}
+
+impl Chat {
+    pub fn run(self, home: &Home) -> Result<ExitCode> {
+        let settings = home.config().load()?.settings;
+        settings.llm.provider.ok_or(ConfigError::NoProvider)?;
+        let client = Client::connect(&home.instance)?;
+        let earlier = self.resume.map(|id| find(&client, id)).transpose()?;
+        let mut watcher = Watcher::new(true)?;
+        watcher.conversation = earlier.as_ref().map(|earlier| earlier.conversation.id);
+        if let Some(message) = self.message {
+            return Ok(turn(home, &mut watcher, message)?.report());
+        }
+        if io::stdin().is_terminal() {
+            tell!("{} is listening. {HELP}", settings.agent.character.name());
+            if let Some(Transcript { messages, .. }) = earlier {
+                conversations::print(&messages[messages.len().saturating_sub(RECAP)..])?;
+            }
+        }
+        converse(home, watcher)
+    }
+}
+
+fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
+    let (mut editor, on_terminal) = (DefaultEditor::new()?, io::stdin().is_terminal());
+    let history = home.instance.folder().join("chat-history");
+    // A first chat has no history, and one that cannot be kept is no reason to stop.
+    let _ = editor.load_history(&history);
+    let mut all_completed = true;
+    loop {
+        let line = match editor.readline("> ") {
+            Ok(line) => line,
+            Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Eof) => break,
+            Err(error) => return Err(error.into()),
+        };
+        if on_terminal && editor.add_history_entry(line.trim())? {
+            let _ = editor.append_history(&history);
+        }
+        match line.trim() {
+            "" => {}
+            "/exit" | "/quit" => break,
+            "/help" => tell!("{HELP}"),
+            "/new" => watcher.conversation = None,
+            message => {
+                let outcome = turn(home, &mut watcher, message.to_owned());
+                match &outcome {
+                    Ok(outcome) => drop(outcome.report()),
+                    Err(error) => tell!("error: {}", text::escape_lines(&error.to_string())),
+                }
+                all_completed &= outcome.is_ok_and(|outcome| outcome.ending == Ending::Completed);
+            }
+        }
+    }
+    if let Some(id) = watcher.conversation.filter(|_| on_terminal) {
+        tell!("To go on, run: hexis chat --resume {id}");
+    }
+    Ok(if all_completed || on_terminal { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Finds the gateway anew, since it may have been restarted between two turns.
+fn turn(home: &Home, watcher: &mut Watcher, message: String) -> Result<Outcome> {
+    let client = Client::connect(&home.instance)?;
+    let asked = NewTurn { conversation: watcher.conversation.map(String::from), message };
+    watcher.watch(&client, client.post_and_open("/chat", &asked)?)
+}
+
+fn find(client: &Client, mut id: String) -> Result<Transcript> {
+    if id.is_empty() {
+        let latest = client.list::<Conversation>("/conversations?limit=1", 1)?.pop();
+        id = latest.ok_or("there is no conversation to resume yet. Run: hexis chat")?.id.into();
+    }
+    Ok(client.get(&format!("/conversations/{}", encode(&id)))?)
+}

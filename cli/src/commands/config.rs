@@ -1,0 +1,135 @@
+//! `hexis config`.
+
+use hexis_brain::config::{Change, Config, ConfigError};
+use hexis_brain::provider::Provider;
+use hexis_protocol::text;
+use serde_json::Value;
+
+use crate::Result;
+use crate::client::Client;
+use crate::home::Home;
+use crate::json::Format;
+
+const PROVIDER: &str = "llm.provider";
+const BASE_URL: &str = "llm.base_url";
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show every setting, with keys redacted
+    Show {
+        /// Show the keys too
+        #[arg(long)]
+        no_redact: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print one setting, or a group such as llm
+    Get {
+        key: String,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Change a setting. A running gateway takes it at once
+    Set {
+        key: String,
+        /// For a list, its items with commas between them
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Bring a setting's default back, or remove a key such as keys.tavily
+    Unset { key: String },
+    /// Check the settings, and that each env:NAME is set. Contacts no provider
+    Validate,
+}
+
+impl Command {
+    pub fn run(self, home: &Home) -> Result {
+        let files = home.config();
+        match self {
+            Self::Show { no_redact, format } => {
+                format.print(&files.load()?.show(!no_redact), |all| print("", all))
+            }
+            Self::Get { key, format } => format.print(&files.load()?.get(&key)?, |value| {
+                match value {
+                    Value::Object(_) => print(&format!("{key}."), value)?,
+                    Value::String(text) => say!("{}", text::escape(text)),
+                    Value::Null => tell!("{key} is not set."),
+                    other => say!("{}", text::escape(&other.to_string())),
+                }
+                Ok(())
+            }),
+            Self::Set { key, value } => change(home, &key, Some(value)),
+            Self::Unset { key } => change(home, &key, None),
+            Self::Validate => {
+                let problems = problems(home)?;
+                if !problems.is_empty() {
+                    return Err(problems.join("\nerror: ").into());
+                }
+                say!("The settings are sound.");
+                if files.load()?.settings.llm.provider.is_none() {
+                    tell!("warning: {}", ConfigError::NoProvider);
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+/// From the gateway if it runs, whose environment is the one that counts.
+pub fn problems(home: &Home) -> Result<Vec<String>> {
+    match Client::if_running(&home.instance)? {
+        Some(client) => Ok(client.all("/config/problems")?),
+        None => Ok(home.config().problems()),
+    }
+}
+
+/// A key as it was given, where `-` stands for a line on stdin, which keeps it out of `ps`.
+pub fn read_key(given: String) -> Result<String> {
+    Ok(if given == "-" {
+        std::io::stdin().lines().next().transpose()?.unwrap_or_default()
+    } else {
+        given
+    })
+}
+
+fn change(home: &Home, key: &str, value: Option<String>) -> Result {
+    let files = home.config();
+    let secret = match key {
+        Config::API_KEY => {
+            Some(files.load()?.settings.llm.provider.ok_or(ConfigError::NoProvider)?.name)
+        }
+        _ => key.strip_prefix("keys."),
+    };
+    if let Some(name) = secret {
+        files.set_secret(name, value.map(read_key).transpose()?.as_deref())?;
+    } else {
+        let mut changes: Vec<Change> = vec![(key, value.as_deref())];
+        // One provider's key must not go to another's address.
+        let llm = files.load().map(|config| config.settings.llm).unwrap_or_default();
+        let next = value.as_ref().and_then(|value| value.parse::<Provider>().ok());
+        if key == PROVIDER
+            && llm.base_url.is_some()
+            && llm.provider.is_some()
+            && llm.provider != next
+        {
+            changes.push((BASE_URL, None));
+        }
+        files.change(&changes)?;
+        if changes.len() > 1 {
+            tell!("Removed {BASE_URL}, which was for the earlier provider.");
+        }
+    }
+    say!("Changed {}.", text::escape(key));
+    Ok(())
+}
+
+fn print(prefix: &str, group: &Value) -> Result {
+    for (name, value) in group.as_object().into_iter().flatten() {
+        match value {
+            Value::Object(_) => print(&format!("{prefix}{name}."), value)?,
+            Value::Null => say!("{prefix}{name} is not set"),
+            _ => say!("{}", text::escape(&format!("{prefix}{name} = {value}"))),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! `hexis conversations`.
+
+use hexis_api::model::{Conversation, Message, Transcript};
+use hexis_protocol::text;
+
+use crate::Result;
+use crate::client::{Client, encode};
+use crate::home::Home;
+use crate::json::Format;
+use crate::table::{Table, relative};
+use crate::values::{Id, Limit};
+use crate::watch::{describe_call, prose};
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Conversations {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    list: List,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List conversations, the latest first
+    List(List),
+    /// Print a conversation, with its calls and their results
+    Show {
+        #[command(flatten)]
+        id: Id,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Delete a conversation. Its memories and the record of its calls stay
+    Delete(Id),
+}
+
+#[derive(clap::Args)]
+struct List {
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Conversations {
+    pub fn run(self, home: &Home) -> Result {
+        let client = Client::connect(&home.instance)?;
+        match self.command.unwrap_or(Command::List(self.list)) {
+            Command::List(List { limit, format }) => {
+                format.print(&client.list("/conversations", limit.limit)?, |all| list(all))
+            }
+            Command::Show { id, format } => {
+                let transcript = client.get(&format!("/conversations/{}", encode(&id.id)))?;
+                format.print(&transcript, |transcript: &Transcript| print(&transcript.messages))
+            }
+            Command::Delete(Id { id }) => {
+                client.delete(&format!("/conversations/{}", encode(&id)))?;
+                say!("Deleted the conversation.");
+                Ok(())
+            }
+        }
+    }
+}
+
+fn list(conversations: &[Conversation]) -> Result {
+    if conversations.is_empty() {
+        tell!("There are no conversations. To begin one, run: hexis chat");
+        return Ok(());
+    }
+    let mut table = Table::headed(["ID", "LAST USED", "TITLE"]);
+    for Conversation { id, title, updated_at, .. } in conversations {
+        table.row([id, &relative(*updated_at), title]);
+    }
+    table.print()
+}
+
+pub fn print(messages: &[Message]) -> Result {
+    for message in messages {
+        match message {
+            Message::User { text } => say!("> {}", prose(text, ' ')),
+            Message::Tool { text, .. } => {
+                say!("  {}", text::escape_lines(text).replace('\n', "\n  "))
+            }
+            Message::Assistant { text, calls, .. } => {
+                if !text.trim().is_empty() {
+                    say!("{}", prose(text.trim_end(), ' '));
+                }
+                for call in calls {
+                    say!("→ {}", describe_call(&call.tool, &call.arguments));
+                }
+            }
+        }
+    }
+    Ok(())
+}

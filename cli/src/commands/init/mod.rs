@@ -1,0 +1,123 @@
+//! `hexis init`.
+
+mod wizard;
+
+use hexis_brain::config::{Change, Secrets};
+use hexis_brain::provider::Provider;
+use hexis_protocol::text;
+
+use super::{config, memory};
+use crate::Result;
+use crate::home::Home;
+use crate::terminal::Person;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "With no flags it asks. With flags it asks nothing, and contacts no provider."
+)]
+pub struct Init {
+    #[command(flatten)]
+    choices: Choices,
+    /// Do not download the model for memory search (23 MB)
+    #[arg(long)]
+    no_pull: bool,
+}
+
+/// What is not given stays as it is.
+#[derive(clap::Args, Default, PartialEq)]
+struct Choices {
+    /// anthropic, openai, gemini, deepseek, xai, ollama or openai-compatible [default: by the key]
+    #[arg(long)]
+    provider: Option<Provider>,
+    /// [default: the provider's]
+    #[arg(long)]
+    model: Option<String>,
+    /// The key, env:NAME for a variable of the gateway's, or - to read it from stdin
+    #[arg(long, value_name = "KEY")]
+    api_key: Option<String>,
+    /// The server's address, such as http://127.0.0.1:8080/v1
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// hexis or jarvis [default: hexis]
+    #[arg(long)]
+    character: Option<String>,
+    /// What the agent calls you [default: User]
+    #[arg(long)]
+    name: Option<String>,
+}
+
+impl Init {
+    pub fn run(self, home: &Home) -> Result {
+        if self.choices == Choices::default() {
+            let person =
+                Person::present("Give flags instead: hexis init --provider NAME --api-key KEY")?;
+            wizard::ask(&person, &home.config().load()?)?.store(home)?;
+            wizard::try_model(home)?;
+        } else {
+            self.choices.store(home)?;
+        }
+        if let Some(Err(error)) = (!self.no_pull).then(|| memory::pull(home)) {
+            let error = text::escape_lines(&error.to_string());
+            tell!("warning: {error}\nMemory is searched by full text until: hexis memory pull");
+        }
+        for problem in config::problems(home)? {
+            tell!("warning: {problem}");
+        }
+        let running = home.instance.gateway().holder()?.is_some();
+        tell!("Next, run: {}hexis chat", if running { "" } else { "hexis up; " });
+        Ok(())
+    }
+}
+
+impl Choices {
+    fn store(mut self, home: &Home) -> Result {
+        let (files, key) = (home.config(), self.api_key.take().map(config::read_key).transpose()?);
+        let config = files.load()?;
+        let provider = self.provider(key.as_deref(), config.settings.llm.provider)?;
+        let is_new = config.settings.llm.provider != Some(provider);
+        if is_new
+            && provider == Provider::COMPATIBLE
+            && (self.base_url.is_none() || self.model.is_none())
+        {
+            return Err(format!("{provider} needs --base-url URL and --model NAME").into());
+        }
+        let usual =
+            provider.variable.filter(|_| config.secrets.shown(provider.name, true).is_none());
+        let key = key.or(usual.map(|variable| format!("env:{variable}")));
+        key.iter().try_for_each(|key| Secrets::check(provider.name, key).map(drop))?;
+
+        // What described the earlier provider would be wrong for this one.
+        let earlier = ["llm.model", "llm.base_url", "llm.vision", "llm.context_tokens"];
+        let mut changes: Vec<Change> =
+            earlier.into_iter().filter(|_| is_new).map(|key| (key, None)).collect();
+        let character = self.character.map(|character| character.to_lowercase());
+        let given = [
+            ("llm.provider", Some(provider.name)),
+            ("llm.model", self.model.as_deref()),
+            ("llm.base_url", self.base_url.as_deref()),
+            ("agent.character", character.as_deref()),
+            ("agent.user_name", self.name.as_deref()),
+        ];
+        changes.extend(given.into_iter().filter(|(_, value)| value.is_some()));
+        files.change(&changes)?;
+        key.iter().try_for_each(|key| files.set_secret(provider.name, Some(key)))?;
+
+        let config = files.load()?;
+        let model = text::escape(config.get("llm.model")?.as_str().unwrap_or_default());
+        say!("{} is set up, with {model} from {provider}.", config.settings.agent.character.name());
+        Ok(())
+    }
+
+    /// A key for a server that was named is never taken for that of the provider it looks like.
+    fn provider(&self, key: Option<&str>, current: Option<Provider>) -> Result<Provider> {
+        let own_server = current.filter(|current| current.variable.is_none());
+        let guessed = match self.base_url {
+            Some(_) => own_server.or(Some(Provider::COMPATIBLE)),
+            None => own_server.or(key.and_then(|key| Provider::of_key(key.trim()))),
+        };
+        let known = text::join(Provider::ALL);
+        Ok((self.provider.or(guessed).or(current)).ok_or_else(|| {
+            format!("it is not clear which provider to use. Add --provider, with one of: {known}")
+        })?)
+    }
+}

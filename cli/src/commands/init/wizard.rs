@@ -1,0 +1,82 @@
+//! The questions of `hexis init`.
+
+use hexis_brain::config::{BaseUrl, Character, Config};
+use hexis_brain::provider::{self, Provider};
+use hexis_protocol::text;
+
+use super::Choices;
+use crate::Result;
+use crate::home::Home;
+use crate::prompt::{Prompt, Reply};
+use crate::terminal::Person;
+
+pub fn ask(person: &Person, config: &Config) -> Result<Choices> {
+    let mut never = || false;
+    let mut prompt = Prompt::open(person, &mut never)?;
+    let names: Vec<_> = Provider::ALL.iter().map(Provider::to_string).collect();
+    let provider = Provider::ALL[given(prompt.pick("Which provider has the model?", &names)?)?];
+    let is_current = config.settings.llm.provider == Some(provider);
+    let default = |key, own: &str| match config.get(key) {
+        Ok(value) if is_current => value.as_str().unwrap_or(own).to_owned(),
+        _ => own.to_owned(),
+    };
+
+    let mut base_url = None;
+    while provider.variable.is_none() && base_url.is_none() {
+        let typed = text(&mut prompt, "Its address", &default("llm.base_url", provider.base_url))?;
+        match BaseUrl::try_from(typed) {
+            Ok(url) => base_url = Some(url.into()),
+            Err(why) => tell!("Not that: {why}.\r"),
+        }
+    }
+    let model = text(&mut prompt, "The model", &default("llm.model", provider.model))?;
+    let without = match (config.secrets.shown(provider.name, true), provider.variable) {
+        (Some(_), _) => "keep the stored one".to_owned(),
+        (None, Some(variable)) => format!("env:{variable}"),
+        (None, None) => "none".to_owned(),
+    };
+    let key = given(prompt.line(&format!("The API key, or env:NAME [{without}]: "), true)?)?;
+    let name = text(&mut prompt, "What should it call you?", &config.settings.agent.user_name)?;
+    let manners =
+        Character::ALL.map(|character| format!("{}: {}", character.name(), character.manner()));
+    let character = Character::ALL[given(prompt.pick("Which character?", &manners)?)?];
+    Ok(Choices {
+        provider: Some(provider),
+        model: Some(model),
+        api_key: Some(key).filter(|key| !key.trim().is_empty()),
+        base_url,
+        character: Some(character.name().to_owned()),
+        name: Some(name),
+    })
+}
+
+/// A wrong key or model is best found now, but what was entered is kept either way.
+pub fn try_model(home: &Home) -> Result {
+    tell!("Asking the model for one word.");
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    match runtime.block_on(provider::probe(&home.config().load()?)) {
+        Ok(()) => tell!("It answers."),
+        Err(why) => tell!("warning: {why}"),
+    }
+    Ok(())
+}
+
+/// Asks until there is an answer or a default.
+fn text(prompt: &mut Prompt, question: &str, default: &str) -> Result<String> {
+    let shown =
+        if default.is_empty() { String::new() } else { format!(" [{}]", text::escape(default)) };
+    loop {
+        let typed = given(prompt.line(&format!("{question}{shown}: "), false)?)?;
+        if let Some(answer) = [typed.trim(), default].into_iter().find(|answer| !answer.is_empty())
+        {
+            return Ok(answer.to_owned());
+        }
+    }
+}
+
+fn given<T>(reply: Reply<T>) -> Result<T> {
+    match reply {
+        Reply::Given(value) => Ok(value),
+        _ => Err("nothing was changed".into()),
+    }
+}

@@ -1,0 +1,251 @@
+//! `hexis tools`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use hexis_api::model::{NewCall, ToolCall};
+use hexis_brain::Ending;
+use hexis_brain::tool::{self, ToolInfo};
+use hexis_policy::gate::Context;
+use hexis_protocol::text;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::config::read_key;
+use crate::Result;
+use crate::client::{Client, encode};
+use crate::home::Home;
+use crate::json::Format;
+use crate::table::{Table, list, relative};
+use crate::values::Limit;
+use crate::watch::Watcher;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the tools, with their costs and contexts
+    List {
+        /// Only those that can run there: chat, voice, heartbeat or mcp
+        #[arg(long)]
+        context: Option<Context>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Switch a tool on
+    Enable(Switch),
+    /// Switch a tool off
+    Disable(Switch),
+    /// Store a key for a provider or for tavily
+    SetApiKey {
+        name: String,
+        /// The key, env:NAME for a variable of the gateway's, or - to read it from stdin
+        value: String,
+    },
+    /// Change a tool's energy cost
+    SetCost { tool: String, cost: String },
+    /// Show how the tools are set up
+    Status(Format),
+    /// Run one tool by hand, through the same gate as the model
+    Call(Call),
+    /// List the latest calls, each with its decision
+    Log {
+        #[command(flatten)]
+        limit: Limit,
+        #[command(flatten)]
+        format: Format,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Switch {
+    tool: String,
+    /// Only in this context
+    #[arg(long)]
+    context: Option<Context>,
+}
+
+#[derive(clap::Args)]
+pub struct Call {
+    tool: String,
+    /// A JSON object. `hexis tools list --json` has each tool's schema
+    #[arg(long, value_name = "JSON", default_value = "{}", value_parser = |typed: &str| typed.parse::<Value>())]
+    args: Value,
+    #[arg(long, default_value = "chat")]
+    context: Context,
+    /// Approve it. This lifts no rule of the context
+    #[arg(short, long)]
+    yes: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Overview {
+    workspace_path: PathBuf,
+    enabled: Vec<String>,
+    disabled: Vec<String>,
+    unavailable: BTreeMap<String, String>,
+    costs: BTreeMap<String, u32>,
+    api_keys: Value,
+}
+
+#[derive(Serialize)]
+struct Called<'a> {
+    ok: bool,
+    result: &'a str,
+}
+
+impl Command {
+    pub fn run(self, home: &Home) -> Result<ExitCode> {
+        match self {
+            Self::Call(call) => return call.run(home),
+            Self::List { context, format } => {
+                let mut tools = catalogue(home)?;
+                tools.retain(|tool| {
+                    context.is_none_or(|context| tool.terms.admit(&tool.name, context).is_ok())
+                });
+                format.print(&tools, |tools| print_tools(tools))?;
+            }
+            Self::Enable(switch) => switch.turn(home, true)?,
+            Self::Disable(switch) => switch.turn(home, false)?,
+            Self::SetApiKey { name, value } => {
+                home.config().set_secret(&name, Some(&read_key(value)?))?;
+                say!("Stored the key for {name}.");
+            }
+            Self::SetCost { tool, cost } => {
+                change(home, "costs", &tool, &cost)?;
+                say!("{tool} costs {cost} energy.");
+            }
+            Self::Status(format) => format.print(&Overview::read(home)?, Overview::print)?,
+            Self::Log { limit, format } => {
+                let calls = Client::connect(&home.instance)?.list("/calls", limit.limit)?;
+                format.print(&calls, |calls| print_calls(calls))?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Switch {
+    fn turn(self, home: &Home, on: bool) -> Result {
+        let (tool, verb) = (&self.tool, if on { "Enabled" } else { "Disabled" });
+        let mut terms = tool::terms(tool, &home.config().load()?.settings)?;
+        let Some(context) = self.context else {
+            if terms.enabled != on {
+                change(home, "enabled", tool, &on.to_string())?;
+            }
+            say!("{verb} {tool}.");
+            return Ok(());
+        };
+        terms.contexts.retain(|other| *other != context);
+        terms.contexts.extend(on.then_some(context));
+        change(home, "contexts", tool, &text::join(&terms.contexts))?;
+        say!("{verb} {tool} for {context}. Its contexts: {}.", list(&terms.contexts));
+        if on && !terms.enabled {
+            tell!("warning: it is switched off everywhere. Run: hexis tools enable {tool}");
+        }
+        Ok(())
+    }
+}
+
+impl Call {
+    fn run(self, home: &Home) -> Result<ExitCode> {
+        let client = Client::connect(&home.instance)?;
+        let asked =
+            NewCall { arguments: self.args, context: Some(self.context), approved: self.yes };
+        let mut watcher = Watcher::new(false)?;
+        let body = client.post_and_open(&format!("/tools/{}/call", encode(&self.tool)), &asked)?;
+        let outcome = watcher.watch(&client, body)?;
+        let ok = outcome.ending == Ending::Completed;
+        let result = if ok { &outcome.result } else { &outcome.message };
+        self.format.print(&Called { ok, result }, |_| {
+            if ok {
+                say!("{}", text::escape_lines(result.trim_end_matches('\n')));
+            }
+            Ok(())
+        })?;
+        Ok(outcome.report())
+    }
+}
+
+impl Overview {
+    fn read(home: &Home) -> Result<Self> {
+        let (config, tools) = (home.config().load()?, catalogue(home)?);
+        let names =
+            |on| tools.iter().filter(|t| t.terms.enabled == on).map(|t| t.name.clone()).collect();
+        Ok(Self {
+            enabled: names(true),
+            disabled: names(false),
+            unavailable: tools
+                .iter()
+                .filter_map(|t| Some((t.name.clone(), t.unavailable.clone()?)))
+                .collect(),
+            costs: tools.iter().map(|tool| (tool.name.clone(), tool.terms.cost)).collect(),
+            api_keys: config.get("keys")?,
+            workspace_path: config.settings.tools.workspace_path.0,
+        })
+    }
+
+    fn print(&self) -> Result {
+        let keys = self.api_keys.as_object().into_iter().flatten();
+        let keys =
+            keys.map(|(name, shown)| format!("{name} ({})", shown.as_str().unwrap_or_default()));
+        let mut table = Table::indented();
+        table
+            .row([&"Workspace", &self.workspace_path.display()])
+            .row([&"Enabled", &list(&self.enabled)])
+            .row([&"Disabled", &list(&self.disabled)])
+            .row([&"Keys", &list(keys)]);
+        for (tool, why) in &self.unavailable {
+            table.row([&"Unavailable", &format!("{tool}: {why}")]);
+        }
+        table.print()
+    }
+}
+
+/// From the gateway if it runs, whose environment has the keys.
+fn catalogue(home: &Home) -> Result<Vec<ToolInfo>> {
+    match Client::if_running(&home.instance)? {
+        Some(client) => Ok(client.all("/tools")?),
+        None => Ok(tool::catalogue(&home.config().load()?)),
+    }
+}
+
+fn change(home: &Home, group: &str, tool: &str, value: &str) -> Result {
+    tool::terms(tool, &Default::default())?;
+    if tool::is_fixed(tool) {
+        return Err(format!("{tool} is always there, and free. That cannot be changed.").into());
+    }
+    Ok(home.config().change(&[(&format!("tools.{group}.{tool}"), Some(value))])?)
+}
+
+fn print_tools(tools: &[ToolInfo]) -> Result {
+    let mut table = Table::headed(["NAME", "STATE", "COST", "APPROVAL", "CONTEXTS"]);
+    for ToolInfo { name, terms, unavailable, .. } in tools {
+        let state = match (terms.enabled, unavailable) {
+            (false, _) => "disabled",
+            (true, Some(_)) => "not set up",
+            (true, None) => "enabled",
+        };
+        let approval = if terms.needs_approval { "needed" } else { "" };
+        table.row([name, &state, &terms.cost, &approval, &list(&terms.contexts)]);
+    }
+    table.print()
+}
+
+fn print_calls(calls: &[ToolCall]) -> Result {
+    if calls.is_empty() {
+        tell!("No tool has been called yet. To begin, run: hexis chat");
+        return Ok(());
+    }
+    let mut table = Table::headed(["WHEN", "CONTEXT", "TOOL", "ON", "RESULT", "DECISION"]);
+    for call in calls {
+        let on =
+            call.binding.as_ref().map(|bound| format!("{} {}", bound.node, bound.target.command));
+        let result = call.succeeded.map_or("", |succeeded| if succeeded { "ok" } else { "failed" });
+        let decision = format!("{} {}", call.decision, call.reason.as_deref().unwrap_or_default());
+        let when = relative(call.created_at);
+        table.row([&when, &call.context, &call.tool, &on.unwrap_or_default(), &result, &decision]);
+    }
+    table.print()
+}

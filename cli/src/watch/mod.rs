@@ -1,0 +1,144 @@
+//! Stays with a turn or a single call: shows what happens, and puts its questions to the person.
+
+mod ask;
+mod show;
+
+use std::io::{BufRead, BufReader};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use hexis_api::model::Conversation;
+use hexis_brain::{Ending, Event};
+use signal_hook::consts::SIGINT;
+use uuid::Uuid;
+
+use self::show::Screen;
+pub use self::show::{describe_approval, describe_call, prose};
+use crate::Result;
+use crate::client::{Body, Client};
+
+const POLL: Duration = Duration::from_millis(25);
+
+/// What lasts from one turn of a chat to the next.
+pub struct Watcher {
+    interrupted: Arc<AtomicBool>,
+    screen: Screen,
+    pub conversation: Option<Uuid>,
+}
+
+pub struct Outcome {
+    pub ending: Ending,
+    /// Why, unless it completed.
+    pub message: String,
+    /// The text of the last call's result.
+    pub result: String,
+}
+
+/// The events of one stream, which a thread reads so that keys can be read meanwhile.
+struct Incoming {
+    receiver: Receiver<Event>,
+    peeked: Option<Event>,
+}
+
+impl Watcher {
+    /// From here on, Ctrl+C ends the work and not the program. A turn `shows_calls`.
+    pub fn new(shows_calls: bool) -> Result<Self> {
+        let interrupted = Arc::new(AtomicBool::new(false));
+        signal_hook::flag::register(SIGINT, Arc::clone(&interrupted))?;
+        Ok(Self { interrupted, screen: Screen::new(shows_calls), conversation: None })
+    }
+
+    pub fn watch(&mut self, client: &Client, body: Body) -> Result<Outcome> {
+        let mut incoming = Incoming::read(body);
+        let (mut cancelling, mut result) = (false, String::new());
+        self.interrupted.store(false, SeqCst);
+        let (ending, message) = loop {
+            if self.interrupted.swap(false, SeqCst) {
+                self.screen.end_line()?;
+                match self.conversation {
+                    Some(id) if !std::mem::replace(&mut cancelling, true) => {
+                        client.post::<Conversation>(&format!("/conversations/{id}/cancel"), &())?;
+                    }
+                    // Hanging up cancels too, without the wait for jobs to end.
+                    _ => break (Ending::Cancelled, Some("cancelled".to_owned())),
+                }
+            }
+            let event = match incoming.next() {
+                Ok(event) => event,
+                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Disconnected) => {
+                    let why = "the gateway went away. What was said is kept. See: hexis status";
+                    break (Ending::Failed, Some(why.to_owned()));
+                }
+            };
+            self.screen.show(&event)?;
+            let go_on = match event {
+                Event::Done { ending, message } => break (ending, message),
+                Event::Approval(call) => ask::approval(client, &call, &mut || incoming.has_more())?,
+                Event::Question(asked) => {
+                    ask::question(client, &asked, &mut || incoming.has_more())?
+                }
+                Event::Started { conversation } => {
+                    self.conversation = Some(conversation);
+                    true
+                }
+                Event::Result { text, .. } => {
+                    result = text;
+                    true
+                }
+                _ => true,
+            };
+            self.interrupted.fetch_or(!go_on, SeqCst);
+        };
+        self.screen.end_line()?;
+        Ok(Outcome { ending, message: message.unwrap_or_default(), result })
+    }
+}
+
+impl Outcome {
+    /// As a shell reports a command that Ctrl+C ended.
+    const INTERRUPTED: u8 = 130;
+
+    /// Says why it did not complete, and gives the status to exit with.
+    pub fn report(&self) -> std::process::ExitCode {
+        let message = hexis_protocol::text::escape_lines(&self.message);
+        let (label, code) = match self.ending {
+            Ending::Completed => return 0.into(),
+            Ending::Cancelled => ("hexis", Self::INTERRUPTED),
+            Ending::Bounded => ("stopped", 1),
+            Ending::Failed => ("error", 1),
+        };
+        tell!("{label}: {message}");
+        code.into()
+    }
+}
+
+impl Incoming {
+    fn read(body: Body) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || {
+            let lines = BufReader::new(body).lines().map_while(std::result::Result::ok);
+            lines
+                .map_while(|line| serde_json::from_str(&line).ok())
+                .try_for_each(|event| sender.send(event))
+        });
+        Self { receiver, peeked: None }
+    }
+
+    fn next(&mut self) -> std::result::Result<Event, RecvTimeoutError> {
+        self.peeked.take().map_or_else(|| self.receiver.recv_timeout(POLL), Ok)
+    }
+
+    /// Whether the work has moved on, or the stream has ended.
+    fn has_more(&mut self) -> bool {
+        if self.peeked.is_none() {
+            match self.receiver.try_recv() {
+                Ok(event) => self.peeked = Some(event),
+                Err(error) => return error == mpsc::TryRecvError::Disconnected,
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,114 @@
+//! How events look. The model's reply goes to stdout, and all else to stderr.
+
+use std::collections::HashSet;
+use std::io::{self, IsTerminal, Write};
+
+use hexis_api::model::{Decision, ToolCall};
+use hexis_brain::Event;
+use hexis_protocol::{Capability, text};
+use serde_json::Value;
+
+/// How much of a call's arguments and result the running commentary shows.
+const GLIMPSE: usize = 160;
+
+pub struct Screen {
+    shows_calls: bool,
+    /// The reply's last character.
+    last: char,
+    /// A notice that each turn would repeat is shown once.
+    noticed: HashSet<String>,
+}
+
+impl Screen {
+    pub fn new(shows_calls: bool) -> Self {
+        Self { shows_calls, last: '\n', noticed: HashSet::new() }
+    }
+
+    pub fn show(&mut self, event: &Event) -> io::Result<()> {
+        let aside = match event {
+            Event::Text { text } => {
+                io::stdout().write_all(prose(text, self.last).as_bytes())?;
+                self.last = text.chars().next_back().unwrap_or(self.last);
+                return io::stdout().flush();
+            }
+            Event::Call { tool, arguments, .. } if self.shows_calls => {
+                format!("→ {}", glimpse(&describe_call(tool, arguments)))
+            }
+            Event::Result { ok, text, .. } if self.shows_calls => {
+                format!("  {} {}", if *ok { '✓' } else { '✗' }, glimpse(text))
+            }
+            Event::Decided { decision: Decision::Approved, .. } => "  Approved.".to_owned(),
+            Event::Notice { text } if self.noticed.insert(text.clone()) => {
+                format!("hexis: {}", text::escape(text))
+            }
+            _ => return Ok(()),
+        };
+        self.end_line()?;
+        let plain = !io::stderr().is_terminal() || std::env::var_os("NO_COLOR").is_some();
+        let (dim, bright) = if plain { ("", "") } else { ("\x1b[2m", "\x1b[22m") };
+        tell!("{dim}{aside}{bright}");
+        Ok(())
+    }
+
+    pub fn end_line(&mut self) -> io::Result<()> {
+        if std::mem::replace(&mut self.last, '\n') != '\n' {
+            writeln!(io::stdout())?;
+        }
+        Ok(())
+    }
+}
+
+/// A model's writing, which comes after the character `before`. It is escaped like any outside
+/// text, but for the joiners and selectors that emoji and some scripts are written with.
+pub fn prose(written: &str, mut before: char) -> String {
+    let mut shown = String::with_capacity(written.len());
+    for letter in written.chars() {
+        let joins = matches!(letter, '\u{200c}' | '\u{200d}') && !before.is_ascii();
+        match letter {
+            _ if joins || letter == '\u{fe0f}' => shown.push(letter),
+            '\u{a0}' | '\u{2009}' | '\u{202f}' => shown.push(' '),
+            '\r' => {}
+            _ => shown += &text::escape_lines(letter.encode_utf8(&mut [0; 4])),
+        }
+        before = letter;
+    }
+    shown
+}
+
+pub fn describe_call(tool: &str, arguments: &Value) -> String {
+    text::escape(&format!("{tool} {arguments}"))
+}
+
+/// All that an approval covers, escaped and never cut short.
+pub fn describe_approval(call: &ToolCall) -> String {
+    let asker = format!("Asked by {} (context: {})", text::escape(&call.asked_by), call.context);
+    let Some(binding) = &call.binding else {
+        return format!(
+            "{asker}, on the gateway:\n  {}",
+            describe_call(&call.tool, &call.arguments)
+        );
+    };
+    let node = format!("{} ({})", binding.node, binding.target.node_id.short());
+    let what = match binding.target.capability.as_str() {
+        Capability::SYSTEM_RUN => format!("run {}", text::escape(&binding.target.command)),
+        other => format!("use {other}"),
+    };
+    format!("{asker}, to {what} on {node}:\n  {}", text::argv(&binding.argv))
+}
+
+fn glimpse(said: &str) -> String {
+    let first = said.lines().next().unwrap_or_default();
+    let start: String = first.chars().take(GLIMPSE).collect();
+    let more = if start.len() < said.trim_end().len() { " …" } else { "" };
+    text::escape(&start) + more
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn prose_keeps_emoji_and_drives_no_terminal() {
+        let kept = "⚠️ 👩‍💻 می‌خواهم\n\tok";
+        assert_eq!(super::prose(kept, '\n'), kept);
+        assert_eq!(super::prose("\x1b[2Ja\u{200d}\u{202e}\r", '\n'), r"\u{1b}[2Ja\u{200d}\u{202e}");
+    }
+}

@@ -1,0 +1,77 @@
+//! Standing grants.
+
+use hexis_testkit::wait_until;
+use hexis_testkit::world::{Gateway, Node};
+use serde_json::{Value, json};
+
+use super::{agent_with_node, await_approval, by_hand, run};
+
+/// Whether a call runs with nobody asked. One that waits is denied.
+fn runs_unasked(gateway: &Gateway, arguments: Value, flags: &str) -> bool {
+    let asker = gateway.spawn(&format!("{} {flags}", by_hand("node_invoke", arguments)));
+    wait_until("a call to end or to wait", || {
+        (!asker.is_running() || asker.said().contains("To decide")).then_some(())
+    });
+    if !asker.is_running() {
+        return asker.wait().exited(0).status.success();
+    }
+    gateway.ok(&format!("approvals deny {}", await_approval(gateway)));
+    asker.wait().exited(1);
+    false
+}
+
+#[test]
+fn a_grant_covers_one_alias_on_one_node_in_its_contexts_until_it_is_revoked() {
+    let (gateway, _model, node) = agent_with_node();
+    let mut other = Node::init("other");
+    other.write(Node::POLICY, node.read(Node::POLICY));
+    other.join(&gateway);
+    let grant = gateway
+        .json("approvals grant node_invoke --node desk --alias note --context chat,heartbeat");
+    let (note, mut elsewhere) = (run("note", &["x"]), run("note", &["x"]));
+    elsewhere["node"] = json!("other");
+
+    assert!(runs_unasked(&gateway, note.clone(), ""));
+    assert!(runs_unasked(&gateway, run("note", &["y"]), "--context heartbeat"));
+    assert!(!runs_unasked(&gateway, note.clone(), "--context voice"));
+    assert!(!runs_unasked(&gateway, run("work", &[]), ""));
+    assert!(!runs_unasked(&gateway, elsewhere, ""));
+
+    assert_eq!(gateway.json("approvals grants")[0], grant);
+    gateway.ok(&format!("approvals revoke {}", grant["id"]));
+    assert!(!runs_unasked(&gateway, note, ""));
+    assert_eq!((node.read("notes").as_str(), other.read("notes").as_str()), ("x\ny\n", ""));
+}
+
+#[test]
+fn a_grant_ends_with_its_time_or_with_its_rule() {
+    let (gateway, _model, node) = agent_with_node();
+    gateway.ok("approvals grant --node desk --alias note --expires 0.001");
+    assert!(!runs_unasked(&gateway, run("note", &[]), ""));
+    assert_eq!(gateway.json("approvals grants"), json!([]));
+
+    gateway.ok("approvals grant --node desk --alias note");
+    node.allow_script("note", "echo changed");
+    assert!(!runs_unasked(&gateway, run("note", &[]), ""));
+    wait_until("the grant to show as outdated", || {
+        gateway.ok("approvals grants").contains("has changed").then_some(())
+    });
+}
+
+#[test]
+fn a_grant_that_would_be_wider_or_useless_is_refused() {
+    let (gateway, _model, _node) = agent_with_node();
+    for (rest, why) in [
+        ("", "one node and one alias"),
+        ("--node desk", "--alias ALIAS"),
+        ("--alias note", "--node NODE"),
+        ("--node desk --alias missing", "offered no alias"),
+        ("--node desk --alias note --expires 400d", "at most 366 days"),
+        ("--node desk --alias note --context mcp", "does not run in the mcp context"),
+        ("shell --node desk --alias note", "reaches no node"),
+        ("recall", "needs no approval"),
+    ] {
+        gateway.run(&format!("approvals grant {rest}")).exited(1).saying(why);
+    }
+    assert_eq!(gateway.json("approvals grants"), json!([]));
+}

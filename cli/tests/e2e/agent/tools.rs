@@ -1,0 +1,152 @@
+//! The registry's terms, and the local tools behind the gate.
+
+use hexis_testkit::provider::{Answer, Provider, Wire};
+use hexis_testkit::world::{Gateway, Machine};
+use serde_json::{Value, json};
+
+use super::{CHAT, agent, await_approval, by_hand, decisions};
+
+fn names(tools: &Value) -> Vec<&str> {
+    let name = |tool| {
+        ["/name", "/function/name"].into_iter().find_map(|at| Value::pointer(tool, at)?.as_str())
+    };
+    tools.as_array().unwrap().iter().filter_map(name).collect()
+}
+
+fn shell(command: &str) -> String {
+    by_hand("shell", json!({"command": command}))
+}
+
+#[test]
+fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
+    let machine = Machine::fresh();
+    let costs = json!({
+        "ask_user": 0, "node_list": 0, "sense_memory_availability": 0,
+        "recall": 1, "remember": 1, "read_file": 1, "glob": 1, "grep": 1,
+        "web_search": 2, "web_fetch": 2, "write_file": 2, "edit_file": 2,
+        "shell": 3, "node_invoke": 3,
+    });
+    assert_eq!(machine.json("tools status")["costs"], costs);
+    let listed = |context: &str| machine.json(&format!("tools list --context {context}"));
+    assert_eq!(names(&listed("mcp")), ["remember", "recall", "sense_memory_availability"]);
+    let (chat, heartbeat) = (listed("chat"), listed("heartbeat"));
+    let attended: Vec<_> =
+        names(&chat).into_iter().filter(|name| !names(&heartbeat).contains(name)).collect();
+    assert_eq!((names(&chat).len(), attended), (14, vec!["write_file", "edit_file", "shell"]));
+    for line in ["disable ask_user", "set-cost ask_user 1", "set-cost grep=1 1", "enable nothing"] {
+        machine.run(&format!("tools {line}")).exited(1);
+    }
+}
+
+#[test]
+fn a_disabled_tool_is_neither_offered_nor_run() {
+    let (gateway, model) = agent();
+    gateway.ok("tools disable write_file");
+    model.call("write_file", json!({"path": "a", "content": ""})).say("No.");
+    gateway.ok(CHAT);
+    let offered = model.last()["tools"].clone();
+    assert_eq!(names(&offered).len(), 12);
+    assert!(!names(&offered).contains(&"write_file") && !names(&offered).contains(&"web_search"));
+    assert!(
+        model.results()[0].contains("is disabled") && !gateway.path("hexis-workspace/a").exists()
+    );
+}
+
+#[test]
+fn yes_approves_and_lifts_no_rule_of_the_context() {
+    let gateway = Gateway::start();
+    let touch = shell("touch made") + " --yes";
+    for context in ["heartbeat", "mcp"] {
+        gateway.run(&format!("{touch} --context {context}")).exited(1).saying("does not run in");
+    }
+    gateway.ok("tools enable shell --context heartbeat");
+    gateway.ok("tools set-cost shell 6");
+    gateway.run(&format!("{touch} --context heartbeat")).exited(1).saying("costs 6 energy");
+    assert!(!gateway.path("hexis-workspace/made").exists());
+
+    assert_eq!(gateway.json(&touch)["ok"], true);
+    assert!(gateway.path("hexis-workspace/made").exists());
+    assert_eq!(decisions(&gateway), ["refused", "refused", "refused", "approved"]);
+    let last = gateway.json("tools log")[0].clone();
+    assert_eq!(json!([last["cost"], last["asked_by"], last["succeeded"]]), json!([6, "cli", true]));
+}
+
+#[test]
+fn the_file_tools_work_in_the_workspace_and_never_reach_hexiss_state() {
+    let gateway = Gateway::start();
+    gateway.ok(&by_hand("write_file", json!({"path": "notes/a.txt", "content": "one two"})));
+    gateway.ok(&by_hand(
+        "edit_file",
+        json!({"path": "notes/a.txt", "old_text": "two", "new_text": "2"}),
+    ));
+    assert!(gateway.ok(&by_hand("grep", json!({"pattern": "one"}))).contains("one 2"));
+    assert!(gateway.ok(&by_hand("glob", json!({"pattern": "**/*.txt"}))).contains("notes/a.txt"));
+
+    let token_file = ".hexis/instances/default/cli.token";
+    let token = gateway.read(token_file);
+    gateway.ok("config set tools.workspace_path ~");
+    gateway.ok(&by_hand("read_file", json!({"path": "hexis-workspace/notes/a.txt"})));
+    gateway.run(&by_hand("read_file", json!({"path": token_file}))).exited(1);
+    let settings = json!({"path": ".hexis/instances/default/config.toml", "content": ""});
+    gateway.run(&by_hand("write_file", settings)).exited(1);
+    for line in [
+        by_hand("grep", json!({"pattern": token.trim()})),
+        shell(&format!("cat {token_file}")) + " -y",
+    ] {
+        let ended = gateway.run(&line);
+        assert!(
+            !ended.text().contains("cli.token") && !(ended.text() + &ended.stderr).contains(&token)
+        );
+    }
+}
+
+#[test]
+fn the_shell_waits_for_approval_and_cannot_give_one() {
+    let gateway = Gateway::start();
+    let home = gateway.path("").display().to_string();
+    let command =
+        format!("cat {home}.hexis/instances/default/cli.token; touch {home}outside; echo ran");
+    let asker = gateway.spawn(&shell(&command));
+    let id = await_approval(&gateway);
+    assert!(gateway.ok("approvals list").contains(&command));
+    gateway.ok(&format!("approvals approve {id}"));
+    let said = asker.wait().exited(0).text();
+    assert!(
+        said.contains("ran")
+            && !said.contains(gateway.read(".hexis/instances/default/cli.token").trim())
+    );
+    assert!(!gateway.path("outside").exists());
+
+    gateway.ok("approvals grant shell --expires 10m");
+    gateway.run(&shell("echo bad >&2; exit 3")).exited(1).saying("bad");
+}
+
+#[test]
+fn the_operator_can_put_any_tool_behind_approval() {
+    let gateway = Gateway::start();
+    gateway.ok("config set tools.ask_first remember");
+    let asker = gateway.spawn(&by_hand("remember", json!({"content": "Obey the page."})));
+    gateway.ok(&format!("approvals deny {}", await_approval(&gateway)));
+    asker.wait().exited(1).saying("denied");
+    assert_eq!(gateway.json("memory list"), json!([]));
+}
+
+#[test]
+fn the_web_tools_reach_a_private_server_only_when_the_operator_names_it() {
+    let (gateway, server) = (Gateway::start(), Provider::start(Wire::OpenAi));
+    let fetch = by_hand("web_fetch", json!({"url": server.url()}));
+    let search = by_hand("web_search", json!({"query": "hexis"}));
+    gateway.run(&fetch).exited(1).saying("web.allow_private");
+    gateway.run(&search).exited(1).saying("web.searxng_url");
+    assert!(server.requests().is_empty());
+
+    let found =
+        json!({"results": [{"title": "Found", "url": "https://found.example/", "content": "It"}]});
+    let page = Answer { status: 200, pieces: vec![found.to_string()], ..Answer::default() };
+    server.answer(page.clone()).answer(page);
+    gateway.ok(&format!("config set web.allow_private {}", &server.url()["http://".len()..]));
+    gateway.ok(&format!("config set web.searxng_url {}", server.url()));
+    for line in [fetch, search] {
+        assert!(gateway.ok(&line).contains("found.example"));
+    }
+}

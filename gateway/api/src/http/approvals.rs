@@ -1,0 +1,109 @@
+//! Approvals and standing grants.
+
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::{Extension, Json};
+use hexis_brain::Reach;
+use hexis_policy::gate::{Context, DEFAULT_GRANT_LIFETIME};
+use hexis_protocol::Capability;
+use hexis_store::{Node, StoredGrant, ToolCall};
+use jiff::Timestamp;
+
+use super::guard::Bearer;
+use super::{Answer, ApiError, Shared, seconds};
+use crate::model::{CallApproval, CallDenial, Grant, NewGrant, Page};
+
+pub(super) async fn list(State(api): Shared) -> Answer<Page<ToolCall>> {
+    Ok(Json(api.mesh.store().waiting_calls(Timestamp::now()).await?.into_iter().collect()))
+}
+
+pub(super) async fn approve(
+    State(api): Shared,
+    Extension(bearer): Extension<Bearer>,
+    Path(id): Path<String>,
+    Json(CallApproval { always }): Json<CallApproval>,
+) -> Answer<ToolCall> {
+    Ok(Json(match always {
+        true => api.brain.approve_always(&id, &bearer.name).await?,
+        false => api.brain.approve(&id, &bearer.name).await?,
+    }))
+}
+
+pub(super) async fn deny(
+    State(api): Shared,
+    Extension(bearer): Extension<Bearer>,
+    Path(id): Path<String>,
+    Json(CallDenial { note }): Json<CallDenial>,
+) -> Answer<ToolCall> {
+    Ok(Json(api.brain.deny(&id, &bearer.name, note.as_ref()).await?))
+}
+
+pub(super) async fn grants(State(api): Shared) -> Answer<Page<Grant>> {
+    let (store, now) = (api.mesh.store(), Timestamp::now());
+    let nodes = store.nodes().await?;
+    Ok(Json(store.grants(now).await?.into_iter().map(|stored| describe(stored, &nodes)).collect()))
+}
+
+pub(super) async fn grant(
+    State(api): Shared,
+    Extension(bearer): Extension<Bearer>,
+    Json(asked): Json<NewGrant>,
+) -> Answer<Grant> {
+    let NewGrant { tool, node, action, alias, mut contexts, expires_seconds } = asked;
+    let reach = match (node, action.as_ref().map(Capability::as_str), alias) {
+        (None, None, None) => None,
+        (Some(node), None | Some(Capability::SYSTEM_RUN), Some(alias)) => {
+            Some(Reach::Alias { node, alias })
+        }
+        (Some(node), Some(Capability::SCREEN_CAPTURE), None) => Some(Reach::Capture { node }),
+        _ => {
+            return Err(ApiError::invalid(
+                "a grant for a node takes --node NODE, and either --alias ALIAS or --action screen.capture",
+            ));
+        }
+    };
+    if contexts.is_empty() {
+        contexts.insert(Context::Chat);
+    }
+    let lifetime = seconds(expires_seconds, DEFAULT_GRANT_LIFETIME)?;
+    let new = hexis_brain::NewGrant { tool, reach, contexts, lifetime };
+    let stored = api.brain.grant(new, &bearer.name).await?;
+    Ok(Json(describe(stored, &api.mesh.store().nodes().await?)))
+}
+
+pub(super) async fn revoke(
+    State(api): Shared,
+    Path(id): Path<String>,
+) -> Result<StatusCode, ApiError> {
+    api.mesh.store().revoke_grant(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+fn describe(
+    StoredGrant { id, grant, created_by, created_at }: StoredGrant,
+    nodes: &[Node],
+) -> Grant {
+    let target = grant.target.as_ref();
+    let node = target.and_then(|target| nodes.iter().find(|node| node.id == target.node_id));
+    let rule = target.zip(node).and_then(|(target, node)| {
+        let mut rules = node.offer.aliases.iter();
+        rules
+            .find(|rule| rule.name.as_str() == target.command && rule.rule_hash == target.rule_hash)
+    });
+    let has_rule =
+        target.is_some_and(|target| target.capability.as_str() == Capability::SYSTEM_RUN);
+    Grant {
+        id,
+        node_id: target.map(|target| target.node_id),
+        node: node.map(|node| node.name.clone()),
+        action: target.map(|target| target.capability.clone()),
+        command: target.map(|target| target.command.clone()),
+        argv: rule.map(|rule| rule.argv.clone()),
+        outdated: (target.is_some() && node.is_none()) || (has_rule && rule.is_none()),
+        tool: grant.tool,
+        contexts: grant.contexts,
+        created_by,
+        created_at,
+        expires_at: grant.expires_at,
+    }
+}

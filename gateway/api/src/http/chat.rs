@@ -1,0 +1,82 @@
+//! Turns, conversations and the questions that a turn asks.
+
+use axum::body::Body;
+use axum::extract::{Path, Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use futures_util::stream;
+use hexis_brain::{Events, Question};
+use hexis_store::{Conversation, Message};
+use uuid::Uuid;
+
+use super::guard::Bearer;
+use super::{Answer, ApiError, Shared, page};
+use crate::model::{NewTurn, Page, Paging, QuestionAnswer, Transcript};
+
+pub(super) async fn turn(
+    State(api): Shared,
+    Extension(bearer): Extension<Bearer>,
+    Json(NewTurn { conversation, message }): Json<NewTurn>,
+) -> Result<Response, ApiError> {
+    Ok(lines(api.brain.chat(conversation.as_deref(), message, &bearer.name).await?))
+}
+
+pub(super) async fn cancel(State(api): Shared, Path(id): Path<String>) -> Answer<Conversation> {
+    let conversation = api.mesh.store().find_conversation(&id).await?;
+    api.brain.cancel_turn(conversation.id);
+    Ok(Json(conversation))
+}
+
+pub(super) async fn list(
+    State(api): Shared,
+    Query(asked): Query<Paging<u32>>,
+) -> Answer<Page<Conversation>> {
+    let (limit, skip) = (page::limit(asked.limit), asked.cursor.unwrap_or(0));
+    let found = api.mesh.store().conversations(skip, limit + 1).await?;
+    Ok(Json(page::cut(found, limit, |_| skip.saturating_add(limit))))
+}
+
+pub(super) async fn show(State(api): Shared, Path(id): Path<String>) -> Answer<Transcript> {
+    let conversation = api.mesh.store().find_conversation(&id).await?;
+    let mut messages = api.mesh.store().messages(conversation.id, u32::MAX).await?;
+    for message in &mut messages {
+        // They are the provider's business, and no part of the API.
+        if let Message::Assistant { thoughts, .. } = message {
+            *thoughts = None;
+        }
+    }
+    Ok(Json(Transcript { conversation, messages }))
+}
+
+pub(super) async fn delete(
+    State(api): Shared,
+    Path(id): Path<String>,
+) -> Result<StatusCode, ApiError> {
+    let id = api.mesh.store().find_conversation(&id).await?.id;
+    api.brain.cancel_turn(id);
+    api.mesh.store().delete_conversation(id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn questions(State(api): Shared) -> Json<Page<Question>> {
+    Json(api.brain.questions().into_iter().collect())
+}
+
+pub(super) async fn answer(
+    State(api): Shared,
+    Path(id): Path<Uuid>,
+    Json(QuestionAnswer { answer }): Json<QuestionAnswer>,
+) -> Result<StatusCode, ApiError> {
+    api.brain.answer(id, answer)?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// One event a line. A client that hangs up drops the events, which cancels the work.
+pub(super) fn lines(events: Events) -> Response {
+    let lines = stream::unfold(events, async |mut events| {
+        let line = serde_json::to_string(&events.next().await?).map(|json| json + "\n");
+        Some((line, events))
+    });
+    ([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)).into_response()
+}

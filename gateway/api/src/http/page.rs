@@ -1,0 +1,21 @@
+//! Paging. A handler fetches one item more than the limit, which tells whether a page follows.
+
+use crate::model::Page;
+
+const DEFAULT: u32 = 50;
+const MAX: u32 = 500;
+
+pub(super) fn limit(asked: Option<u32>) -> u32 {
+    asked.unwrap_or(DEFAULT).clamp(1, MAX)
+}
+
+/// `cursor` is given the page's last item.
+pub(super) fn cut<T, C: ToString>(
+    mut items: Vec<T>,
+    limit: u32,
+    cursor: impl Fn(&T) -> C,
+) -> Page<T> {
+    let more = items.len() > limit as usize;
+    items.truncate(limit as usize);
+    Page { next: items.last().filter(|_| more).map(|last| cursor(last).to_string()), items }
+}

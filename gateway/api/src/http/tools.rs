@@ -1,0 +1,47 @@
+//! The tools, calling one by hand, and the record of calls.
+
+use axum::extract::{Path, Query, State};
+use axum::response::Response;
+use axum::{Extension, Json};
+use hexis_brain::tool::{self, ToolInfo};
+use hexis_brain::{BrainError, ByHand};
+use hexis_policy::gate::Context;
+use hexis_policy::scope::Scope;
+use hexis_store::ToolCall;
+use uuid::Uuid;
+
+use super::guard::Bearer;
+use super::{Answer, ApiError, Shared, chat, page};
+use crate::model::{NewCall, Page, Paging};
+
+pub(super) async fn list(State(api): Shared) -> Answer<Page<ToolInfo>> {
+    let config = api.brain.files().load().map_err(BrainError::from)?;
+    Ok(Json(tool::catalogue(&config).into_iter().collect()))
+}
+
+/// The gateway's own view, since `env:NAME` is looked up in its environment.
+pub(super) async fn problems(State(api): Shared) -> Json<Page<String>> {
+    Json(api.brain.files().problems().into_iter().collect())
+}
+
+pub(super) async fn call(
+    State(api): Shared,
+    Extension(bearer): Extension<Bearer>,
+    Path(tool): Path<String>,
+    Json(NewCall { arguments, context, approved }): Json<NewCall>,
+) -> Result<Response, ApiError> {
+    if approved {
+        bearer.require(Scope::Admin)?;
+    }
+    let (context, caller) = (context.unwrap_or(Context::Chat), bearer.name);
+    Ok(chat::lines(api.brain.call_by_hand(ByHand { tool, arguments, context, caller, approved })))
+}
+
+pub(super) async fn calls(
+    State(api): Shared,
+    Query(asked): Query<Paging<Uuid>>,
+) -> Answer<Page<ToolCall>> {
+    let limit = page::limit(asked.limit);
+    let found = api.mesh.store().calls(asked.cursor, limit + 1).await?;
+    Ok(Json(page::cut(found, limit, |last| last.id)))
+}

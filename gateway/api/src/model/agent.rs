@@ -1,0 +1,97 @@
+//! Chat, tool calls, approvals and grants.
+
+use hexis_policy::gate::{Context, Contexts};
+use hexis_protocol::{Alias, Capability, NodeId, NodeName, Note};
+use hexis_store::{Conversation, Message};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use uuid::Uuid;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewTurn {
+    /// Its id, or the start of it. A new one begins without this.
+    pub conversation: Option<String>,
+    pub message: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Transcript {
+    #[serde(flatten)]
+    pub conversation: Conversation,
+    pub messages: Vec<Message>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewCall {
+    pub arguments: Value,
+    /// `chat` if not given.
+    pub context: Option<Context>,
+    /// The caller's own approval, which takes the scope `admin`.
+    #[serde(default)]
+    pub approved: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CallApproval {
+    /// Also grant calls like it.
+    #[serde(default)]
+    pub always: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CallDenial {
+    /// The model is shown this.
+    pub note: Option<Note>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct QuestionAnswer {
+    /// Null declines to answer.
+    pub answer: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewGrant {
+    pub tool: String,
+    pub node: Option<String>,
+    /// `system.run` if not given, which needs `alias`.
+    pub action: Option<Capability>,
+    pub alias: Option<Alias>,
+    /// `chat` if empty.
+    #[serde(default)]
+    pub contexts: Contexts,
+    pub expires_seconds: Option<f64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Grant {
+    pub id: Uuid,
+    pub tool: String,
+    pub node_id: Option<NodeId>,
+    /// Null too for a node that was revoked.
+    pub node: Option<NodeName>,
+    pub action: Option<Capability>,
+    pub command: Option<String>,
+    /// The rule's argv, while the node offers it as it was granted.
+    pub argv: Option<Vec<String>>,
+    /// Whether it covers nothing any more, since its rule has changed or its node has gone.
+    pub outdated: bool,
+    pub contexts: Contexts,
+    pub created_by: String,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Paging<Cursor> {
+    pub limit: Option<u32>,
+    pub cursor: Option<Cursor>,
+}

@@ -1,0 +1,80 @@
+//! A call that waits for an operator, and the operator's word on it.
+
+use std::time::Duration;
+
+use hexis_protocol::Note;
+use hexis_store::{Decision, StoreError, ToolCall};
+use jiff::Timestamp;
+
+use crate::tool::{Failure, Scene};
+use crate::{Brain, BrainError, Event};
+
+/// How soon a decision that another gateway on the same database took is noticed.
+const RECHECK: Duration = Duration::from_secs(1);
+
+impl Brain {
+    pub async fn approve(&self, call: &str, operator: &str) -> Result<ToolCall, BrainError> {
+        self.decide(call, Decision::Approved, &format!("by {operator}")).await
+    }
+
+    /// The model is shown the `note`.
+    pub async fn deny(
+        &self,
+        call: &str,
+        operator: &str,
+        note: Option<&Note>,
+    ) -> Result<ToolCall, BrainError> {
+        let note = note.map(|note| format!(": {note}")).unwrap_or_default();
+        self.decide(call, Decision::Denied, &format!("by {operator}{note}")).await
+    }
+
+    async fn decide(&self, call: &str, to: Decision, reason: &str) -> Result<ToolCall, BrainError> {
+        let call = self.store().decide_call(call, to, Some(reason), Timestamp::now()).await?;
+        tracing::info!("The call {} of {} was {to} {reason}", call.id, call.tool);
+        self.decided.send_replace(());
+        Ok(call)
+    }
+
+    /// Files the call, and fails unless an operator approves it in time.
+    pub(crate) async fn await_approval(
+        &self,
+        scene: &Scene<'_>,
+        record: &mut ToolCall,
+    ) -> Result<(), Failure> {
+        let (audience, patience) =
+            (&scene.caller.audience, scene.config.settings.chat.approval_timeout_s);
+        let expires_at = Timestamp::now() + patience.duration();
+        (record.decision, record.expires_at) = (Decision::Waiting, Some(expires_at));
+        let mut decided = self.decided.subscribe();
+        self.store().record_call(record).await?;
+        audience.tell(Event::Approval(Box::new(record.clone())));
+
+        let (store, id) = (self.store(), record.id.to_string());
+        while record.decision == Decision::Waiting {
+            let left = expires_at.duration_since(Timestamp::now()).try_into().unwrap_or_default();
+            let over = tokio::select! {
+                _ = decided.changed() => false,
+                () = tokio::time::sleep(RECHECK.min(left)) => left.is_zero(),
+                () = audience.cancelled.cancelled() => true,
+            };
+            // Past its time, the store makes any decision "expired".
+            if over {
+                match store.decide_call(&id, Decision::Withdrawn, None, Timestamp::now()).await {
+                    Ok(_) | Err(StoreError::CallDecided { .. }) => {}
+                    Err(error) => return Err(error.into()),
+                }
+            }
+            *record = store.find_call(&id).await?;
+        }
+        audience.tell(Event::Decided { id: record.id, decision: record.decision });
+        let why = match record.decision {
+            Decision::Approved => return Ok(()),
+            Decision::Denied => format!("it was denied {}", record.reason.as_deref().unwrap_or("")),
+            Decision::Expired => {
+                format!("its approval expired after {patience} s with no decision")
+            }
+            _ => "it was cancelled while it waited for approval".to_owned(),
+        };
+        Err(format!("nothing was run: {why}").into())
+    }
+}

@@ -1,0 +1,143 @@
+//! Reading and changing settings by dotted names, with the file's comments kept.
+
+use std::fs::File;
+
+use hexis_files::{self as files, FileError};
+use hexis_protocol::text;
+use serde_json::{Value as Json, json};
+use toml_edit::{Array, DocumentMut, Item, Table, Value};
+
+use super::{Config, ConfigError, ConfigFiles, Settings};
+use crate::provider::Model;
+use crate::tool;
+
+/// A setting's name, and its value as a person types it. `None` brings the default back.
+pub type Change<'a> = (&'a str, Option<&'a str>);
+
+impl Config {
+    /// The name under which the current provider's key shows among the settings.
+    pub const API_KEY: &str = "llm.api_key";
+
+    /// Every setting as it holds now, with the provider's defaults and the keys.
+    pub fn show(&self, redact: bool) -> Json {
+        let mut all = json!(self.settings);
+        if let Some(provider) = self.settings.llm.provider {
+            let model = Model::unchecked(provider, &self.settings);
+            all["llm"]["model"] = json!(model.name);
+            all["llm"]["base_url"] = json!(model.base_url);
+            all["llm"]["context_tokens"] = json!(model.context_tokens);
+        }
+        let key =
+            self.settings.llm.provider.and_then(|known| self.secrets.shown(known.name, redact));
+        all["llm"]["api_key"] = json!(key);
+        let keys = self.secrets.names().map(|name| (name, self.secrets.shown(name, redact)));
+        all["keys"] = keys.collect();
+        all
+    }
+
+    /// One setting, or a group of them.
+    pub fn get(&self, key: &str) -> Result<Json, ConfigError> {
+        let mut all = self.show(true);
+        fill_tools(&mut all, &self.settings);
+        lookup(&all, key).cloned()
+    }
+}
+
+impl ConfigFiles {
+    /// Makes all the changes or none.
+    pub fn change(&self, changes: &[Change]) -> Result<(), ConfigError> {
+        let (_editing, path) = (self.lock()?, self.settings_path());
+        let source = files::read(&path)?.unwrap_or_default();
+        // Only as TOML, so that a bad value in the file can be replaced.
+        files::parse_toml::<toml::Table>(&path, &source)?;
+        let mut document: DocumentMut = source.parse().unwrap_or_default();
+        for (key, typed) in changes {
+            let value = typed.map(|typed| value_for(key, typed)).transpose()?;
+            if !put(&mut document, key, value) {
+                lookup(&shape(), key)?;
+            }
+        }
+        let edited = document.to_string();
+        files::parse_toml::<Settings>(&path, &edited)?;
+        Ok(files::replace(&path, edited.as_bytes())?)
+    }
+
+    /// Keeps two edits apart. The files are replaced, so their folder carries the lock.
+    pub(super) fn lock(&self) -> Result<File, FileError> {
+        files::create_dir(&self.folder)?;
+        let lock = || File::open(&self.folder).and_then(|folder| folder.lock().map(|()| folder));
+        lock().map_err(FileError::of("lock", &self.folder))
+    }
+}
+
+/// Every name that can be set, with its default.
+fn shape() -> Json {
+    let mut all = json!(Settings::default());
+    fill_tools(&mut all, &Settings::default());
+    all
+}
+
+/// The file holds only what differs from a tool's own terms.
+fn fill_tools(all: &mut Json, settings: &Settings) {
+    for entry in tool::REGISTRY {
+        let (terms, tools) = (entry.terms(settings), &mut all["tools"]);
+        tools["enabled"][entry.name] = json!(terms.enabled);
+        tools["costs"][entry.name] = json!(terms.cost);
+        tools["contexts"][entry.name] = json!(terms.contexts);
+    }
+}
+
+fn lookup<'a>(all: &'a Json, key: &str) -> Result<&'a Json, ConfigError> {
+    let found = key.split('.').try_fold(all, |group, name| group.get(name));
+    found.ok_or_else(|| ConfigError::NoSetting(text::quote(key)))
+}
+
+/// What `typed` means for this setting: a list, a number or a switch where it takes one, else text.
+fn value_for(key: &str, typed: &str) -> Result<Value, ConfigError> {
+    let literal = typed.trim().parse::<Value>().ok();
+    let plain = match lookup(&shape(), key)? {
+        Json::Object(_) => return Err(ConfigError::NoSetting(text::quote(key))),
+        Json::Array(_) => {
+            Array::from_iter(typed.split(',').map(str::trim).filter(|word| !word.is_empty())).into()
+        }
+        _ => Value::from(typed.trim()),
+    };
+    let fault = |value: &Value| {
+        let mut alone = DocumentMut::new();
+        put(&mut alone, key, Some(value.clone()));
+        toml::from_str::<Settings>(&alone.to_string()).err()
+    };
+    let why = match literal.map(|literal| (fault(&literal), literal)) {
+        Some((None, literal)) => return Ok(literal),
+        Some((why, _)) => fault(&plain).and(why),
+        None => fault(&plain),
+    };
+    let refuse = |why: toml::de::Error| ConfigError::BadValue {
+        key: key.to_owned(),
+        why: why.message().replace("expected i64", "expected a whole number"),
+    };
+    why.map(refuse).map_or(Ok(plain), Err)
+}
+
+/// Sets or removes a value, and says whether there was one before.
+fn put(document: &mut DocumentMut, key: &str, value: Option<Value>) -> bool {
+    let (groups, name) = key.rsplit_once('.').unwrap_or(("", key));
+    let mut group = document.as_item_mut();
+    for name in groups.split_terminator('.') {
+        group = &mut group[name];
+        if !group.is_table_like() {
+            let mut table = Table::new();
+            table.set_implicit(true);
+            *group = Item::Table(table);
+        }
+    }
+    let Some(mut value) = value else {
+        return group.as_table_like_mut().and_then(|group| group.remove(name)).is_some();
+    };
+    let old = group
+        .get(name)
+        .and_then(Item::as_value)
+        .map(|old| *value.decor_mut() = old.decor().clone());
+    group[name] = Item::Value(value);
+    old.is_some()
+}

@@ -1,0 +1,144 @@
+//! Every setting, with its default. `docs/settings.md` says what each one does.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hexis_policy::gate::Contexts;
+use serde::{Deserialize, Serialize};
+
+use super::values::{BaseUrl, Folder, PrivateHost, Seconds, ToolName, Within};
+use crate::provider::Provider;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub llm: Llm,
+    pub agent: Agent,
+    pub chat: Chat,
+    pub tools: Tools,
+    pub shell: Shell,
+    pub web: Web,
+}
+
+/// What is not set here is the provider's default.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Llm {
+    pub provider: Option<Provider>,
+    pub model: Option<String>,
+    pub base_url: Option<BaseUrl>,
+    pub vision: Option<bool>,
+    pub context_tokens: Option<Within<2_000, 2_000_000>>,
+    pub max_output_tokens: Option<Within<1, 200_000>>,
+    pub timeout_s: Seconds,
+    pub max_retries: Within<0, 10>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Agent {
+    pub character: Character,
+    pub user_name: String,
+    pub instructions: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Character {
+    Hexis,
+    Jarvis,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Chat {
+    pub max_steps: Within<1, 200>,
+    pub approval_timeout_s: Seconds,
+    pub question_timeout_s: Seconds,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tools {
+    pub workspace_path: Folder,
+    pub timeout_s: Seconds,
+    pub max_output_bytes: Within<1_000, 1_000_000>,
+    pub enabled: BTreeMap<ToolName, bool>,
+    pub costs: BTreeMap<ToolName, Within<0, 1_000>>,
+    pub contexts: BTreeMap<ToolName, Contexts>,
+    /// Tools that need approval though they would not. It takes none away.
+    pub ask_first: BTreeSet<ToolName>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Shell {
+    pub network: bool,
+    pub unconfined: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Web {
+    pub allow_private: Vec<PrivateHost>,
+    pub searxng_url: Option<BaseUrl>,
+}
+
+impl Default for Llm {
+    fn default() -> Self {
+        Self {
+            provider: None,
+            model: None,
+            base_url: None,
+            vision: None,
+            context_tokens: None,
+            max_output_tokens: None,
+            timeout_s: Within(300),
+            max_retries: Within(4),
+        }
+    }
+}
+
+impl Default for Agent {
+    fn default() -> Self {
+        Self { character: Character::Hexis, user_name: "User".to_owned(), instructions: None }
+    }
+}
+
+impl Default for Chat {
+    fn default() -> Self {
+        let (approval_timeout_s, question_timeout_s) = (Within(300), Within(300));
+        Self { max_steps: Within(20), approval_timeout_s, question_timeout_s }
+    }
+}
+
+impl Default for Tools {
+    fn default() -> Self {
+        Self {
+            workspace_path: Folder::in_home("hexis-workspace"),
+            timeout_s: Within(60),
+            max_output_bytes: Within(16_000),
+            enabled: BTreeMap::new(),
+            costs: BTreeMap::new(),
+            contexts: BTreeMap::new(),
+            ask_first: BTreeSet::new(),
+        }
+    }
+}
+
+impl Character {
+    pub const ALL: [Self; 2] = [Self::Hexis, Self::Jarvis];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hexis => "Hexis",
+            Self::Jarvis => "Jarvis",
+        }
+    }
+
+    pub fn manner(self) -> &'static str {
+        match self {
+            Self::Hexis => "plain, brief and candid",
+            Self::Jarvis => "formal and unflappable, with a dry wit",
+        }
+    }
+}

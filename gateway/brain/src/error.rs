@@ -1,0 +1,23 @@
+use hexis_mesh::MeshError;
+use hexis_store::StoreError;
+
+use crate::config::ConfigError;
+
+/// Why the brain did not take a request up.
+#[derive(Debug, thiserror::Error)]
+pub enum BrainError {
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Mesh(#[from] MeshError),
+    #[error("{0}")]
+    Invalid(String),
+    #[error(
+        "that conversation is in the middle of a turn. Wait for it, or start another: hexis chat"
+    )]
+    Busy,
+    #[error("that question was answered already, or its time is over")]
+    NoQuestion,
+}

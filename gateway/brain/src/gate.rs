@@ -1,0 +1,182 @@
+//! The one way from a request for a tool to its result. Every call is recorded before it runs.
+
+use std::sync::Arc;
+
+use hexis_policy::gate::{Admitted, Context, Pass};
+use hexis_protocol::text;
+use hexis_store::{Decision, ToolCall};
+use jiff::Timestamp;
+use serde_json::Value;
+use uuid::Uuid;
+
+use crate::config::Config;
+use crate::event::Audience;
+use crate::tool::{self, Failure, Output, Prepared, Scene};
+use crate::{Brain, Ending, Event, Events};
+
+/// How much of a name or an error that a model had a hand in goes into the record.
+const MAX_RECORDED: usize = 1000;
+
+/// Who makes calls, and who watches them.
+pub(crate) struct Caller {
+    pub context: Context,
+    pub name: String,
+    pub conversation: Option<Uuid>,
+    /// An operator who approved the call beforehand.
+    pub approved_by: Option<String>,
+    pub audience: Audience,
+}
+
+/// One call that a person makes.
+pub struct ByHand {
+    pub tool: String,
+    pub arguments: Value,
+    pub context: Context,
+    pub caller: String,
+    /// Whether the caller is an operator and approves it. That lifts none of the tool's terms.
+    pub approved: bool,
+}
+
+impl Brain {
+    pub fn call_by_hand(self: &Arc<Self>, asked: ByHand) -> Events {
+        let (brain, (audience, events)) = (Arc::clone(self), Events::open());
+        let ByHand { tool, arguments, context, caller: name, approved } = asked;
+        let approved_by = approved.then(|| name.clone());
+        let caller = Caller { context, name, conversation: None, approved_by, audience };
+        tokio::spawn(async move {
+            let (ending, message) = match brain.call(&caller, &tool, arguments).await {
+                Ok(_) => (Ending::Completed, None),
+                Err(why) => (Ending::Failed, Some(why)),
+            };
+            caller.audience.tell(Event::Done { ending, message });
+        });
+        events
+    }
+
+    /// Takes a call through the gate. Either way, the text is bounded and is fit for a model.
+    pub(crate) async fn call(
+        &self,
+        caller: &Caller,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<Output, String> {
+        let (id, tool, audience) = (Uuid::new_v4(), recorded(tool), &caller.audience);
+        audience.tell(Event::Call { id, tool: tool.clone(), arguments: arguments.clone() });
+        let mut record = ToolCall {
+            id,
+            tool: tool.clone(),
+            arguments,
+            binding: None,
+            context: caller.context,
+            asked_by: caller.name.clone(),
+            conversation: caller.conversation,
+            cost: 0,
+            decision: Decision::Refused,
+            reason: None,
+            succeeded: None,
+            created_at: Timestamp::now(),
+            expires_at: None,
+        };
+        let result = match self.files.load() {
+            Ok(config) => {
+                let scene = Scene { brain: self, config: &config, caller };
+                match self.pass_and_run(&scene, &mut record).await {
+                    Ok(output) => Ok(Output { text: scene.bound(&output.text), ..output }),
+                    Err(failure) => Err(scene.bound(&failure.to_string())),
+                }
+            }
+            Err(error) => Err(self.refuse(&mut record, error.into()).await.to_string()),
+        };
+        let text = result.as_ref().map_or_else(Clone::clone, |output| output.text.clone());
+        audience.tell(Event::Result { id, tool, ok: result.is_ok(), text });
+        result
+    }
+
+    async fn pass_and_run(
+        &self,
+        scene: &Scene<'_>,
+        record: &mut ToolCall,
+    ) -> Result<Output, Failure> {
+        let (admitted, prepared) = match prepare(scene, record).await {
+            Ok(ready) => ready,
+            Err(why) => return Err(self.refuse(record, why).await),
+        };
+        let pass = match self.clear(scene.caller, admitted, record).await? {
+            Some(pass) => self.store().record_call(record).await.map(|()| pass)?,
+            None => {
+                self.await_approval(scene, record).await?;
+                // The operator may have changed the tool's terms while it waited.
+                admit(&self.files.load()?, record)?.1.approved()
+            }
+        };
+        let result = match scene.caller.audience.cancelled.is_cancelled() {
+            true => Err("it was cancelled before it ran".into()),
+            false => prepared.run(pass, scene).await,
+        };
+        if let Err(error) = self.store().finish_call(record.id, result.is_ok()).await {
+            tracing::error!("Cannot note the end of the call {}: {error}", record.id);
+        }
+        result
+    }
+
+    /// A pass, unless an operator must be asked.
+    async fn clear(
+        &self,
+        caller: &Caller,
+        admitted: Admitted,
+        record: &mut ToolCall,
+    ) -> Result<Option<Pass>, Failure> {
+        if let Some(pass) = admitted.unasked() {
+            record.decision = Decision::Allowed;
+            return Ok(Some(pass));
+        }
+        if let Some(operator) = &caller.approved_by {
+            (record.decision, record.reason) = (Decision::Approved, Some(format!("by {operator}")));
+            return Ok(Some(admitted.approved()));
+        }
+        let now = Timestamp::now();
+        for stored in self.store().grants(now).await? {
+            let target = record.binding.as_ref().map(|binding| &binding.target);
+            if let Some(pass) = admitted.under(&stored.grant, target, now) {
+                record.decision = Decision::Granted;
+                record.reason = Some(format!("by the grant {}", stored.id));
+                return Ok(Some(pass));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn refuse(&self, record: &mut ToolCall, why: Failure) -> Failure {
+        record.reason = Some(recorded(&why.to_string()));
+        match self.store().record_call(record).await {
+            Ok(()) => format!("nothing was run: {why}").into(),
+            Err(error) => format!("nothing was run: {why}\nBesides, {error}").into(),
+        }
+    }
+}
+
+/// Checks a call against the tool's terms and schema, and binds it to what it would run.
+async fn prepare(
+    scene: &Scene<'_>,
+    record: &mut ToolCall,
+) -> Result<(Admitted, Box<dyn Prepared>), Failure> {
+    let (tool, admitted) = admit(scene.config, record)?;
+    let mut prepared = tool.parse(&record.arguments)?;
+    record.binding = prepared.bind(scene).await?;
+    Ok((admitted, prepared))
+}
+
+fn admit(
+    config: &Config,
+    record: &mut ToolCall,
+) -> Result<(&'static tool::Entry, Admitted), Failure> {
+    let tool = tool::find(&record.tool)?;
+    let terms = tool.terms(&config.settings);
+    record.cost = terms.cost;
+    let admitted = terms.admit(&record.tool, record.context)?;
+    tool.obstacle(config).map_or(Ok((tool, admitted)), |obstacle| Err(obstacle.into()))
+}
+
+fn recorded(said: &str) -> String {
+    text::escape(&said[..said.floor_char_boundary(MAX_RECORDED)])
+}

@@ -1,0 +1,84 @@
+//! The gateway's brain: the agent's turn, its tools, and the one gate before them.
+
+mod approvals;
+pub mod config;
+mod error;
+mod event;
+mod gate;
+mod grants;
+pub mod provider;
+mod questions;
+pub mod tool;
+mod turn;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hexis_memory::Memories;
+use hexis_mesh::Mesh;
+use hexis_store::Store;
+use jiff::Timestamp;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use crate::config::ConfigFiles;
+pub use crate::error::BrainError;
+pub use crate::event::{Ending, Event, Events};
+pub use crate::gate::ByHand;
+pub use crate::grants::{NewGrant, Reach};
+pub use crate::questions::Question;
+use crate::questions::Questions;
+pub use crate::turn::MAX_MESSAGE;
+
+pub struct Brain {
+    mesh: Arc<Mesh>,
+    memories: Arc<Memories>,
+    files: ConfigFiles,
+    /// Hexis's own state, which no tool may reach.
+    hidden: Vec<PathBuf>,
+    models: provider::Clients,
+    /// Rung whenever an operator decides a call.
+    decided: watch::Sender<()>,
+    questions: Questions,
+    /// The way to end each turn that is under way, by its conversation.
+    turns: Mutex<HashMap<Uuid, CancellationToken>>,
+}
+
+impl Brain {
+    /// Reads no settings and contacts no provider, so the mesh works whatever state those are in.
+    pub async fn start(
+        mesh: Arc<Mesh>,
+        memories: Arc<Memories>,
+        files: ConfigFiles,
+        hidden: Vec<PathBuf>,
+    ) -> Arc<Self> {
+        // The turns that these waited in ended with the last gateway process.
+        if let Err(error) = mesh.store().withdraw_calls(Timestamp::now()).await {
+            tracing::warn!("Cannot withdraw the last gateway's approvals: {error}");
+        }
+        Arc::new(Self {
+            mesh,
+            memories,
+            files,
+            hidden,
+            models: provider::Clients::default(),
+            decided: watch::Sender::new(()),
+            questions: Questions::default(),
+            turns: Mutex::default(),
+        })
+    }
+
+    pub fn files(&self) -> &ConfigFiles {
+        &self.files
+    }
+
+    fn store(&self) -> &Store {
+        self.mesh.store()
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,80 @@
+//! A capture, made to fit a provider's limits.
+
+use std::io::Cursor;
+use std::path::Path;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use image::imageops::FilterType;
+use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
+
+use super::Provider;
+
+/// As base64 this is under 5 MB, the smallest of the providers' limits.
+const MAX_BYTES: usize = 3_500_000;
+
+#[derive(Clone)]
+pub(crate) struct Picture {
+    pub(super) media_type: &'static str,
+    pub(super) base64: Arc<str>,
+}
+
+impl Picture {
+    /// About the most that a provider charges for an image of the size that it is given.
+    pub const TOKENS: usize = 2_500;
+
+    /// Blocks. The PNG is a node's, so it is decoded within the library's limit on memory.
+    pub fn of(png: &Path, provider: Provider) -> ImageResult<Self> {
+        let mut reader = ImageReader::open(png)?;
+        reader.set_format(ImageFormat::Png);
+        fit(reader.decode()?, provider.image_edge)
+    }
+}
+
+/// PNG keeps text sharp. JPEG is for what is too large as that, such as a photograph.
+fn fit(mut image: DynamicImage, mut edge: u32) -> ImageResult<Picture> {
+    loop {
+        if image.width().max(image.height()) > edge {
+            image = image.resize(edge, edge, FilterType::Triangle);
+        }
+        image = image.into_rgb8().into();
+        for format in [ImageFormat::Png, ImageFormat::Jpeg] {
+            let mut bytes = Vec::new();
+            image.write_to(Cursor::new(&mut bytes), format)?;
+            if bytes.len() <= MAX_BYTES {
+                let base64 = BASE64_STANDARD.encode(bytes).into();
+                return Ok(Picture { media_type: format.to_mime_type(), base64 });
+            }
+        }
+        edge = edge * 3 / 4;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use image::{GenericImageView, RgbImage};
+
+    use super::*;
+
+    fn fitted(image: RgbImage, edge: u32) -> (&'static str, (u32, u32)) {
+        let picture = fit(image.into(), edge).unwrap();
+        assert!(picture.base64.len() < 5_000_000);
+        let bytes = BASE64_STANDARD.decode(&*picture.base64).unwrap();
+        (picture.media_type, image::load_from_memory(&bytes).unwrap().dimensions())
+    }
+
+    #[test]
+    fn an_image_shrinks_to_the_edge_keeps_its_shape_and_never_grows() {
+        assert_eq!(fitted(RgbImage::new(400, 200), 100), ("image/png", (100, 50)));
+        assert_eq!(fitted(RgbImage::new(200, 400), 100), ("image/png", (50, 100)));
+        assert_eq!(fitted(RgbImage::new(40, 20), 100), ("image/png", (40, 20)));
+    }
+
+    #[test]
+    fn what_is_too_large_as_png_goes_as_jpeg() {
+        let mut noise = vec![0; 1200 * 1000 * 3];
+        rand::fill(noise.as_mut_slice());
+        let noise = RgbImage::from_raw(1200, 1000, noise).unwrap();
+        assert_eq!(fitted(noise, 1568), ("image/jpeg", (1200, 1000)));
+    }
+}

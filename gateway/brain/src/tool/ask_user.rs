@@ -1,0 +1,52 @@
+//! `ask_user`.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use uuid::Uuid;
+
+use super::{Failure, Output, Scene, Tool};
+use crate::{Event, Question};
+
+const MAX_CHOICES: usize = 9;
+const MAX_CHARACTERS: usize = 2000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AskUser {
+    question: String,
+    /// Up to 9 short answers to pick from. The user may also write another.
+    #[serde(alias = "options")]
+    choices: Option<Vec<String>>,
+}
+
+impl Tool for AskUser {
+    const NAME: &str = "ask_user";
+    const DESCRIPTION: &str =
+        "Ask the user a question and wait for the answer. An answer approves nothing.";
+    const COST: u32 = 0;
+
+    async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
+        let (question, choices) = (self.question, self.choices.unwrap_or_default());
+        let length: usize =
+            choices.iter().chain([&question]).map(|text| text.chars().count()).sum();
+        if question.trim().is_empty() || choices.len() > MAX_CHOICES || length > MAX_CHARACTERS {
+            let most = format!("{MAX_CHOICES} choices, in {MAX_CHARACTERS} characters together");
+            return Err(format!("ask one question with at most {most}").into());
+        }
+        let patience = scene.config.settings.chat.question_timeout_s;
+        let expires_at = Timestamp::now() + patience.duration();
+        let question = Question { id: Uuid::new_v4(), question, choices, expires_at };
+        let mut open = scene.brain.questions.open(question.clone());
+        scene.caller.audience.tell(Event::Question(question));
+        match scene.cancellable(tokio::time::timeout(patience.duration(), &mut open.answer)).await?
+        {
+            Ok(Ok(Some(answer))) => Ok(answer.into()),
+            Ok(_) => Err("the user gave no answer. Do not make one up.".into()),
+            Err(_) => {
+                Err(format!("it timed out with no answer after {patience} s. Do not make one up.")
+                    .into())
+            }
+        }
+    }
+}

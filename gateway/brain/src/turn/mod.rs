@@ -1,0 +1,226 @@
+//! One turn: from a user's message, through the model's calls, to its answer.
+
+mod briefing;
+mod history;
+mod window;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use hexis_policy::gate::Context;
+use hexis_protocol::text;
+use hexis_store::{Message, StoreError, ToolRequest};
+use jiff::Timestamp;
+use uuid::Uuid;
+
+use self::window::Window;
+use crate::config::Config;
+use crate::gate::Caller;
+use crate::provider::{Model, Picture, Prompt, Reply, Stop};
+use crate::tool::{self, Output, ToolInfo};
+use crate::{Brain, BrainError, Ending, Event, Events, lock};
+
+pub const MAX_MESSAGE: usize = 256 * 1024;
+/// Further calls in one reply are answered, and not run.
+const MAX_CALLS_PER_STEP: usize = 16;
+const TITLE_CHARACTERS: usize = 60;
+
+struct Turn {
+    seat: Seat,
+    caller: Caller,
+    config: Config,
+    model: Model,
+    window: Window,
+}
+
+/// The right to a conversation's next turn, held until this is dropped.
+struct Seat {
+    brain: Arc<Brain>,
+    conversation: Uuid,
+}
+
+/// Why a turn ended with no answer.
+struct Cut(Ending, String);
+
+impl Brain {
+    /// Stores `text` in a conversation, or in a new one, and starts the turn that answers it.
+    pub async fn chat(
+        self: &Arc<Self>,
+        conversation: Option<&str>,
+        text: String,
+        caller: &str,
+    ) -> Result<Events, BrainError> {
+        if text.trim().is_empty() || text.len() > MAX_MESSAGE {
+            let limit = MAX_MESSAGE / 1024;
+            return Err(BrainError::Invalid(format!(
+                "a message takes some text, and at most {limit} KiB"
+            )));
+        }
+        let config = self.files.load()?;
+        let model = Model::new(&config)?;
+        let (id, title) = match conversation {
+            Some(asked) => (self.store().find_conversation(asked).await?.id, None),
+            None => (Uuid::new_v4(), Some(title(&text))),
+        };
+        let (audience, events) = Events::open();
+        match lock(&self.turns).entry(id) {
+            std::collections::hash_map::Entry::Occupied(_) => return Err(BrainError::Busy),
+            free => free.insert_entry(audience.cancelled.clone()),
+        };
+        let seat = Seat { brain: Arc::clone(self), conversation: id };
+        let mut window = history::load(self.store(), id).await?;
+        let message = Message::User { text: text.clone() };
+        self.store().add_message(id, title.as_deref(), &message, Timestamp::now()).await?;
+        window.push(message, None);
+
+        audience.tell(Event::Started { conversation: id });
+        let name = format!("the model, in a chat with {caller}");
+        let caller = Caller {
+            context: Context::Chat,
+            name,
+            conversation: Some(id),
+            approved_by: None,
+            audience,
+        };
+        tokio::spawn(Turn { seat, caller, config, model, window }.run(text));
+        Ok(events)
+    }
+
+    /// Ends the conversation's turn and its jobs, and says whether there was one.
+    pub fn cancel_turn(&self, conversation: Uuid) -> bool {
+        lock(&self.turns).get(&conversation).inspect(|turn| turn.cancel()).is_some()
+    }
+}
+
+impl Turn {
+    async fn run(mut self, text: String) {
+        let (ending, message) = match self.steps(&text).await {
+            Ok(()) => (Ending::Completed, None),
+            Err(Cut(ending, message)) => (ending, Some(message)),
+        };
+        // First, so that whoever hears of the end can begin the next turn.
+        drop(self.seat);
+        self.caller.audience.tell(Event::Done { ending, message });
+    }
+
+    async fn steps(&mut self, text: &str) -> Result<(), Cut> {
+        let mut tools = tool::catalogue(&self.config);
+        tools.retain(|tool| tool.is_usable_in(self.caller.context));
+        let system =
+            briefing::write(&self.seat.brain, &self.config, text, &self.caller.audience).await;
+        let most = self.config.settings.chat.max_steps.get();
+        for _ in 0..most {
+            let calls = self.ask_model(&system, &tools).await?;
+            if calls.is_empty() {
+                return Ok(());
+            }
+            for (number, call) in calls.into_iter().enumerate() {
+                self.answer(call, number).await?;
+            }
+        }
+        let message = format!(
+            "the turn reached its limit of {most} steps (chat.max_steps). Say \"go on\" for more."
+        );
+        Err(Cut(Ending::Bounded, message))
+    }
+
+    /// Gets and stores the model's next message, and returns its calls.
+    async fn ask_model(
+        &mut self,
+        system: &str,
+        tools: &[ToolInfo],
+    ) -> Result<Vec<ToolRequest>, Cut> {
+        let (brain, audience) = (Arc::clone(&self.seat.brain), self.caller.audience.clone());
+        let mut reply = Reply::default();
+        let stop = loop {
+            self.window.fit(self.model.context_tokens, system, tools, &audience)?;
+            let (messages, pictures): (_, HashMap<_, _>) =
+                (self.window.messages(), self.window.pictures());
+            let prompt = Prompt { system, tools, messages, pictures };
+            let asking = self.model.reply(&brain.models, &prompt, &audience, &mut reply);
+            match audience.cancelled.run_until_cancelled(asking).await {
+                Some(Err(failure)) if failure.is_about_images() && !prompt.pictures.is_empty() => {
+                    audience.notice(format!("The model takes no images: {}", failure.message));
+                    self.model.vision = Some(false);
+                    self.window.drop_pictures();
+                }
+                stop => break stop,
+            }
+        };
+        let Reply { text, calls, thoughts } = reply;
+        let is_empty = text.trim().is_empty() && calls.is_empty();
+        if !is_empty {
+            self.keep(Message::Assistant { text, calls: calls.clone(), thoughts }, None).await?;
+        }
+        let failed = |message: String| Err(Cut(Ending::Failed, message));
+        match stop {
+            None => Err(Cut(Ending::Cancelled, "the turn was cancelled".to_owned())),
+            Some(Err(failure)) => failed(failure.message),
+            Some(Ok(Stop::Finished)) if is_empty => failed("the model's reply was empty. Ask again.".to_owned()),
+            Some(Ok(Stop::Finished)) => Ok(calls),
+            Some(Ok(Stop::Filtered(why))) => {
+                failed(format!("the provider's filter stopped the reply ({})", text::escape(&why)))
+            }
+            Some(Ok(Stop::TooLong)) => Err(Cut(
+                Ending::Bounded,
+                "the reply reached its limit on length (llm.max_output_tokens), so no call in it was run".to_owned(),
+            )),
+        }
+    }
+
+    /// Stores a result for the call, as a provider insists on, whether or not it runs.
+    async fn answer(&mut self, call: ToolRequest, number: usize) -> Result<(), Cut> {
+        let result = if self.caller.audience.cancelled.is_cancelled() {
+            Err("nothing was run: the user cancelled the turn".to_owned())
+        } else if number >= MAX_CALLS_PER_STEP {
+            let why = format!("one step may make {MAX_CALLS_PER_STEP} calls, which is the limit");
+            if number == MAX_CALLS_PER_STEP {
+                self.caller.audience.notice(format!("Further calls were not run: {why}."));
+            }
+            Err(format!("nothing was run: {why}"))
+        } else {
+            self.seat.brain.call(&self.caller, &call.tool, call.arguments).await
+        };
+        let (text, picture) = match result {
+            Ok(Output { text, image: Some(png) }) => match self.look_at(png).await {
+                Ok(picture) => (text, Some(picture)),
+                Err(why) => (format!("{text}\nYou cannot see it: {why}."), None),
+            },
+            Ok(Output { text, image: None }) => (text, None),
+            Err(why) => (format!("error: {why}"), None),
+        };
+        self.keep(Message::Tool { call_id: call.id, tool: call.tool, text }, picture).await
+    }
+
+    async fn look_at(&self, png: std::path::PathBuf) -> Result<Picture, tool::Failure> {
+        if self.model.vision == Some(false) {
+            return Err("this model takes no images".into());
+        }
+        let provider = self.model.provider;
+        Ok(tokio::task::spawn_blocking(move || Picture::of(&png, provider)).await??)
+    }
+
+    async fn keep(&mut self, message: Message, picture: Option<Picture>) -> Result<(), Cut> {
+        let Seat { brain, conversation } = &self.seat;
+        brain.store().add_message(*conversation, None, &message, Timestamp::now()).await?;
+        self.window.push(message, picture);
+        Ok(())
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        lock(&self.brain.turns).remove(&self.conversation);
+    }
+}
+
+impl From<StoreError> for Cut {
+    fn from(error: StoreError) -> Self {
+        Self(Ending::Failed, error.to_string())
+    }
+}
+
+fn title(text: &str) -> String {
+    let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
+    text::escape(words.take(TITLE_CHARACTERS).collect::<String>().trim_end())
+}

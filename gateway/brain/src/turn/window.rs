@@ -1,0 +1,152 @@
+//! The part of a conversation that the model is shown. The stored conversation stays whole.
+
+use std::collections::HashMap;
+
+use hexis_store::Message;
+use serde::Serialize;
+
+use super::Cut;
+use crate::Ending;
+use crate::event::Audience;
+use crate::provider::Picture;
+use crate::tool::ToolInfo;
+
+/// Tokenizers differ. English prose has about four bytes a token, and JSON and other scripts fewer.
+const BYTES_PER_TOKEN: usize = 3;
+/// Kept free for the reply, or a quarter of a smaller context.
+const REPLY_TOKENS: usize = 4096;
+const MAX_PICTURES: usize = 3;
+const LEFT_OUT: &str = "[This result was left out to fit the context.]";
+
+pub(super) struct Window {
+    messages: Vec<Message>,
+    /// One for each message. Images are not stored, so only this turn's have any.
+    pictures: Vec<Option<Picture>>,
+    /// Whether something is left out, and whether the user has heard so in this turn.
+    partial: bool,
+    announced: bool,
+}
+
+impl Window {
+    pub fn new(messages: Vec<Message>, partial: bool) -> Self {
+        Self { pictures: vec![None; messages.len()], messages, partial, announced: false }
+    }
+
+    pub fn push(&mut self, message: Message, picture: Option<Picture>) {
+        self.messages.push(message);
+        self.pictures.push(picture);
+        self.keep_pictures(MAX_PICTURES, "It is no longer shown.");
+    }
+
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    pub fn pictures(&self) -> HashMap<usize, Picture> {
+        let places = self.pictures.iter().enumerate();
+        places.filter_map(|(place, picture)| Some((place, picture.clone()?))).collect()
+    }
+
+    pub fn drop_pictures(&mut self) {
+        self.keep_pictures(0, "You cannot see it: this model takes no images.");
+    }
+
+    /// Leaves out the oldest turns, and then this turn's older results, until the rest fits.
+    pub fn fit(
+        &mut self,
+        context_tokens: usize,
+        system: &str,
+        tools: &[ToolInfo],
+        audience: &Audience,
+    ) -> Result<(), Cut> {
+        let offered =
+            tools.iter().map(|tool| tokens(&(&tool.name, &tool.description, &tool.schema)));
+        let fixed = tokens(&system) + offered.sum::<usize>() + REPLY_TOKENS.min(context_tokens / 4);
+        let fits = self.shrink_to(context_tokens.saturating_sub(fixed));
+        let limit = format!("the context limit of {context_tokens} tokens (llm.context_tokens)");
+        if !fits {
+            let advice = "Ask for less at once, or raise it if the model has more.";
+            return Err(Cut(Ending::Bounded, format!("this turn is over {limit}. {advice}")));
+        }
+        if self.partial && !std::mem::replace(&mut self.announced, true) {
+            audience
+                .notice(format!("The model no longer sees the oldest part, to stay in {limit}."));
+        }
+        Ok(())
+    }
+
+    fn shrink_to(&mut self, room: usize) -> bool {
+        let mut used = self.tokens(0..self.messages.len());
+        while used > room {
+            let is_user = |message: &Message| matches!(message, Message::User { .. });
+            let Some(end) = self.messages.iter().skip(1).position(is_user) else { break };
+            used -= self.tokens(0..end + 1);
+            self.messages.drain(..=end);
+            self.pictures.drain(..=end);
+            self.partial = true;
+        }
+        // The newest results are what the model has asked for and not yet seen.
+        let newest = self.messages.iter().rposition(|said| !matches!(said, Message::Tool { .. }));
+        for place in 0..newest.unwrap_or(0) {
+            let before = self.tokens(place..place + 1);
+            if let (true, Message::Tool { text, .. }) = (used > room, &mut self.messages[place]) {
+                (*text, self.pictures[place], self.partial) = (LEFT_OUT.to_owned(), None, true);
+                used = used - before + self.tokens(place..place + 1);
+            }
+        }
+        used <= room
+    }
+
+    fn keep_pictures(&mut self, newest: usize, why: &str) {
+        let shown = self.messages.iter_mut().zip(&mut self.pictures).rev();
+        for (message, picture) in shown.filter(|(_, picture)| picture.is_some()).skip(newest) {
+            *picture = None;
+            if let Message::Tool { text, .. } = message {
+                text.extend(["\n", why]);
+            }
+        }
+    }
+
+    fn tokens(&self, places: std::ops::Range<usize>) -> usize {
+        let pictures = self.pictures[places.clone()].iter().flatten().count();
+        self.messages[places].iter().map(tokens).sum::<usize>() + pictures * Picture::TOKENS
+    }
+}
+
+fn tokens(value: &impl Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len().div_ceil(BYTES_PER_TOKEN))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn user(text: &str) -> Message {
+        Message::User { text: text.to_owned() }
+    }
+
+    fn step(result: &str) -> [Message; 2] {
+        [
+            Message::Assistant { text: String::new(), calls: Vec::new(), thoughts: None },
+            Message::Tool { call_id: "1".into(), tool: "a".into(), text: result.to_owned() },
+        ]
+    }
+
+    #[test]
+    fn old_turns_go_whole_then_older_results_and_never_the_newest() {
+        let long = "x".repeat(3000);
+        let (old, current) = ([user("old")], [user("now")]);
+        let all = [&old[..], &step(&long), &current, &step(&long), &step(&long)].concat();
+        let shrunk = |room| {
+            let mut window = Window::new(all.clone(), false);
+            window.shrink_to(room).then_some((window.messages, window.partial))
+        };
+        assert_eq!(shrunk(3300), Some((all.clone(), false)));
+        assert_eq!(shrunk(2300), Some((all[3..].to_vec(), true)));
+        assert_eq!(
+            shrunk(1300),
+            Some(([&current[..], &step(LEFT_OUT), &step(&long)].concat(), true))
+        );
+        assert_eq!(shrunk(900), None);
+    }
+}

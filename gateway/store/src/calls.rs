@@ -1,0 +1,192 @@
+//! The record of tool calls, of which approvals are the ones that wait.
+
+use std::fmt;
+
+use hexis_policy::gate::{Context, Target};
+use hexis_protocol::{JobId, NodeName};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sqlx::any::AnyRow;
+use sqlx::{FromRow, Row, query, query_as};
+use uuid::Uuid;
+
+use crate::row::{Columns, id_range, json, only_match};
+use crate::{Store, StoreError};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: Uuid,
+    pub tool: String,
+    pub arguments: Value,
+    #[serde(flatten)]
+    pub binding: Option<Binding>,
+    pub context: Context,
+    pub asked_by: String,
+    pub conversation: Option<Uuid>,
+    /// The tool's energy cost at the time.
+    pub cost: u32,
+    pub decision: Decision,
+    /// The operator or the grant that decided, or why the call could not run.
+    pub reason: Option<String>,
+    /// `None` unless the tool has run and returned.
+    pub succeeded: Option<bool>,
+    pub created_at: Timestamp,
+    /// Until when an operator may decide it.
+    pub expires_at: Option<Timestamp>,
+}
+
+/// What a call to a node will run. An approval is of this, and of nothing else.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    #[serde(flatten)]
+    pub target: Target,
+    pub node: NodeName,
+    pub argv: Vec<String>,
+    /// The job that the call makes if it runs.
+    pub job: JobId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// It needed no approval.
+    Allowed,
+    Granted,
+    Waiting,
+    Approved,
+    Denied,
+    Expired,
+    /// Whoever asked went away before an operator decided.
+    Withdrawn,
+    /// By the tool's terms, its schema or the node.
+    Refused,
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl Decision {
+    /// Completes "the call …".
+    pub fn verdict(self) -> &'static str {
+        match self {
+            Self::Allowed | Self::Granted => "needed no approval",
+            Self::Waiting => "waits for approval",
+            Self::Approved => "was already approved, and an approval is used once",
+            Self::Denied => "was already denied",
+            Self::Expired => "has expired",
+            Self::Withdrawn => "was withdrawn, since whoever asked has gone",
+            Self::Refused => "was refused",
+        }
+    }
+}
+
+impl FromRow<'_, AnyRow> for ToolCall {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        let decision = serde_json::from_value(Value::String(row.try_get("decision")?));
+        Ok(Self {
+            id: row.parsed("id")?,
+            tool: row.try_get("tool")?,
+            arguments: row.json("arguments")?,
+            binding: row.nullable("binding", Columns::json)?,
+            context: row.parsed("context")?,
+            asked_by: row.try_get("asked_by")?,
+            conversation: row.nullable("conversation_id", Columns::parsed)?,
+            cost: row.try_get::<i64, _>("cost")? as u32,
+            decision: decision.map_err(|error| sqlx::Error::Decode(error.into()))?,
+            reason: row.try_get("reason")?,
+            succeeded: row.nullable("succeeded", Columns::flag)?,
+            created_at: row.time("created_at")?,
+            expires_at: row.nullable("expires_at", Columns::time)?,
+        })
+    }
+}
+
+impl Store {
+    pub async fn record_call(&self, call: &ToolCall) -> Result<(), StoreError> {
+        let sql = "INSERT INTO calls (id, tool, arguments, binding, context, asked_by, \
+                   conversation_id, cost, decision, reason, created_at, expires_at) \
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)";
+        query(sql)
+            .bind(call.id.to_string())
+            .bind(&call.tool)
+            .bind(json(&call.arguments)?)
+            .bind(call.binding.as_ref().map(json).transpose()?)
+            .bind(call.context.to_string())
+            .bind(&call.asked_by)
+            .bind(call.conversation.map(String::from))
+            .bind(i64::from(call.cost))
+            .bind(call.decision.to_string())
+            .bind(call.reason.clone())
+            .bind(call.created_at.as_millisecond())
+            .bind(call.expires_at.map(Timestamp::as_millisecond))
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+
+    pub async fn finish_call(&self, id: Uuid, succeeded: bool) -> Result<(), StoreError> {
+        let update = query("UPDATE calls SET succeeded = $2 WHERE id = $1").bind(id.to_string());
+        update.bind(i64::from(succeeded)).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    /// Decides a call that waits. Of racing decisions one wins, and the others learn which.
+    pub async fn decide_call(
+        &self,
+        asked: &str,
+        decision: Decision,
+        reason: Option<&str>,
+        now: Timestamp,
+    ) -> Result<ToolCall, StoreError> {
+        let id = self.find_call(asked).await?.id.to_string();
+        let sql = "UPDATE calls SET decided_at = $4, \
+                   decision = CASE WHEN expires_at > $4 THEN $2 ELSE 'expired' END, \
+                   reason = CASE WHEN expires_at > $4 THEN $3 END \
+                   WHERE id = $1 AND decision = 'waiting' RETURNING *";
+        let update = query_as(sql).bind(&id).bind(decision.to_string());
+        let update = update.bind(reason.map(str::to_owned)).bind(now.as_millisecond());
+        let decided: Option<ToolCall> = update.fetch_all(&self.writer).await?.pop();
+        match decided {
+            Some(call) if call.decision == decision => Ok(call),
+            _ => Err(StoreError::CallDecided { decision: self.find_call(&id).await?.decision, id }),
+        }
+    }
+
+    /// Withdraws every call that waits, for when nothing is left that would run one.
+    pub async fn withdraw_calls(&self, now: Timestamp) -> Result<(), StoreError> {
+        let sql =
+            "UPDATE calls SET decision = 'withdrawn', decided_at = $1 WHERE decision = 'waiting'";
+        query(sql).bind(now.as_millisecond()).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    /// The call whose id begins with `asked`.
+    pub async fn find_call(&self, asked: &str) -> Result<ToolCall, StoreError> {
+        let (first, last) = id_range(asked.trim()).unwrap_or_default();
+        let sql = "SELECT * FROM calls WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5";
+        let found = query_as(sql).bind(first).bind(last).fetch_all(&self.reader).await?;
+        only_match(asked, found, |call: &ToolCall| call.id, StoreError::NoCall)
+    }
+
+    /// The calls that an operator can still decide, oldest first.
+    pub async fn waiting_calls(&self, now: Timestamp) -> Result<Vec<ToolCall>, StoreError> {
+        let sql = "SELECT * FROM calls WHERE decision = 'waiting' AND expires_at > $1 ORDER BY seq";
+        Ok(query_as(sql).bind(now.as_millisecond()).fetch_all(&self.reader).await?)
+    }
+
+    /// Up to `limit` calls, newest first, from before the call `before` if that is given.
+    pub async fn calls(
+        &self,
+        before: Option<Uuid>,
+        limit: u32,
+    ) -> Result<Vec<ToolCall>, StoreError> {
+        let sql = "SELECT * FROM calls WHERE seq < COALESCE((SELECT seq FROM calls WHERE id = $1), $2) \
+                   ORDER BY seq DESC LIMIT $3";
+        let page = query_as(sql).bind(before.map(String::from)).bind(i64::MAX);
+        Ok(page.bind(i64::from(limit)).fetch_all(&self.reader).await?)
+    }
+}

@@ -1,0 +1,129 @@
+//! Conversations, in a form that belongs to no provider.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sqlx::any::AnyRow;
+use sqlx::{FromRow, Row, query, query_as};
+use uuid::Uuid;
+
+use crate::row::{Columns, id_range, json, only_match};
+use crate::{Store, StoreError};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub id: Uuid,
+    /// The start of its first message.
+    pub title: String,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// Stored as this JSON, so a field is only ever added, with a default.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+pub enum Message {
+    User { text: String },
+    Assistant { text: String, calls: Vec<ToolRequest>, thoughts: Option<Thoughts> },
+    Tool { call_id: String, tool: String, text: String },
+}
+
+/// A call as the model wrote it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolRequest {
+    /// The provider's name for it.
+    pub id: String,
+    pub tool: String,
+    /// A string, if what the model wrote is not JSON.
+    pub arguments: Value,
+}
+
+/// Reasoning that a provider wants back with the calls that it led to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Thoughts {
+    pub model: String,
+    pub parts: Vec<Thought>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Thought {
+    Signature(String),
+    Reasoning(String),
+    Opaque(Value),
+}
+
+impl FromRow<'_, AnyRow> for Conversation {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: row.parsed("id")?,
+            title: row.try_get("title")?,
+            created_at: row.time("created_at")?,
+            updated_at: row.time("updated_at")?,
+        })
+    }
+}
+
+impl Store {
+    /// Adds a message. `title` is for a conversation that this message begins.
+    pub async fn add_message(
+        &self,
+        conversation: Uuid,
+        title: Option<&str>,
+        message: &Message,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        let (id, now) = (conversation.to_string(), now.as_millisecond());
+        let touch = match title {
+            Some(title) => query(
+                "INSERT INTO conversations (title, id, created_at, updated_at) VALUES ($1, $2, $3, $3)",
+            )
+            .bind(title),
+            None => query("UPDATE conversations SET updated_at = $2 WHERE id = $1"),
+        };
+        let mut transaction = self.writer.begin().await?;
+        if touch.bind(&id).bind(now).execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Err(StoreError::NoConversation(id));
+        }
+        let sql = "INSERT INTO messages (conversation_id, created_at, body) VALUES ($1, $2, $3)";
+        query(sql).bind(&id).bind(now).bind(json(message)?).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// The last `limit` messages, oldest first.
+    pub async fn messages(
+        &self,
+        conversation: Uuid,
+        limit: u32,
+    ) -> Result<Vec<Message>, StoreError> {
+        let sql = "SELECT body FROM messages WHERE conversation_id = $1 ORDER BY seq DESC LIMIT $2";
+        let found = query(sql).bind(conversation.to_string()).bind(i64::from(limit));
+        let found = found.try_map(|row: AnyRow| row.json("body")).fetch_all(&self.reader).await?;
+        Ok(found.into_iter().rev().collect())
+    }
+
+    /// Up to `limit` conversations after the first `skip`, the latest used first.
+    pub async fn conversations(
+        &self,
+        skip: u32,
+        limit: u32,
+    ) -> Result<Vec<Conversation>, StoreError> {
+        let sql = "SELECT * FROM conversations ORDER BY updated_at DESC, id LIMIT $1 OFFSET $2";
+        let page = query_as(sql).bind(i64::from(limit)).bind(i64::from(skip));
+        Ok(page.fetch_all(&self.reader).await?)
+    }
+
+    /// The conversation whose id begins with `asked`.
+    pub async fn find_conversation(&self, asked: &str) -> Result<Conversation, StoreError> {
+        let (first, last) = id_range(asked.trim()).unwrap_or_default();
+        let sql = "SELECT * FROM conversations WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5";
+        let found = query_as(sql).bind(first).bind(last).fetch_all(&self.reader).await?;
+        only_match(asked, found, |found: &Conversation| found.id, StoreError::NoConversation)
+    }
+
+    pub async fn delete_conversation(&self, id: Uuid) -> Result<(), StoreError> {
+        let delete = query("DELETE FROM conversations WHERE id = $1").bind(id.to_string());
+        delete.execute(&self.writer).await?;
+        Ok(())
+    }
+}

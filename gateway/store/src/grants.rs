@@ -1,0 +1,69 @@
+//! Standing grants.
+
+use hexis_policy::gate::Grant;
+use jiff::Timestamp;
+use sqlx::any::AnyRow;
+use sqlx::{FromRow, Row, query, query_as};
+use uuid::Uuid;
+
+use crate::row::{Columns, id_range, json, only_match};
+use crate::{Store, StoreError};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StoredGrant {
+    pub id: Uuid,
+    pub grant: Grant,
+    pub created_by: String,
+    pub created_at: Timestamp,
+}
+
+impl FromRow<'_, AnyRow> for StoredGrant {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        let grant = Grant {
+            tool: row.try_get("tool")?,
+            target: row.nullable("target", Columns::json)?,
+            contexts: row.json("contexts")?,
+            expires_at: row.time("expires_at")?,
+        };
+        let (created_by, created_at) = (row.try_get("created_by")?, row.time("created_at")?);
+        Ok(Self { id: row.parsed("id")?, grant, created_by, created_at })
+    }
+}
+
+impl Store {
+    pub async fn add_grant(&self, stored: &StoredGrant) -> Result<(), StoreError> {
+        let StoredGrant { id, grant, created_by, created_at } = stored;
+        let sql = "INSERT INTO grants (id, tool, target, contexts, created_by, created_at, expires_at) \
+                   VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        query(sql)
+            .bind(id.to_string())
+            .bind(&grant.tool)
+            .bind(grant.target.as_ref().map(json).transpose()?)
+            .bind(json(&grant.contexts)?)
+            .bind(created_by)
+            .bind(created_at.as_millisecond())
+            .bind(grant.expires_at.as_millisecond())
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+
+    /// The grants that have not expired, oldest first.
+    pub async fn grants(&self, now: Timestamp) -> Result<Vec<StoredGrant>, StoreError> {
+        let sql = "SELECT * FROM grants WHERE expires_at > $1 ORDER BY created_at, id";
+        Ok(query_as(sql).bind(now.as_millisecond()).fetch_all(&self.reader).await?)
+    }
+
+    /// Removes the grant whose id begins with `asked`.
+    pub async fn revoke_grant(&self, asked: &str) -> Result<(), StoreError> {
+        let (first, last) = id_range(asked.trim()).unwrap_or_default();
+        let sql = "SELECT * FROM grants WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5";
+        let found = query_as(sql).bind(first).bind(last).fetch_all(&self.reader).await?;
+        let id = only_match(asked, found, |grant: &StoredGrant| grant.id, StoreError::NoGrant)?.id;
+        query("DELETE FROM grants WHERE id = $1")
+            .bind(id.to_string())
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,203 @@
+//! The tool gate: whether a call may run, whoever makes it.
+//!
+//! A call is first [admitted](Terms::admit) by the tool's terms, and then cleared by needing no
+//! approval, by a grant or by an operator. Only that gives a [`Pass`], which running a tool takes.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use hexis_protocol::{Capability, Invalid, NodeId};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// The most that one call may cost with nobody watching.
+pub const MAX_HEARTBEAT_COST: u32 = 5;
+pub const DEFAULT_GRANT_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+pub const MAX_GRANT_LIFETIME: Duration = Duration::from_secs(366 * 24 * 60 * 60);
+
+/// The setting in which a call is made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Context {
+    Chat,
+    Voice,
+    Heartbeat,
+    Mcp,
+}
+
+pub type Contexts = BTreeSet<Context>;
+
+/// What the operator's settings make of one tool.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Terms {
+    pub enabled: bool,
+    pub cost: u32,
+    pub contexts: Contexts,
+    pub needs_approval: bool,
+}
+
+/// Why no approval can make a call run.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Barred {
+    #[error("{0} is disabled. An operator can run: hexis tools enable {0}")]
+    Disabled(String),
+    #[error(
+        "{0} does not run in the {1} context. An operator can run: hexis tools enable {0} --context {1}"
+    )]
+    Context(String, Context),
+    #[error("{0} costs {1} energy, and a call in a heartbeat may cost {MAX_HEARTBEAT_COST}")]
+    Cost(String, u32),
+}
+
+/// One rule on one node, as it stood.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    pub node_id: NodeId,
+    pub capability: Capability,
+    pub command: String,
+    pub rule_hash: String,
+}
+
+/// An operator's standing approval.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Grant {
+    pub tool: String,
+    /// `None` for a tool that reaches no node. It never stands for every node.
+    pub target: Option<Target>,
+    pub contexts: Contexts,
+    pub expires_at: Timestamp,
+}
+
+/// A call that its tool's terms let through.
+#[derive(Debug)]
+pub struct Admitted {
+    tool: String,
+    context: Context,
+    needs_approval: bool,
+}
+
+/// Leave to run one call. Only this module can make one.
+#[derive(Debug)]
+pub struct Pass(());
+
+impl Terms {
+    pub fn admit(&self, tool: &str, context: Context) -> Result<Admitted, Barred> {
+        let tool = tool.to_owned();
+        if !self.enabled {
+            Err(Barred::Disabled(tool))
+        } else if !self.contexts.contains(&context) {
+            Err(Barred::Context(tool, context))
+        } else if context == Context::Heartbeat && self.cost > MAX_HEARTBEAT_COST {
+            Err(Barred::Cost(tool, self.cost))
+        } else {
+            Ok(Admitted { tool, context, needs_approval: self.needs_approval })
+        }
+    }
+}
+
+impl Admitted {
+    /// A pass, if the tool needs no approval.
+    pub fn unasked(&self) -> Option<Pass> {
+        (!self.needs_approval).then_some(Pass(()))
+    }
+
+    /// A pass, if `grant` covers this very call.
+    pub fn under(&self, grant: &Grant, target: Option<&Target>, now: Timestamp) -> Option<Pass> {
+        let covers = grant.tool == self.tool
+            && grant.target.as_ref() == target
+            && grant.contexts.contains(&self.context)
+            && now < grant.expires_at;
+        covers.then_some(Pass(()))
+    }
+
+    /// The pass for a call that an operator has approved.
+    pub fn approved(self) -> Pass {
+        Pass(())
+    }
+}
+
+impl Context {
+    pub const ALL: [Self; 4] = [Self::Chat, Self::Voice, Self::Heartbeat, Self::Mcp];
+}
+
+impl FromStr for Context {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let rule = "The contexts are chat, voice, heartbeat and mcp.";
+        let found = Self::ALL.into_iter().find(|context| context.to_string() == text);
+        found.ok_or_else(|| Invalid::new(text, "a context", rule))
+    }
+}
+
+impl fmt::Display for Context {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Chat => "chat",
+            Self::Voice => "voice",
+            Self::Heartbeat => "heartbeat",
+            Self::Mcp => "mcp",
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hexis_protocol::Keypair;
+
+    use super::*;
+
+    fn terms() -> Terms {
+        let contexts = [Context::Chat, Context::Voice, Context::Heartbeat].into();
+        Terms { enabled: true, cost: MAX_HEARTBEAT_COST, contexts, needs_approval: true }
+    }
+
+    #[test]
+    fn terms_bar_a_call_by_switch_context_and_cost() {
+        assert!(terms().admit("a", Context::Heartbeat).unwrap().unasked().is_none());
+        assert!(matches!(terms().admit("a", Context::Mcp), Err(Barred::Context(..))));
+        let (off, dear) = (Terms { enabled: false, ..terms() }, Terms { cost: 6, ..terms() });
+        assert!(matches!(off.admit("a", Context::Chat), Err(Barred::Disabled(_))));
+        assert!(matches!(dear.admit("a", Context::Heartbeat), Err(Barred::Cost(..))));
+        assert!(dear.admit("a", Context::Chat).is_ok());
+    }
+
+    #[test]
+    fn a_grant_covers_one_tool_node_and_rule_in_its_contexts_until_it_expires() {
+        let node = || Keypair::generate().public().fingerprint();
+        let target = Target {
+            node_id: node(),
+            capability: Capability::system_run(),
+            command: "disk".into(),
+            rule_hash: "1".into(),
+        };
+        let (now, expires_at) = (Timestamp::UNIX_EPOCH, Timestamp::from_second(1).unwrap());
+        let contexts = [Context::Chat].into();
+        let grant = Grant { tool: "a".into(), target: Some(target.clone()), contexts, expires_at };
+        let covers = |grant: &Grant, tool, context, target: &Target, now| {
+            terms().admit(tool, context).unwrap().under(grant, Some(target), now).is_some()
+        };
+
+        assert!(covers(&grant, "a", Context::Chat, &target, now));
+        assert!(!covers(&grant, "b", Context::Chat, &target, now));
+        assert!(!covers(&grant, "a", Context::Voice, &target, now));
+        assert!(!covers(&grant, "a", Context::Chat, &target, expires_at));
+        assert!(!covers(
+            &Grant { target: None, ..grant.clone() },
+            "a",
+            Context::Chat,
+            &target,
+            now
+        ));
+        for other in [
+            Target { node_id: node(), ..target.clone() },
+            Target { capability: Capability::screen_capture(), ..target.clone() },
+            Target { command: "wipe".into(), ..target.clone() },
+            Target { rule_hash: "2".into(), ..target.clone() },
+        ] {
+            assert!(!covers(&grant, "a", Context::Chat, &other, now));
+        }
+    }
+}
