@@ -12,6 +12,7 @@ pub mod output;
 pub mod quic;
 pub mod text;
 mod tls;
+pub mod voice;
 
 pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret};
 pub use job::{Call, JobId, JobState, Outcome};

@@ -30,6 +30,13 @@ pub const RECORD_EDGE: usize = 512 * KIB;
 /// The most output in one frame.
 pub const OUTPUT_CHUNK: usize = 64 * KIB;
 pub const MAX_CAPTURE: u64 = 128 * MIB as u64;
+pub const MAX_AUDIO_FILE: u64 = 128 * MIB as u64;
+
+pub const MAX_UTTERANCE: Duration = Duration::from_secs(30);
+/// The text of an utterance: several times what anybody says in [`MAX_UTTERANCE`].
+pub const MAX_UTTERANCE_BYTES: usize = 4 * KIB;
+/// The most that one reply or one job makes a node say: about ten minutes of speech.
+pub const MAX_SPOKEN_BYTES: usize = 8 * KIB;
 
 /// QUIC's flow-control window for one stream, and so the most output that a cut link can swallow.
 pub const STREAM_WINDOW: usize = 2 * MIB;

@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::frame::Message;
 use crate::output::{Offsets, Stream};
+use crate::voice::{Notice, Utterance};
 use crate::{Alias, Call, Capabilities, JobId, NodeName, Outcome, PairingCode, Secret};
 
 macro_rules! messages {
     ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $kind:literal => $variant:ident($body:ty),)+ }) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq, Eq)]
+        #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
         pub enum $name {
             $($(#[$about])* $variant($body),)+
         }
@@ -91,6 +92,29 @@ messages! {
         0x0504 => Finished(Outcome),
         /// Answers a resume: the journal has no such job.
         0x0505 => NoRecord(()),
+    }
+}
+
+messages! {
+    /// The first frame of a further stream that the node opens. Closing the stream withdraws it.
+    NodeRequest {
+        0x0601 => Turn(Utterance),
+    }
+}
+
+messages! {
+    /// The answers to a node's request. The last four end it.
+    Answer {
+        /// The next piece of the reply, as the model wrote it. It may end inside a word.
+        0x0701 => Text(String),
+        /// A call waits for an operator, and the turn with it.
+        0x0702 => Waiting(Notice),
+        0x0703 => Done(()),
+        0x0704 => Failed(Notice),
+        /// Another node heard the same wake, and answers it.
+        0x0705 => Yield(()),
+        /// The request, whose kind this is, is unknown here. The link stays up.
+        0x0706 => Unsupported(u16),
     }
 }
 
