@@ -6,7 +6,7 @@ export RUST_TEST_THREADS ?= 6
 PREFIX ?= $(or $(CARGO_HOME),$(HOME)/.cargo)
 
 BIN := $(DESTDIR)$(PREFIX)/bin
-PROGRAMS := hexis hexis-screen
+PROGRAMS := hexis hexis-screen hexis-voice
 
 .PHONY: build up install test lint bench
 

@@ -26,6 +26,21 @@ pub fn escape_lines(text: &str) -> String {
     escape_where(text, |character| !matches!(character, '\n' | '\t') && is_hidden(character))
 }
 
+/// The same JSON, with hidden characters as `\u` escapes, since it too is read on terminals.
+pub fn escape_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character == '\n' || !is_hidden(character) {
+            shown.push(character);
+        } else {
+            shown.extend(
+                character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")),
+            );
+        }
+    }
+    shown
+}
+
 /// The text in double quotes. Different texts always look different.
 pub fn quote(text: &str) -> String {
     format!("\"{}\"", escape_where(text, |c| matches!(c, '"' | '\\') || is_hidden(c)))
@@ -69,6 +84,12 @@ mod tests {
     fn ordinary_writing_is_left_alone() {
         let text = "Zoë's cafe\u{301} 書斎 हिन्दी שלום 🙂 a\\b";
         assert_eq!(escape(text), text);
+    }
+
+    #[test]
+    fn json_gets_its_own_escapes() {
+        let shown = escape_json("[\n\"é\u{202e}\u{9b}\u{7f}\u{e0041}\\n\"]");
+        assert_eq!(shown, "[\n\"é\\u202e\\u009b\\u007f\\udb40\\udc41\\n\"]");
     }
 
     #[test]

@@ -1,0 +1,28 @@
+//! Where this user's settings and models are.
+
+use std::env;
+use std::path::PathBuf;
+
+use hexis_voice_contract::VoiceHome;
+
+use crate::Result;
+
+#[derive(Clone)]
+pub struct Home {
+    pub voice: VoiceHome,
+    /// The folder of downloaded models, in the user's cache.
+    pub models: PathBuf,
+}
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let folder = variable("HEXIS_HOME").or_else(|| Some(env::home_dir()?.join(".hexis")));
+        let folder =
+            std::path::absolute(folder.ok_or("there is no home folder. Set HEXIS_HOME.")?)?;
+        let cache = variable("XDG_CACHE_HOME").filter(|path| path.is_absolute());
+        let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
+        let cache = cache.map_or_else(|| folder.join("cache"), |cache| cache.join("hexis"));
+        Ok(Self { voice: VoiceHome::new(&folder), models: cache.join("models") })
+    }
+}
