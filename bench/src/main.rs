@@ -2,10 +2,12 @@
 
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
+mod api;
 mod figure;
 mod footprint;
 mod link;
 mod recall;
+mod turn;
 
 use std::process::ExitCode;
 
@@ -13,8 +15,12 @@ use crate::figure::Figure;
 
 type Group = fn() -> Vec<Figure>;
 
-const GROUPS: &[(&str, Group)] =
-    &[("footprint", footprint::measure), ("link", link::measure), ("recall", recall::measure)];
+const GROUPS: &[(&str, Group)] = &[
+    ("footprint", footprint::measure),
+    ("link", link::measure),
+    ("turn", turn::measure),
+    ("recall", recall::measure),
+];
 
 /// Fails if a target is missed.
 fn main() -> ExitCode {

@@ -10,6 +10,7 @@ mod samples;
 mod sqlite {
     const ENGINE: crate::engine::Engine = crate::engine::Engine::Sqlite;
 
+    mod agent;
     mod capabilities;
     mod crowding;
     mod database;
@@ -26,6 +27,7 @@ mod sqlite {
 mod postgres {
     const ENGINE: crate::engine::Engine = crate::engine::Engine::Postgres;
 
+    mod agent;
     mod capabilities;
     mod crowding;
     mod database;

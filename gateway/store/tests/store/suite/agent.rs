@@ -1,0 +1,126 @@
+//! Conversations, the record of calls, approvals and grants.
+
+use hexis_policy::gate::{Context, Grant, Target};
+use hexis_protocol::{Capability, JobId, Keypair};
+use hexis_store::{Binding, Decision, Message, StoreError, StoredGrant, ToolCall};
+use serde_json::json;
+use uuid::Uuid;
+
+use super::ENGINE;
+use crate::samples::*;
+
+fn target() -> Target {
+    Target {
+        node_id: Keypair::generate().public().fingerprint(),
+        capability: Capability::system_run(),
+        command: "logs".into(),
+        rule_hash: "abc".into(),
+    }
+}
+
+/// A call that can be decided until second 100.
+fn waiting() -> ToolCall {
+    let (node, argv) = ("desk".parse().unwrap(), vec!["a b".into(), "c".into()]);
+    ToolCall {
+        id: Uuid::new_v4(),
+        tool: "node_invoke".into(),
+        arguments: json!({"args": ["a\0b"]}),
+        binding: Some(Binding { target: target(), node, argv, job: JobId::random() }),
+        context: Context::Voice,
+        asked_by: "the model".into(),
+        conversation: Some(Uuid::new_v4()),
+        cost: 3,
+        decision: Decision::Waiting,
+        reason: None,
+        succeeded: None,
+        created_at: at(0),
+        expires_at: Some(at(100)),
+    }
+}
+
+fn said(text: &str) -> Message {
+    Message::User { text: text.into() }
+}
+
+#[tokio::test]
+async fn a_conversation_keeps_its_messages_whole_and_in_order() {
+    let store = ENGINE.store().await;
+    let (first, second) = (Uuid::new_v4(), Uuid::new_v4());
+    store.add_message(first, Some("first"), &said("a\0b"), at(0)).await.unwrap();
+    store.add_message(second, Some("second"), &said("other"), at(1)).await.unwrap();
+    store.add_message(first, None, &said("c"), at(2)).await.unwrap();
+
+    assert_eq!(store.messages(first, 9).await.unwrap(), [said("a\0b"), said("c")]);
+    assert_eq!(store.messages(first, 1).await.unwrap(), [said("c")]);
+    let listed = store.conversations(0, 9).await.unwrap();
+    assert_eq!(listed.iter().map(|listed| listed.id).collect::<Vec<_>>(), [first, second]);
+    assert_eq!(store.find_conversation(&second.to_string()[..8]).await.unwrap(), listed[1]);
+}
+
+#[tokio::test]
+async fn a_deleted_conversation_leaves_no_message_and_takes_none() {
+    let store = ENGINE.store().await;
+    let id = Uuid::new_v4();
+    store.add_message(id, Some("title"), &said("private"), at(0)).await.unwrap();
+    store.delete_conversation(id).await.unwrap();
+    let late = store.add_message(id, None, &said("late"), at(1)).await;
+    assert_fails!(late, StoreError::NoConversation(_));
+    assert!(store.site.column("SELECT body FROM messages").await.is_empty());
+}
+
+#[tokio::test]
+async fn calls_come_back_as_recorded_a_page_at_a_time() {
+    let store = ENGINE.store().await;
+    let (older, newer) = (waiting(), ToolCall { binding: None, ..waiting() });
+    store.record_call(&older).await.unwrap();
+    store.record_call(&newer).await.unwrap();
+    store.finish_call(older.id, false).await.unwrap();
+    let rest = store.calls(Some(newer.id), 9).await.unwrap();
+    assert_eq!(rest, [ToolCall { succeeded: Some(false), ..older }]);
+    assert_eq!(store.calls(None, 1).await.unwrap(), [newer]);
+}
+
+#[tokio::test]
+async fn of_racing_decisions_one_wins_and_the_other_learns_which() {
+    let store = ENGINE.store().await;
+    for _ in 0..20 {
+        let call = waiting();
+        store.record_call(&call).await.unwrap();
+        let id = call.id.to_string();
+        let decide = |decision| store.decide_call(&id, decision, None, at(99));
+        match tokio::join!(decide(Decision::Approved), decide(Decision::Denied)) {
+            (Ok(won), Err(StoreError::CallDecided { decision, .. }))
+            | (Err(StoreError::CallDecided { decision, .. }), Ok(won)) => {
+                assert_eq!(won.decision, decision)
+            }
+            other => panic!("{other:?}"),
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_approval_that_comes_at_the_deadline_is_too_late() {
+    let store = ENGINE.store().await;
+    let call = waiting();
+    store.record_call(&call).await.unwrap();
+    assert_eq!(store.waiting_calls(at(99)).await.unwrap().len(), 1);
+    assert_eq!(store.waiting_calls(at(100)).await.unwrap(), []);
+    let late = store.decide_call(&call.id.to_string(), Decision::Approved, None, at(100)).await;
+    assert_fails!(late, StoreError::CallDecided { decision: Decision::Expired, .. });
+}
+
+#[tokio::test]
+async fn a_grant_stands_until_it_expires_or_is_revoked() {
+    let store = ENGINE.store().await;
+    let (tool, contexts) = ("node_invoke".to_owned(), [Context::Chat, Context::Voice].into());
+    let grant = Grant { tool, target: Some(target()), contexts, expires_at: at(100) };
+    let (id, created_by) = (Uuid::new_v4(), "cli".to_owned());
+    let stored = StoredGrant { id, grant, created_by, created_at: at(0) };
+    store.add_grant(&stored).await.unwrap();
+    assert_eq!(store.grants(at(99)).await.unwrap(), [stored]);
+    assert_eq!(store.grants(at(100)).await.unwrap(), []);
+
+    assert_fails!(store.revoke_grant("").await, StoreError::NoGrant(_));
+    store.revoke_grant(&id.to_string()[..8]).await.unwrap();
+    assert_eq!(store.grants(at(0)).await.unwrap(), []);
+}
