@@ -1,0 +1,51 @@
+//! Samples: reading, converting and writing them.
+
+mod convert;
+mod file;
+mod mix;
+
+use std::io::Cursor;
+use std::path::Path;
+
+use hexis_files::FileError;
+
+pub use convert::{Converter, resample};
+pub use file::{AudioFile, read_audio};
+
+use crate::{Result, SAMPLE_RATE, SpeechError};
+
+/// Writes 16-bit mono WAV. `path` may be a pipe.
+pub fn write_wav(path: &Path, mono: &[f32], rate: u32) -> Result {
+    Ok(std::fs::write(path, wav(mono, rate)?).map_err(FileError::of("write", path))?)
+}
+
+pub(crate) fn wav(mono: &[f32], sample_rate: u32) -> Result<Vec<u8>> {
+    let sample_format = hound::SampleFormat::Int;
+    let format = hound::WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format };
+    let mut bytes = Cursor::new(Vec::new());
+    let written = hound::WavWriter::new(&mut bytes, format).and_then(|mut writer| {
+        mono.iter().try_for_each(|sample| writer.write_sample((sample * 32767.0).round() as i16))?;
+        writer.finalize()
+    });
+    written.map_err(SpeechError::of("writing WAV"))?;
+    Ok(bytes.into_inner())
+}
+
+/// How many samples last that many milliseconds.
+pub(crate) const fn millis(count: usize) -> usize {
+    count * SAMPLE_RATE as usize / 1000
+}
+
+pub(crate) fn seconds(samples: usize) -> f32 {
+    samples as f32 / SAMPLE_RATE as f32
+}
+
+pub(crate) fn power(samples: &[f32]) -> f32 {
+    samples.iter().map(|sample| sample * sample).sum::<f32>() / samples.len().max(1) as f32
+}
+
+/// Scales the samples so that the largest is `peak`.
+pub(crate) fn normalise(samples: &mut [f32], peak: f32) {
+    let largest = samples.iter().fold(1e-4f32, |largest, sample| largest.max(sample.abs()));
+    samples.iter_mut().for_each(|sample| *sample *= peak / largest);
+}
