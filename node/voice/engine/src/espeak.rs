@@ -83,7 +83,8 @@ impl Drop for Espeak {
 fn answer(mut child: Child, question: &str) -> Result<String> {
     // If it has died, its status says more than the broken pipe.
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(question.as_bytes()));
-    let output = child.wait_with_output().map_err(|error| SpeechError::Espeak(error.to_string()))?;
+    let output =
+        child.wait_with_output().map_err(|error| SpeechError::Espeak(error.to_string()))?;
     if output.status.success() && !output.stdout.is_empty() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }

@@ -37,7 +37,8 @@ impl Mixer {
         // The weights glide, since a jump would click.
         mono.extend(frames.enumerate().map(|(index, frame)| {
             let along = (index + 1) as f32 / count;
-            let weights = self.weights.iter().zip(&target).map(|(old, new)| old + (new - old) * along);
+            let weights =
+                self.weights.iter().zip(&target).map(|(old, new)| old + (new - old) * along);
             weights.zip(frame).map(|(weight, sample)| weight * sample).sum::<f32>()
         }));
         self.weights = target;

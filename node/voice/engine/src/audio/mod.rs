@@ -24,7 +24,8 @@ pub(crate) fn wav(mono: &[f32], sample_rate: u32) -> Result<Vec<u8>> {
     let format = hound::WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format };
     let mut bytes = Cursor::new(Vec::new());
     let written = hound::WavWriter::new(&mut bytes, format).and_then(|mut writer| {
-        mono.iter().try_for_each(|sample| writer.write_sample((sample * 32767.0).round() as i16))?;
+        mono.iter()
+            .try_for_each(|sample| writer.write_sample((sample * 32767.0).round() as i16))?;
         writer.finalize()
     });
     written.map_err(SpeechError::of("writing WAV"))?;

@@ -55,7 +55,10 @@ impl Model {
                 "trained on public-domain recordings".to_owned()
             }
             Self::Voice(name) => {
-                format!("see https://huggingface.co/{VOICES}/blob/main/{}/MODEL_CARD", name.folder())
+                format!(
+                    "see https://huggingface.co/{VOICES}/blob/main/{}/MODEL_CARD",
+                    name.folder()
+                )
             }
         }
     }
@@ -147,9 +150,11 @@ impl VoiceName {
         }
 
         let index = hexis_hub::read(hub, VOICES, "voices.json")?;
-        let index: HashMap<String, Listed> = serde_json::from_slice(&index).map_err(|error| {
-            HubError::Download { url: format!("the list of voices on {hub}"), why: error.to_string() }
-        })?;
+        let index: HashMap<String, Listed> =
+            serde_json::from_slice(&index).map_err(|error| HubError::Download {
+                url: format!("the list of voices on {hub}"),
+                why: error.to_string(),
+            })?;
         let listed = |path: &String| {
             let file = index.get(&self.0).and_then(|voice| voice.files.get(path));
             file.map(|file| (file.size_bytes, Checksum::Md5(file.md5_digest.clone())))

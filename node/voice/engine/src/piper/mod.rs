@@ -121,20 +121,22 @@ impl Voice {
     fn run(&self, ids: Vec<i32>, stretch: f32) -> Result<Vec<f32>> {
         let Inference { noise_scale, length_scale, noise_w } = self.settings.inference;
         let count = ids.len();
+        let scales = vec![noise_scale, length_scale * stretch, noise_w];
+        let whole = |shape: &[usize], data: Vec<i32>| {
+            Value::from_shape(shape, data).map_err(SpeechError::of("Piper"))
+        };
         let inputs = [
-            ("input", Value::from_shape([1, count], ids)),
-            ("input_lengths", Value::from_shape([1], vec![count as i32])),
-            ("scales", Value::from_shape([3], vec![noise_scale, length_scale * stretch, noise_w])),
+            ("input", whole(&[1, count], ids)?),
+            ("input_lengths", whole(&[1], vec![count as i32])?),
+            ("scales", Value::from_shape([3], scales).map_err(SpeechError::of("Piper"))?),
             // Only a voice of several speakers has this input.
-            ("sid", Value::from_shape([1], vec![0])),
+            ("sid", whole(&[1], vec![0])?),
         ];
-        let mut given = Vec::new();
-        for (name, value) in inputs {
-            let value = value.map_err(SpeechError::of("Piper"))?;
-            given.extend(self.network.find_node(name).map(|node| (node, value.into())));
-        }
+        let known = |(name, value): (_, Value)| Some((self.network.find_node(name)?, value.into()));
+        let given = inputs.into_iter().filter_map(known).collect();
         let output = self.network.node_id("output").map_err(SpeechError::of("Piper"))?;
-        let [sound] = self.network.run_n(given, [output], None).map_err(SpeechError::of("Piper"))?;
+        let [sound] =
+            self.network.run_n(given, [output], None).map_err(SpeechError::of("Piper"))?;
         let (_, mut sound) = sound.into_shape_vec::<f32, 4>().map_err(SpeechError::of("Piper"))?;
         normalise(&mut sound, PEAK);
         Ok(sound)
