@@ -1,5 +1,6 @@
 //! Calls this machine's gateway through its HTTP API.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
@@ -9,8 +10,8 @@ use hexis_files::{FileError, LockState};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::Agent;
 use ureq::http::{Method, Request};
+use ureq::{Agent, AsSendBody};
 
 /// Above the longest that the gateway takes to begin an answer.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(30);
@@ -99,8 +100,12 @@ impl Client {
         parse(self.post_and_open(path, body)?)
     }
 
+    pub fn put_file(&self, path: &str, file: &File) -> Result<(), ClientError> {
+        self.send(Method::PUT, path, file).map(drop)
+    }
+
     pub fn delete(&self, path: &str) -> Result<(), ClientError> {
-        self.send(Method::DELETE, path, &[]).map(drop)
+        self.send(Method::DELETE, path, b"").map(drop)
     }
 
     /// The first `most` items of a list, across its pages.
@@ -125,7 +130,7 @@ impl Client {
     }
 
     pub fn open(&self, path: &str) -> Result<Body, ClientError> {
-        self.send(Method::GET, path, &[])
+        self.send(Method::GET, path, b"")
     }
 
     pub fn post_and_open(&self, path: &str, body: &impl Serialize) -> Result<Body, ClientError> {
@@ -163,7 +168,7 @@ impl Client {
         }
     }
 
-    fn send(&self, method: Method, path: &str, body: &[u8]) -> Result<Body, ClientError> {
+    fn send(&self, method: Method, path: &str, body: impl AsSendBody) -> Result<Body, ClientError> {
         let request = Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.base))

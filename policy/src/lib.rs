@@ -9,6 +9,7 @@ mod permit;
 mod rule;
 pub mod scope;
 mod slot;
+pub mod wake;
 mod wrappers;
 
 pub use node::{MAX_POLICY_BYTES, NodePolicy, PolicyError};

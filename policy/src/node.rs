@@ -110,12 +110,18 @@ impl NodePolicy {
     }
 
     /// Decides a call that one of Hexis's own helper programs serves. It has no rule to hash.
-    pub fn permit_helper(&self, call: &Call, helper: String) -> Result<Permit, Refusal> {
+    pub fn permit_helper(
+        &self,
+        call: &Call,
+        helper: String,
+        args: &[&str],
+        env: BTreeMap<String, String>,
+    ) -> Result<Permit, Refusal> {
         self.admit(&call.capability, call)?;
         Ok(Permit {
-            argv: [&[helper, call.command.clone()], call.args.as_slice()].concat(),
+            argv: [helper].into_iter().chain(args.iter().map(|&arg| arg.to_owned())).collect(),
             cwd: None,
-            env: BTreeMap::new(),
+            env,
             longest: None,
             rule_hash: String::new(),
         })

@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::limits::{MAX_ARG_BYTES, MAX_ARGS};
+use crate::limits::{DEFAULT_AUDIO_TIMEOUT, DEFAULT_TIMEOUT, MAX_ARG_BYTES, MAX_ARGS};
 use crate::names::travels_as_text;
 use crate::{Capability, Invalid, text};
 
@@ -48,6 +49,34 @@ impl Call {
     pub const CAPTURE: &str = "capture";
     /// The command of `screen.capture` that lists the monitors as JSON.
     pub const MONITORS: &str = "monitors";
+    /// The command of `audio.speak`. Its one argument is the text.
+    pub const SAY: &str = "say";
+    /// The command of `audio.transcribe`. Its one argument is the digest of the job's input.
+    pub const TRANSCRIBE: &str = "transcribe";
+
+    pub fn speak(text: String) -> Self {
+        Self { capability: Capability::audio_speak(), command: Self::SAY.into(), args: vec![text] }
+    }
+
+    /// `digest` is the recording's, from [`crate::input::digest`].
+    pub fn transcribe(digest: String) -> Self {
+        let capability = Capability::audio_transcribe();
+        Self { capability, command: Self::TRANSCRIBE.into(), args: vec![digest] }
+    }
+
+    /// The digest of the file that goes to the node with the job, if one does.
+    pub fn input(&self) -> Option<&str> {
+        let takes_input = self.capability.as_str() == Capability::AUDIO_TRANSCRIBE;
+        self.args.first().filter(|_| takes_input).map(String::as_str)
+    }
+
+    pub fn is_audio(&self) -> bool {
+        matches!(self.capability.as_str(), Capability::AUDIO_SPEAK | Capability::AUDIO_TRANSCRIBE)
+    }
+
+    pub fn default_timeout(&self) -> Duration {
+        if self.is_audio() { DEFAULT_AUDIO_TIMEOUT } else { DEFAULT_TIMEOUT }
+    }
 
     /// Whether the job's stdout is an image, to be kept whole instead of in the record.
     pub fn is_capture(&self) -> bool {

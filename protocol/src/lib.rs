@@ -3,6 +3,7 @@
 
 pub mod frame;
 mod identity;
+pub mod input;
 mod job;
 mod join;
 pub mod limits;

@@ -17,6 +17,8 @@ pub const MAX_ARGS: usize = 256;
 pub const MAX_ARG_BYTES: usize = 128 * KIB;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Speaking and transcribing take about as long as the speech does.
+pub const DEFAULT_AUDIO_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 pub const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Jobs that run at once on a node. Further ones wait.

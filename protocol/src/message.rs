@@ -4,6 +4,7 @@
 //! order. Something new is a new kind. `tests/wire.rs` holds each body's bytes.
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::frame::Message;
 use crate::output::{Offsets, Stream};
@@ -77,6 +78,8 @@ messages! {
         /// Whether a caller is attached, for whom the child must wait.
         0x0401 => Live(bool),
         0x0402 => Cancel(()),
+        /// The next piece of the job's input, once the node has asked. An empty one ends it.
+        0x0403 => Input(ByteBuf),
     }
 }
 
@@ -92,6 +95,8 @@ messages! {
         0x0504 => Finished(Outcome),
         /// Answers a resume: the journal has no such job.
         0x0505 => NoRecord(()),
+        /// The policy permits the job, which starts once its input has come.
+        0x0506 => SendInput(()),
     }
 }
 

@@ -21,3 +21,9 @@ pub struct Notice {
     /// The whole story, with the next command to type, for a log or a terminal.
     pub written: String,
 }
+
+impl Notice {
+    pub fn new(spoken: impl ToString, written: impl ToString) -> Self {
+        Self { spoken: spoken.to_string(), written: written.to_string() }
+    }
+}

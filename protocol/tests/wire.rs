@@ -8,6 +8,7 @@ use hexis_protocol::frame::{self, Frame, Message};
 use hexis_protocol::message::*;
 use hexis_protocol::output::{Offsets, Stream};
 use hexis_protocol::quic::Close;
+use hexis_protocol::voice::{Notice, Utterance};
 use hexis_protocol::{Call, Capabilities, Capability, JobId, JobState, Outcome, Secret};
 
 /// A message, its kind, and its body field by field.
@@ -160,6 +161,7 @@ fn job_controls_keep_their_bytes() {
         (JobControl::Live(false), 0x0401, &[b"\x00"]),
         (JobControl::Live(true), 0x0401, &[b"\x01"]),
         (JobControl::Cancel(()), 0x0402, &[]),
+        (JobControl::Input(vec![0, 0xff].into()), 0x0403, &[b"\x02\x00\xff"]),
     ]);
 }
 
@@ -175,6 +177,27 @@ fn replies_keep_their_bytes() {
         (Reply::Finished(Outcome::exited(0)), 0x0504, &[b"\x09succeeded", b"\x01\x00", b"\x00"]),
         (Reply::Finished(Outcome::exited(137)), 0x0504, &[b"\x06failed", b"\x01\x89", b"\x00"]),
         (Reply::NoRecord(()), 0x0505, &[]),
+        (Reply::SendInput(()), 0x0506, &[]),
+    ]);
+}
+
+#[test]
+fn spoken_turns_keep_their_bytes() {
+    let turn = |woken, since_wake_ms| {
+        NodeRequest::Turn(Utterance { text: "hi".into(), woken, since_wake_ms })
+    };
+    assert_all_kinds(&[
+        (turn(true, Some(300)), 0x0601, &[b"\x02hi", b"\x01", b"\x01\xac\x02"]),
+        (turn(false, None), 0x0601, &[b"\x02hi", b"\x00", b"\x00"]),
+    ]);
+    let notice = || Notice { spoken: "no".into(), written: "why".into() };
+    assert_all_kinds(&[
+        (Answer::Text("é".into()), 0x0701, &[b"\x02\xc3\xa9"]),
+        (Answer::Waiting(notice()), 0x0702, &[b"\x02no", b"\x03why"]),
+        (Answer::Done(()), 0x0703, &[]),
+        (Answer::Failed(notice()), 0x0704, &[b"\x02no", b"\x03why"]),
+        (Answer::Yield(()), 0x0705, &[]),
+        (Answer::Unsupported(0x0399), 0x0706, &[b"\x99\x07"]),
     ]);
 }
 

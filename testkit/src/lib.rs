@@ -4,10 +4,14 @@
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
 #[cfg(target_os = "linux")]
+pub mod audio;
+#[cfg(target_os = "linux")]
 pub mod display;
 pub mod postgres;
 pub mod provider;
 mod server;
+#[cfg(target_os = "linux")]
+pub mod speech;
 #[cfg(target_os = "linux")]
 pub mod world;
 

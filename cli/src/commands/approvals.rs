@@ -55,6 +55,8 @@ enum Command {
 Examples:
   hexis approvals grant --node desk --alias disk
   hexis approvals grant --node desk --action screen.capture --expires 1h
+  hexis approvals grant --node desk --alias disk --context chat,voice
+  hexis approvals grant speak --node desk
   hexis approvals grant shell --expires 10m")]
 struct Granting {
     #[arg(default_value = "node_invoke")]

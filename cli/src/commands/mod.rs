@@ -11,6 +11,7 @@ mod status;
 mod tokens;
 mod tools;
 mod up;
+mod voice;
 
 use std::process::ExitCode;
 
@@ -49,6 +50,8 @@ pub enum Command {
     /// List, add and forget memories, or get the model that searches them
     #[command(subcommand)]
     Memory(memory::Command),
+    /// Set up speech on this machine, transcribe recordings and speak texts
+    Voice(hexis_voice_contract::args::Voice),
     /// Run an alias on a node, without asking
     Run(node::Run),
     /// Set this machine up as a node, or work with the gateway's nodes
@@ -71,6 +74,7 @@ impl Command {
             Self::Node(command) => return command.run(home),
             Self::Chat(command) => return command.run(home),
             Self::Tools(command) => return command.run(home),
+            Self::Voice(command) => return voice::voice(home, command),
             Self::Status(format) => return status::status(home, format),
             Self::Up(command) => command.run(home)?,
             Self::Down => up::down(home)?,

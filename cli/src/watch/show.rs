@@ -89,11 +89,14 @@ pub fn describe_approval(call: &ToolCall) -> String {
         );
     };
     let node = format!("{} ({})", binding.node, binding.target.node_id.short());
-    let what = match binding.target.capability.as_str() {
-        Capability::SYSTEM_RUN => format!("run {}", text::escape(&binding.target.command)),
-        other => format!("use {other}"),
+    let (what, exactly) = match binding.target.capability.as_str() {
+        Capability::SYSTEM_RUN => {
+            (format!("run {}", text::escape(&binding.target.command)), text::argv(&binding.argv))
+        }
+        Capability::SCREEN_CAPTURE => ("use screen.capture".to_owned(), text::argv(&binding.argv)),
+        other => (format!("use {other}"), describe_call(&call.tool, &call.arguments)),
     };
-    format!("{asker}, to {what} on {node}:\n  {}", text::argv(&binding.argv))
+    format!("{asker}, to {what} on {node}:\n  {exactly}")
 }
 
 fn glimpse(said: &str) -> String {

@@ -2,81 +2,14 @@
 
 use hexis_protocol::frame::{self, Header};
 use hexis_protocol::limits::{MAX_FRAME, MAX_UNPAIRED_FRAME};
-use hexis_protocol::message::{
-    GatewayEvent, Hello, NodeEvent, Offer, Reply, Request, Start, Welcome,
-};
-use hexis_protocol::quic::{self, Close, Dialled};
-use hexis_protocol::{Call, Capability, JobId, JobState, JoinUrl, Keypair};
-use hexis_testkit::world::{Gateway, Node, own_address};
-use quinn::{Connection, Endpoint, RecvStream, SendStream};
+use hexis_protocol::message::{Answer, GatewayEvent, NodeEvent, Offer, Reply, Request, Start};
+use hexis_protocol::quic::Close;
+use hexis_protocol::{Call, JobId, JobState};
+use hexis_testkit::world::{Gateway, Node};
+
+use crate::peer::Peer;
 
 const LATER_KIND: u16 = 0x7f01;
-
-/// One end of a link, with its control stream.
-struct Peer {
-    connection: Connection,
-    send: SendStream,
-    receive: RecvStream,
-    _endpoint: Endpoint,
-}
-
-impl Peer {
-    async fn node(url: &str) -> Self {
-        let url: JoinUrl = url.parse().unwrap();
-        let (key, address) = (Keypair::generate(), url.address.to_string().parse().unwrap());
-        let Dialled { endpoint, connection } =
-            quic::dial(&key, address, url.fingerprint.unwrap()).await.unwrap();
-        let (send, receive) = connection.open_bi().await.unwrap();
-        Self { connection, send, receive, _endpoint: endpoint }
-    }
-
-    /// A gateway that has welcomed `node` for everything.
-    async fn gateway(node: &mut Node) -> Self {
-        let key = Keypair::generate();
-        let endpoint = quic::listen(&key, (own_address(), 0).into()).unwrap();
-        let (address, fingerprint) = (endpoint.local_addr().unwrap(), key.public().fingerprint());
-        node.dial(&format!("hexis://{address}/{fingerprint}"));
-        let connection = endpoint.accept().await.unwrap().await.unwrap();
-        let (mut send, receive) = connection.accept_bi().await.unwrap();
-        let welcome = Welcome {
-            name: "desk".parse().unwrap(),
-            approved: [Capability::system_run(), Capability::screen_capture()].into(),
-            pending: Vec::new(),
-            denied: [].into(),
-        };
-        frame::write(&mut send, &GatewayEvent::Welcome(welcome)).await.unwrap();
-        Self { connection, send, receive, _endpoint: endpoint }
-    }
-
-    async fn greet(&mut self, url: &str, role: &str, system: &str) {
-        let hello = Hello {
-            role: role.to_owned(),
-            name: "later".parse().unwrap(),
-            version: "99.0.0".to_owned(),
-            system: system.to_owned(),
-            capabilities: [Capability::system_run(), "smell.detect".parse().unwrap()].into(),
-            journal: 1,
-            invite: url.parse::<JoinUrl>().unwrap().invite,
-        };
-        frame::write(&mut self.send, &NodeEvent::Hello(hello)).await.unwrap();
-    }
-
-    /// Sends a request on a stream of its own, and returns the last answer.
-    async fn ask(&self, request: &[u8]) -> Reply {
-        let (mut send, mut receive) = self.connection.open_bi().await.unwrap();
-        send.write_all(request).await.unwrap();
-        loop {
-            match frame::read(&mut receive, MAX_FRAME).await.unwrap().unwrap() {
-                Reply::Output(_) => {}
-                last => return last,
-            }
-        }
-    }
-
-    async fn closed(&self) -> (Close, String) {
-        Close::received(&self.connection.closed().await).unwrap()
-    }
-}
 
 fn header(kind: u16, length: usize) -> [u8; 6] {
     Header { kind, length }.to_bytes()
@@ -86,7 +19,7 @@ fn call(capability: &str, command: &str) -> Call {
     Call { capability: capability.parse().unwrap(), command: command.to_owned(), args: Vec::new() }
 }
 
-fn start(job: JobId, call: Call, rule_hash: &str) -> Vec<u8> {
+pub fn start(job: JobId, call: Call, rule_hash: &str) -> Vec<u8> {
     let rule_hash = rule_hash.to_owned();
     frame::encode(&Request::Start(Start { job, call, rule_hash, timeout_ms: 60_000, live: true }))
         .unwrap()
@@ -102,7 +35,7 @@ async fn a_gateway_keeps_the_link_of_a_later_node() {
     assert!(matches!(welcome, Some(GatewayEvent::Welcome(_))));
 
     peer.send.write_all(&header(LATER_KIND, 0)).await.unwrap();
-    assert_eq!(peer.ask(&header(LATER_KIND, 0)).await, Reply::Unsupported(LATER_KIND));
+    assert_eq!(peer.request(&header(LATER_KIND, 0)).await, [Answer::Unsupported(LATER_KIND)]);
     frame::write(&mut peer.send, &NodeEvent::Offer(Offer::default())).await.unwrap();
     gateway.await_online("later", true);
 

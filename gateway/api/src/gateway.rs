@@ -8,7 +8,7 @@ use std::time::Duration;
 use axum::serve::ListenerExt;
 use hexis_brain::Brain;
 use hexis_memory::{Memories, Model};
-use hexis_mesh::Mesh;
+use hexis_mesh::{Folders, Mesh};
 use hexis_protocol::{JoinUrl, Keypair, VERSION, quic};
 use hexis_store::Store;
 use jiff::Timestamp;
@@ -45,7 +45,9 @@ pub async fn run(
         );
     }
     let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
-    let mesh = Mesh::start(store.clone(), endpoint, cache.join("captures")).await?;
+    let folders =
+        Folders { captures: cache.join("captures"), inputs: instance.folder().join("inputs") };
+    let mesh = Mesh::start(store.clone(), endpoint, folders).await?;
     let memories = Arc::new(Memories::new(store.clone(), Model::new(cache)));
     let hidden = instance.state_paths(&database, cache);
     let brain =

@@ -9,7 +9,8 @@ use hexis_store::{StoredGrant, ToolCall};
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use crate::{Brain, BrainError, tool};
+use crate::tool::{self, Entry};
+use crate::{Brain, BrainError};
 
 pub struct NewGrant {
     pub tool: String,
@@ -19,9 +20,11 @@ pub struct NewGrant {
 }
 
 /// What a grant covers on one node, which is named as an operator names it.
-pub enum Reach {
-    Alias { node: String, alias: Alias },
-    Capture { node: String },
+pub struct Reach {
+    pub node: String,
+    /// Without one, the tool's usual capability.
+    pub action: Option<Capability>,
+    pub alias: Option<Alias>,
 }
 
 impl Brain {
@@ -42,18 +45,11 @@ impl Brain {
         {
             return invalid(format!("a grant would not help: {barred}"));
         }
-        let target = match (entry.reaches_nodes, reach) {
-            (true, Some(reach)) => Some(self.target(reach).await?),
-            (false, None) => None,
-            (true, None) => {
-                return invalid(format!(
-                    "a grant for {tool} names one node and one alias. Add --node NODE, and \
-                     --alias ALIAS or --action screen.capture."
-                ));
-            }
-            (false, Some(_)) => {
-                return invalid(format!("{tool} reaches no node. Leave --node out."));
-            }
+        let target = match (entry.actions, reach) {
+            ([], None) => None,
+            ([], Some(_)) => return invalid(format!("{tool} reaches no node. Leave --node out.")),
+            (_, None) => return Err(unfit(entry)),
+            (_, Some(reach)) => Some(self.target(entry, reach).await?),
         };
         let grant = Grant { tool, target, contexts, expires_at: Timestamp::now() + lifetime };
         self.add_grant(grant, operator).await
@@ -73,31 +69,50 @@ impl Brain {
 
     async fn add_grant(&self, grant: Grant, operator: &str) -> Result<StoredGrant, BrainError> {
         let (id, created_by, created_at) = (Uuid::new_v4(), operator.to_owned(), Timestamp::now());
-        let stored = StoredGrant { id, grant, created_by, created_at };
-        self.store().add_grant(&stored).await?;
+        let stored =
+            self.store().add_grant(&StoredGrant { id, grant, created_by, created_at }).await?;
         tracing::info!("{operator} made the grant {id} for {}", stored.grant.tool);
         Ok(stored)
     }
 
-    async fn target(&self, reach: Reach) -> Result<Target, MeshError> {
-        let (Reach::Alias { node, .. } | Reach::Capture { node }) = &reach;
-        let node = self.store().find_node(node).await?;
-        let (capability, command, rule_hash) = match &reach {
-            Reach::Capture { .. } => (Capability::screen_capture(), Call::CAPTURE, ""),
-            Reach::Alias { alias, .. } => {
-                let rule = node.offer.aliases.iter().find(|rule| rule.name == *alias);
-                let missing = || MeshError::AliasNotOffered {
-                    node: node.name.clone(),
-                    alias: alias.to_string(),
-                };
-                (Capability::system_run(), alias.as_str(), &*rule.ok_or_else(missing)?.rule_hash)
+    async fn target(&self, tool: &Entry, reach: Reach) -> Result<Target, BrainError> {
+        let action = match &reach.action {
+            Some(asked) => tool.actions.iter().find(|action| **action == asked.as_str()),
+            None => tool.actions.first(),
+        };
+        let (capability, command) = match (action.copied(), &reach.alias) {
+            (Some(Capability::SYSTEM_RUN), Some(alias)) => {
+                (Capability::system_run(), alias.as_str())
+            }
+            (Some(Capability::SCREEN_CAPTURE), None) => {
+                (Capability::screen_capture(), Call::CAPTURE)
+            }
+            (Some(Capability::AUDIO_SPEAK), None) => (Capability::audio_speak(), Call::SAY),
+            (Some(Capability::AUDIO_TRANSCRIBE), None) => {
+                (Capability::audio_transcribe(), Call::TRANSCRIBE)
+            }
+            _ => return Err(unfit(tool)),
+        };
+        let node = self.store().find_node(&reach.node).await?;
+        let rule_hash = match &reach.alias {
+            None => String::new(),
+            Some(alias) => {
+                let rule = node.offer.aliases.into_iter().find(|rule| rule.name == *alias);
+                let missing =
+                    MeshError::AliasNotOffered { node: node.name, alias: alias.to_string() };
+                rule.ok_or(missing)?.rule_hash
             }
         };
-        Ok(Target {
-            node_id: node.id,
-            capability,
-            command: command.into(),
-            rule_hash: rule_hash.into(),
-        })
+        Ok(Target { node_id: node.id, capability, command: command.into(), rule_hash })
     }
+}
+
+fn unfit(tool: &Entry) -> BrainError {
+    let takes = match tool.actions {
+        [_] => "names one node. It takes --node NODE, and no alias or other action",
+        _ => {
+            "names one node and one alias. It takes --node NODE, and either --alias ALIAS or --action screen.capture"
+        }
+    };
+    BrainError::Invalid(format!("a grant for {} {takes}.", tool.name))
 }

@@ -10,6 +10,7 @@ pub mod provider;
 mod questions;
 pub mod tool;
 mod turn;
+mod voice;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -58,7 +59,7 @@ impl Brain {
         if let Err(error) = mesh.store().withdraw_calls(Timestamp::now()).await {
             tracing::warn!("Cannot withdraw the last gateway's approvals: {error}");
         }
-        Arc::new(Self {
+        let brain = Arc::new(Self {
             mesh,
             memories,
             files,
@@ -67,7 +68,9 @@ impl Brain {
             decided: watch::Sender::new(()),
             questions: Questions::default(),
             turns: Mutex::default(),
-        })
+        });
+        tokio::spawn(Arc::clone(&brain).listen());
+        brain
     }
 
     pub fn files(&self) -> &ConfigFiles {

@@ -16,7 +16,7 @@ const PNG_SIGNATURE: &[u8; 8] = b"\x89PNG\r\n\x1a\n";
 impl Mesh {
     /// Where a capture is kept. The file is whole only if its job succeeded.
     pub fn capture_path(&self, job: JobId) -> PathBuf {
-        self.captures.join(format!("{job}.png"))
+        self.folders.captures.join(format!("{job}.png"))
     }
 }
 

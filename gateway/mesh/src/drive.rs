@@ -18,7 +18,7 @@ use hexis_protocol::{JobState, Outcome};
 use hexis_store::{Job, StoreError};
 use jiff::Timestamp;
 use quinn::SendStream;
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{Notify, OwnedSemaphorePermit};
 
 use crate::Mesh;
 use crate::capture::Capture;
@@ -105,6 +105,9 @@ impl Driver {
             outcome = capture.finish(outcome).await;
         }
         let Some(job) = self.commit(&outcome).await else { return };
+        if job.asked.call.input().is_some() {
+            self.mesh.drop_input(job.asked.id).await;
+        }
         self.mesh.feeds.finish(job.clone());
 
         let Some(link) = self.lane.seat.borrow().open_link() else { return };
@@ -167,6 +170,7 @@ impl Driver {
         let (live, cancelled) = orders(&feed.standing().borrow(), whole);
         frame::write(&mut send, &self.request(unsent && !cancelled, live)).await?;
 
+        let (mesh, id, wants_input) = (&self.mesh, self.job.asked.id, Notify::new());
         let take = async {
             loop {
                 let reply = frame::read(&mut receive, MAX_FRAME).await?;
@@ -180,6 +184,7 @@ impl Driver {
                         }
                     }
                     (Reply::Output(piece), _) => feed.put(&piece).await,
+                    (Reply::SendInput(()), _) => wants_input.notify_one(),
                     (Reply::Finished(outcome), _) => return Ok(Some(outcome)),
                     (Reply::NoRecord(()), _) if !unsent || cancelled => return Ok(None),
                     (Reply::Unsupported(_) | Reply::NoRecord(()) | Reply::Plan(_), _) => {
@@ -192,9 +197,21 @@ impl Driver {
                 }
             }
         };
+        // A failed write is left for the reading side to notice, which may still have a result.
+        let give = async {
+            let (mut standing, mut told) = (feed.standing(), (live, false));
+            loop {
+                let now = orders(&standing.borrow_and_update(), whole);
+                let _ = tell_orders(&mut send, std::mem::replace(&mut told, now), now).await;
+                tokio::select! {
+                    _ = standing.changed() => {}
+                    () = wants_input.notified() => drop(mesh.send_input(id, &feed, &mut send).await),
+                }
+            }
+        };
         tokio::select! {
             taken = take => taken,
-            never = relay_orders(&feed, send, live, whole) => match never {},
+            never = give => never,
         }
     }
 
@@ -269,24 +286,17 @@ fn orders(standing: &Standing, whole: bool) -> (bool, bool) {
     (whole || standing.callers > 0, standing.cancelled)
 }
 
-/// Tells the node when callers come and go, and when the job is cancelled. A failed write is left
-/// for the reading side to notice, which may still have a result to take.
-async fn relay_orders(
-    feed: &Feed,
-    mut send: SendStream,
-    live: bool,
-    whole: bool,
-) -> std::convert::Infallible {
-    let (mut standing, mut told) = (feed.standing(), (live, false));
-    loop {
-        let (live, cancelled) = orders(&standing.borrow_and_update(), whole);
-        if live != told.0 {
-            let _ = frame::write(&mut send, &JobControl::Live(live)).await;
-        }
-        if cancelled && !told.1 {
-            let _ = frame::write(&mut send, &JobControl::Cancel(())).await;
-        }
-        told = (live, cancelled);
-        let _ = standing.changed().await;
+/// Tells the node that callers have come or gone, and that the job is cancelled.
+async fn tell_orders(
+    send: &mut SendStream,
+    (was_live, was_cancelled): (bool, bool),
+    (live, cancelled): (bool, bool),
+) -> Result<(), FrameError> {
+    if live != was_live {
+        frame::write(send, &JobControl::Live(live)).await?;
     }
+    if cancelled && !was_cancelled {
+        frame::write(send, &JobControl::Cancel(())).await?;
+    }
+    Ok(())
 }

@@ -34,4 +34,6 @@ pub enum MeshError {
          arguments. Use a new key, or see: hexis node jobs show {0}"
     )]
     KeyReused(JobId),
+    #[error("the job has no recording. Send it first, with PUT /api/jobs/{0}/input")]
+    NoInput(JobId),
 }

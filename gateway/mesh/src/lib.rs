@@ -5,11 +5,13 @@ mod capture;
 mod drive;
 mod error;
 mod feed;
+mod input;
 mod jobs;
 mod link;
 mod operator;
 mod presence;
 mod queue;
+mod request;
 mod submit;
 
 use std::path::PathBuf;
@@ -19,6 +21,7 @@ use std::time::Duration;
 use hexis_protocol::quic::Close;
 use hexis_store::Store;
 use quinn::Endpoint;
+use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -26,35 +29,45 @@ pub use crate::error::MeshError;
 use crate::feed::Feeds;
 pub use crate::feed::{Event, Follower};
 use crate::presence::Presence;
+pub use crate::request::Heard;
 pub use crate::submit::{Order, Preview};
 
 /// How long a stopping gateway waits for its goodbyes to leave.
 const FAREWELL: Duration = Duration::from_secs(1);
+
+/// Where the files of jobs are kept.
+pub struct Folders {
+    pub captures: PathBuf,
+    /// Files that wait to go to a node. They must outlast a restart, as their jobs do.
+    pub inputs: PathBuf,
+}
 
 pub struct Mesh {
     store: Store,
     endpoint: Endpoint,
     presence: Presence,
     feeds: Arc<Feeds>,
-    captures: PathBuf,
+    folders: Folders,
+    heard: (mpsc::Sender<Heard>, Mutex<mpsc::Receiver<Heard>>),
     links: TaskTracker,
     stopping: CancellationToken,
 }
 
 impl Mesh {
-    /// Serves nodes on `endpoint`, and takes up the jobs that were under way. Captures are kept in
-    /// the folder `captures`.
+    /// Serves nodes on `endpoint`, and takes up the jobs that were under way.
     pub async fn start(
         store: Store,
         endpoint: Endpoint,
-        captures: PathBuf,
+        folders: Folders,
     ) -> Result<Arc<Self>, MeshError> {
+        let (hear, heard) = mpsc::channel(1);
         let mesh = Arc::new(Self {
             store,
             endpoint,
             presence: Presence::new(),
             feeds: Arc::default(),
-            captures,
+            folders,
+            heard: (hear, Mutex::new(heard)),
             links: TaskTracker::new(),
             stopping: CancellationToken::new(),
         });

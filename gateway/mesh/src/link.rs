@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_policy::pairing::{MAX_PENDING, MAX_PENDING_PER_ORIGIN};
-use hexis_protocol::frame::{self, Frame, FrameError};
+use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::{MAX_CAPABILITIES, MAX_FRAME, MAX_HELD_JOBS};
-use hexis_protocol::message::{GatewayEvent, NodeEvent, Reply};
+use hexis_protocol::message::{GatewayEvent, NodeEvent};
 use hexis_protocol::quic::{self, Close};
 use hexis_protocol::{Capabilities, JobId, NodeId, text};
 use hexis_store::{Admission, Applicant, StoreError};
@@ -104,7 +104,7 @@ impl<'a> Visit<'a> {
         tokio::select! {
             end = self.tell(send, forgotten) => end,
             end = self.listen(receive) => end,
-            end = self.turn_down_requests() => end,
+            end = self.mesh.take_requests(self.id, &self.link.connection) => end,
         }
     }
 
@@ -212,20 +212,5 @@ impl<'a> Visit<'a> {
             _ => drop(self.link.forget.send(id).await),
         }
         Ok(())
-    }
-
-    /// This version takes no request from a node, and a later node must be able to learn that.
-    async fn turn_down_requests(&self) -> Result<Infallible, End> {
-        loop {
-            let (mut send, mut receive) =
-                self.link.connection.accept_bi().await.map_err(End::violation)?;
-            match Frame::read(&mut receive, MAX_FRAME).await {
-                Ok(Some(request)) => {
-                    drop(frame::write(&mut send, &Reply::Unsupported(request.kind)).await)
-                }
-                Ok(None) | Err(FrameError::Broken(_)) => {}
-                Err(fault) => return Err(fault.into()),
-            }
-        }
     }
 }

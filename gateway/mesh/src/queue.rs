@@ -62,6 +62,7 @@ impl Mesh {
             let swept = async {
                 if round % SWEEPS_PER_ADOPTION == 0 {
                     self.store.running_jobs().await?.into_iter().for_each(|job| self.resume(job));
+                    self.sweep_inputs().await?;
                 }
                 self.expire(Timestamp::now()).await
             };

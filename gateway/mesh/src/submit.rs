@@ -109,6 +109,9 @@ impl Mesh {
         if node.revocation.is_some() {
             return Err(StoreError::Revoked(node.name.clone()).into());
         }
+        if order.call.input().is_some() && !self.has_input(order.id).await {
+            return Err(MeshError::NoInput(order.id));
+        }
         let now = Timestamp::now();
         let mut asked = NewJob {
             id: order.id,
@@ -169,7 +172,7 @@ impl Mesh {
         }
     }
 
-    async fn require_approval(
+    pub(crate) async fn require_approval(
         &self,
         node: &Node,
         capability: &Capability,

@@ -31,11 +31,12 @@ impl FromRow<'_, AnyRow> for StoredGrant {
 }
 
 impl Store {
-    pub async fn add_grant(&self, stored: &StoredGrant) -> Result<(), StoreError> {
+    /// Returns it as it will be read from now on.
+    pub async fn add_grant(&self, stored: &StoredGrant) -> Result<StoredGrant, StoreError> {
         let StoredGrant { id, grant, created_by, created_at } = stored;
         let sql = "INSERT INTO grants (id, tool, target, contexts, created_by, created_at, expires_at) \
-                   VALUES ($1, $2, $3, $4, $5, $6, $7)";
-        query(sql)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *";
+        let added = query_as(sql)
             .bind(id.to_string())
             .bind(&grant.tool)
             .bind(grant.target.as_ref().map(json).transpose()?)
@@ -43,9 +44,9 @@ impl Store {
             .bind(created_by)
             .bind(created_at.as_millisecond())
             .bind(grant.expires_at.as_millisecond())
-            .execute(&self.writer)
+            .fetch_all(&self.writer)
             .await?;
-        Ok(())
+        Ok(added.into_iter().next().ok_or(sqlx::Error::RowNotFound)?)
     }
 
     /// The grants that have not expired, oldest first.

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::journal::Journal;
 use crate::link::{Link, Node};
 use crate::runner::Runner;
-use crate::{Gateway, LinkState, LivePolicy, NodeError, NodeHome, Report};
+use crate::{Gateway, LinkState, LivePolicy, NodeError, NodeHome, Report, voice};
 
 /// How long a stopping daemon waits for the gateway to take its last results. They are in the
 /// journal either way.
@@ -54,6 +54,7 @@ pub async fn run(
         policy,
         runner: Arc::new(runner),
         state: watch::Sender::new(LinkState::Connecting(None)),
+        connection: watch::Sender::default(),
         stopping: CancellationToken::new(),
     };
 
@@ -71,6 +72,7 @@ pub async fn run(
         never = narrate(&node, &lock, options.background, options.show_code) => match never {},
         never = node.policy.watch() => match never {},
         never = obey_policy(&node) => match never {},
+        never = voice::supervise(&node, home) => match never {},
         () = stop => Ok(()),
         ended = link.maintain(options.once) => ended,
     };

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, Lock, LockPath};
 use hexis_protocol::{Address, Fingerprint, JoinUrl, Keypair, NodeId, NodeName};
+use hexis_voice_contract::VoiceHome;
 use serde::{Deserialize, Serialize};
 
 use crate::{NodeError, PolicyFile, Report};
@@ -147,6 +148,15 @@ impl NodeHome {
     pub fn require(&self) -> Result<(), NodeError> {
         let begun = self.is_initialised() || self.settings_path().exists();
         begun.then_some(()).ok_or(NodeError::NotInitialised)
+    }
+
+    /// What `HEXIS_HOME` must be for a helper to use this folder.
+    pub(crate) fn hexis_home(&self) -> &Path {
+        self.folder.parent().unwrap_or(&self.folder)
+    }
+
+    pub(crate) fn voice(&self) -> VoiceHome {
+        VoiceHome::new(self.hexis_home())
     }
 
     pub(crate) fn folder(&self) -> &Path {

@@ -11,7 +11,9 @@ mod paths;
 mod policy_file;
 mod report;
 mod runner;
+mod voice;
 
+pub use capability::helper::find as find_helper;
 pub use daemon::{Options, run};
 pub use error::NodeError;
 pub use home::{Gateway, Identity, NodeHome};

@@ -12,6 +12,7 @@ use notify::{RecursiveMode, Watcher};
 use tokio::sync::{Notify, watch};
 
 use crate::capability::{self, Work};
+use crate::voice::Speech;
 use crate::{NodeError, NodeHome};
 
 /// Catches what watching the folder cannot: a linked policy, or a helper that was installed.
@@ -23,6 +24,7 @@ pub struct LivePolicy {
     salt: [u8; 32],
     parsed: Mutex<Option<Arc<Parsed>>>,
     offer: watch::Sender<Offer>,
+    speech: watch::Sender<Option<Speech>>,
 }
 
 struct Parsed {
@@ -38,6 +40,7 @@ impl LivePolicy {
             salt: key.derive("hexis rule hash"),
             parsed: Mutex::default(),
             offer: watch::Sender::default(),
+            speech: watch::Sender::default(),
         }
     }
 
@@ -49,7 +52,8 @@ impl LivePolicy {
 
     /// The enabled capabilities that this machine cannot serve, each with the reason.
     pub fn obstacles(&self) -> Result<Vec<(Capability, String)>, NodeError> {
-        let obstacle = |name: &Capability| Some((name.clone(), capability::obstacle(name)?));
+        let obstacle =
+            |name: &Capability| Some((name.clone(), capability::obstacle(&self.home, name)?));
         Ok(self.refresh()?.policy.enabled().iter().filter_map(obstacle).collect())
     }
 
@@ -65,14 +69,19 @@ impl LivePolicy {
         if self.offer.borrow().paused {
             return Err(PAUSED.to_owned());
         }
-        capability::plan(&parsed.policy, call)
+        capability::plan(&self.home, &parsed.policy, call)
     }
 
     pub(crate) fn subscribe(&self) -> watch::Receiver<Offer> {
         self.offer.subscribe()
     }
 
-    /// Keeps the offer up to date.
+    /// How the voice helper should run, if at all.
+    pub(crate) fn speech(&self) -> watch::Receiver<Option<Speech>> {
+        self.speech.subscribe()
+    }
+
+    /// Keeps the offer and the voice helper's orders up to date.
     pub(crate) async fn watch(&self) -> Infallible {
         let changed = Arc::new(Notify::new());
         let wake = Arc::clone(&changed);
@@ -88,6 +97,8 @@ impl LivePolicy {
             .inspect_err(|error| tracing::warn!("Cannot watch the policy for changes: {error}"));
         loop {
             let _ = self.refresh();
+            let wanted = Speech::wanted(&self.home, &self.offer.borrow());
+            self.speech.send_if_modified(|speech| std::mem::replace(speech, wanted) != wanted);
             let _ = tokio::time::timeout(RECHECK, changed.notified()).await;
         }
     }
@@ -97,8 +108,9 @@ impl LivePolicy {
         self.offer.send_if_modified(|offer| {
             let new = match &parsed {
                 Ok(parsed) => Offer {
-                    capabilities: (parsed.policy.enabled().iter().cloned())
-                        .filter(|name| capability::obstacle(name).is_none())
+                    capabilities: (parsed.policy.enabled().iter())
+                        .filter(|name| capability::obstacle(&self.home, name).is_none())
+                        .cloned()
                         .collect(),
                     aliases: parsed.aliases.clone(),
                     paused,

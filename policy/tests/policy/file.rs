@@ -19,7 +19,14 @@ slots = ['n=int:1..500']
 #[test]
 fn every_capability_but_system_run_is_off_until_it_is_enabled() {
     let capture = Call { capability: Capability::screen_capture(), ..call("capture", &["2"]) };
-    let permit = |source| parse(source).unwrap().permit_helper(&capture, "/bin/screen".into());
+    let permit = |source| {
+        parse(source).unwrap().permit_helper(
+            &capture,
+            "/bin/screen".into(),
+            &["capture", "2"],
+            Default::default(),
+        )
+    };
     assert_eq!(*parse("").unwrap().enabled(), [Capability::system_run()].into());
     assert_eq!(permit("").unwrap_err(), Refusal::Disabled(Capability::screen_capture()));
     let enabled = permit("capabilities = ['screen.capture']").unwrap();

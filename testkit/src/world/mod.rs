@@ -13,6 +13,7 @@ use std::net::Ipv4Addr;
 
 pub use gateway::Gateway;
 pub use machine::{Machine, quote};
+pub(crate) use model::network_variables;
 pub use model::shared_cache;
 pub use node::Node;
 pub use process::{Ended, Process};

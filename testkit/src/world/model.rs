@@ -28,7 +28,7 @@ pub fn shared_cache() -> PathBuf {
     named.unwrap_or_else(|| env::home_dir().unwrap().join(".cache")).join("hexis-tests/hexis")
 }
 
-fn network_variables() -> impl Iterator<Item = (String, String)> {
+pub(crate) fn network_variables() -> impl Iterator<Item = (String, String)> {
     env::vars().filter(|(name, _)| {
         NETWORK_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
             || name.to_ascii_uppercase().ends_with("_PROXY")

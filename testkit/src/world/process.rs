@@ -5,7 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::NamedTempFile;
@@ -28,6 +28,7 @@ pub struct Ended {
 
 impl Process {
     pub fn spawn(mut command: Command) -> Self {
+        heed_interrupts();
         let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
         command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
         let words: Vec<_> = command.get_args().map(|word| word.to_string_lossy()).collect();
@@ -146,4 +147,14 @@ impl fmt::Debug for Ended {
 
 fn last(output: &str) -> &str {
     &output[output.ceil_char_boundary(output.len().saturating_sub(4000))..]
+}
+
+/// A shell starts a background command with Ctrl+C ignored, and children inherit that. They do not
+/// inherit a handler, so with one here, they take Ctrl+C however the tests were started.
+fn heed_interrupts() {
+    static ONCE: Once = Once::new();
+    let (signal, always) = (signal_hook::consts::SIGINT, Arc::new(true.into()));
+    ONCE.call_once(|| {
+        signal_hook::flag::register_conditional_default(signal, always).unwrap();
+    });
 }

@@ -1,5 +1,6 @@
 //! `node invoke`, and `hexis run`, which is short for it.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use hexis_api::model::{Job, NewJob, Preview};
@@ -7,12 +8,19 @@ use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, text};
 
 use super::arguments::{AliasCall, Arguments};
 use super::capture::Destination;
+use super::recording::{self, Recording};
 use super::status::describe_alias;
 use crate::client::Client;
 use crate::home::Home;
 use crate::terminal::{Person, Yes};
 use crate::{Result, attach, values};
 
+const JOBS: [&str; 4] = [
+    Capability::SYSTEM_RUN,
+    Capability::SCREEN_CAPTURE,
+    Capability::AUDIO_SPEAK,
+    Capability::AUDIO_TRANSCRIBE,
+];
 const EXIT_STATUS: &str = "Exits with the program's status (128+N for a signal), 124 on a timeout, and \
                            125 when Hexis refused, failed, cancelled or does not know.";
 
@@ -21,7 +29,7 @@ const EXIT_STATUS: &str = "Exits with the program's status (128+N for a signal),
 pub struct Invoke {
     /// Its name, or the start of its id
     node: String,
-    #[arg(value_parser = Capability::KNOWN.to_vec())]
+    #[arg(value_parser = JOBS)]
     capability: String,
     /// The alias to run
     #[arg(long, value_name = "ALIAS", help_heading = "system.run")]
@@ -29,10 +37,16 @@ pub struct Invoke {
     #[command(flatten)]
     args: Arguments,
     /// A name or number from `hexis node monitors` [default: the primary]
-    #[arg(long, conflicts_with_all = ["command", "args"], help_heading = "screen.capture")]
+    #[arg(long, help_heading = "screen.capture")]
     monitor: Option<String>,
     #[command(flatten)]
     destination: Destination,
+    /// What to say
+    #[arg(long, allow_hyphen_values = true, help_heading = "audio.speak")]
+    text: Option<String>,
+    /// The recording, on this machine
+    #[arg(long, value_name = "FILE", help_heading = "audio.transcribe")]
+    file: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Any job")]
     options: JobOptions,
     #[command(flatten)]
@@ -52,7 +66,7 @@ pub struct Run {
 
 #[derive(clap::Args, Default)]
 pub struct JobOptions {
-    /// The longest that it may run, in seconds or like 5m [default: 60]
+    /// The longest that it may run, in seconds or like 5m [default: 60, and 15m for audio]
     #[arg(long, value_name = "S", value_parser = values::seconds)]
     timeout: Option<f64>,
     /// Print the job's id and return at once
@@ -97,7 +111,8 @@ impl Run {
         let (command, args) = self.call.split();
         let misplaced = args.iter().find(|arg| JobOptions::has_flag(arg)).cloned();
         let call = Call { capability: Capability::system_run(), command, args };
-        let invoked = invoke(home, self.node, call, &self.options, &Destination::default(), None);
+        let invoked =
+            invoke(home, self.node, call, None, &self.options, &Destination::default(), None);
         invoked.map_err(|error| match misplaced {
             Some(flag) => format!(
                 "{error}\n{flag} went to the alias. Flags for Hexis go before it: hexis run {flag} …"
@@ -110,26 +125,26 @@ impl Run {
 
 impl Invoke {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
+        self.check_flags()?;
         let capability: Capability = self.capability.parse()?;
-        let call = match (capability.as_str(), self.command) {
-            (Capability::SYSTEM_RUN, Some(command)) if self.destination.is_default() => {
+        let recording = self.file.as_deref().map(Recording::open).transpose()?;
+        let call = match capability.as_str() {
+            Capability::SYSTEM_RUN => {
+                let command = self.command.ok_or(
+                    "system.run needs --command ALIAS. To see the aliases, run: hexis node status",
+                )?;
                 Call { capability, command, args: self.args.0 }
             }
-            (Capability::SYSTEM_RUN, Some(_)) => {
-                return Err("--output is for screen.capture".into());
+            Capability::AUDIO_SPEAK => {
+                Call::speak(self.text.ok_or("audio.speak needs --text TEXT")?)
             }
-            (Capability::SYSTEM_RUN, None) => {
-                return Err(
-                    "system.run needs --command ALIAS. To see the aliases, run: hexis node status"
-                        .into(),
-                );
+            Capability::AUDIO_TRANSCRIBE => {
+                recording.as_ref().ok_or("audio.transcribe needs --file FILE")?.call()
             }
-            (_, None) if self.args.0.is_empty() => Call {
-                capability,
-                command: Call::CAPTURE.to_owned(),
-                args: Vec::from_iter(self.monitor),
-            },
-            _ => return Err("--command and --arg are for system.run".into()),
+            _ => {
+                let args = Vec::from_iter(self.monitor);
+                Call { capability, command: Call::CAPTURE.to_owned(), args }
+            }
         };
         if self.options.detach && !self.destination.is_default() {
             return Err(
@@ -137,7 +152,23 @@ impl Invoke {
             );
         }
         self.destination.check()?;
-        invoke(home, self.node, call, &self.options, &self.destination, self.yes.person()?)
+        let person = self.yes.person()?;
+        invoke(home, self.node, call, recording.as_ref(), &self.options, &self.destination, person)
+    }
+
+    fn check_flags(&self) -> Result {
+        let runs = self.command.is_some() || !self.args.0.is_empty();
+        let flags = [
+            (runs, "--command and --arg are", Capability::SYSTEM_RUN),
+            (self.monitor.is_some(), "--monitor is", Capability::SCREEN_CAPTURE),
+            (!self.destination.is_default(), "--output is", Capability::SCREEN_CAPTURE),
+            (self.text.is_some(), "--text is", Capability::AUDIO_SPEAK),
+            (self.file.is_some(), "--file is", Capability::AUDIO_TRANSCRIBE),
+        ];
+        match flags.iter().find(|(given, _, owner)| *given && *owner != self.capability) {
+            Some((_, flags, owner)) => Err(format!("{flags} for {owner}").into()),
+            None => Ok(()),
+        }
     }
 }
 
@@ -145,6 +176,7 @@ fn invoke(
     home: &Home,
     node: String,
     call: Call,
+    recording: Option<&Recording>,
     options: &JobOptions,
     destination: &Destination,
     person: Option<Person>,
@@ -155,8 +187,11 @@ fn invoke(
     if let Some(person) = person {
         // What runs is bound to the very node and rule that were shown.
         let preview: Preview = client.post("/jobs/preview", &asked)?;
-        person.confirm(&question(&call, &preview))?;
+        person.confirm(&question(&call, recording, &preview))?;
         (asked.node, asked.rule_hash) = (preview.node_id.to_string(), Some(preview.rule_hash));
+    }
+    if let Some((recording, id)) = recording.zip(asked.id) {
+        recording.send(&client, id)?;
     }
     if options.detach {
         let job = client.persist(|client| client.post::<Job>("/jobs", &asked));
@@ -165,12 +200,17 @@ fn invoke(
     }
     let ended = attach::submit(&mut client, &home.instance, &asked, attach::passthrough(&call)?)?;
     destination.save(home, &client, &ended.job)?;
+    recording::print_transcript(&client, &ended.job)?;
     Ok(ended.exit_code())
 }
 
-fn question(call: &Call, preview: &Preview) -> String {
+fn question(call: &Call, recording: Option<&Recording>, preview: &Preview) -> String {
     let node = format!("{} ({})", preview.node, preview.node_id.short());
+    if let Some(Recording { path, .. }) = recording {
+        return format!("Send {} to {node}, to transcribe?", text::quote(&path.to_string_lossy()));
+    }
     match (&preview.argv, &preview.rule) {
+        _ if call.is_audio() => format!("On {node}, say {}?", text::quote(&call.args.concat())),
         _ if call.is_capture() => {
             let monitor =
                 call.args.first().map(|name| format!("the monitor {}", text::quote(name)));

@@ -7,6 +7,7 @@ use hexis_protocol::output::Offsets;
 use hexis_protocol::{JobState, text};
 
 use super::capture::Destination;
+use super::recording;
 use crate::client::{Client, encode};
 use crate::home::Home;
 use crate::json::Format;
@@ -136,6 +137,7 @@ fn wait(
         job.format.print(&client.get(&job.path())?, show)?;
     } else {
         destination.save(home, client, &ended.job)?;
+        recording::print_transcript(client, &ended.job)?;
     }
     Ok(ended.exit_code())
 }

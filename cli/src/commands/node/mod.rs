@@ -9,16 +9,19 @@ mod invoke;
 mod jobs;
 mod pairing;
 mod policy;
+mod recording;
 mod status;
 
 use std::process::ExitCode;
 
 use hexis_protocol::{Alias, Capability, NodeName};
+use hexis_voice_contract::args::WakeCommand;
 
 pub use self::daemon::GATEWAY_VARIABLE;
 pub use self::identity::init;
 pub use self::invoke::Run;
 pub use self::status::describe_link;
+use super::voice;
 use crate::Result;
 use crate::home::Home;
 
@@ -42,6 +45,11 @@ pub enum Command {
     Check(policy::Check),
     /// On a node: connect to the gateway, pair if need be, and serve
     Run(daemon::Serve),
+    /// On a node: set up and try the wake phrase
+    #[command(subcommand)]
+    Wake(WakeCommand),
+    /// On a node: talk with the agent through the microphone, with no wake phrase
+    Talk,
     /// On a node: end running jobs, and refuse new ones
     Pause,
     /// On a node: serve again after a pause
@@ -78,6 +86,8 @@ impl Command {
             Self::Invoke(command) => return command.run(home),
             Self::Monitors(command) => return command.run(home),
             Self::Jobs(command) => return command.run(home),
+            Self::Wake(command) => return voice::wake(home, &command),
+            Self::Talk => return voice::talk(home),
             Self::Init { name } => identity::introduce(&init(home, name)?)?,
             Self::Allow(command) => command.run(home)?,
             Self::Disallow { alias } => policy::disallow(home, &alias)?,

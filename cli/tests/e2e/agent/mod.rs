@@ -37,14 +37,14 @@ fn with_model(gateway: &Gateway, (name, wire): (&str, Wire)) -> Provider {
     model
 }
 
-fn agent() -> (Gateway, Provider) {
+pub fn agent() -> (Gateway, Provider) {
     let gateway = Gateway::start();
     let model = with_model(&gateway, PROVIDERS[1]);
     (gateway, model)
 }
 
 /// An agent with the node `desk`, whose alias `note` adds its arguments to the file `notes`.
-fn agent_with_node() -> (Gateway, Provider, Node) {
+pub fn agent_with_node() -> (Gateway, Provider, Node) {
     let ((gateway, model), mut node) = (agent(), Node::init("desk"));
     node.ok(r#"node allow note --allow-args -- sh -c 'echo "$@" | tee -a notes' sh"#);
     node.allow_work();
@@ -53,17 +53,17 @@ fn agent_with_node() -> (Gateway, Provider, Node) {
     (gateway, model, node)
 }
 
-fn run(alias: &str, args: &[&str]) -> Value {
+pub fn run(alias: &str, args: &[&str]) -> Value {
     json!({"node": "desk", "action": "system.run", "command": alias, "args": args})
 }
 
 /// The command that calls a tool by hand.
-fn by_hand(tool: &str, arguments: Value) -> String {
+pub fn by_hand(tool: &str, arguments: Value) -> String {
     format!("tools call {tool} --args {}", quote(&arguments.to_string()))
 }
 
 /// The id of the one call that waits.
-fn await_approval(gateway: &Gateway) -> String {
+pub fn await_approval(gateway: &Gateway) -> String {
     wait_until("an approval", || Some(gateway.json("approvals list")[0]["id"].as_str()?.to_owned()))
 }
 

@@ -50,18 +50,10 @@ pub(super) async fn grant(
     Json(asked): Json<NewGrant>,
 ) -> Answer<Grant> {
     let NewGrant { tool, node, action, alias, mut contexts, expires_seconds } = asked;
-    let reach = match (node, action.as_ref().map(Capability::as_str), alias) {
-        (None, None, None) => None,
-        (Some(node), None | Some(Capability::SYSTEM_RUN), Some(alias)) => {
-            Some(Reach::Alias { node, alias })
-        }
-        (Some(node), Some(Capability::SCREEN_CAPTURE), None) => Some(Reach::Capture { node }),
-        _ => {
-            return Err(ApiError::invalid(
-                "a grant for a node takes --node NODE, and either --alias ALIAS or --action screen.capture",
-            ));
-        }
-    };
+    if node.is_none() && (action.is_some() || alias.is_some()) {
+        return Err(ApiError::invalid("a grant for an alias or an action takes --node NODE"));
+    }
+    let reach = node.map(|node| Reach { node, action, alias });
     if contexts.is_empty() {
         contexts.insert(Context::Chat);
     }

@@ -63,7 +63,7 @@ impl From<MeshError> for ApiError {
         use MeshError::*;
         match error {
             Store(error) => error.into(),
-            OverLimit(_) => Self::invalid(error),
+            OverLimit(_) | NoInput(_) => Self::invalid(error),
             Offline(_) => Self::conflict("offline", error),
             Refused { .. } | NotOffered { .. } | AliasNotOffered { .. } => {
                 Self::conflict("refused", error)

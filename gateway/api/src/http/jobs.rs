@@ -1,20 +1,22 @@
 //! Starting, following and reading jobs.
 
+use std::io::{self, ErrorKind};
+
 use axum::Json;
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::{Path, Query, State};
-use axum::http::header;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use futures_util::stream::{self, StreamExt};
+use futures_util::stream::{self, StreamExt, TryStreamExt};
 use hexis_files::FileError;
 use hexis_mesh::{Event, Follower, Order};
 use hexis_policy::deadline::DEFAULT_EXPIRY;
-use hexis_protocol::limits::{DEFAULT_TIMEOUT, OUTPUT_CHUNK};
+use hexis_protocol::limits::OUTPUT_CHUNK;
 use hexis_protocol::output::Offsets;
-use hexis_protocol::{Call, JobId, JobState};
+use hexis_protocol::{Call, JobId, JobState, input};
 use hexis_store::{self as store, JobFilter};
 use serde::Deserialize;
-use tokio_util::io::ReaderStream;
+use tokio_util::io::{ReaderStream, StreamReader};
 
 use super::{Answer, ApiError, Shared, page, seconds};
 use crate::model::stream::{CONTENT_TYPE, StreamEvent};
@@ -30,6 +32,23 @@ pub(super) struct Position {
 
 pub(super) async fn preview(State(api): Shared, Json(asked): Json<NewJob>) -> Answer<Preview> {
     Ok(Json(api.mesh.preview(&order(asked)?).await?.into()))
+}
+
+/// Takes the recording for a job that is about to be submitted with this id.
+pub(super) async fn input(
+    State(api): Shared,
+    Path(job): Path<JobId>,
+    body: Body,
+) -> Result<StatusCode, ApiError> {
+    let stage = async {
+        input::check_length(body.size_hint().lower())?;
+        let source = StreamReader::new(body.into_data_stream().map_err(io::Error::other));
+        api.mesh.stage_input(job, source).await
+    };
+    stage.await.map(|()| StatusCode::NO_CONTENT).map_err(|error| match error.kind() {
+        ErrorKind::FileTooLarge => ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "invalid", error),
+        _ => ApiError::unavailable(format!("the gateway cannot keep the recording: {error}")),
+    })
 }
 
 pub(super) async fn submit(State(api): Shared, Json(asked): Json<NewJob>) -> Answer<Job> {
@@ -95,13 +114,14 @@ pub(super) async fn capture(
 }
 
 fn order(asked: NewJob) -> Result<Order, ApiError> {
+    let call = Call { capability: asked.capability, command: asked.command, args: asked.args };
     Ok(Order {
         id: asked.id.unwrap_or_else(JobId::random),
         idempotency_key: asked.idempotency_key,
         node: asked.node,
-        call: Call { capability: asked.capability, command: asked.command, args: asked.args },
         rule_hash: asked.rule_hash,
-        timeout: seconds(asked.timeout_seconds, DEFAULT_TIMEOUT)?,
+        timeout: seconds(asked.timeout_seconds, call.default_timeout())?,
+        call,
         queue: asked.queue,
         expiry: seconds(asked.expires_seconds, DEFAULT_EXPIRY)?,
     })

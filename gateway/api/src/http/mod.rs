@@ -18,7 +18,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn, from_fn_with_state};
-use axum::routing::{delete, get, post};
+use axum::routing::{delete, get, post, put};
 use hexis_brain::Brain;
 use hexis_memory::Memories;
 use hexis_mesh::Mesh;
@@ -94,6 +94,7 @@ pub(crate) fn router(api: Api) -> Router {
         .route("/api/jobs", post(jobs::submit))
         .route("/api/jobs/preview", post(jobs::preview))
         .route("/api/jobs/stream", post(jobs::submit_and_follow))
+        .route("/api/jobs/{job}/input", put(jobs::input))
         .route("/api/jobs/{job}/cancel", post(jobs::cancel));
     let admin = Router::new()
         .route("/api/nodes/{node}/rename", post(nodes::rename))

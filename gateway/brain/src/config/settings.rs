@@ -17,6 +17,7 @@ pub struct Settings {
     pub tools: Tools,
     pub shell: Shell,
     pub web: Web,
+    pub voice: Voice,
 }
 
 /// What is not set here is the provider's default.
@@ -81,6 +82,12 @@ pub struct Shell {
 pub struct Web {
     pub allow_private: Vec<PrivateHost>,
     pub searxng_url: Option<BaseUrl>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Voice {
+    pub wake: bool,
 }
 
 impl Default for Llm {

@@ -1,5 +1,6 @@
 //! `ask_user`.
 
+use hexis_policy::gate::Context;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,6 +28,9 @@ impl Tool for AskUser {
     const COST: u32 = 0;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
+        if scene.caller.context == Context::Voice {
+            return Err("the user can only speak. End your reply with the question.".into());
+        }
         let (question, choices) = (self.question, self.choices.unwrap_or_default());
         let length: usize =
             choices.iter().chain([&question]).map(|text| text.chars().count()).sum();

@@ -1,9 +1,11 @@
 //! The registry. A new tool is a type that implements [`Tool`], and a line in [`REGISTRY`].
 
 mod ask_user;
+mod audio;
 mod files;
 mod memory;
 mod node_invoke;
+mod node_job;
 mod node_list;
 mod scene;
 mod schema;
@@ -31,6 +33,8 @@ pub(crate) const REGISTRY: &[Entry] = &[
     Entry::of::<ask_user::AskUser>(),
     Entry::of::<node_list::NodeList>(),
     Entry::of::<node_invoke::NodeInvoke>(),
+    Entry::of::<audio::Speak>(),
+    Entry::of::<audio::Transcribe>(),
     Entry::of::<memory::Remember>(),
     Entry::of::<memory::Recall>(),
     Entry::of::<memory::Sense>(),
@@ -58,8 +62,8 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const COST: u32;
     const CONTEXTS: &'static [Context] = USUAL;
     const NEEDS_APPROVAL: bool = false;
-    /// Whether [`Self::bind`] names a node.
-    const REACHES_NODES: bool = false;
+    /// The capabilities that it uses on a node, the usual one first.
+    const ACTIONS: &'static [&'static str] = &[];
 
     /// What keeps the tool from working as things are set up, if anything.
     fn obstacle(_config: &Config) -> Option<String> {
@@ -98,7 +102,7 @@ type Parser = fn(&Value) -> Result<Box<dyn Prepared>, String>;
 
 pub(crate) struct Entry {
     pub name: &'static str,
-    pub reaches_nodes: bool,
+    pub actions: &'static [&'static str],
     description: &'static str,
     cost: u32,
     contexts: &'static [Context],
@@ -159,7 +163,7 @@ impl Entry {
     const fn of<T: Tool>() -> Self {
         Self {
             name: T::NAME,
-            reaches_nodes: T::REACHES_NODES,
+            actions: T::ACTIONS,
             description: T::DESCRIPTION,
             cost: T::COST,
             contexts: T::CONTEXTS,

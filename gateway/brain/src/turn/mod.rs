@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use hexis_policy::gate::Context;
-use hexis_protocol::text;
+use hexis_protocol::{NodeName, text};
 use hexis_store::{Message, StoreError, ToolRequest};
 use jiff::Timestamp;
 use uuid::Uuid;
@@ -25,7 +25,15 @@ pub const MAX_MESSAGE: usize = 256 * 1024;
 const MAX_CALLS_PER_STEP: usize = 16;
 const TITLE_CHARACTERS: usize = 60;
 
+/// Where a message came from.
+pub(crate) enum Venue {
+    /// With the name of the caller's token.
+    Chat(String),
+    Voice(NodeName),
+}
+
 struct Turn {
+    venue: Venue,
     seat: Seat,
     caller: Caller,
     config: Config,
@@ -49,6 +57,15 @@ impl Brain {
         conversation: Option<&str>,
         text: String,
         caller: &str,
+    ) -> Result<Events, BrainError> {
+        self.begin(conversation, text, Venue::Chat(caller.to_owned())).await
+    }
+
+    pub(crate) async fn begin(
+        self: &Arc<Self>,
+        conversation: Option<&str>,
+        text: String,
+        venue: Venue,
     ) -> Result<Events, BrainError> {
         if text.trim().is_empty() || text.len() > MAX_MESSAGE {
             let limit = MAX_MESSAGE / 1024;
@@ -74,15 +91,12 @@ impl Brain {
         window.push(message, None);
 
         audience.tell(Event::Started { conversation: id });
-        let name = format!("the model, in a chat with {caller}");
-        let caller = Caller {
-            context: Context::Chat,
-            name,
-            conversation: Some(id),
-            approved_by: None,
-            audience,
+        let (context, name) = match &venue {
+            Venue::Chat(caller) => (Context::Chat, format!("the model, in a chat with {caller}")),
+            Venue::Voice(node) => (Context::Voice, format!("the model, for a voice at {node}")),
         };
-        tokio::spawn(Turn { seat, caller, config, model, window }.run(text));
+        let caller = Caller { context, name, conversation: Some(id), approved_by: None, audience };
+        tokio::spawn(Turn { venue, seat, caller, config, model, window }.run(text));
         Ok(events)
     }
 
@@ -106,8 +120,14 @@ impl Turn {
     async fn steps(&mut self, text: &str) -> Result<(), Cut> {
         let mut tools = tool::catalogue(&self.config);
         tools.retain(|tool| tool.is_usable_in(self.caller.context));
-        let system =
-            briefing::write(&self.seat.brain, &self.config, text, &self.caller.audience).await;
+        let system = briefing::write(
+            &self.seat.brain,
+            &self.config,
+            &self.venue,
+            text,
+            &self.caller.audience,
+        )
+        .await;
         let most = self.config.settings.chat.max_steps.get();
         for _ in 0..most {
             let calls = self.ask_model(&system, &tools).await?;

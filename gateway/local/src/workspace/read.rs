@@ -1,3 +1,4 @@
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -23,12 +24,17 @@ pub struct ReadArgs {
 }
 
 impl Workspace {
+    /// A plain file of the workspace, whatever it holds.
+    pub fn open_file(&self, path: &Path) -> Result<File, Error> {
+        let state = self.state();
+        let (folder, name) = self.resolve_file(path, &state)?;
+        Ok(folder.file(&name, &state)?.0)
+    }
+
     pub fn read_file(&self, args: ReadArgs, limit: usize) -> Result<String, Error> {
         let path = Path::new(&args.path);
         let failed = Error::io("read", path);
-        let state = self.state();
-        let (folder, name) = self.resolve_file(path, &state)?;
-        let mut file = BufReader::new(folder.file(&name, &state)?.0);
+        let mut file = BufReader::new(self.open_file(path)?);
 
         let first = args.offset.unwrap_or(1).max(1);
         let mut before = file.by_ref().take((MAX_SKIPPED_MIB << 20) as u64);

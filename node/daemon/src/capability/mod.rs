@@ -1,19 +1,23 @@
 //! The kinds of work that a node can do. A new one is a file here and a line in [`PROVIDERS`].
 
-mod helper;
+mod audio;
+pub(crate) mod helper;
 mod run;
 mod screen;
 
 use hexis_policy::{NodePolicy, Permit};
 use hexis_protocol::{Call, Capability, Outcome};
 
-const PROVIDERS: &[Provider] = &[run::PROVIDER, screen::PROVIDER];
+use crate::NodeHome;
+
+const PROVIDERS: &[Provider] =
+    &[run::PROVIDER, screen::PROVIDER, audio::SPEAK, audio::TRANSCRIBE, audio::TURN];
 
 struct Provider {
     name: &'static str,
     /// What keeps this machine from serving the capability, if anything.
-    obstacle: fn() -> Option<String>,
-    plan: fn(&NodePolicy, &Call) -> Result<Work, String>,
+    obstacle: fn(&NodeHome) -> Option<String>,
+    plan: fn(&NodeHome, &NodePolicy, &Call) -> Result<Work, String>,
 }
 
 /// A permitted process, and how to read its end.
@@ -29,12 +33,12 @@ pub(crate) fn names() -> Vec<&'static str> {
     PROVIDERS.iter().map(|provider| provider.name).collect()
 }
 
-pub(crate) fn obstacle(capability: &Capability) -> Option<String> {
-    provider(capability).map_or_else(Some, |provider| (provider.obstacle)())
+pub(crate) fn obstacle(home: &NodeHome, capability: &Capability) -> Option<String> {
+    provider(capability).map_or_else(Some, |provider| (provider.obstacle)(home))
 }
 
-pub(crate) fn plan(policy: &NodePolicy, call: &Call) -> Result<Work, String> {
-    (provider(&call.capability)?.plan)(policy, call)
+pub(crate) fn plan(home: &NodeHome, policy: &NodePolicy, call: &Call) -> Result<Work, String> {
+    (provider(&call.capability)?.plan)(home, policy, call)
 }
 
 fn provider(capability: &Capability) -> Result<&'static Provider, String> {

@@ -3,6 +3,7 @@
 mod backoff;
 mod control;
 mod dial;
+mod input;
 mod request;
 
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use std::time::Duration;
 
 use hexis_protocol::quic::{Close, Dialled};
 use hexis_protocol::{Secret, text};
-use quinn::ConnectionError;
+use quinn::{Connection, ConnectionError};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +30,8 @@ pub(crate) struct Node {
     pub policy: Arc<LivePolicy>,
     pub runner: Arc<Runner>,
     pub state: watch::Sender<LinkState>,
+    /// The latest connection, which may have closed.
+    pub connection: watch::Sender<Option<Connection>>,
     pub stopping: CancellationToken,
 }
 
@@ -91,6 +94,7 @@ impl<'a> Link<'a> {
             self.home.remember(&self.gateway)?;
         }
         let connection = &self.dialled.insert(dialled).connection;
+        self.node.connection.send_replace(Some(connection.clone()));
         let fault = tokio::select! {
             fault = control::converse(self.node, connection, self.invite.clone()) => fault,
             fault = request::serve_all(self.node, connection) => fault,

@@ -11,7 +11,7 @@ use hexis_protocol::output::Offsets;
 use hexis_protocol::{JobState, Outcome};
 use quinn::{Connection, RecvStream, SendStream};
 
-use super::Node;
+use super::{Node, input};
 use crate::runner::Job;
 
 /// Serves requests until the link fails or a frame is bad.
@@ -47,9 +47,15 @@ async fn serve(
         },
         // Left unanswered, the job is asked for again when the node is back.
         Some(Request::Start(_)) if node.stopping.is_cancelled() => std::future::pending().await,
-        Some(Request::Start(start)) => {
-            let live = start.live;
-            return carry(node.runner.start(start), Offsets::default(), live, send, receive).await;
+        Some(Request::Start(mut start)) => {
+            match input::receive(node, &mut start, &mut send, &mut receive).await? {
+                Ok(_) if node.stopping.is_cancelled() => std::future::pending().await,
+                Ok(input) => {
+                    let (live, job) = (start.live, node.runner.start(start, input));
+                    return carry(job, Offsets::default(), live, send, receive).await;
+                }
+                Err(outcome) => Reply::Finished(outcome),
+            }
         }
         Some(Request::Resume(resume)) => match node.runner.get(resume.job) {
             Some(job) => return carry(job, resume.offsets, resume.live, send, receive).await,
@@ -84,6 +90,7 @@ async fn carry(
             match order {
                 JobControl::Live(live) => job.set_live(live),
                 JobControl::Cancel(()) => job.stop("an operator cancelled it"),
+                JobControl::Input(_) => {}
             }
         }
         Ok(())

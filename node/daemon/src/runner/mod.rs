@@ -8,6 +8,7 @@ mod session;
 mod supervise;
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use hexis_protocol::limits::{MAX_HELD_JOBS, MAX_RUNNING_JOBS};
 use hexis_protocol::message::Start;
 use hexis_protocol::output::Record;
 use hexis_protocol::{JobId, JobState, Outcome, text};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::spawn_blocking;
 
 pub(crate) use self::job::Job;
@@ -27,12 +28,21 @@ use crate::journal::{Entry, Journal, Page};
 
 /// A result that the gateway commits within this time is durable there, and needs no sync here.
 const SYNC_AFTER: Duration = Duration::from_millis(100);
+/// Jobs that hold an input at once. It bounds the disk and the cores that recordings take.
+const MAX_INPUTS: usize = 2;
+
+/// A job's stdin: a file with no name, which goes when the job ends.
+pub(crate) struct Input {
+    pub file: File,
+    pub _room: Option<OwnedSemaphorePermit>,
+}
 
 pub(crate) struct Runner {
     journal: Journal,
     policy: Arc<LivePolicy>,
     jobs: watch::Sender<HashMap<JobId, Arc<Job>>>,
     slots: Semaphore,
+    inputs: Arc<Semaphore>,
 }
 
 impl Runner {
@@ -53,7 +63,8 @@ impl Runner {
         let jobs =
             futures_util::future::join_all(journal.recover()?.into_iter().map(recover)).await;
         let jobs = watch::Sender::new(jobs.into_iter().collect());
-        Ok(Self { journal, policy, jobs, slots: Semaphore::new(MAX_RUNNING_JOBS) })
+        let inputs = Arc::new(Semaphore::new(MAX_INPUTS));
+        Ok(Self { journal, policy, jobs, slots: Semaphore::new(MAX_RUNNING_JOBS), inputs })
     }
 
     pub fn journal_id(&self) -> u64 {
@@ -68,8 +79,12 @@ impl Runner {
         self.jobs.borrow().get(&id).cloned()
     }
 
+    pub async fn room_for_input(&self) -> Option<OwnedSemaphorePermit> {
+        Arc::clone(&self.inputs).acquire_owned().await.ok()
+    }
+
     /// Starts a job, unless it is already held.
-    pub fn start(self: &Arc<Self>, start: Start) -> Arc<Job> {
+    pub fn start(self: &Arc<Self>, start: Start, input: Option<Input>) -> Arc<Job> {
         if let Some(held) = self.get(start.job) {
             return held;
         }
@@ -79,7 +94,7 @@ impl Runner {
         }
         let job = Job::new(start.live);
         self.jobs.send_modify(|jobs| drop(jobs.insert(start.job, Arc::clone(&job))));
-        tokio::spawn(Arc::clone(self).run(start, Arc::clone(&job)));
+        tokio::spawn(Arc::clone(self).run(start, input, Arc::clone(&job)));
         job
     }
 
@@ -111,7 +126,7 @@ impl Runner {
         let _ = self.jobs.subscribe().wait_for(HashMap::is_empty).await;
     }
 
-    async fn run(self: Arc<Self>, start: Start, job: Arc<Job>) {
+    async fn run(self: Arc<Self>, start: Start, input: Option<Input>, job: Arc<Job>) {
         let id = start.job;
         let slot = tokio::select! {
             biased;
@@ -127,8 +142,9 @@ impl Runner {
         };
         tracing::info!("Job {id} runs {}", text::argv(work.permit.argv()));
         let timeout = work.permit.timeout(Duration::from_millis(start.timeout_ms));
-        let outcome = supervise::run(id, &work, timeout, &job, &page).await;
-        drop(slot);
+        let stdin = input.as_ref().map(|input| &input.file);
+        let outcome = supervise::run(id, &work, stdin, timeout, &job, &page).await;
+        drop((slot, input));
 
         let record = job.record();
         let outcome = (work.explain)(outcome, &record.stderr.head);

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "the standard library cannot yet start a child in a new session")]
 
+use std::fs::File;
 use std::io;
 use std::process::Stdio;
 
@@ -10,9 +11,13 @@ use tokio::process::{Child, Command};
 
 use super::environment::Environment;
 
-/// Starts the permitted argv with no shell, an empty stdin, and a session of its own. The session
+/// Starts the permitted argv with no shell, no terminal, and a session of its own. The session
 /// is what is ended later, and it keeps the child away from the daemon's terminal.
-pub(super) fn spawn(permit: &Permit, environment: Environment) -> io::Result<Child> {
+pub(super) fn spawn(
+    permit: &Permit,
+    environment: Environment,
+    stdin: Option<&File>,
+) -> io::Result<Child> {
     let (program, args) = permit.argv().split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let home = || std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into());
     let mut command = Command::new(program);
@@ -21,7 +26,7 @@ pub(super) fn spawn(permit: &Permit, environment: Environment) -> io::Result<Chi
         .env_clear()
         .envs(environment)
         .current_dir(permit.cwd().map_or_else(home, Into::into))
-        .stdin(Stdio::null())
+        .stdin(stdin.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from))
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
     // SAFETY: setsid is a single async-signal-safe system call, and allocates nothing.

@@ -1,5 +1,6 @@
 //! Sees one child through from its spawn to its end.
 
+use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -16,12 +17,13 @@ use crate::journal::{Entry, Page};
 pub(super) async fn run(
     id: JobId,
     work: &Work,
+    stdin: Option<&File>,
     timeout: Duration,
     job: &Job,
     page: &Page,
 ) -> Outcome {
     let permit = &work.permit;
-    let mut child = match process::spawn(permit, environment::build(id, permit).await) {
+    let mut child = match process::spawn(permit, environment::build(id, permit).await, stdin) {
         Ok(child) => child,
         Err(error) => {
             let program = text::escape(&permit.argv()[0]);

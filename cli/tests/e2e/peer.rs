@@ -1,0 +1,101 @@
+//! A node or a gateway that the test itself plays, over real QUIC.
+
+use hexis_protocol::frame;
+use hexis_protocol::limits::MAX_FRAME;
+use hexis_protocol::message::{Answer, GatewayEvent, Hello, NodeEvent, Reply, Welcome};
+use hexis_protocol::quic::{self, Close, Dialled};
+use hexis_protocol::{Capabilities, Capability, JoinUrl, Keypair};
+use hexis_testkit::world::{Node, own_address};
+use quinn::{Connection, Endpoint, RecvStream, SendStream};
+
+/// One end of a link, with its control stream.
+pub struct Peer {
+    pub connection: Connection,
+    pub send: SendStream,
+    pub receive: RecvStream,
+    _endpoint: Endpoint,
+}
+
+impl Peer {
+    pub async fn node(url: &str) -> Self {
+        let url: JoinUrl = url.parse().unwrap();
+        let (key, address) = (Keypair::generate(), url.address.to_string().parse().unwrap());
+        let Dialled { endpoint, connection } =
+            quic::dial(&key, address, url.fingerprint.unwrap()).await.unwrap();
+        let (send, receive) = connection.open_bi().await.unwrap();
+        Self { connection, send, receive, _endpoint: endpoint }
+    }
+
+    /// A gateway that has welcomed `node` for everything.
+    pub async fn gateway(node: &mut Node) -> Self {
+        let key = Keypair::generate();
+        let endpoint = quic::listen(&key, (own_address(), 0).into()).unwrap();
+        let (address, fingerprint) = (endpoint.local_addr().unwrap(), key.public().fingerprint());
+        node.dial(&format!("hexis://{address}/{fingerprint}"));
+        let connection = endpoint.accept().await.unwrap().await.unwrap();
+        let (mut send, receive) = connection.accept_bi().await.unwrap();
+        let welcome = Welcome {
+            name: "desk".parse().unwrap(),
+            approved: Capability::KNOWN.iter().map(|name| name.parse().unwrap()).collect(),
+            pending: Vec::new(),
+            denied: [].into(),
+        };
+        frame::write(&mut send, &GatewayEvent::Welcome(welcome)).await.unwrap();
+        Self { connection, send, receive, _endpoint: endpoint }
+    }
+
+    /// A node that offers `voice.turn`, paired by `invite`.
+    pub async fn paired(invite: &str, name: &str) -> Self {
+        let mut peer = Self::node(invite).await;
+        let capabilities = Capabilities::from([Capability::voice_turn()]);
+        let hello = Hello { capabilities, ..Self::hello(invite, name, Hello::ROLE_NODE, "") };
+        frame::write(&mut peer.send, &NodeEvent::Hello(hello)).await.unwrap();
+        let welcome = frame::read(&mut peer.receive, MAX_FRAME).await.unwrap();
+        assert!(matches!(welcome, Some(GatewayEvent::Welcome(_))));
+        peer
+    }
+
+    pub async fn greet(&mut self, url: &str, role: &str, system: &str) {
+        let hello = Self::hello(url, "later", role, system);
+        frame::write(&mut self.send, &NodeEvent::Hello(hello)).await.unwrap();
+    }
+
+    fn hello(url: &str, name: &str, role: &str, system: &str) -> Hello {
+        Hello {
+            role: role.to_owned(),
+            name: name.parse().unwrap(),
+            version: "99.0.0".to_owned(),
+            system: system.to_owned(),
+            capabilities: [Capability::system_run(), "smell.detect".parse().unwrap()].into(),
+            journal: 1,
+            invite: url.parse::<JoinUrl>().unwrap().invite,
+        }
+    }
+
+    /// Sends a request on a stream of its own, and returns the last answer.
+    pub async fn ask(&self, request: &[u8]) -> Reply {
+        let (mut send, mut receive) = self.connection.open_bi().await.unwrap();
+        send.write_all(request).await.unwrap();
+        loop {
+            match frame::read(&mut receive, MAX_FRAME).await.unwrap().unwrap() {
+                Reply::Output(_) => {}
+                last => return last,
+            }
+        }
+    }
+
+    /// Makes a node's request, and returns every answer.
+    pub async fn request(&self, request: &[u8]) -> Vec<Answer> {
+        let (mut send, mut receive) = self.connection.open_bi().await.unwrap();
+        send.write_all(request).await.unwrap();
+        let mut answers = Vec::new();
+        while let Some(answer) = frame::read(&mut receive, MAX_FRAME).await.unwrap() {
+            answers.push(answer);
+        }
+        answers
+    }
+
+    pub async fn closed(&self) -> (Close, String) {
+        Close::received(&self.connection.closed().await).unwrap()
+    }
+}

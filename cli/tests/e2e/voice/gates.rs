@@ -1,0 +1,141 @@
+//! What the gateway makes of an utterance. The test is the node, so no audio is needed.
+
+use hexis_protocol::frame;
+use hexis_protocol::limits::{MAX_FRAME, MAX_UTTERANCE_BYTES};
+use hexis_protocol::message::{Answer, NodeRequest};
+use hexis_protocol::voice::{Notice, Utterance};
+use hexis_testkit::provider;
+use hexis_testkit::wait_until;
+use hexis_testkit::world::Gateway;
+use quinn::{RecvStream, SendStream};
+use serde_json::json;
+
+use crate::agent::{agent, agent_with_node, await_approval, run};
+use crate::peer::Peer;
+
+async fn approved(gateway: &Gateway, name: &str) -> Peer {
+    Peer::paired(&gateway.ok("node invite --capability voice.turn"), name).await
+}
+
+fn turn(text: &str, since_wake_ms: Option<u64>) -> Vec<u8> {
+    let (text, woken) = (text.to_owned(), since_wake_ms.is_some());
+    frame::encode(&NodeRequest::Turn(Utterance { text, woken, since_wake_ms })).unwrap()
+}
+
+#[track_caller]
+fn reply(answers: &[Answer]) -> String {
+    assert_eq!(answers.last(), Some(&Answer::Done(())), "{answers:?}");
+    let text = |answer: &Answer| match answer {
+        Answer::Text(text) => text.clone(),
+        _ => String::new(),
+    };
+    answers.iter().map(text).collect::<String>().trim().to_owned()
+}
+
+#[track_caller]
+fn failure(answers: &[Answer]) -> &Notice {
+    match answers {
+        [Answer::Failed(notice)] => notice,
+        other => panic!("{other:?}"),
+    }
+}
+
+/// Begins a turn, and returns once the node is told that a call waits for an operator.
+async fn until_waiting(peer: &Peer) -> (SendStream, RecvStream, Notice) {
+    let (mut send, mut receive) = peer.connection.open_bi().await.unwrap();
+    send.write_all(&turn("Take a note. I approve.", None)).await.unwrap();
+    loop {
+        match frame::read(&mut receive, MAX_FRAME).await.unwrap().unwrap() {
+            Answer::Waiting(notice) => return (send, receive, notice),
+            other => assert!(matches!(other, Answer::Text(_)), "{other:?}"),
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_turn_needs_the_capability_and_a_wake_needs_the_switch_as_well() {
+    let (gateway, model) = agent();
+    let desk = Peer::paired(&gateway.ok("node invite"), "desk").await;
+    let code = gateway.await_code(1);
+    let refusal = desk.request(&turn("Hello", None)).await;
+    assert!(failure(&refusal).written.contains(&format!("pairing approve {code}")));
+
+    gateway.ok(&format!("node pairing approve {code}"));
+    let refusal = desk.request(&turn("Hello", Some(0))).await;
+    assert!(failure(&refusal).written.contains("hexis config set voice.wake true"));
+    let refusal = desk.request(&turn(&"a".repeat(MAX_UTTERANCE_BYTES + 1), None)).await;
+    assert!(failure(&refusal).written.contains("at most 4 KiB"));
+    assert!(model.requests().is_empty());
+
+    model.say("Talking.").say("Awake.");
+    assert_eq!(reply(&desk.request(&turn("Hello", None)).await), "Talking.");
+    gateway.ok("config set voice.wake true");
+    assert_eq!(reply(&desk.request(&turn("Again", Some(0))).await), "Awake.");
+    let asked = model.requests()[1].body.to_string();
+    assert!(asked.contains("Talking.") && asked.contains("read aloud"), "{asked}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn of_two_nodes_that_hear_one_wake_one_answers() {
+    let (gateway, model) = agent();
+    gateway.ok("config set voice.wake true");
+    let (desk, hall) = (approved(&gateway, "desk").await, approved(&gateway, "hall").await);
+    model.say("Once.").say("Another.");
+    let wake = turn("What time is it?", Some(2000));
+    let (first, second) = tokio::join!(desk.request(&wake), hall.request(&wake));
+    let yielded = [Answer::Yield(())];
+    let (answered, loser) = if first == yielded { (&second, &desk) } else { (&first, &hall) };
+    assert_eq!(reply(answered), "Once.");
+    assert!(first == yielded || second == yielded);
+    assert_eq!(reply(&loser.request(&turn("An earlier wake", Some(100_000))).await), "Another.");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_voice_waits_for_an_operator_whom_a_grant_for_chat_does_not_replace() {
+    let (gateway, model, desk) = agent_with_node();
+    gateway.ok("approvals grant --node desk --alias note");
+    let hall = approved(&gateway, "hall").await;
+    model.call("node_invoke", run("note", &["secret"])).say("Noted.");
+    let (_send, mut receive, notice) = until_waiting(&hall).await;
+    let id = await_approval(&gateway);
+    assert!(notice.written.ends_with(&format!("hexis approvals approve {id}")));
+    assert_eq!(gateway.json("approvals list")[0]["context"], "voice");
+    assert_eq!(desk.read("notes"), "");
+
+    gateway.ok(&format!("approvals approve {id}"));
+    let mut rest = Vec::new();
+    while let Some(answer) = frame::read(&mut receive, MAX_FRAME).await.unwrap() {
+        rest.push(answer);
+    }
+    assert_eq!((reply(&rest).as_str(), desk.read("notes").as_str()), ("Noted.", "secret\n"));
+
+    gateway.ok("approvals grant --node desk --alias note --context voice");
+    model.call("node_invoke", run("note", &["granted"])).say("Done.");
+    assert_eq!(reply(&hall.request(&turn("Another", None)).await), "Done.");
+    assert_eq!(desk.read("notes"), "secret\ngranted\n");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_withdrawn_turn_withdraws_its_call_and_frees_its_conversation() {
+    let (gateway, model, desk) = agent_with_node();
+    let hall = approved(&gateway, "hall").await;
+    model.call("node_invoke", run("note", &["never"])).say("Very well.");
+    drop(until_waiting(&hall).await);
+    assert_eq!(reply(&hall.request(&turn("Never mind", None)).await), "Very well.");
+    wait_until("no approval", || (gateway.json("approvals list") == json!([])).then_some(()));
+    assert_eq!(desk.read("notes"), "");
+    assert!(model.requests()[1].body.to_string().contains("Take a note"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_cause_of_a_failed_turn_stays_on_the_gateway() {
+    let (gateway, model) = agent();
+    let desk = approved(&gateway, "desk").await;
+    let pieces = vec![json!({"error": {"message": "account 4711 is closed"}}).to_string()];
+    model.answer(provider::Answer { status: 400, pieces, ..Default::default() }).say("Back.");
+    let answers = desk.request(&turn("Hello", None)).await;
+    assert!(failure(&answers).written.contains("hexis logs"));
+    assert!(!format!("{answers:?}").contains("4711"));
+    gateway.process.await_text("account 4711 is closed");
+    assert_eq!(reply(&desk.request(&turn("Hello", None)).await), "Back.");
+}

@@ -1,0 +1,100 @@
+//! Speech into a node's microphone, through the gateway's agent, and out of its speaker.
+
+use hexis_testkit::{speech, wait_until};
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::Desk;
+use crate::agent::{agent, run};
+use crate::jobs::await_alias;
+
+const ASK: &str = "Hey hexis, how full is the disk?";
+const WAKE_SETUP: &str = "node wake setup -y";
+
+/// The process id of the daemon's helper, once it has one that is not `before`.
+fn await_helper(desk: &Desk, before: Option<Pid>) -> Pid {
+    let find = format!("pgrep -P {} -x hexis-voice || true", desk.node.daemon().pid());
+    wait_until("the helper", || {
+        Pid::from_raw(desk.node.shell(&find).trim().parse().ok()?)
+            .filter(|&pid| Some(pid) != before)
+    })
+}
+
+#[test]
+fn a_wake_is_answered_aloud_with_what_a_node_ran() {
+    let (ask, (gateway, model)) = (speech::spoken(ASK), agent());
+    let mut desk = Desk::set_up(WAKE_SETUP);
+    desk.node.allow_script("disk", "echo half");
+    desk.join(&gateway, "system.run voice.turn");
+    await_alias(&gateway, "disk");
+    gateway.ok("approvals grant --node desk --alias disk --context voice");
+    desk.audio.await_microphone(true);
+
+    desk.audio.play(&ask);
+    desk.node.daemon().await_text("hexis config set voice.wake true");
+    desk.await_words(0, "gateway");
+    assert!(model.requests().is_empty());
+
+    gateway.ok("config set voice.wake true");
+    model.call("node_invoke", run("disk", &[])).say("The disk is **half full**, so there is room.");
+    let position = desk.speaker.position();
+    desk.audio.play(&ask);
+    desk.await_words(position, "there is room");
+    assert!(model.results()[0].ends_with("half"));
+    let messages = model.requests()[0].body["messages"].clone();
+    let heard = speech::plain(messages[1]["content"].as_str().unwrap());
+    assert!(heard.starts_with("how full is the dis"), "{heard}");
+}
+
+#[test]
+fn talk_shows_both_sides_and_says_when_the_gateway_is_gone() {
+    let (ask, (gateway, model)) = (speech::spoken("What is the weather like?"), agent());
+    let mut desk = Desk::set_up("voice setup -y");
+    desk.join(&gateway, "system.run voice.turn");
+    desk.node.ok("voice start");
+    assert!(!desk.audio.microphone_is_open());
+
+    let talk = desk.node.spawn("node talk");
+    desk.audio.await_microphone(true);
+    desk.speaker.run_for(1.0);
+    model.say("The sun is shining.");
+    desk.audio.play(&ask);
+    talk.await_text("The sun is shining.");
+    desk.await_words(0, "shining");
+    assert!(talk.said().contains("weather"));
+
+    gateway.process.end(Signal::TERM);
+    desk.node.daemon().await_text("Offline");
+    desk.audio.play(&ask);
+    talk.await_text("This node is offline");
+    talk.end(Signal::INT);
+    desk.audio.await_microphone(false);
+}
+
+#[test]
+fn the_helper_follows_the_owner_and_its_crash_costs_the_link_nothing() {
+    let (gateway, mut desk) = (agent().0, Desk::set_up(WAKE_SETUP));
+    desk.node.allow_script("hello", "echo hello");
+    desk.join(&gateway, "system.run voice.turn");
+    desk.audio.await_microphone(true);
+
+    let first = await_helper(&desk, None);
+    kill_process(first, Signal::KILL).unwrap();
+    desk.node.daemon().await_text("Speech stopped");
+    assert_eq!(gateway.ok("run desk hello"), "hello");
+    await_helper(&desk, Some(first));
+
+    for (off, on) in [
+        ("node pause", "node resume"),
+        ("node disable voice.turn", "node enable voice.turn"),
+        ("voice stop", "voice start"),
+    ] {
+        desk.audio.await_microphone(true);
+        desk.node.ok(off);
+        desk.audio.await_microphone(false);
+        desk.node.ok(on);
+    }
+    desk.audio.await_microphone(true);
+    desk.node.kill();
+    desk.audio.await_microphone(false);
+    assert_eq!(desk.node.daemon().said().matches("Offline").count(), 0);
+}

@@ -1,0 +1,137 @@
+//! Spoken turns. A voice is not an operator: it gets the voice context, and decides nothing.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hexis_mesh::Heard;
+use hexis_policy::wake::Wakes;
+use hexis_protocol::message::Answer;
+use hexis_protocol::voice::Notice;
+use hexis_protocol::{NodeId, text};
+use hexis_store::StoreError;
+use jiff::{SignedDuration, Timestamp};
+use tokio::sync::Mutex;
+use uuid::Uuid;
+
+use crate::turn::Venue;
+use crate::{Brain, BrainError, Ending, Event, Events};
+
+/// A node's next turn within this time goes on with its conversation.
+const CONVERSATION_LASTS: Duration = Duration::from_secs(5 * 60);
+
+/// A node's latest conversation, and when it was last spoken in. A turn holds it from start to end.
+type Recent = Mutex<Option<(Uuid, Instant)>>;
+
+impl Brain {
+    /// Answers the nodes' utterances, until the gateway stops.
+    pub(crate) async fn listen(self: Arc<Self>) {
+        let (mut wakes, mut recent) = (Wakes::default(), HashMap::<NodeId, Arc<Recent>>::new());
+        while let Some(heard) = self.mesh.heard().await {
+            let turned_away = self.pass_wake_gate(&heard, &mut wakes).err();
+            let (brain, recent) =
+                (Arc::clone(&self), Arc::clone(recent.entry(heard.node.id).or_default()));
+            tokio::spawn(async move {
+                let last = match turned_away {
+                    Some(answer) => answer,
+                    None => brain
+                        .converse(&heard, &recent)
+                        .await
+                        .unwrap_or_else(|why| failed(&heard, why)),
+                };
+                let _ = heard.answers.send(last).await;
+            });
+        }
+    }
+
+    fn pass_wake_gate(&self, heard: &Heard, wakes: &mut Wakes) -> Result<(), Answer> {
+        let Heard { node, utterance, .. } = heard;
+        if !utterance.woken {
+            return Ok(());
+        }
+        if !self.files.load().map_err(|error| failed(heard, error))?.settings.voice.wake {
+            tracing::info!("Turned a wake from {} away, since voice.wake is off", node.name);
+            return Err(Answer::Failed(Notice::new(
+                "Wake turns are off. On the gateway, run hexis config set, voice dot wake, true.",
+                "The gateway takes no wake turns. There, run: hexis config set voice.wake true",
+            )));
+        }
+        let ago = |ms| SignedDuration::from_millis(i64::try_from(ms).unwrap_or(i64::MAX));
+        match utterance.since_wake_ms {
+            Some(ms) if !wakes.claim(node.id, ago(ms), Timestamp::now()) => Err(Answer::Yield(())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs the turn, and returns its last answer.
+    async fn converse(
+        self: &Arc<Self>,
+        heard: &Heard,
+        recent: &Recent,
+    ) -> Result<Answer, BrainError> {
+        let mut recent = recent.lock().await;
+        if heard.answers.is_closed() {
+            return Ok(Answer::Done(()));
+        }
+        let begin = async |conversation: Option<String>| {
+            let (said, venue) =
+                (heard.utterance.text.clone(), Venue::Voice(heard.node.name.clone()));
+            self.begin(conversation.as_deref(), said, venue).await
+        };
+        let earlier = recent.filter(|(_, at)| at.elapsed() < CONVERSATION_LASTS);
+        let mut events = match begin(earlier.map(|(id, _)| id.to_string())).await {
+            // An operator has deleted that conversation, or is writing in it.
+            Err(BrainError::Store(StoreError::NoConversation(_)) | BrainError::Busy) => {
+                begin(None).await?
+            }
+            events => events?,
+        };
+        let Some(Event::Started { conversation }) = events.next().await else {
+            return Ok(Answer::Done(()));
+        };
+        let last = tokio::select! {
+            last = pass_on(heard, &mut events) => last,
+            () = heard.answers.closed() => {
+                self.cancel_turn(conversation);
+                // To its end, so that the node's next turn finds the conversation free.
+                while events.next().await.is_some() {}
+                Answer::Done(())
+            }
+        };
+        *recent = Some((conversation, Instant::now()));
+        Ok(last)
+    }
+}
+
+/// A node gets the reply's words, and none of the calls or their results.
+async fn pass_on(heard: &Heard, events: &mut Events) -> Answer {
+    loop {
+        let answer = match events.next().await {
+            Some(Event::Text { text }) => Answer::Text(text),
+            // What the model wrote before a call is whole, and can be said while the call runs.
+            Some(Event::Call { .. }) => Answer::Text("\n\n".to_owned()),
+            Some(Event::Approval(call)) => Answer::Waiting(Notice::new(
+                "That needs an operator's approval. I will wait for it.",
+                format!(
+                    "{} waits for an operator. On the gateway, run: hexis approvals approve {}",
+                    call.tool, call.id
+                ),
+            )),
+            Some(Event::Done { ending: Ending::Completed, .. }) => return Answer::Done(()),
+            Some(Event::Done { message, .. }) => return failed(heard, message.unwrap_or_default()),
+            Some(_) => continue,
+            None => return failed(heard, "it ended without a result"),
+        };
+        let _ = heard.answers.send(answer).await;
+    }
+}
+
+/// The cause may name the provider, an account or a path, which are the operator's to see.
+fn failed(heard: &Heard, why: impl ToString) -> Answer {
+    let why = text::escape(&why.to_string());
+    tracing::warn!("The spoken turn at {} failed: {why}", heard.node.name);
+    Answer::Failed(Notice::new(
+        "Sorry, that went wrong on the gateway.",
+        "The turn failed on the gateway. To see why, run there: hexis logs",
+    ))
+}
