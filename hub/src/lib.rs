@@ -4,10 +4,10 @@
 mod download;
 mod part;
 
-use std::env;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::{env, fmt};
 
 use hexis_files::{self as files, FileError};
 
@@ -83,6 +83,15 @@ impl Origin {
             .and_then(|()| fs::rename(&partial, &path));
         publish.map_err(FileError::of("write", &path))?;
         Ok(path)
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Hub(address) => formatter.write_str(address),
+            Self::Folder(folder) => folder.display().fmt(formatter),
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use std::{env, thread};
 use hound::{SampleFormat, WavReader, WavSpec, WavWriter};
 
 use crate::audio::RATE;
-use crate::world::{Machine, Process, network_variables, shared_cache};
+use crate::world::{Machine, Process, network_variables, quote, shared_cache};
 
 /// Somebody who does not sound like the node.
 const USER_VOICE: &str = "en_US-john-medium";
@@ -49,9 +49,9 @@ pub fn env() -> [(String, String); 1] {
 }
 
 /// `hexis-voice` with these words, on that machine.
-pub fn helper(machine: &Machine, words: &[&str]) -> Command {
+pub fn helper(machine: &Machine, line: &str) -> Command {
     let mut command = machine.program(&program());
-    command.args(words);
+    command.args(shlex::split(line).expect("balanced quotes"));
     command
 }
 
@@ -79,11 +79,14 @@ pub fn recording(text: &str) -> PathBuf {
     if !path.exists() {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let (machine, draft) = (speaking_machine(), path.with_extension("draft"));
-        let say = ["voice", "say", "--output", draft.to_str().unwrap(), "--", text];
+        let say =
+            format!("voice say --output {} -- {}", quote(draft.to_str().unwrap()), quote(text));
         for _ in 0..3 {
             Process::spawn(helper(&machine, &say)).wait().exited(0);
             // Whisper spells a name freely.
-            if plain(&transcribe_file(&draft)).ends_with(plain(text).rsplit("hexis").next().unwrap()) {
+            if plain(&transcribe_file(&draft))
+                .ends_with(plain(text).rsplit("hexis").next().unwrap())
+            {
                 break;
             }
         }
@@ -129,7 +132,8 @@ pub fn write_wav(path: &Path, samples: &[f32]) {
 
 fn transcribe_file(path: &Path) -> String {
     let machine = speaking_machine();
-    let transcribe = helper(&machine, &["voice", "transcribe", path.to_str().unwrap()]);
+    let transcribe =
+        helper(&machine, &format!("voice transcribe {}", quote(path.to_str().unwrap())));
     Process::spawn(transcribe).wait().exited(0).text()
 }
 

@@ -62,11 +62,7 @@ fn hand_over(home: &Home) -> Result<ExitCode> {
 
 /// The helper, with the words that `hexis` was given.
 fn helper(home: &Home) -> Result<Command> {
-    let beside = which::which(env::current_exe()?.with_file_name(PROGRAM));
-    let program = beside.or_else(|_| which::which(PROGRAM)).map_err(|_| {
-        format!("{PROGRAM} is not installed. Put it beside hexis, as `make install` does.")
-    })?;
-    let mut command = Command::new(program);
+    let mut command = Command::new(hexis_daemon::find_helper(PROGRAM)?);
     command.args(env::args_os().skip(1)).env(Home::VARIABLE, &home.folder);
     Ok(command)
 }

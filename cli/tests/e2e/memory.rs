@@ -172,7 +172,7 @@ fn pull_keeps_only_a_whole_and_right_download() {
     for (spoil, complaint) in faults {
         let (ended, files) = pull(spoil);
         ended.exited(1).saying(complaint).saying("--from FOLDER");
-        assert_eq!(files, ["tokenizer.json"]);
+        assert!(!files.iter().any(|file| file == WEIGHTS), "{files:?}");
     }
     let (ended, files) = pull(|_| ());
     ended.exited(0);

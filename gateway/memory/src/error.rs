@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use hexis_files::FileError;
+use hexis_hub::HubError;
 use hexis_store::StoreError;
 
 use crate::MAX_CONTENT;
@@ -38,23 +38,5 @@ impl ModelError {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum PullError {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error(
-        "cannot download {url}: {why}. Try again, name a mirror in HF_ENDPOINT, or copy the model \
-         here and run: hexis memory pull --from FOLDER"
-    )]
-    Download { url: String, why: String },
-    #[error(
-        "{} has no {file}. Name a copy of the repository {}.",
-        folder.display(),
-        crate::Model::NAME
-    )]
-    NotInFolder { folder: PathBuf, file: &'static str },
-    #[error(
-        "{origin} is not the file that Hexis expects (SHA-256 {expected}), so it was not kept. \
-         Try again, or get it elsewhere and run: hexis memory pull --from FOLDER"
-    )]
-    Checksum { origin: String, expected: &'static str },
-}
+#[error("{0}. Try again, or get the model elsewhere and run: hexis memory pull --from FOLDER")]
+pub struct PullError(#[from] HubError);

@@ -9,16 +9,15 @@ mod meaning;
 mod memories;
 mod model;
 mod new_memory;
-mod pull;
 mod rank;
 mod vector;
 mod words;
 
 pub use embedder::Embedder;
 pub use error::{MemoryError, ModelError, PullError};
+pub use hexis_hub::Origin;
 pub use hexis_store::{Memory, MemoryId, MemoryKind as Kind};
 pub use memories::{Found, MAX_FOUND, Memories, Recall};
 pub use model::Model;
 pub use new_memory::{MAX_CONTENT, NewMemory};
-pub use pull::Origin;
 pub use vector::Vector;

@@ -1,33 +1,28 @@
 //! The embedding model's files.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use sha2::{Digest, Sha256};
+use hexis_hub::{Origin, Part};
 
-use crate::ModelError;
+use crate::{ModelError, PullError};
 
-/// Stored vectors can be compared only with those of the very same weights, so each file is pinned.
-pub(crate) struct Part {
-    /// Its path in the model's repository.
-    pub path: &'static str,
-    pub size: u64,
-    pub sha256: &'static str,
-}
-
-pub(crate) const TOKENIZER: Part = Part {
-    path: "tokenizer.json",
-    size: 711_661,
-    sha256: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-};
-pub(crate) const WEIGHTS: Part = Part {
-    path: "onnx/model_quantized.onnx",
-    size: 22_972_370,
-    sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
-};
-pub(crate) const PARTS: [Part; 2] = [TOKENIZER, WEIGHTS];
+// Stored vectors can be compared only with those of the very same weights, so each file is pinned.
+pub(crate) static TOKENIZER: Part = Part::pinned(
+    Model::NAME,
+    "tokenizer.json",
+    711_661,
+    "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+);
+pub(crate) static WEIGHTS: Part = Part::pinned(
+    Model::NAME,
+    "onnx/model_quantized.onnx",
+    22_972_370,
+    "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+);
+const PARTS: [&Part; 2] = [&TOKENIZER, &WEIGHTS];
 
 /// Differs once a file has been replaced.
 pub(crate) type Stamp = [Option<(u64, SystemTime)>; PARTS.len()];
@@ -62,15 +57,24 @@ impl Model {
         PARTS.iter().all(|part| self.read(part).is_ok())
     }
 
+    /// Fetches the files that are missing or damaged, and blocks meanwhile. The steps told to
+    /// `advance` add up to [`Self::SIZE`].
+    pub fn pull(&self, origin: &Origin, advance: &dyn Fn(u64)) -> Result<(), PullError> {
+        for part in PARTS {
+            origin.fetch(part, &self.folder, advance)?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn path(&self, part: &Part) -> PathBuf {
         self.folder.join(part.name())
     }
 
     pub(crate) fn read(&self, part: &Part) -> Result<Vec<u8>, ModelError> {
         let path = self.path(part);
-        let why = match File::open(&path).and_then(|file| part.take_from(file)) {
-            Ok(Some(bytes)) => return Ok(bytes),
-            Ok(None) => "its checksum is wrong".to_owned(),
+        let why = match fs::read(&path) {
+            Ok(bytes) if part.matches(&*bytes).unwrap_or(false) => return Ok(bytes),
+            Ok(_) => "its checksum is wrong".to_owned(),
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(ModelError::Missing),
             Err(error) => error.to_string(),
         };
@@ -79,21 +83,8 @@ impl Model {
 
     pub(crate) fn stamp(&self) -> Stamp {
         PARTS.map(|part| {
-            let file = fs::metadata(self.path(&part)).ok()?;
+            let file = fs::metadata(self.path(part)).ok()?;
             Some((file.len(), file.modified().ok()?))
         })
-    }
-}
-
-impl Part {
-    pub fn name(&self) -> &'static str {
-        self.path.rsplit_once('/').map_or(self.path, |(_, name)| name)
-    }
-
-    /// Its bytes, or `None` if `source` holds anything else.
-    pub fn take_from(&self, source: impl Read) -> io::Result<Option<Vec<u8>>> {
-        let mut bytes = Vec::with_capacity(self.size as usize);
-        source.take(self.size + 1).read_to_end(&mut bytes)?;
-        Ok((hex::encode(Sha256::digest(&bytes)) == self.sha256).then_some(bytes))
     }
 }

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
+use hexis_speech::Models;
 use hexis_voice_contract::VoiceHome;
 
 use crate::Result;
@@ -10,8 +11,7 @@ use crate::Result;
 #[derive(Clone)]
 pub struct Home {
     pub voice: VoiceHome,
-    /// The folder of downloaded models, in the user's cache.
-    pub models: PathBuf,
+    pub models: Models,
 }
 
 impl Home {
@@ -23,6 +23,6 @@ impl Home {
         let cache = variable("XDG_CACHE_HOME").filter(|path| path.is_absolute());
         let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
         let cache = cache.map_or_else(|| folder.join("cache"), |cache| cache.join("hexis"));
-        Ok(Self { voice: VoiceHome::new(&folder), models: cache.join("models") })
+        Ok(Self { voice: VoiceHome::new(&folder), models: Models::new(cache) })
     }
 }

@@ -5,8 +5,17 @@
 #[macro_use]
 mod terminal;
 
+mod chime;
 mod commands;
+mod control;
+mod device;
+mod dialogue;
 mod home;
+mod microphone;
+mod prose;
+mod serve;
+mod speaker;
+mod utterance;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;

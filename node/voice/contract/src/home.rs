@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use hexis_files::{self as files, FileError};
+use hexis_files::{self as files, FileError, LockPath, LockState};
 
 use crate::Settings;
 
@@ -28,6 +28,21 @@ impl VoiceHome {
     /// Where the wake phrase's references are.
     pub fn wake_folder(&self) -> PathBuf {
         self.folder.join("wake")
+    }
+
+    /// The log of the daemon, which has the helper's lines too.
+    pub fn log_path(&self) -> PathBuf {
+        self.folder.join("node.log")
+    }
+
+    /// Whether the daemon holds its lock.
+    pub fn daemon_is_running(&self) -> Result<bool, FileError> {
+        Ok(LockPath::<()>::new(&self.folder, "daemon").state()? != LockState::Free)
+    }
+
+    /// Whether `hexis node pause` is in force, which keeps the helper from running.
+    pub fn is_paused(&self) -> bool {
+        self.folder.join("paused").exists()
     }
 
     /// Whether a set-up has ever finished here.

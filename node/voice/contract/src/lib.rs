@@ -6,9 +6,14 @@ mod home;
 mod lines;
 mod settings;
 
+use std::time::Duration;
+
 pub use home::VoiceHome;
 pub use lines::{FromHelper, ToHelper};
 pub use settings::{Settings, Wake, WhisperSize};
+
+/// The silence that ends an utterance. A shorter one would cut off somebody who stops to think.
+pub const CLOSING_PAUSE: Duration = Duration::from_millis(800);
 
 /// The helper's executable.
 pub const PROGRAM: &str = "hexis-voice";

@@ -1,6 +1,14 @@
 //! A command parses, calls and prints.
 
+mod devices;
+mod say;
+mod setup;
 mod status;
+mod talk;
+mod transcribe;
+mod wake;
+mod wake_enroll;
+mod wake_setup;
 
 use hexis_voice_contract::args::{Voice, VoiceCommand, WakeCommand};
 
@@ -34,9 +42,16 @@ impl Command {
         match self {
             Self::Voice(voice) => match voice.command() {
                 VoiceCommand::Status(format) => status::show(home, format),
-                _ => Err("this build lacks that command".into()),
+                VoiceCommand::Setup(asked) => setup::run(home, &asked),
+                VoiceCommand::Start(asked) => status::start(home, &asked),
+                VoiceCommand::Stop(format) => status::stop(home, format),
+                VoiceCommand::Devices(format) => devices::list(home, format),
+                VoiceCommand::Transcribe(asked) => transcribe::run(home, &asked),
+                VoiceCommand::Say(asked) => say::run(home, &asked),
             },
-            _ => Err("this build lacks that command".into()),
+            Self::Node(NodeCommand::Wake(command)) => wake::run(home, command),
+            Self::Node(NodeCommand::Talk) => talk::run(home),
+            Self::Serve { turns } => crate::serve::run(home, turns),
         }
     }
 }

@@ -1,0 +1,22 @@
+//! `voice say`.
+
+use hexis_speech::{Voice, write_wav};
+use hexis_voice_contract::args::Say;
+
+use crate::home::Home;
+use crate::speaker::{self, Clip};
+use crate::{Result, prose};
+
+pub fn run(home: &Home, say: &Say) -> Result {
+    let sentences = prose::sentences(&say.text);
+    if sentences.is_empty() {
+        return Err("that text has nothing to say aloud. Give it some words".into());
+    }
+    let Some(output) = &say.output else { return speaker::say(home, &say.text) };
+    let voice = Voice::load(&home.models, &home.voice.settings()?.voice.parse()?)?;
+    let mut sound = Vec::new();
+    for sentence in &sentences {
+        sound.extend(Clip::of(&voice, sentence)?.samples);
+    }
+    Ok(write_wav(output, &sound, voice.rate())?)
+}

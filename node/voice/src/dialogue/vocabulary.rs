@@ -1,0 +1,100 @@
+//! What goes into the dialogue, and what comes out.
+
+use std::fmt;
+
+use hexis_voice_contract::FromHelper;
+use serde::{Deserialize, Serialize};
+
+/// A connection to the helper's socket.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Client(pub u64);
+
+/// The phrase was heard. Frames are counted from the first that the dialogue heard.
+#[derive(Debug, Clone, Copy)]
+pub struct Wake {
+    /// The first frame that may hold a request.
+    pub following: u64,
+    /// Whether the phrase itself lies after that frame, and not before it.
+    pub includes_phrase: bool,
+}
+
+/// A transcript.
+#[derive(Debug, Clone)]
+pub struct Words {
+    pub text: String,
+    /// Whether it began with the wake phrase, which has been taken off.
+    pub had_phrase: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Action {
+    /// Look for the phrase in these samples, whose first frame has that number.
+    Watch {
+        first: u64,
+        samples: Vec<f32>,
+    },
+    Transcribe {
+        id: u64,
+        samples: Vec<f32>,
+    },
+    AbortTranscription,
+    Send(FromHelper),
+    /// Play this after what is playing.
+    Play {
+        id: u64,
+        sound: Sound,
+    },
+    /// Stop the sounds up to and with that one, and report none of them as played.
+    Hush {
+        through: u64,
+    },
+    Said {
+        client: Client,
+        result: Result<(), String>,
+    },
+    Show(Shown),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Sound {
+    Chime,
+    Words(String),
+}
+
+/// What a talk displays.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shown {
+    State(State),
+    Heard(String),
+    /// The next piece of the reply, as it was written.
+    Reply(String),
+    ReplyEnded,
+    /// The only one that is logged too.
+    Notice(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// No turn. If the wake word is on, the node waits for the phrase.
+    Idle,
+    Listening,
+    Transcribing,
+    Thinking,
+    AwaitingApproval,
+    Speaking,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Idle => "idle",
+            Self::Listening => "listening",
+            Self::Transcribing => "transcribing",
+            Self::Thinking => "thinking",
+            Self::AwaitingApproval => "awaiting approval",
+            Self::Speaking => "speaking",
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! From a reply as the model writes it to clauses that can be said. The clauses do not depend on
+//! how the reply was cut into pieces.
+
+mod clause;
+mod markdown;
+
+use self::clause::Clauses;
+use self::markdown::Markdown;
+
+/// The marks that end a word in a script without spaces.
+const FULL_WIDTH: [char; 5] = ['。', '！', '？', '，', '、'];
+
+#[derive(Debug, Default)]
+pub struct Prose {
+    /// The last word, which the next piece may continue.
+    unfinished: String,
+    markdown: Markdown,
+    clauses: Clauses,
+}
+
+/// The clauses of a whole text.
+pub fn clauses(text: &str) -> Vec<String> {
+    let mut prose = Prose::default();
+    [prose.push(text), prose.finish()].concat()
+}
+
+/// Like [`clauses`], where nobody waits for the first.
+pub fn sentences(text: &str) -> Vec<String> {
+    let mut prose = Prose { clauses: Clauses::unhurried(), ..Prose::default() };
+    [prose.push(text), prose.finish()].concat()
+}
+
+impl Prose {
+    /// The clauses that this piece completes.
+    pub fn push(&mut self, piece: &str) -> Vec<String> {
+        for character in piece.chars() {
+            if !character.is_whitespace() {
+                self.unfinished.push(character);
+            }
+            if character.is_whitespace() || FULL_WIDTH.contains(&character) {
+                self.end_word();
+            }
+            if character == '\n' {
+                self.end_line();
+            }
+        }
+        self.clauses.take()
+    }
+
+    /// For when the writing stops for a while, as it does for a tool: the last sentence, if it
+    /// looks whole. `3.` may yet be `3.14`.
+    pub fn settle(&mut self) -> Vec<String> {
+        let word = self.unfinished.trim_end_matches(['*', '_', '`', '"', ')']);
+        let stem = word.strip_suffix(['.', '!', '?', ':']);
+        if stem.is_some_and(|stem| !stem.ends_with(|last: char| last.is_ascii_digit())) {
+            self.end_word();
+        }
+        self.clauses.take()
+    }
+
+    /// All that is left.
+    pub fn finish(&mut self) -> Vec<String> {
+        self.end_word();
+        self.end_line();
+        self.clauses.take()
+    }
+
+    fn end_word(&mut self) {
+        let written = std::mem::take(&mut self.unfinished);
+        if !written.is_empty() {
+            self.markdown
+                .word(&written)
+                .split_whitespace()
+                .for_each(|word| self.clauses.push(word));
+        }
+    }
+
+    fn end_line(&mut self) {
+        self.markdown.end_line();
+        self.clauses.end();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAID: &[(&str, &str)] = &[
+        (
+            "## Disk\n\n- **root** is _nearly_ `full`\n* ~~home~~ is not",
+            "Disk root is nearly full home is not",
+        ),
+        (
+            "It is -5 here, and pi is **3.14**. Up 1,000.",
+            "It is -5 here, and pi is 3.14. Up 1,000.",
+        ),
+        ("-5\n- -5\n+3", "-5 -5 +3"),
+        (
+            "See [the *full* log](https://a.b/c_(d) \"A title\"), or ![a cat](c.png).",
+            "See the full log, or a cat.",
+        ),
+        (
+            "At <https://www.example.com/a?b=c> or http://hexis.dev/x.",
+            "At example.com or hexis.dev.",
+        ),
+        ("Run:\n```sh\n# as root\ndf -h\n```\nDone.", "Run: as root df -h Done."),
+        ("| Disk | Use |\n|:--|--:|\n| sda | 42% |", "Disk, Use, sda, 42%,"),
+        ("> 1. First\n> 2) [x] Second\n\n---\n***", "1, First 2, Second"),
+        ("Set max_steps to 2 * 3, or 4*5, in C#.", "Set max steps to 2 × 3, or 4×5, in C#."),
+        ("Fine 👍🏽 ✅<br>R&amp;D \\*now\\* \u{1b}\u{202e}1 < 2", "Fine R&D now 1 < 2"),
+    ];
+
+    #[test]
+    fn markdown_becomes_plain_words_wherever_it_is_cut() {
+        for (written, said) in SAID {
+            let whole = clauses(written);
+            assert_eq!(whole.join(" "), *said);
+            let mut prose = Prose::default();
+            let singly = written.chars().flat_map(|it| prose.push(&it.to_string())).collect();
+            assert_eq!([singly, prose.finish()].concat(), whole);
+        }
+    }
+
+    #[test]
+    fn the_first_clause_is_short_and_the_rest_are_sentences() {
+        for (written, said) in [
+            (
+                "Yes, it is, I think. Dr. J. Who, e.g. in May. Why?",
+                &["Yes,", "it is, I think.", "Dr. J. Who, e.g. in May.", "Why?"][..],
+            ),
+            (
+                "The disk is full because of the logs.",
+                &["The disk is full,", "because of the logs."],
+            ),
+            ("磁盘满了。请清理，谢谢。", &["磁盘满了。", "请清理， 谢谢。"]),
+            ("** ... **\n\n", &[]),
+        ] {
+            assert_eq!(clauses(written), said);
+        }
+        let lengths = clauses(&"word ".repeat(200)).into_iter().map(|it| it.split(' ').count());
+        let lengths: Vec<_> = lengths.collect();
+        assert!(lengths[0] < 10 && lengths.iter().all(|&words| words <= 30), "{lengths:?}");
+        assert_eq!(lengths.iter().sum::<usize>(), 200);
+    }
+
+    #[test]
+    fn a_sentence_is_said_when_the_writing_stops_but_half_a_number_is_not() {
+        let mut prose = Prose::default();
+        assert!(prose.push("Let me look.").is_empty());
+        assert_eq!(prose.settle(), ["Let me look."]);
+        assert!(prose.push("It is 3.").is_empty() && prose.settle().is_empty());
+        assert_eq!(prose.push("14. "), ["It is 3.14."]);
+    }
+}

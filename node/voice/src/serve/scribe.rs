@@ -1,0 +1,46 @@
+//! Transcribes utterances, the latest only.
+
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+
+use hexis_speech::{Abort, Phrase, SpeechError, Transcriber};
+
+use super::Event;
+use crate::dialogue::Words;
+
+pub(super) struct Scribe {
+    orders: Sender<(u64, Vec<f32>, Abort)>,
+    latest: Abort,
+}
+
+impl Scribe {
+    pub fn start(mut whisper: Transcriber, phrase: Option<Phrase>, events: Sender<Event>) -> Self {
+        let (orders, inbox) = mpsc::channel();
+        let scribe = Self { orders, latest: Abort::default() };
+        thread::spawn(move || {
+            for (id, samples, abort) in inbox {
+                let transcript = whisper.transcribe(&samples, &abort);
+                let words = transcript.and_then(|it| without_phrase(it.text(), phrase.as_ref()));
+                let _ = events.send(Event::Transcribed(id, words.map_err(|why| why.to_string())));
+            }
+        });
+        scribe
+    }
+
+    pub fn transcribe(&mut self, id: u64, samples: Vec<f32>) {
+        std::mem::take(&mut self.latest).abort();
+        let _ = self.orders.send((id, samples, self.latest.clone()));
+    }
+
+    pub fn abort(&self) {
+        self.latest.abort();
+    }
+}
+
+fn without_phrase(whole: String, phrase: Option<&Phrase>) -> Result<Words, SpeechError> {
+    let Some(phrase) = phrase.filter(|_| !whole.is_empty()) else {
+        return Ok(Words { text: whole, had_phrase: false });
+    };
+    let text = phrase.strip(&whole)?;
+    Ok(Words { had_phrase: text.len() < whole.trim().len(), text })
+}

@@ -1,0 +1,91 @@
+//! `voice transcribe` and `voice say`, with no gateway and no device.
+
+use std::fs;
+
+use hexis_testkit::audio::{RATE, silence};
+use hexis_testkit::speech::{self, plain};
+
+use crate::user::{User, clicks, hiss};
+
+const WORDS: &str = "The green train leaves in the morning.";
+
+#[test]
+fn every_format_rate_and_channel_layout_gives_the_same_words() {
+    let (source, user) = (speech::recording(WORDS), User::with_models());
+    for (name, encoding) in [
+        ("phone.wav", "-ar 8000 -c:a pcm_mulaw"),
+        ("float.wav", "-ar 96000 -c:a pcm_f32le -af 'pan=stereo|c1=c0'"),
+        ("surround.wav", "-ar 48000 -c:a pcm_s24le -af 'pan=5.1|c4=c0'"),
+        ("opposed.flac", "-ar 44100 -af 'pan=stereo|c0=c0|c1=-1*c0'"),
+        ("quiet.mp3", "-ar 44100 -ac 2 -af volume=0.05"),
+        ("memo.m4a", "-ar 48000 -c:a aac"),
+        ("vorbis.ogg", "-ar 32000 -ac 2 -c:a libvorbis"),
+        ("note.opus", "-c:a libopus"),
+        ("misnamed.wav", "-f mp3"),
+    ] {
+        user.shell(&format!("ffmpeg -nostdin -v error -i {} {encoding} {name}", source.display()));
+        let heard = plain(&user.ok(&format!("voice transcribe {name}")));
+        assert!(heard.ends_with("leaves in the morning") && heard.len() < 45, "{name}: {heard}");
+    }
+}
+
+#[test]
+fn a_recording_longer_than_whispers_window_keeps_every_sentence_once_with_its_time() {
+    let said = [(1, WORDS), (29, "What is the weather like?"), (100, "Please open the window.")];
+    let mut recording = Vec::new();
+    for (second, text) in said {
+        recording.resize(second * RATE, 0.0);
+        recording.extend(speech::spoken(text));
+    }
+    let user = User::with_models();
+    user.save("long.wav", &recording);
+    let transcript = user.json("voice transcribe long.wav");
+    let segments = transcript["segments"].as_array().unwrap();
+    assert_eq!(segments.len(), said.len(), "{transcript}");
+    for (segment, (second, text)) in segments.iter().zip(said) {
+        assert_eq!(plain(segment["text"].as_str().unwrap()), plain(text));
+        let [start, end] = ["start", "end"].map(|it| segment[it].as_f64().unwrap() - second as f64);
+        assert!(start.abs() < 1.0 && (0.5..4.0).contains(&end), "{segment}");
+    }
+}
+
+#[test]
+fn silence_hiss_and_clicks_print_nothing_but_thank_you_is_heard() {
+    let (thanks, user) = (speech::spoken("Thank you."), User::with_models());
+    for sound in [Vec::new(), silence(40.0), hiss(5.0), clicks(5.0)] {
+        user.save("sound.wav", &[silence(0.5), sound].concat());
+        assert_eq!(user.ok("voice transcribe sound.wav"), "");
+    }
+    user.save("thanks.wav", &thanks);
+    assert_eq!(plain(&user.ok("voice transcribe thanks.wav")), "thank you");
+}
+
+#[test]
+fn a_file_that_is_not_audio_is_named_and_one_cut_short_gives_what_it_has() {
+    let (whole, user) = (fs::read(speech::recording(WORDS)).unwrap(), User::with_models());
+    user.write("notes.wav", "not a sound\n".repeat(100));
+    user.write("empty.mp3", "");
+    user.write("folder/cut.wav", &whole[..whole.len() * 3 / 4]);
+    for (name, why) in [
+        ("notes.wav", "is not audio"),
+        ("empty.mp3", "is not audio"),
+        ("absent.wav", "No such file"),
+        ("folder", "directory"),
+    ] {
+        user.run(&format!("voice transcribe {name}")).exited(1).saying(name).saying(why);
+    }
+    assert!(plain(&user.ok("voice transcribe folder/cut.wav")).contains("green train"));
+}
+
+#[test]
+fn a_text_is_written_as_speech_without_its_markup() {
+    let user = User::with_models();
+    user.ok("voice say --output said.wav '## The *value* is **3.14** today. [[h@l]] $(exit 1)'");
+    let heard = user.ok("voice transcribe said.wav").to_lowercase();
+    assert!(
+        heard.contains("3.14") && !heard.contains("aster") && !heard.contains("hash"),
+        "{heard}"
+    );
+    user.run("voice say --output nothing.wav ' ... '").exited(1).saying("nothing to say");
+    assert!(!user.path("nothing.wav").exists());
+}

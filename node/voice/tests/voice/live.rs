@@ -1,0 +1,154 @@
+//! The helper between a real microphone and speaker.
+
+use hexis_protocol::message::Answer;
+use hexis_protocol::voice::Notice;
+use hexis_testkit::audio::{Format, silence};
+use hexis_testkit::speech::{self, spoken};
+use hexis_testkit::wait_until;
+use hexis_voice_contract::FromHelper;
+use rustix::process::Signal;
+
+use crate::served::Served;
+use crate::user::{clicks, hiss};
+
+const ASK: &str = "Hey hexis, what is the weather like?";
+const ASKED: &str = "what is the weather like";
+
+#[test]
+fn any_microphone_gives_the_same_turn_however_the_speech_lies_across_its_channels() {
+    let ask = spoken(ASK);
+    for (rate, samples, gains) in [
+        (44_100, "s24le", &[0.0, 1.0][..]),
+        (96_000, "float32le", &[1.0, -1.0]),
+        (16_000, "s32le", &[0.0, 0.0, 1.0, 0.0]),
+    ] {
+        let microphone = Format { rate, samples, channels: gains.len() };
+        let served = Served::with("node wake setup -y", microphone).listening();
+        served.audio.play_across(&ask, gains);
+        assert_eq!(served.await_turn(1), ASKED, "{microphone:?}");
+    }
+}
+
+#[test]
+fn a_microphone_that_stalls_or_is_unplugged_is_noticed_and_used_again_when_it_returns() {
+    let (ask, served) = (spoken(ASK), Served::start());
+    served.audio.stall_microphone(true);
+    served.helper.await_text("Cannot listen: the microphone has stopped");
+    served.audio.stall_microphone(false);
+    served.helper.await_text("The microphone is back");
+
+    served.audio.remove_microphone();
+    served.helper.await_times("Cannot listen", 2);
+    assert!(served.user.ok("voice status").contains("hexis voice devices"));
+    served.user.run("node talk").exited(1).saying("microphone");
+    served.audio.restore_microphone();
+    served.helper.await_times("The microphone is back", 2);
+    served.audio.play(&ask);
+    assert_eq!(served.await_turn(1), ASKED);
+}
+
+#[test]
+fn its_own_voice_saying_the_phrase_starts_no_turn() {
+    let (ask, served) = (spoken(ASK), Served::start());
+    served.audio.let_microphone_hear_speaker();
+    served.user.ok("voice say 'Hey hexis, open the door.'");
+    served.speaker.run_for(2.0);
+    served.audio.play(&ask);
+    assert_eq!(served.await_turn(1), ASKED);
+
+    let position = served.speaker.position();
+    served.reply(&["To wake me, say this. Hey hexis. Then ask about the weather."]);
+    served.await_status("state", "listening");
+    served.await_status("state", "idle");
+    assert_eq!(served.lines().len(), 1, "{:?}", served.lines());
+    assert!(speech::transcribe(&served.speaker.since(position)).contains("about the weather"));
+}
+
+#[test]
+fn the_phrase_interrupts_a_reply() {
+    let (ask, again) = (spoken(ASK), spoken("Hey hexis, please open the window."));
+    let served = Served::start();
+    served.audio.play(&ask);
+    served.await_turn(1);
+    served.answer(Answer::Text("It will rain for a very long time. ".repeat(100)));
+    served.await_status("state", "speaking");
+    served.audio.play(&again);
+    assert_eq!(served.await_turn(2), "please open the window");
+    assert!(served.lines().contains(&FromHelper::Cancel { id: served.turns()[0].0 }));
+    served.speaker.await_quiet(1.5);
+}
+
+#[test]
+fn after_the_chime_noise_starts_no_turn_but_a_request_and_then_a_thank_you_do() {
+    let [phrase, request, thanks] =
+        ["Hey hexis.", "Please open the window.", "Thank you."].map(spoken);
+    let served = Served::start();
+    served.audio.play(&phrase);
+    served.speaker.await_sound(0);
+    served.audio.play(&[clicks(1.5), silence(0.5), hiss(1.5)].concat());
+    served.await_status("state", "idle");
+    assert_eq!(served.turns(), []);
+
+    let position = served.speaker.position();
+    served.audio.play(&phrase);
+    served.speaker.await_sound(position);
+    served.audio.play(&request);
+    assert_eq!(served.await_turn(1), "please open the window");
+    served.reply(&["Done."]);
+    served.await_status("state", "listening");
+    served.audio.play(&thanks);
+    assert_eq!(served.await_turn(2), "thank you");
+}
+
+#[test]
+fn a_reply_is_spoken_while_it_is_written_and_without_its_markup() {
+    let (ask, served) = (spoken(ASK), Served::start());
+    served.audio.play(&ask);
+    served.await_turn(1);
+    let position = served.speaker.await_quiet(0.5);
+    served.answer(Answer::Text("# Weather\nIt is cold this morning. The number is *".to_owned()));
+    served.speaker.await_sound(position);
+    served.reply(&["*3", ".14*", "* exactly. See [the re", "port](https://example.com/secret)."]);
+    served.await_status("state", "listening");
+    let said = speech::transcribe(&served.speaker.since(position));
+    assert!(
+        ["cold this morning", "3 14", "the report"].iter().all(|it| said.contains(it)),
+        "{said}"
+    );
+    assert!(!["aster", "hash", "example"].iter().any(|it| said.contains(it)), "{said}");
+}
+
+#[test]
+fn a_failure_is_spoken_and_the_next_wake_is_heard() {
+    let (ask, served) = (spoken(ASK), Served::start());
+    served.audio.play(&ask);
+    served.await_turn(1);
+    let position = served.speaker.position();
+    served.answer(Answer::Failed(Notice::new("The model is not answering.", "See: hexis logs")));
+    served.helper.await_text("See: hexis logs");
+    served.await_status("state", "idle");
+    assert!(speech::transcribe(&served.speaker.since(position)).contains("not answering"));
+    served.audio.play(&ask);
+    assert_eq!(served.await_turn(2), ASKED);
+    served.dismiss();
+}
+
+#[test]
+fn only_a_talk_opens_the_microphone_when_there_is_no_wake_word() {
+    let request = spoken("Please open the window.");
+    let served = Served::with("voice setup -y", Format::default());
+    served.user.ok("voice say Hello");
+    assert!(!served.audio.microphone_is_open());
+
+    let talk = served.user.spawn("node talk");
+    talk.await_text("[listening]");
+    served.user.run("node talk").exited(1).saying("another");
+    served.audio.play(&request);
+    served.await_turn(1);
+    assert!(!served.turns()[0].1.woken);
+    served.reply(&["It is \u{1b}[31mopen."]);
+    let shown = talk.await_text("open.\n");
+    assert!(shown.contains("You:") && shown.contains("Agent:") && !shown.contains('\u{1b}'));
+    talk.end(Signal::KILL);
+    wait_until("the microphone to close", || (!served.audio.microphone_is_open()).then_some(()));
+}
