@@ -6,6 +6,7 @@ export RUST_TEST_THREADS ?= 6
 PREFIX ?= $(or $(CARGO_HOME),$(HOME)/.cargo)
 
 BIN := $(DESTDIR)$(PREFIX)/bin
+LINTERS := $(CARGO_TARGET_DIR)/linters
 PROGRAMS := hexis hexis-screen hexis-voice
 
 .PHONY: build up install test lint bench
@@ -31,7 +32,12 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	shellcheck .ci/run scripts/*
+	python3 -m venv "$(LINTERS)"
+	"$(LINTERS)/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+	"$(LINTERS)/bin/ruff" check --no-cache
+	"$(LINTERS)/bin/ruff" format --check --no-cache bench/python
+	"$(LINTERS)/bin/mypy" --strict --ignore-missing-imports --cache-dir "$(LINTERS)/cache" bench/python
 
 bench: build
-	scripts/install-packages test
+	scripts/install-packages bench
 	CARGO_BIN_EXE_hexis="$(CARGO_TARGET_DIR)/release/hexis" cargo run --locked --quiet --package hexis-bench -- $(ONLY)

@@ -7,7 +7,8 @@ pub struct Figure {
     what: String,
     value: f64,
     unit: &'static str,
-    target: Option<f64>,
+    /// The target in words, and whether it is met.
+    target: Option<(String, bool)>,
 }
 
 impl Figure {
@@ -28,11 +29,19 @@ impl Figure {
     }
 
     pub fn under(self, target: f64) -> Self {
-        Self { target: Some(target), ..self }
+        Self { target: Some((format!("under {target}"), self.value < target)), ..self }
+    }
+
+    pub fn at_most(self, target: f64) -> Self {
+        Self { target: Some((format!("at most {target}"), self.value <= target)), ..self }
+    }
+
+    pub fn at_least(self, target: f64) -> Self {
+        Self { target: Some((format!("at least {target}"), self.value >= target)), ..self }
     }
 
     pub fn is_met(&self) -> bool {
-        self.target.is_none_or(|target| self.value < target)
+        self.target.as_ref().is_none_or(|(_, is_met)| *is_met)
     }
 }
 
@@ -41,7 +50,7 @@ impl fmt::Display for Figure {
         let Self { what, value, unit, target } = self;
         write!(formatter, "{what:<64}{value:>9.1} {unit:<4}")?;
         let verdict = if self.is_met() { "met" } else { "MISSED" };
-        target.map_or(Ok(()), |target| write!(formatter, " under {target}: {verdict}"))
+        target.as_ref().map_or(Ok(()), |(target, _)| write!(formatter, " {target}: {verdict}"))
     }
 }
 

@@ -8,6 +8,7 @@ mod footprint;
 mod link;
 mod recall;
 mod turn;
+mod voice;
 
 use std::process::ExitCode;
 
@@ -20,6 +21,10 @@ const GROUPS: &[(&str, Group)] = &[
     ("link", link::measure),
     ("turn", turn::measure),
     ("recall", recall::measure),
+    ("wake", voice::wake::measure),
+    ("listening", voice::listening::measure),
+    ("words", voice::words::measure),
+    ("reply", voice::reply::measure),
 ];
 
 /// Fails if a target is missed.

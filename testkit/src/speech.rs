@@ -1,13 +1,13 @@
 //! The real speech models, downloaded once for all tests, and speech made with them.
 
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, thread};
 
 use hound::{SampleFormat, WavReader, WavSpec, WavWriter};
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::audio::RATE;
 use crate::world::{Machine, Process, network_variables, quote, shared_cache};
@@ -69,29 +69,11 @@ pub fn turn_on_processor() -> File {
     }
 }
 
-/// A WAV file of somebody saying `text`. Piper never says a text the same way twice, so the file
-/// is kept, and is one whose words Whisper can make out if any of a few tries is.
-pub fn recording(text: &str) -> PathBuf {
-    let mut hash = DefaultHasher::new();
-    (USER_VOICE, text).hash(&mut hash);
-    let path = CACHE.join(format!("spoken/{:016x}.wav", hash.finish()));
-    let _alone = lock("spoken.lock");
-    if !path.exists() {
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        let (machine, draft) = (speaking_machine(), path.with_extension("draft"));
-        let say =
-            format!("voice say --output {} -- {}", quote(draft.to_str().unwrap()), quote(text));
-        for _ in 0..3 {
-            Process::spawn(helper(&machine, &say)).wait().exited(0);
-            // Whisper spells a name freely.
-            if plain(&transcribe_file(&draft))
-                .ends_with(plain(text).rsplit("hexis").next().unwrap())
-            {
-                break;
-            }
-        }
-        fs::rename(draft, &path).unwrap();
-    }
+/// A WAV file of somebody saying `text`.
+pub fn recording(text: &str) -> TempPath {
+    let (machine, path) = (speaking_machine(), NamedTempFile::new().unwrap().into_temp_path());
+    let say = format!("voice say --output {} -- {}", quote(path.to_str().unwrap()), quote(text));
+    Process::spawn(helper(&machine, &say)).wait().exited(0);
     path
 }
 
@@ -110,9 +92,11 @@ pub fn spoken(text: &str) -> Vec<f32> {
 
 /// The words in samples at [`RATE`], as [`plain`] gives them.
 pub fn transcribe(samples: &[f32]) -> String {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = NamedTempFile::new().unwrap();
     write_wav(file.path(), samples);
-    plain(&transcribe_file(file.path()))
+    let (machine, path) = (speaking_machine(), quote(file.path().to_str().unwrap()));
+    let transcribe = helper(&machine, &format!("voice transcribe {path}"));
+    plain(&Process::spawn(transcribe).wait().exited(0).text())
 }
 
 /// The words in lower case, with one space between them and no punctuation.
@@ -128,13 +112,6 @@ pub fn write_wav(path: &Path, samples: &[f32]) {
     let mut writer = WavWriter::create(path, format).unwrap();
     samples.iter().for_each(|sample| writer.write_sample((sample * 32767.0) as i16).unwrap());
     writer.finalize().unwrap();
-}
-
-fn transcribe_file(path: &Path) -> String {
-    let machine = speaking_machine();
-    let transcribe =
-        helper(&machine, &format!("voice transcribe {}", quote(path.to_str().unwrap())));
-    Process::spawn(transcribe).wait().exited(0).text()
 }
 
 fn speaking_machine() -> Machine {

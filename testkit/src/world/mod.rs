@@ -16,7 +16,7 @@ pub use machine::{Machine, quote};
 pub(crate) use model::network_variables;
 pub use model::shared_cache;
 pub use node::Node;
-pub use process::{Ended, Process};
+pub use process::{Ended, Process, resident};
 pub use relay::{Direction, Relay};
 
 /// A loopback address that nothing else uses, so that a port on it is still free after a restart.

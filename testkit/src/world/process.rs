@@ -79,11 +79,9 @@ impl Process {
         }
     }
 
-    /// What it has in memory now (`VmRSS`) or had at most (`VmHWM`), in KiB.
+    /// See [`resident`].
     pub fn memory(&self, field: &str) -> u64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
-        let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse().unwrap()
+        resident(self.pid(), field)
     }
 
     #[track_caller]
@@ -143,6 +141,13 @@ impl fmt::Debug for Ended {
         let (stdout, stderr) = (last(&stdout), last(stderr));
         write!(formatter, "`{name}` gave {code:?}, signal {signal:?}\n{stdout}\n{stderr}")
     }
+}
+
+/// What a process has in memory now (`VmRSS`) or had at most (`VmHWM`), in KiB.
+pub fn resident(pid: u32, field: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
 }
 
 fn last(output: &str) -> &str {

@@ -80,5 +80,5 @@ pub(crate) fn check_threshold(score: f32) -> Result<f32, &'static str> {
 }
 
 fn threshold<'de, D: Deserializer<'de>>(written: D) -> Result<Option<f32>, D::Error> {
-    check_threshold(f32::deserialize(written)?).map(Some).map_err(de::Error::custom)
+    Option::deserialize(written)?.map(check_threshold).transpose().map_err(de::Error::custom)
 }

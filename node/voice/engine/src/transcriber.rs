@@ -6,7 +6,7 @@ use std::thread::available_parallelism;
 use serde::Serialize;
 
 use crate::audio::{millis, power, seconds};
-use crate::whisper::{Ending, FULL_CONTEXT, Reading, TICK, Whisper};
+use crate::whisper::{Ending, FULL_CONTEXT, Reading, TICK, Token, Whisper};
 use crate::{Abort, Language, Models, Result, WhisperSize, vad};
 
 const WINDOW: usize = FULL_CONTEXT * TICK;
@@ -24,6 +24,8 @@ const GUESSING: f32 = -1.0;
 
 pub struct Transcriber {
     whisper: Whisper,
+    /// What the next window is known to begin with.
+    opening: Vec<Token>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -48,13 +50,17 @@ impl Transcript {
 impl Transcriber {
     pub fn load(models: &Models, size: WhisperSize, language: Language) -> Result<Self> {
         let threads = available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
-        Ok(Self { whisper: Whisper::load(models, size, language, threads)? })
+        Ok(Self { whisper: Whisper::load(models, size, language, threads)?, opening: Vec::new() })
     }
 
-    /// Empty for silence, hiss and clicks.
-    pub fn transcribe(&mut self, samples: &[f32], abort: &Abort) -> Result<Transcript> {
+    /// The words after `opening`, with which the speech is known to begin. Empty for silence, hiss
+    /// and clicks.
+    pub fn transcribe(&mut self, samples: &[f32], opening: &str, abort: &Abort) -> Result<String> {
+        self.opening = self.whisper.vocabulary.tokens(opening)?;
         let pieces = samples.chunks(WINDOW).map(|piece| Ok(piece.to_vec()));
-        Ok(Transcript { segments: self.segments(pieces, abort).collect::<Result<_>>()? })
+        let text =
+            Transcript { segments: self.segments(pieces, abort).collect::<Result<_>>()? }.text();
+        Ok(text.trim_start_matches(|it: char| ",.!?、。".contains(it) || it == ' ').to_owned())
     }
 
     /// Transcribes a recording of any length as it is read, and holds one window of it.
@@ -119,9 +125,10 @@ impl Transcriber {
     /// A context that just fits is several times faster. The full one is for when that goes wrong.
     fn read(&mut self, samples: &[f32], end: usize, abort: &Abort) -> Result<Reading> {
         let mut context = (samples.len() / TICK + PADDING).max(LEAST_CONTEXT).next_multiple_of(32);
+        let opening = std::mem::take(&mut self.opening);
         loop {
             let heard = self.whisper.hear(samples, context)?;
-            let reading = self.whisper.read(&heard, end, abort)?;
+            let reading = self.whisper.read(&heard, &opening, end, abort)?;
             let is_guess = reading.confidence < GUESSING;
             if (is_guess && heard.no_speech > 0.6) || reading.annotation > 0.6 {
                 return Ok(Reading::default());

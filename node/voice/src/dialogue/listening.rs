@@ -14,6 +14,8 @@ pub(super) struct Listening {
     woke: Option<Instant>,
     /// The frames left in which speech may begin, if there is a limit.
     patience: Option<usize>,
+    /// The words that the first utterance begins with, which are no part of the request.
+    opening: String,
     recorder: Recorder,
     draft: Option<Draft>,
     /// Once the utterance has ended: what came after. It counts if the utterance held no words.
@@ -40,7 +42,12 @@ pub(super) enum Outcome {
 
 impl Listening {
     pub fn new(woke: Option<Instant>, patience: Option<usize>) -> Self {
-        Self { woke, patience, recorder: Recorder::default(), draft: None, later: None }
+        let (opening, recorder) = Default::default();
+        Self { woke, patience, opening, recorder, draft: None, later: None }
+    }
+
+    pub fn expect_opening(&mut self, opening: String) {
+        self.opening = opening;
     }
 
     pub fn has_speech(&self) -> bool {
@@ -99,7 +106,7 @@ impl Listening {
         if !text.is_empty() || phrase_ago.is_some() {
             return Some(Outcome::Spoken { text, woke: self.woke, phrase_ago });
         }
-        self.draft = None;
+        (self.draft, self.opening) = (None, String::new());
         let later = self.later.take()?;
         self.hear(later, actions)
     }
@@ -107,7 +114,8 @@ impl Listening {
     fn begin_draft(&mut self, actions: &mut Actions) {
         if self.draft.is_none() {
             let id = actions.next_id();
-            actions.push(Action::Transcribe { id, samples: self.recorder.samples() });
+            let (opening, samples) = (self.opening.clone(), self.recorder.samples());
+            actions.push(Action::Transcribe { id, opening, samples });
             self.draft = Some(Draft { id, words: None });
         }
     }

@@ -129,7 +129,7 @@ impl Dialogue {
 
     /// `has_phrase` says whether a text holds the wake phrase.
     pub fn wake(&mut self, wake: Wake, has_phrase: impl FnOnce(&str) -> bool, now: Instant) {
-        let Some(heard) = self.room.recall(wake) else { return };
+        let Some(heard) = self.room.recall(&wake) else { return };
         if self.floor.audible(now).client || (heard.over_reply && has_phrase(&self.said)) {
             return;
         }
@@ -145,6 +145,7 @@ impl Dialogue {
             Some(following) => {
                 self.floor.play(Owner::Chime, [Sound::Chime]);
                 let mut listening = self.listening(Some(ended), following.len());
+                listening.expect_opening(wake.opening);
                 let outcome = listening.hear(following, &mut self.actions);
                 self.phase = Phase::Listening(listening);
                 self.follow_listening(outcome, now);

@@ -67,18 +67,18 @@ impl Room {
         self.watched_from = self.position;
     }
 
-    pub fn recall(&self, wake: Wake) -> Option<Recalled> {
+    pub fn recall(&self, wake: &Wake) -> Option<Recalled> {
         let since = usize::try_from(self.position.checked_sub(wake.following)?).ok()?;
         let split = self.recent.len().checked_sub(since)?;
         if wake.following < self.watched_from {
             return None;
         }
-        let (phrase, ago) = match wake.includes_phrase {
+        let includes_phrase = !wake.opening.is_empty();
+        let (phrase, ago) = match includes_phrase {
             true => (split..split + LONGEST_PHRASE.min(since), since.saturating_sub(PHRASE)),
             false => (split.saturating_sub(PHRASE)..split, since),
         };
-        let before =
-            if wake.includes_phrase { split } else { split.saturating_sub(LONGEST_PHRASE) };
+        let before = if includes_phrase { split } else { split.saturating_sub(LONGEST_PHRASE) };
         let following = self.recent.range(split..);
         let is_mixed = following.clone().any(|(_, reply)| *reply) && self.heard_itself(before);
         Some(Recalled {

@@ -50,7 +50,7 @@ impl Scene {
                     self.sounds.push(sound);
                 }
                 Action::Hush { through } => self.playing.retain(|&id| id > through),
-                Action::Transcribe { id, samples } => self.drafts.push((id, samples.len())),
+                Action::Transcribe { id, samples, .. } => self.drafts.push((id, samples.len())),
                 Action::Send(FromHelper::Turn { id, utterance }) => {
                     self.turns.push((id, utterance))
                 }
@@ -69,7 +69,7 @@ impl Scene {
     }
 
     fn wake_at(&mut self, following: u64) {
-        let wake = Wake { following, includes_phrase: false };
+        let wake = Wake { following, opening: String::new() };
         self.dialogue.wake(wake, |said| said.contains("hexis"), self.now);
         self.step();
     }

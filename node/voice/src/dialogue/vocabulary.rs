@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 pub struct Client(pub u64);
 
 /// The phrase was heard. Frames are counted from the first that the dialogue heard.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Wake {
     /// The first frame that may hold a request.
     pub following: u64,
-    /// Whether the phrase itself lies after that frame, and not before it.
-    pub includes_phrase: bool,
+    /// The words from that frame on, up to and with the phrase. Empty if the phrase lies before it.
+    pub opening: String,
 }
 
 /// A transcript.
@@ -33,8 +33,10 @@ pub enum Action {
         first: u64,
         samples: Vec<f32>,
     },
+    /// The words after `opening`.
     Transcribe {
         id: u64,
+        opening: String,
         samples: Vec<f32>,
     },
     AbortTranscription,

@@ -210,9 +210,9 @@ impl Helper {
                         watcher.watch(first, samples);
                     }
                 }
-                Action::Transcribe { id, samples } => {
+                Action::Transcribe { id, opening, samples } => {
                     if let Some(scribe) = &mut self.scribe {
-                        scribe.transcribe(id, samples);
+                        scribe.transcribe(id, opening, samples);
                     }
                 }
                 Action::AbortTranscription => self.scribe.iter().for_each(Scribe::abort),

@@ -27,7 +27,7 @@ impl Watcher {
                     Ok(None) => continue,
                     Ok(Some(wake)) => Event::Woke(Wake {
                         following: next.saturating_sub((wake.following.len() / Vad::FRAME) as u64),
-                        includes_phrase: !wake.words.is_empty(),
+                        opening: wake.opening,
                     }),
                     Err(error) => Event::Broken(error.to_string()),
                 });

@@ -86,6 +86,8 @@ fn a_text_is_written_as_speech_without_its_markup() {
         heard.contains("3.14") && !heard.contains("aster") && !heard.contains("hash"),
         "{heard}"
     );
+    user.ok("voice say --output again.wav 'The value is 3.14 today. h@l $(exit 1)'");
+    user.shell("cmp said.wav again.wav");
     user.run("voice say --output nothing.wav ' ... '").exited(1).saying("nothing to say");
     assert!(!user.path("nothing.wav").exists());
 }

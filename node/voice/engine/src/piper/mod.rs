@@ -135,8 +135,13 @@ impl Voice {
         let known = |(name, value): (_, Value)| Some((self.network.find_node(name)?, value.into()));
         let given = inputs.into_iter().filter_map(known).collect();
         let output = self.network.node_id("output").map_err(SpeechError::of("Piper"))?;
-        let [sound] =
-            self.network.run_n(given, [output], None).map_err(SpeechError::of("Piper"))?;
+        // Piper draws noise from its thread's generator. Seeded, a text always sounds the same, and
+        // a wake phrase always gets the same references.
+        let ran = rten::thread_pool().run(|| {
+            fastrand::seed(0);
+            self.network.run_n(given, [output], None)
+        });
+        let [sound] = ran.map_err(SpeechError::of("Piper"))?;
         let (_, mut sound) = sound.into_shape_vec::<f32, 4>().map_err(SpeechError::of("Piper"))?;
         normalise(&mut sound, PEAK);
         Ok(sound)

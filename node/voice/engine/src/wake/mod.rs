@@ -11,7 +11,7 @@ use std::path::Path;
 pub use phrase::Phrase;
 pub use references::References;
 
-use self::confirmer::Confirmer;
+use self::confirmer::{Clip, Confirmed, Confirmer};
 use self::proposer::{Proposal, Proposer};
 use crate::{Models, Result, Vad};
 
@@ -26,18 +26,15 @@ pub struct WakeDetector {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Wake {
-    /// The samples pushed before `following`. If the speaker paused after the phrase, that is
-    /// where it ended. If not, it is just before the phrase, since a cut between two words could
-    /// lose one: [`Phrase::strip`] takes the phrase off the transcript.
-    pub end: u64,
-    /// The audio pushed since `end`.
+    /// The audio since the phrase, if the speaker paused there. If not, it has the phrase too,
+    /// since a cut between two words could lose one.
     pub following: Vec<f32>,
-    /// The words heard after the phrase so far.
-    pub words: String,
+    /// The words of `following` up to and with the phrase. Empty if it lacks the phrase.
+    pub opening: String,
 }
 
 impl WakeDetector {
-    pub const DEFAULT_THRESHOLD: f32 = 0.35;
+    pub const DEFAULT_THRESHOLD: f32 = 0.3;
 
     /// `folder` holds the phrase's [`References`].
     pub fn load(models: &Models, folder: &Path, phrase: Phrase, threshold: f32) -> Result<Self> {
@@ -57,7 +54,7 @@ impl WakeDetector {
                 && let Some(mut wake) = self.judge(&proposal)?
             {
                 wake.following.extend(&samples[heard..]);
-                self.proposer.reset(samples.len() - heard);
+                self.proposer.reset();
                 return Ok(Some(wake));
             }
         }
@@ -65,25 +62,29 @@ impl WakeDetector {
         Ok(None)
     }
 
-    /// Forgets the audio so far. The count of samples goes on.
+    /// Forgets the audio so far.
     pub fn reset(&mut self) {
-        self.proposer.reset(std::mem::take(&mut self.unheard).len());
-        self.postponed = false;
+        self.proposer.reset();
+        (self.unheard, self.postponed) = (Vec::new(), false);
     }
 
-    fn judge(&mut self, &Proposal { start, pause }: &Proposal) -> Result<Option<Wake>> {
+    fn judge(&mut self, &Proposal { start, opens, pause }: &Proposal) -> Result<Option<Wake>> {
         let is_second_look = std::mem::take(&mut self.postponed);
-        let Some(words) = self.confirmer.confirm(self.proposer.since(start))? else {
-            return Ok(None);
-        };
-        // The clip may end inside a longer word, as "Alexa" does in "Alexander".
-        if words.is_empty() && pause.is_none() && !is_second_look {
-            self.postponed = true;
-            self.proposer.postpone(start);
-            return Ok(None);
-        }
-        let following = self.proposer.since(pause.filter(|_| words.is_empty()).unwrap_or(start));
-        let end = self.proposer.now() - following.len() as u64;
-        Ok(Some(Wake { end, following: following.to_vec(), words }))
+        let samples = self.proposer.since(start);
+        let after = pause.map_or(&[][..], |pause| self.proposer.since(pause));
+        let clip = Clip { samples, end: samples.len().saturating_sub(after.len()), opens };
+        Ok(match self.confirmer.confirm(&clip)? {
+            None => None,
+            Some(Confirmed { goes_on: false, .. }) if pause.is_some() => {
+                Some(Wake { following: after.to_vec(), opening: String::new() })
+            }
+            // The clip may end inside a longer word, as "Alexa" does in "Alexander".
+            Some(Confirmed { goes_on: false, .. }) if !is_second_look => {
+                self.postponed = true;
+                self.proposer.postpone(start);
+                None
+            }
+            Some(Confirmed { opening, .. }) => Some(Wake { following: samples.to_vec(), opening }),
+        })
     }
 }

@@ -27,10 +27,11 @@ pub struct Phrase {
 impl Phrase {
     pub fn new(text: &str, language: Language) -> Result<Self> {
         let espeak = Arc::new(Espeak::new(language.espeak_voice()));
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let words_typed = text.split(|c: char| c.is_whitespace() || c.is_control());
+        let text = words_typed.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
         let mut phrase = Self { text, language: language.or_english(), sounds: Vec::new(), espeak };
         phrase.sounds = phrase.pronounce(&words(&phrase.text))?.concat();
-        match sounds::syllables(&phrase.sounds) {
+        match phrase.syllables() {
             count if count < *SYLLABLES.start() => Err(SpeechError::ShortPhrase(phrase.text)),
             count if count > *SYLLABLES.end() => Err(SpeechError::LongPhrase(*SYLLABLES.end())),
             _ => Ok(phrase),
@@ -49,13 +50,24 @@ impl Phrase {
     /// `transcript` without the phrase at its start, if it is there.
     pub fn strip(&self, transcript: &str) -> Result<String> {
         let words = words(transcript);
-        let opening = &words[..words.len().min(LEAD_IN + sounds::syllables(&self.sounds))];
+        let opening = &words[..words.len().min(LEAD_IN + self.syllables())];
         let opens = |found: &Match| match found.words.start {
             0 => found.distance <= SIMILAR,
             start => start <= LEAD_IN && found.distance <= SAME,
         };
         let skipped = self.find(opening)?.filter(opens).map_or(0, |found| found.words.end);
         Ok(words[skipped..].concat().trim().to_owned())
+    }
+
+    /// As a sentence would begin with it.
+    pub(super) fn as_written(&self) -> String {
+        let bare = self.text.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+        let mut letters = bare.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    }
+
+    pub(super) fn syllables(&self) -> usize {
+        sounds::syllables(&self.sounds)
     }
 
     pub(super) fn find(&self, words: &[&str]) -> Result<Option<Match>> {

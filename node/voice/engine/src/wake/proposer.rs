@@ -19,6 +19,8 @@ const PAUSE: usize = millis(220);
 const PATIENCE: usize = millis(600);
 /// A clip begins so long before the match, since a speaker may be slower than the references.
 const LEAD: usize = millis(500);
+/// Voice activity misses a soft first sound.
+const BEFORE_SPEECH: usize = millis(400);
 /// Whisper is asked once in this time, over a long run.
 const INTERVAL: usize = millis(1200);
 /// How many questions can be saved up in quiet.
@@ -51,6 +53,8 @@ struct Pending {
 /// A clip that ends now.
 pub(super) struct Proposal {
     pub start: u64,
+    /// Whether the speech began after that.
+    pub opens: bool,
     /// Where the speech stopped, if it has.
     pub pause: Option<u64>,
 }
@@ -89,8 +93,7 @@ impl Proposer {
         let quiet = (self.now - speech.end) as usize;
         // A short reference is matched at the start of the window, so after the speech is over.
         if self.pending.is_none() && quiet < self.span / 2 && self.matches() {
-            let start = self.now.saturating_sub((self.span + LEAD) as u64);
-            self.pending = Some(Pending { start, due: self.now + PATIENCE as u64 });
+            self.pending = Some(self.around_match(speech.start));
         }
         let pause = (quiet >= PAUSE && self.run == 0).then_some(speech.end);
         // Speech that goes on leaves one question for the pause after it.
@@ -102,7 +105,20 @@ impl Proposer {
         if pause.is_some() {
             self.speech = None;
         }
-        Some(Proposal { start, pause })
+        Some(Proposal { start, opens: speech.start >= start, pause })
+    }
+
+    /// A phrase that may open the speech gets a clip that does too, long enough for a slow speaker.
+    fn around_match(&self, began: u64) -> Pending {
+        let (start, due) =
+            (self.now.saturating_sub((self.span + LEAD) as u64), self.now + PATIENCE as u64);
+        if began < start {
+            return Pending { start, due };
+        }
+        Pending {
+            start: began.saturating_sub(BEFORE_SPEECH as u64),
+            due: due.max(began + (self.span + PATIENCE) as u64),
+        }
     }
 
     /// Proposes the clip from `start` again, when there is more of it.
@@ -114,13 +130,8 @@ impl Proposer {
         &self.recent[self.recent.len().saturating_sub((self.now - start) as usize)..]
     }
 
-    pub fn now(&self) -> u64 {
-        self.now
-    }
-
-    /// Forgets the sound so far, and lets `skipped` samples pass unheard.
-    pub fn reset(&mut self, skipped: usize) {
-        self.now += skipped as u64;
+    /// Forgets the sound so far.
+    pub fn reset(&mut self) {
         (self.run, self.speech, self.pending, self.fed) = (0, None, None, 0);
         self.recent.clear();
         self.rustpotter.reset();

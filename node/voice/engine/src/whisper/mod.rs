@@ -1,6 +1,7 @@
 //! Whisper's two networks, run by whisper.cpp. The choice of tokens is made here, because
 //! whisper.cpp's own loop cannot score a given text, stop at a loop, or tell silence from speech.
 
+mod fit;
 mod odds;
 mod reading;
 mod vocabulary;
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use whisper_rs::{FullParams, SamplingStrategy, WhisperContext, WhisperState};
 
+pub(crate) use fit::Fit;
 pub(crate) use odds::Odds;
 pub(crate) use reading::{Ending, Reading};
 pub(crate) use vocabulary::{Token, Vocabulary};
@@ -26,6 +28,8 @@ pub(crate) struct Whisper {
     state: WhisperState,
     language: Language,
     threads: usize,
+    /// The tokens that begin a transcript of the latest sound.
+    task: Vec<Token>,
     /// What a token takes on one thread, for as long as more threads beat it.
     to_beat: Option<Duration>,
 }
@@ -52,7 +56,8 @@ impl Whisper {
         let context = WhisperContext::new_with_params(&path, Default::default())
             .map_err(|error| SpeechError::Damaged { path, why: error.to_string() })?;
         let state = context.create_state().map_err(failed)?;
-        Ok(Self { vocabulary: Vocabulary::new(context), state, language, threads, to_beat: None })
+        let vocabulary = Vocabulary::new(context);
+        Ok(Self { vocabulary, state, language, threads, task: Vec::new(), to_beat: None })
     }
 
     /// Encodes `samples`, padded with silence to `context` ticks, and readies the decoder. The
@@ -80,7 +85,8 @@ impl Whisper {
             None => odds.best(self.vocabulary.languages.clone()),
         };
         self.decode(&[language, self.vocabulary.transcribe], 1)?;
-        Ok(Heard { past: 3, no_speech: odds.of(self.vocabulary.no_speech).exp() })
+        self.task = vec![self.vocabulary.start, language, self.vocabulary.transcribe];
+        Ok(Heard { past: self.task.len(), no_speech: odds.of(self.vocabulary.no_speech).exp() })
     }
 
     /// What may follow `token`, when it comes after the first `past` tokens that were given.

@@ -33,29 +33,41 @@ pub(crate) enum Ending {
 }
 
 impl Whisper {
-    /// Reads what was heard, in which the speech stops at sample `end`.
-    pub fn read(&mut self, heard: &Heard, end: usize, abort: &Abort) -> Result<Reading> {
+    /// Reads what was heard after `opening`, with which it is known to begin. The speech stops at
+    /// sample `end`.
+    pub fn read(
+        &mut self,
+        heard: &Heard,
+        opening: &[Token],
+        end: usize,
+        abort: &Abort,
+    ) -> Result<Reading> {
         let (times, stop) = (self.vocabulary.timestamps.clone(), self.vocabulary.end);
         let sample = |time: Token| (time - times.start) as usize * TICK;
         let (mut reading, mut line, mut all) = (Reading::default(), Vec::new(), Vec::new());
         let (mut token, mut opened, mut is_open) = (times.start, times.start, true);
         let (most, mut sum) = ((12 + end / SAMPLES_PER_TOKEN).min(MOST_TOKENS), 0.0);
+        if let Some((&last, before)) = opening.split_last() {
+            self.decode(&[&[token], before].concat(), heard.past)?;
+            token = last;
+        }
         for step in 0.. {
             abort.check()?;
-            let mut odds = self.after(token, heard.past + step)?;
-            if step == 0 {
+            let mut odds = self.after(token, heard.past + opening.len() + step)?;
+            if step == 0 && opening.is_empty() {
                 reading.annotation = odds.any(self.vocabulary.annotations.iter().copied());
             }
             odds.forbid(&self.vocabulary.annotations);
             let (word, later) = (odds.best(0..stop + 1), opened + 1..times.end);
             let repeated = repeated(&all);
+            let may_close = !line.is_empty() || (step == 0 && !opening.is_empty());
             token = if !is_open {
                 odds.best((opened..times.end).chain([stop]))
             } else if repeated > 0 || step >= most {
                 reading.ending = Ending::Loop;
                 line.truncate(line.len().saturating_sub(repeated));
                 odds.best(later)
-            } else if !line.is_empty() && odds.any(later.clone()).ln() > odds.of(word) {
+            } else if may_close && odds.any(later.clone()).ln() > odds.of(word) {
                 odds.best(later)
             } else {
                 word

@@ -17,11 +17,12 @@ pub(crate) struct Vocabulary {
     pub languages: Range<Token>,
     pub transcribe: Token,
     pub no_speech: Token,
-    pub no_timestamps: Token,
     /// One for each tick.
     pub timestamps: Range<Token>,
     /// What subtitles describe sounds with, as in `[MUSIC]`.
     pub annotations: Vec<Token>,
+    /// What ends a clause.
+    pub marks: Vec<Token>,
 }
 
 impl Vocabulary {
@@ -32,6 +33,10 @@ impl Vocabulary {
             bytes.iter().any(|byte| b"[]()<>{}*".contains(byte))
                 || bytes.trim_ascii().starts_with(&[0xe2, 0x99])
         };
+        let is_mark = |&token: &Token| {
+            let marks = [".", ",", "!", "?", "...", "。", "、"];
+            context.token_to_str(token).is_ok_and(|text| marks.contains(&text))
+        };
         Self {
             end: context.token_eot(),
             start: context.token_sot(),
@@ -39,9 +44,9 @@ impl Vocabulary {
             languages: context.token_lang(0)..context.token_translate(),
             transcribe: context.token_transcribe(),
             no_speech: context.token_nosp(),
-            no_timestamps: context.token_not(),
             timestamps: context.token_beg()..context.n_vocab(),
             annotations: (0..context.token_eot()).filter(is_annotation).collect(),
+            marks: (0..context.token_eot()).filter(is_mark).collect(),
             context,
         }
     }
@@ -52,6 +57,6 @@ impl Vocabulary {
     }
 
     pub fn tokens(&self, text: &str) -> Result<Vec<Token>> {
-        self.context.tokenize(text, text.len()).map_err(SpeechError::of("Whisper"))
+        self.context.tokenize(text, text.len() + 1).map_err(SpeechError::of("Whisper"))
     }
 }

@@ -1,0 +1,84 @@
+//! From the end of a question to the first sound of its answer, when the model is instant.
+
+use std::time::Duration;
+
+use hexis_testkit::audio::{Audio, RATE};
+use hexis_testkit::provider::{Provider, Wire};
+use hexis_testkit::world::{Gateway, Node, Process, resident};
+use hexis_testkit::{speech, wait_until};
+use hexis_voice_contract::CLOSING_PAUSE;
+
+use super::python;
+use crate::figure::{Figure, median, sample};
+
+const QUESTIONS: [&str; 3] = [
+    "Hey hexis, how full is the disk?",
+    "Hey hexis, what is the weather like?",
+    "Hey hexis, please tell me what is on my screen at the moment.",
+];
+const REPLY: &str = "The disk is about half full, so there is plenty of room. Anything else?";
+const ROUNDS: usize = 9;
+
+pub fn measure() -> Vec<Figure> {
+    let audio = Audio::start();
+    let (ours, memory) = hexis(&audio);
+    let (plain, greedy) = (baseline(&audio, 5), baseline(&audio, 1));
+    let share = |what, theirs| Figure::new(what, 100.0 * ours.div_duration_f64(theirs), "%");
+    vec![
+        Figure::ms("The closing pause of both", CLOSING_PAUSE),
+        Figure::ms("Hexis: from the end of speech to the first sound, median", ours),
+        Figure::ms("The Python pipeline, the same", plain),
+        share("  Hexis's share of that", plain).at_most(60.0),
+        Figure::ms("The Python pipeline without its beam search", greedy),
+        share("  Hexis's share of that", greedy),
+        Figure::mib("The helper after these turns, resident", memory),
+    ]
+}
+
+fn hexis(audio: &Audio) -> (Duration, u64) {
+    let (gateway, model, mut node) =
+        (Gateway::start(), Provider::start(Wire::OpenAi), Node::init("desk"));
+    gateway.ok(&model.init("openai"));
+    gateway.ok("config set voice.wake true");
+    node.set_env(speech::env().into_iter().chain(audio.env()));
+    node.ok("node wake setup -y");
+    node.dial(&gateway.ok("node invite --capability voice.turn"));
+    gateway.await_online("desk", true);
+    audio.await_microphone(true);
+    let delay = delay(audio, || {
+        model.say(REPLY);
+        wait_until("rest", || (node.json("voice status")["state"] == "idle").then_some(()));
+    });
+    assert_eq!(model.requests().len(), ROUNDS);
+    (delay, resident(node.json("voice status")["pid"].as_u64().unwrap() as u32, "VmRSS"))
+}
+
+fn baseline(audio: &Audio, beams: usize) -> Duration {
+    let mut python = python::baseline();
+    python.arg("--voice").arg(speech::models().join("piper-voices/en_US-ljspeech-medium.onnx"));
+    python.args(["--pause-ms", &CLOSING_PAUSE.as_millis().to_string()]);
+    python.args(["--reply", REPLY, "--beams", &beams.to_string()]).envs(audio.env());
+    let pipeline = Process::spawn(python);
+    pipeline.await_text("ready");
+    delay(audio, || ())
+}
+
+/// The median, as recordings of the microphone and the speaker show it.
+fn delay(audio: &Audio, mut prepare: impl FnMut()) -> Duration {
+    let mut questions = QUESTIONS.map(speech::spoken).into_iter().cycle();
+    median(&sample(ROUNDS, || {
+        prepare();
+        let (microphone, speaker) = (audio.record_microphone(), audio.record_speaker());
+        speaker.run_for(0.5);
+        let head_start = microphone.position() - speaker.position();
+        audio.play(&questions.next().unwrap());
+        // Looking at the recordings sooner would take the processor from what is measured.
+        std::thread::sleep(4 * CLOSING_PAUSE);
+        let ended = microphone.last_sound().unwrap() - head_start;
+        // Only the chime can come within the pause.
+        let began =
+            speaker.await_sound(ended + (0.9 * CLOSING_PAUSE.as_secs_f64() * RATE as f64) as usize);
+        speaker.await_quiet(1.0);
+        Duration::from_secs_f64((began - ended) as f64 / RATE as f64)
+    }))
+}
