@@ -56,7 +56,7 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     Home::locate().and_then(|home| cli.command.run(&home)).unwrap_or_else(|error| {
-        if !error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+        if error.downcast_ref::<io::Error>().is_none_or(|e| e.kind() != ErrorKind::BrokenPipe) {
             tell!("error: {}", text::escape_lines(&error.to_string()));
         }
         if passes_status_on() { attach::HEXIS_FAILED.into() } else { ExitCode::FAILURE }

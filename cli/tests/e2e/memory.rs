@@ -164,7 +164,8 @@ fn pull_keeps_only_a_whole_and_right_download() {
         machine.set_env([("HF_ENDPOINT", hub(mirror.path(Machine::MODEL), spoil).as_str())]);
         (machine.run("memory pull"), model_files(&machine))
     };
-    let faults: [(fn(&mut Vec<u8>), _); 3] = [
+    type Fault = fn(&mut Vec<u8>);
+    let faults: [(Fault, _); 3] = [
         (|answer| answer.truncate(1_000_000), "cannot download"),
         (|answer| answer[1_000_000] ^= 1, "SHA-256"),
         (|answer| answer[9..12].copy_from_slice(b"404"), "404"),

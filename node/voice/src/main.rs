@@ -42,7 +42,7 @@ fn main() -> ExitCode {
     let Err(error) = Home::locate().and_then(|home| command.run(&home)) else {
         return ExitCode::SUCCESS;
     };
-    if !error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+    if error.downcast_ref::<io::Error>().is_none_or(|e| e.kind() != ErrorKind::BrokenPipe) {
         tell!("error: {}", text::escape(&error.to_string().replace('\n', ". ")));
     }
     ExitCode::FAILURE

@@ -167,7 +167,8 @@ fn answers_that_nobody_asked_for_make_no_sound_and_open_nothing() {
 
 #[test]
 fn however_a_turn_fails_the_next_wake_is_heard() {
-    let faults: [(fn(&mut Scene), Option<&str>); 6] = [
+    type Fault = fn(&mut Scene);
+    let faults: [(Fault, Option<&str>); 6] = [
         (|it| it.answer(Answer::Failed(Notice::new("No model.", "Run init"))), Some("No model.")),
         (|it| it.answer(Answer::Unsupported(0)), Some("too old")),
         (|it| it.answer(Answer::Yield(())), None),
