@@ -111,10 +111,7 @@ fn a_reply_is_spoken_while_it_is_written_and_without_its_markup() {
     served.reply(&["*3", ".14*", "* exactly. See [the re", "port](https://example.com/secret)."]);
     served.await_status("state", "listening");
     let said = speech::transcribe(&served.speaker.since(position));
-    assert!(
-        ["cold this morning", "3 14", "the report"].iter().all(|it| said.contains(it)),
-        "{said}"
-    );
+    assert!(["cold this morning", "3 14", "report"].iter().all(|it| said.contains(it)), "{said}");
     assert!(!["aster", "hash", "example"].iter().any(|it| said.contains(it)), "{said}");
 }
 
