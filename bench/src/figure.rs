@@ -16,7 +16,7 @@ impl Figure {
         Self { what: what.to_string(), value, unit, target: None }
     }
 
-    pub fn mib(what: &str, kib: u64) -> Self {
+    pub fn mib(what: impl ToString, kib: u64) -> Self {
         Self::new(what, kib as f64 / 1024.0, "MiB")
     }
 
@@ -24,7 +24,7 @@ impl Figure {
         Self::new(what, time.as_secs_f64() * 1000.0, "ms")
     }
 
-    pub fn seconds(what: &str, time: Duration) -> Self {
+    pub fn seconds(what: impl ToString, time: Duration) -> Self {
         Self::new(what, time.as_secs_f64(), "s")
     }
 
@@ -40,6 +40,16 @@ impl Figure {
         Self { target: Some((format!("at least {target}"), self.value >= target)), ..self }
     }
 
+    pub fn ratio(what: impl ToString, part: Duration, whole: Duration) -> Self {
+        Self::new(what, part.div_duration_f64(whole), "×")
+    }
+
+    pub fn to_json(&self, group: &str) -> serde_json::Value {
+        let Self { what, value, unit, target } = self;
+        let (target, met) = target.clone().unzip();
+        serde_json::json!({"group": group, "what": what.trim(), "value": value, "unit": unit, "target": target, "met": met})
+    }
+
     pub fn is_met(&self) -> bool {
         self.target.as_ref().is_none_or(|(_, is_met)| *is_met)
     }
@@ -48,7 +58,7 @@ impl Figure {
 impl fmt::Display for Figure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { what, value, unit, target } = self;
-        write!(formatter, "{what:<64}{value:>9.1} {unit:<4}")?;
+        write!(formatter, "{what:<64}{value:>9.2} {unit:<4}")?;
         let verdict = if self.is_met() { "met" } else { "MISSED" };
         target.as_ref().map_or(Ok(()), |(target, _)| write!(formatter, " {target}: {verdict}"))
     }
@@ -78,4 +88,22 @@ pub fn sample(rounds: usize, round: impl FnMut() -> Duration) -> Vec<Duration> {
 
 pub fn median(sorted: &[Duration]) -> Duration {
     sorted[sorted.len() / 2]
+}
+
+/// The times of several kinds of work, each shortest first. They take turns, so that a drift in
+/// the machine's speed falls on all alike.
+pub fn side_by_side<const N: usize>(
+    rounds: usize,
+    mut works: [&mut dyn FnMut(); N],
+) -> [Vec<Duration>; N] {
+    let mut times = [(); N].map(|()| Vec::new());
+    for _ in 0..rounds {
+        works.iter_mut().zip(&mut times).for_each(|(work, times)| times.push(time(work)));
+    }
+    times.iter_mut().for_each(|times| times.sort());
+    times
+}
+
+pub fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Runtime::new().unwrap()
 }

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use hexis_testkit::world::mesh;
+use hexis_protocol::JobId;
+use hexis_testkit::peer::{self, Peer};
+use hexis_testkit::world::{Node, mesh};
 
-use crate::figure::{Figure, median, sample, time, until};
+use crate::figure::{Figure, median, runtime, sample, time, until};
 
 const JOBS: usize = 20;
 const STARTS: usize = 21;
@@ -48,6 +50,25 @@ pub fn measure() -> Vec<Figure> {
     figures.extend([
         Figure::mib("Node at its peak, passing 1 GiB of output", node.daemon().memory("VmHWM")),
         Figure::mib("Gateway at its peak, the same", gateway.process.memory("VmHWM")),
+        Figure::mib("Node at its peak, under a gateway that only starts floods", besieged()),
     ]);
     figures
+}
+
+/// The gateway starts all the jobs that it can, each with more output than is kept, and takes no
+/// result.
+fn besieged() -> u64 {
+    let mut node = Node::init("desk");
+    node.allow_script("flood", "head -c 6M /dev/zero; head -c 6M /dev/zero >&2");
+    let hash = node.rule_hash("flood");
+    runtime().block_on(async {
+        let gateway = std::sync::Arc::new(Peer::gateway(&mut node).await);
+        let ask = |_| {
+            let start = peer::start(JobId::random(), peer::call("system.run", "flood"), &hash);
+            let gateway = gateway.clone();
+            async move { gateway.ask(&start).await }
+        };
+        (0..1000).map(ask).collect::<tokio::task::JoinSet<_>>().join_all().await;
+        node.daemon().memory("VmHWM")
+    })
 }

@@ -2,11 +2,17 @@
 
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
-mod api;
+mod faults;
 mod figure;
+mod fleet;
+mod floor;
 mod footprint;
+mod job;
 mod link;
+mod load;
 mod recall;
+mod ssh;
+mod stored;
 mod turn;
 mod voice;
 
@@ -19,6 +25,11 @@ type Group = fn() -> Vec<Figure>;
 const GROUPS: &[(&str, Group)] = &[
     ("footprint", footprint::measure),
     ("link", link::measure),
+    ("ssh", ssh::measure),
+    ("job", job::measure),
+    ("fleet", fleet::measure),
+    ("stored", stored::measure),
+    ("faults", faults::measure),
     ("turn", turn::measure),
     ("recall", recall::measure),
     ("wake", voice::wake::measure),
@@ -27,7 +38,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("reply", voice::reply::measure),
 ];
 
-/// Fails if a target is missed.
+/// Prints a table, and then the same as one line of JSON. Fails if a target is missed.
 fn main() -> ExitCode {
     let asked: Vec<String> = std::env::args().skip(1).collect();
     let names: Vec<&str> = GROUPS.iter().map(|(name, _)| *name).collect();
@@ -35,15 +46,17 @@ fn main() -> ExitCode {
         eprintln!("There is no group {odd}. There are: {}.", names.join(", "));
         return ExitCode::FAILURE;
     }
-    let mut all_met = true;
+    let (mut all_met, mut figures) = (true, Vec::new());
     for (name, measure) in GROUPS {
         if asked.is_empty() || asked.iter().any(|group| group == name) {
             println!("{name}");
             for figure in measure() {
                 println!("  {figure}");
                 all_met &= figure.is_met();
+                figures.push(figure.to_json(name));
             }
         }
     }
+    println!("{}", serde_json::Value::from(figures));
     if all_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

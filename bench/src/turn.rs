@@ -1,10 +1,9 @@
 //! What Hexis adds to a turn: everything, when the model is instant and there is nothing to recall.
 
 use hexis_testkit::provider::{Provider, Wire};
-use hexis_testkit::world::mesh;
+use hexis_testkit::world::{Api, mesh};
 use serde_json::json;
 
-use crate::api::Api;
 use crate::figure::{Figure, median, sample, time};
 
 const TURNS: usize = 201;

@@ -56,11 +56,19 @@ pub fn submit(
 ) -> Result<Ended> {
     let id = Arc::new(OnceLock::new());
     cancel_on_interrupt(instance.clone(), Arc::clone(&id))?;
-    let body = client.persist(|client| client.post_and_open("/jobs/stream", asked));
-    let body = body.map_err(|error| unconfirmed(error, asked.id))?;
-    relay(client, body, Offsets::default(), &id, sinks, |client| {
-        client.post_and_open("/jobs/stream", asked)
-    })
+    submit_as(client, asked, &id, sinks)
+}
+
+/// Like [`submit`], for a caller that does the cancelling. `id` is set once the job exists.
+pub fn submit_as(
+    client: &mut Client,
+    asked: &NewJob,
+    id: &OnceLock<JobId>,
+    sinks: Sinks,
+) -> Result<Ended> {
+    let open = |client: &Client| client.post_and_open("/jobs/stream", asked);
+    let body = client.persist(open).map_err(|error| unconfirmed(error, asked.id))?;
+    relay(client, body, Offsets::default(), id, sinks, open)
 }
 
 /// Stays with a job that exists, from the offsets `from`.
@@ -70,16 +78,19 @@ pub fn follow(client: &mut Client, id: JobId, from: Offsets, sinks: Sinks) -> Re
 }
 
 /// The error for a job whose fate the gateway is not there to tell.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the gateway went away and has not come back. The job may still run, and its result is kept. \
+     Run: hexis up; hexis node jobs wait {0}"
+)]
+pub struct Unconfirmed(JobId);
+
 pub fn unconfirmed(
     error: ClientError,
     id: Option<JobId>,
 ) -> Box<dyn std::error::Error + Send + Sync> {
     match id.filter(|_| error.is_gateway_away()) {
-        Some(id) => format!(
-            "the gateway went away and has not come back. The job may still run, and its result \
-             is kept. Run: hexis up; hexis node jobs wait {id}"
-        )
-        .into(),
+        Some(id) => Unconfirmed(id).into(),
         None => error.into(),
     }
 }
@@ -114,7 +125,11 @@ fn relay(
                     format!("cannot pass the output on: {error}. The job goes on; see: hexis node jobs show {id}")
                 })?;
             }
-            Ok(StreamEvent::Settled(job)) => return Ok(Ended { job: *job, missed }),
+            Ok(StreamEvent::Settled(job)) => {
+                // Read to its end, the connection can carry another request.
+                let _ = io::copy(&mut body, &mut io::sink());
+                return Ok(Ended { job: *job, missed });
+            }
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                 return Err(ClientError::Lost(error).into());
             }
@@ -131,6 +146,19 @@ fn relay(
 }
 
 impl Ended {
+    /// What went wrong, in a few words.
+    pub fn fault(&self) -> Option<String> {
+        let Job { state, exit_code, reason, .. } = &self.job;
+        match (state, exit_code) {
+            (JobState::Succeeded, _) if self.missed == 0 => None,
+            (JobState::Succeeded, _) => {
+                Some(format!("{} bytes of output were missed", self.missed))
+            }
+            (JobState::Failed, Some(code)) => Some(format!("exited with {code}")),
+            _ => Some(format!("{state}: {}", reason.as_deref().unwrap_or_default())),
+        }
+    }
+
     /// Says why a job has no status of its own, and gives the status to exit with.
     pub fn exit_code(&self) -> ExitCode {
         let Job { id, node, state, exit_code, reason, .. } = &self.job;
@@ -163,15 +191,20 @@ impl Ended {
     }
 }
 
-/// The first Ctrl+C cancels the job, and a second one leaves without waiting.
-fn cancel_on_interrupt(instance: Instance, id: Arc<OnceLock<JobId>>) -> io::Result<()> {
+/// A flag that the first Ctrl+C sets. A second one leaves without waiting.
+pub fn interrupts() -> io::Result<Arc<AtomicBool>> {
     let interrupted = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register_conditional_shutdown(
         SIGINT,
         HEXIS_FAILED.into(),
         Arc::clone(&interrupted),
     )?;
-    signal_hook::flag::register(SIGINT, interrupted)?;
+    signal_hook::flag::register(SIGINT, Arc::clone(&interrupted))?;
+    Ok(interrupted)
+}
+
+fn cancel_on_interrupt(instance: Instance, id: Arc<OnceLock<JobId>>) -> io::Result<()> {
+    interrupts()?;
     let mut signals = Signals::new([SIGINT])?;
     std::thread::spawn(move || {
         signals.forever().next();

@@ -18,6 +18,8 @@ const ANSWER_PATIENCE: Duration = Duration::from_secs(30);
 /// How long a command waits for a gateway that is starting, or that went away under it.
 const RESTART_PATIENCE: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(25);
+/// One for each job that can be under way in a run on many nodes.
+const KEPT_CONNECTIONS: usize = 512;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
@@ -45,6 +47,7 @@ impl ClientError {
     }
 }
 
+#[derive(Clone)]
 pub struct Client {
     agent: Agent,
     base: String,
@@ -73,6 +76,9 @@ impl Client {
         let token = instance.cli_token()?.ok_or(ClientError::NoToken)?;
         let config =
             Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
+        let config = config
+            .max_idle_connections(KEPT_CONNECTIONS)
+            .max_idle_connections_per_host(KEPT_CONNECTIONS);
         Ok(Self {
             agent: config.timeout_recv_response(Some(ANSWER_PATIENCE)).build().new_agent(),
             base: format!("http://{}/api", running.api),

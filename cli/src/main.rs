@@ -8,6 +8,7 @@ mod client;
 mod commands;
 mod home;
 mod json;
+mod log_file;
 mod prompt;
 mod service;
 mod table;

@@ -1,14 +1,12 @@
 //! The two long-running processes, the gateway and the node: serving, starting and stopping.
 
-use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use hexis_files::{self as files, FileError, LockPath, LockState};
+use hexis_files::{LockPath, LockState};
 use rustix::process::{Pid, Signal, kill_process};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -22,9 +20,8 @@ use tracing_subscriber::prelude::*;
 
 use crate::Result;
 use crate::home::Home;
+use crate::log_file::LogFile;
 
-/// A longer log is set aside at the next start, in place of the one set aside before.
-const MAX_LOG: u64 = 10 << 20;
 const START_PATIENCE: Duration = Duration::from_secs(60);
 /// Above the longest that ending jobs and saying goodbye can take.
 const STOP_PATIENCE: Duration = Duration::from_secs(15);
@@ -49,12 +46,14 @@ impl Mode {
         mut runtime: Builder,
         work: impl AsyncFnOnce(Shutdown) -> Result,
     ) -> Result {
-        let mut writer = BoxMakeWriter::new(io::stderr);
         if self.background {
             rustix::process::setsid()?;
-        } else if let Ok(file) = open_log(log) {
-            writer = BoxMakeWriter::new(writer.and(Arc::new(file)));
         }
+        let writer = match LogFile::open(log).map(Mutex::new) {
+            Ok(file) if self.background => BoxMakeWriter::new(file),
+            Ok(file) => BoxMakeWriter::new(io::stderr.and(file)),
+            Err(_) => BoxMakeWriter::new(io::stderr),
+        };
         let clock: fn(&mut Writer<'_>) -> std::fmt::Result =
             |line| write!(line, "{}", jiff::ZonedDateTime::now().strftime("%F %T"));
         let lines = tracing_subscriber::fmt::layer().with_target(false).with_timer(clock);
@@ -102,8 +101,11 @@ pub fn start(
 ) -> Result {
     let mut command = Command::new(std::env::current_exe()?);
     configure(&mut command).arg("--background").env(Home::VARIABLE, &home.folder).current_dir("/");
-    let mut child =
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(open_log(log)?).spawn()?;
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(LogFile::open(log)?.file)
+        .spawn()?;
     let began = Instant::now();
     while !ready(child.id())? {
         if let Some(status) = child.try_wait()? {
@@ -157,13 +159,4 @@ pub fn stop<T: Serialize + DeserializeOwned>(
         }
         std::thread::sleep(POLL);
     }
-}
-
-fn open_log(path: &Path) -> Result<File> {
-    path.parent().map(files::create_dir).transpose()?;
-    if path.metadata().is_ok_and(|log| log.len() > MAX_LOG) {
-        fs::rename(path, path.with_extension("log.old")).map_err(FileError::of("rename", path))?;
-    }
-    let file = File::options().create(true).append(true).mode(0o600).open(path);
-    Ok(file.map_err(FileError::of("open", path))?)
 }

@@ -51,6 +51,14 @@ pub fn relative(time: Timestamp) -> String {
     if seconds < 0 { format!("in {amount}") } else { format!("{amount} ago") }
 }
 
+/// The first `width` characters, with a mark if there were more.
+pub fn clip(mut text: String, width: usize) -> String {
+    if let Some((end, _)) = text.char_indices().nth(width) {
+        text.replace_range(end.., "…");
+    }
+    text
+}
+
 /// The items with commas between them, or "none".
 pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     Some(text::join(items)).filter(|joined| !joined.is_empty()).unwrap_or_else(|| "none".to_owned())

@@ -7,6 +7,7 @@ CREATE TABLE nodes (
     name          TEXT NOT NULL,
     name_key      TEXT NOT NULL,
     approved      TEXT NOT NULL,
+    tags          TEXT NOT NULL DEFAULT '[]',
     offer         TEXT NOT NULL,
     address       TEXT NOT NULL,
     system        TEXT NOT NULL,
@@ -62,6 +63,7 @@ CREATE TABLE jobs (
     idempotency_key  TEXT,
     node_id          TEXT COLLATE "C" NOT NULL REFERENCES nodes (id),
     state            TEXT NOT NULL,
+    gateway          BIGINT NOT NULL,
     capability       TEXT NOT NULL,
     command          TEXT NOT NULL,
     rule_hash        TEXT NOT NULL,
@@ -89,3 +91,5 @@ CREATE UNIQUE INDEX jobs_by_key ON jobs (idempotency_key) WHERE idempotency_key 
 CREATE INDEX jobs_by_node ON jobs (node_id, seq);
 CREATE INDEX jobs_queued ON jobs (node_id, seq) WHERE state = 'queued';
 CREATE INDEX jobs_running ON jobs (node_id, seq) WHERE state = 'running';
+CREATE INDEX jobs_unsuccessful ON jobs (state, seq)
+    WHERE finished_at IS NOT NULL AND state <> 'succeeded';

@@ -22,6 +22,7 @@ CREATE TABLE calls (
     tool            TEXT NOT NULL,
     context         TEXT NOT NULL,
     asked_by        TEXT NOT NULL,
+    gateway         BIGINT NOT NULL,
     conversation_id TEXT,
     cost            BIGINT NOT NULL,
     decision        TEXT NOT NULL,

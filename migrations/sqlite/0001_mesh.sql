@@ -7,6 +7,7 @@ CREATE TABLE nodes (
     -- The name in lower case.
     name_key      TEXT NOT NULL,
     approved      TEXT NOT NULL,
+    tags          TEXT NOT NULL DEFAULT '[]',
     offer         TEXT NOT NULL,
     address       TEXT NOT NULL,
     system        TEXT NOT NULL,
@@ -66,6 +67,8 @@ CREATE TABLE jobs (
     idempotency_key  TEXT,
     node_id          TEXT NOT NULL REFERENCES nodes (id),
     state            TEXT NOT NULL,
+    -- The gateway process that sees it through. With SQLite there is one, and it is 0.
+    gateway          INTEGER NOT NULL,
     capability       TEXT NOT NULL,
     command          TEXT NOT NULL,
     rule_hash        TEXT NOT NULL,
@@ -95,3 +98,5 @@ CREATE UNIQUE INDEX jobs_by_key ON jobs (idempotency_key) WHERE idempotency_key 
 CREATE INDEX jobs_by_node ON jobs (node_id, seq);
 CREATE INDEX jobs_queued ON jobs (node_id, seq) WHERE state = 'queued';
 CREATE INDEX jobs_running ON jobs (node_id, seq) WHERE state = 'running';
+CREATE INDEX jobs_unsuccessful ON jobs (state, seq)
+    WHERE finished_at IS NOT NULL AND state <> 'succeeded';

@@ -21,6 +21,7 @@ CREATE TABLE calls (
     tool            TEXT NOT NULL,
     context         TEXT NOT NULL,
     asked_by        TEXT NOT NULL,
+    gateway         INTEGER NOT NULL,
     -- No reference, since the record outlives a deleted conversation.
     conversation_id TEXT,
     cost            INTEGER NOT NULL,

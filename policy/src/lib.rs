@@ -3,6 +3,7 @@
 pub mod address;
 pub mod deadline;
 pub mod gate;
+pub mod lobby;
 mod node;
 pub mod pairing;
 mod permit;

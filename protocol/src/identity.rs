@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
 use ed25519_dalek::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey};
-use ed25519_dalek::{SigningKey, VerifyingKey};
+use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -38,6 +38,11 @@ impl Keypair {
         PublicKey(self.0.verifying_key())
     }
 
+    /// `purpose` keeps a signature from standing for anything else, a TLS handshake included.
+    pub fn sign(&self, purpose: &str, message: &[u8]) -> Signature {
+        Signature(self.0.sign(&with_purpose(purpose, message)).to_bytes())
+    }
+
     /// A secret for `purpose` that lasts as long as the key and reveals nothing of it.
     pub fn derive(&self, purpose: &str) -> [u8; 32] {
         use aws_lc_rs::hmac;
@@ -55,7 +60,15 @@ impl Keypair {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+fn with_purpose(purpose: &str, message: &[u8]) -> Vec<u8> {
+    [purpose.as_bytes(), b"\n", message].concat()
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature(#[serde(with = "hex")] [u8; 64]);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct PublicKey(VerifyingKey);
 
 impl PublicKey {
@@ -70,6 +83,27 @@ impl PublicKey {
 
     pub fn to_hex(&self) -> String {
         hex::encode(self.0.as_bytes())
+    }
+
+    pub fn has_signed(&self, purpose: &str, message: &[u8], signature: &Signature) -> bool {
+        let signature = ed25519_dalek::Signature::from_bytes(&signature.0);
+        self.0.verify_strict(&with_purpose(purpose, message), &signature).is_ok()
+    }
+}
+
+impl TryFrom<String> for PublicKey {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        let bytes = hex::FromHex::from_hex(&text).ok();
+        let key = bytes.and_then(|bytes| VerifyingKey::from_bytes(&bytes).ok());
+        key.map(Self).ok_or_else(|| Invalid::new(&text, "a public key", "It has 64 hex digits."))
+    }
+}
+
+impl From<PublicKey> for String {
+    fn from(key: PublicKey) -> Self {
+        key.to_hex()
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a node and a gateway share: identities, wire messages, framing and the QUIC set-up.
 //! `docs/protocol.md` describes the wire.
 
+pub mod cluster;
 pub mod frame;
 mod identity;
 pub mod input;
@@ -11,16 +12,17 @@ pub mod message;
 mod names;
 pub mod output;
 pub mod quic;
+pub mod receipt;
 pub mod text;
 mod tls;
 pub mod voice;
 
-pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret};
+pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret, Signature};
 pub use job::{Call, JobId, JobState, Outcome};
 pub use join::{Address, DEFAULT_PORT, JoinUrl};
 pub use names::{
-    Alias, Capabilities, Capability, IdempotencyKey, Invalid, NodeName, Note, PairingCode,
-    TokenName,
+    Alias, Capabilities, Capability, IdempotencyKey, Invalid, NodeName, Note, PairingCode, Tag,
+    Tags, TokenName,
 };
 
 /// The version of this build.

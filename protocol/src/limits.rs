@@ -9,9 +9,13 @@ const MIB: usize = 1024 * KIB;
 pub const MAX_FRAME: usize = MIB;
 /// The largest frame body from a key that nobody has approved: room for a hello and no more.
 pub const MAX_UNPAIRED_FRAME: usize = 16 * KIB;
+/// The largest frame body on a stream that a gateway opens to a node: room for a call.
+pub const MAX_REQUEST_FRAME: usize = 256 * KIB;
 /// How many capabilities one node may offer, so that an operator can read a request.
 pub const MAX_CAPABILITIES: usize = 64;
 
+/// Longer than any alias or rule hash, and short enough to store and show.
+pub const MAX_WORD: usize = 128;
 pub const MAX_ARGS: usize = 256;
 /// A job's arguments together, well inside a frame and the kernel's own limit.
 pub const MAX_ARG_BYTES: usize = 128 * KIB;

@@ -6,8 +6,8 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::frame::Message;
 use crate::output::{Offsets, Stream};
+use crate::receipt::Receipt;
 use crate::voice::{Notice, Utterance};
 use crate::{Alias, Call, Capabilities, JobId, NodeName, Outcome, PairingCode, Secret};
 
@@ -19,7 +19,7 @@ macro_rules! messages {
             $($(#[$about])* $variant($body),)+
         }
 
-        impl Message for $name {
+        impl $crate::frame::Message for $name {
             fn encode_body(&self, out: &mut Vec<u8>) -> postcard::Result<u16> {
                 match self {
                     $(Self::$variant(body) => postcard::to_io(body, out).map(|_| $kind),)+
@@ -35,6 +35,7 @@ macro_rules! messages {
         }
     };
 }
+pub(crate) use messages;
 
 messages! {
     /// From the node, on the control stream that it opens.
@@ -42,7 +43,7 @@ messages! {
         0x0101 => Hello(Hello),
         /// After the welcome, and whenever it changes.
         0x0102 => Offer(Offer),
-        /// After the welcome: the jobs in the node's journal.
+        /// After the welcome, and again while results wait: the jobs in the node's journal.
         0x0103 => Holding(Vec<JobId>),
         /// The daemon is about to exit: it delivers its last results and starts nothing more.
         0x0104 => Stopping(()),
@@ -97,6 +98,8 @@ messages! {
         0x0505 => NoRecord(()),
         /// The policy permits the job, which starts once its input has come.
         0x0506 => SendInput(()),
+        /// Just before `Finished`.
+        0x0507 => Receipt(Box<Receipt>),
     }
 }
 

@@ -91,6 +91,13 @@ checked_text!(
     "Use 1 to 64 letters, digits, dots, dashes and underscores, with a letter or digit first."
 );
 checked_text!(
+    /// An operator's label for a group of nodes, in lower case.
+    Tag,
+    |text: &str| word(&text.to_ascii_lowercase()),
+    "a tag",
+    "Use 1 to 64 letters, digits, dots, dashes and underscores, with a letter or digit first."
+);
+checked_text!(
     /// The name of an API token.
     TokenName,
     word,
@@ -127,6 +134,7 @@ checked_text!(
 );
 
 pub type Capabilities = BTreeSet<Capability>;
+pub type Tags = BTreeSet<Tag>;
 
 impl NodeName {
     /// The form in which names are unique and are looked up.

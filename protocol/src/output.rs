@@ -123,6 +123,14 @@ impl Spool {
         window.end = window.end.saturating_add(new.len() as u64);
     }
 
+    pub fn put_record(&mut self, record: &Record) {
+        for stream in Stream::BOTH {
+            let Excerpt { head, tail, total } = &record[stream];
+            self.put(stream, 0, head);
+            self.put(stream, total.saturating_sub(tail.len() as u64), tail);
+        }
+    }
+
     /// The next kept piece at or after `cursor`, which it advances.
     pub fn next(&self, cursor: &mut Offsets) -> Option<Output> {
         self.next_before(cursor, u64::MAX)
@@ -155,11 +163,7 @@ impl Spool {
 impl From<&Record> for Spool {
     fn from(record: &Record) -> Self {
         let mut spool = Self::new(RECORD_EDGE);
-        for stream in Stream::BOTH {
-            let Excerpt { head, tail, total } = &record[stream];
-            spool.put(stream, 0, head);
-            spool.put(stream, total.saturating_sub(tail.len() as u64), tail);
-        }
+        spool.put_record(record);
         spool
     }
 }

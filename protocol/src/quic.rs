@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use aws_lc_rs::hmac;
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
-use quinn::{Connection, ConnectionError, Endpoint, EndpointConfig, TransportConfig, VarInt};
+use quinn::{
+    AsyncUdpSocket, Connection, ConnectionError, Endpoint, EndpointConfig, TransportConfig, VarInt,
+};
 use quinn_proto::HashedConnectionIdGenerator;
 use rustls::pki_types::CertificateDer;
 
@@ -22,6 +24,15 @@ const GATEWAY_STREAMS: u32 = 2 * MAX_HELD_JOBS as u32;
 const NODE_STREAMS: u32 = 4;
 /// What a node buffers of a gateway's requests, which are small.
 const NODE_WINDOW: u32 = 4 << 20;
+
+/// Takes the burst from a fleet that answers at once. The system may allow less.
+const SOCKET_BUFFER: usize = 4 << 20;
+/// Each node that a crashed gateway left needs one reset. quinn would send 50 a second.
+const RESET_INTERVAL: Duration = Duration::from_micros(20);
+/// Checks and jobs that one gateway may have under way through another. Further ones wait.
+const PEER_STREAMS: u32 = 8192;
+/// Small, so that what a node keeps for a resume also covers this hop.
+const PEER_WINDOW: u32 = 512 << 10;
 
 /// Binds a gateway's endpoint.
 pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
@@ -39,7 +50,36 @@ pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
     let ids = u64::from_be_bytes(std::array::from_fn(|index| ids[index]));
     let mut config = EndpointConfig::new(Arc::new(reset));
     config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(ids)));
-    Endpoint::new(config, Some(server), UdpSocket::bind(address)?, Arc::new(quinn::TokioRuntime))
+    config.min_reset_interval(RESET_INTERVAL);
+    let socket = UdpSocket::bind(address)?;
+    let _ = rustix::net::sockopt::set_socket_recv_buffer_size(&socket, SOCKET_BUFFER);
+    Endpoint::new(config, Some(server), socket, Arc::new(quinn::TokioRuntime))
+}
+
+/// An endpoint for gateways that share `key`, over a `socket` that carries `datagram` bytes at a
+/// time. Each end must check the other's [`peer_key`].
+pub fn among_gateways(
+    key: &Keypair,
+    socket: Arc<dyn AsyncUdpSocket>,
+    datagram: u16,
+) -> io::Result<Endpoint> {
+    let mut transport = transport(PEER_STREAMS)?;
+    transport
+        .keep_alive_interval(Some(KEEP_ALIVE))
+        .stream_receive_window(PEER_WINDOW.into())
+        .initial_mtu(datagram)
+        .min_mtu(datagram)
+        .mtu_discovery_config(None);
+    let transport = Arc::new(transport);
+    let tls = QuicServerConfig::try_from(tls::server(key).map_err(io::Error::other)?);
+    let mut server = quinn::ServerConfig::with_crypto(Arc::new(tls.map_err(io::Error::other)?));
+    server.transport_config(Arc::clone(&transport));
+    let mut config = EndpointConfig::default();
+    config.max_udp_payload_size(datagram).map_err(io::Error::other)?;
+    let runtime = Arc::new(quinn::TokioRuntime);
+    let mut endpoint = Endpoint::new_with_abstract_socket(config, Some(server), socket, runtime)?;
+    endpoint.set_default_client_config(client(key, transport)?);
+    Ok(endpoint)
 }
 
 /// Lifts the limits that hold a peer while it is unpaired.
@@ -90,12 +130,9 @@ async fn handshake(
     key: &Keypair,
     address: SocketAddr,
 ) -> Result<(Dialled, Fingerprint), DialError> {
-    let tls = tls::client(key).map_err(io::Error::other)?;
-    let tls = QuicClientConfig::try_from(tls).map_err(io::Error::other)?;
     let mut transport = transport(GATEWAY_STREAMS)?;
     transport.keep_alive_interval(Some(KEEP_ALIVE)).receive_window(NODE_WINDOW.into());
-    let mut config = quinn::ClientConfig::new(Arc::new(tls));
-    config.transport_config(Arc::new(transport));
+    let config = client(key, Arc::new(transport))?;
 
     let local: IpAddr = match address.ip() {
         IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
@@ -108,6 +145,13 @@ async fn handshake(
         endpoint.connect_with(config, address, "hexis").map_err(io::Error::other)?.await?;
     let found = peer_key(&connection).ok_or_else(|| io::Error::other("it presented no key"))?;
     Ok((Dialled { endpoint, connection }, found.fingerprint()))
+}
+
+fn client(key: &Keypair, transport: Arc<TransportConfig>) -> io::Result<quinn::ClientConfig> {
+    let tls = QuicClientConfig::try_from(tls::client(key).map_err(io::Error::other)?);
+    let mut config = quinn::ClientConfig::new(Arc::new(tls.map_err(io::Error::other)?));
+    config.transport_config(transport);
+    Ok(config)
 }
 
 fn transport(peer_streams: u32) -> io::Result<TransportConfig> {

@@ -4,12 +4,14 @@
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
+use hexis_protocol::cluster::*;
 use hexis_protocol::frame::{self, Frame, Message};
 use hexis_protocol::message::*;
 use hexis_protocol::output::{Offsets, Stream};
 use hexis_protocol::quic::Close;
+use hexis_protocol::receipt::{Receipt, Statement, Summer};
 use hexis_protocol::voice::{Notice, Utterance};
-use hexis_protocol::{Call, Capabilities, Capability, JobId, JobState, Outcome, Secret};
+use hexis_protocol::{Call, Capabilities, Capability, JobId, JobState, Keypair, Outcome, Secret};
 
 /// A message, its kind, and its body field by field.
 type Golden<'a, M> = (M, u16, &'a [&'a [u8]]);
@@ -178,6 +180,60 @@ fn replies_keep_their_bytes() {
         (Reply::Finished(Outcome::exited(137)), 0x0504, &[b"\x06failed", b"\x01\x89", b"\x00"]),
         (Reply::NoRecord(()), 0x0505, &[]),
         (Reply::SendInput(()), 0x0506, &[]),
+        (
+            Reply::Receipt(Box::new(receipt())),
+            0x0507,
+            &[
+                JOB,
+                b"\x0asystem.run\x04logs\x04ab12\x01\x08/bin/log\x06failed\x01\x03",
+                b"\x01\x03\x40ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+                b"\x00\xac\x02",
+                b"\x403b6a27bcceb6a42d62a3a8d02a6f0d73653215771de243a63ac048a18b59da29",
+                b"\x80\x018272a198043a2c7a93791ddaac01d7edc92805dd8adc1bfdeb762e9a9259fab3",
+                b"4555aacd1f5b3bbe5d566c6bd0a3b5ea6ab88aab3b2a3eea4fd92f2e6fc7ec03",
+            ],
+        ),
+    ]);
+}
+
+/// Signed with the key whose seed is 32 zero bytes. The signature above is OpenSSL's.
+fn receipt() -> Receipt {
+    let seed = "MC4CAQAwBQYDK2VwBCIEIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA";
+    let pem = format!("-----BEGIN PRIVATE KEY-----\n{seed}\n-----END PRIVATE KEY-----\n");
+    let start =
+        Start { job: job(), call: call(), rule_hash: "ab12".into(), timeout_ms: 1, live: true };
+    let mut stdout = Summer::default();
+    stdout.add(b"a");
+    stdout.add(b"bc");
+    let statement = Statement::begun(&start, vec!["/bin/log".into()]);
+    Statement { stdout: Some(stdout.sum()), ..statement.ended(&Outcome::exited(3), 300) }
+        .sign(&Keypair::from_pem(&pem).unwrap())
+}
+
+#[test]
+fn a_receipt_holds_only_as_it_was_signed() {
+    assert!(receipt().is_genuine());
+    let mut changed = receipt();
+    changed.statement.argv.push(String::new());
+    assert!(!changed.is_genuine());
+    assert!(!Receipt { key: Keypair::generate().public(), ..receipt() }.is_genuine());
+}
+
+#[test]
+fn what_gateways_tell_each_other_keeps_its_bytes() {
+    let id = "ab".repeat(32);
+    let link = LinkName { node: id.parse().unwrap(), serial: 7 };
+    let node = &[b"\x40", id.as_bytes()].concat()[..];
+    assert_all_kinds(&[
+        (PeerRequest::Seats(()), 0x0801, &[]),
+        (PeerRequest::Tunnel(link), 0x0802, &[node, b"\x07"]),
+        (PeerRequest::Forget((link, job())), 0x0803, &[node, b"\x07", JOB]),
+    ]);
+    let seated = Seated { link, journal: 9, serving: true, age_ms: 300 };
+    assert_all_kinds(&[
+        (SeatNews::Seated(seated), 0x0901, &[node, b"\x07\x09\x01\xac\x02"]),
+        (SeatNews::Left(link.node), 0x0902, &[node]),
+        (SeatNews::Complete(()), 0x0903, &[]),
     ]);
 }
 

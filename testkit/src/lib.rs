@@ -7,6 +7,10 @@
 pub mod audio;
 #[cfg(target_os = "linux")]
 pub mod display;
+#[cfg(target_os = "linux")]
+pub mod faults;
+#[cfg(target_os = "linux")]
+pub mod peer;
 pub mod postgres;
 pub mod provider;
 mod server;

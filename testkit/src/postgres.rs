@@ -14,7 +14,7 @@ use crate::server::{self, Server};
 const VERSIONS: &str = "/usr/lib/postgresql";
 const USER: &str = "hexis";
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 5] = [
     "listen_addresses=127.0.0.1",
     "unix_socket_directories=",
     // In the folder, so that nothing is left elsewhere.
@@ -22,10 +22,9 @@ const SETTINGS: [&str; 7] = [
     "shared_buffers=16MB",
     // Enough for many tests at once, each with its pools.
     "max_connections=500",
-    // No test cuts the power.
-    "fsync=off",
-    "full_page_writes=off",
 ];
+/// No test cuts the power.
+const HASTY: &[&str] = &["fsync=off", "full_page_writes=off"];
 
 /// Waits for the end of its input. `$1` is `pg_ctl`, and `$2` is the folder.
 const WATCHDOG: &str = r#"read -r _; "$1" stop --mode=immediate --pgdata="$2/data"; rm -rf "$2""#;
@@ -34,8 +33,9 @@ const WATCHDOG: &str = r#"read -r _; "$1" stop --mode=immediate --pgdata="$2/dat
 /// ends in any way, so it may live in a `static`.
 pub struct Postgres {
     _watchdog: Watchdog,
-    _server: Server,
-    _folder: TempDir,
+    server: Server,
+    folder: TempDir,
+    settings: &'static [&'static str],
     port: u16,
     password: String,
 }
@@ -43,12 +43,35 @@ pub struct Postgres {
 impl Postgres {
     /// Makes a cluster, and returns once it takes connections.
     pub fn start() -> Self {
+        Self::start_with(HASTY)
+    }
+
+    /// One that syncs each commit, for measurements.
+    pub fn start_durable() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// Stops it as a crash would, does `meanwhile`, and starts it again at the same address.
+    pub fn crash(&mut self, meanwhile: impl FnOnce()) {
+        let mut stop = command(program("pg_ctl"), self.folder.path());
+        assert!(
+            stop.args(["stop", "--mode=immediate", "--pgdata=data"])
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+        meanwhile();
+        (self.server, _) = listen(self.folder.path(), self.settings, Some(self.port));
+    }
+
+    fn start_with(settings: &'static [&'static str]) -> Self {
         let folder = server::folder("hexis-postgres-");
         let watchdog = Watchdog::spawn(folder.path());
         let password = format!("{:032x}", rand::random::<u128>());
         initialise(folder.path(), &password);
-        let (server, port) = listen(folder.path());
-        Self { _watchdog: watchdog, _server: server, _folder: folder, port, password }
+        let (server, port) = listen(folder.path(), settings, None);
+        Self { _watchdog: watchdog, server, folder, settings, port, password }
     }
 
     /// The URL of a database that starts empty. Its user may create others.
@@ -68,13 +91,13 @@ fn initialise(folder: &Path, password: &str) {
 
 /// PostgreSQL takes neither port 0 nor an open socket. So offer it a port that was just free, and
 /// another if someone else was quicker.
-fn listen(folder: &Path) -> (Server, u16) {
+fn listen(folder: &Path, settings: &[&str], port: Option<u16>) -> (Server, u16) {
     crate::wait_until("a port for PostgreSQL", || {
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|port| port.local_addr());
-        let port = free.unwrap().port();
+        let port = port.unwrap_or(free.unwrap().port());
         let mut postgres = command(program("postgres"), folder);
         postgres.args(["-D", "data", "-p", &port.to_string()]);
-        postgres.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        postgres.args(SETTINGS.iter().chain(settings).flat_map(|setting| ["-c", setting]));
         let mut server = Server::spawn(postgres, folder);
         match server.try_wait_until("PostgreSQL to start", || is_ready(folder).then_some(())) {
             Ok(()) => Some((server, port)),

@@ -32,7 +32,7 @@ fn measure_set((name, set): (&str, &str)) -> Vec<Figure> {
             gateway.give_model();
         }
         let place = |(memory, question): &(&str, &str)| {
-            api.recall(question, with_model).iter().position(|found| found == memory)
+            super::recall(&api, question, with_model).iter().position(|found| found == memory)
         };
         let places: Vec<usize> = pairs.iter().filter_map(place).collect();
         let first = places.iter().filter(|place| **place == 0).count();
@@ -46,7 +46,8 @@ fn measure_set((name, set): (&str, &str)) -> Vec<Figure> {
 }
 
 pub(super) fn noise(api: &Api, unrelated: &[(&str, &str)], with_model: bool) -> Figure {
-    let noisy = unrelated.iter().filter(|(_, message)| !api.recall(message, with_model).is_empty());
+    let noisy =
+        unrelated.iter().filter(|(_, message)| !super::recall(api, message, with_model).is_empty());
     share("  unrelated messages that recall anything", noisy.count(), unrelated.len())
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use hexis_memory::{Embedder, Model};
+use hexis_protocol::Keypair;
 use hexis_store::{Database, MemoryEntry, Store};
 use hexis_testkit::postgres::Postgres;
 use hexis_testkit::world::{Gateway, Machine, quote, shared_cache};
@@ -33,7 +34,7 @@ fn measure_on(engine: &str, machine: Machine, url: &str, entries: &[MemoryEntry]
     let gateway = Gateway::start_on(machine, &format!("--database {}", quote(url)));
     let api = Api::of(&gateway);
     let idle = gateway.process.memory("VmRSS");
-    let first = time(|| assert!(api.recall("ref 4242", true)[0].ends_with("(ref 4242).")));
+    let first = time(|| assert!(super::recall(&api, "ref 4242", true)[0].ends_with("(ref 4242).")));
 
     let mut writer = Writer::new(2);
     let mut write = |name, count| (0..count).map(|_| writer.write(name)).collect::<Vec<_>>();
@@ -57,13 +58,14 @@ fn measure_on(engine: &str, machine: Machine, url: &str, entries: &[MemoryEntry]
 
 fn times(api: &Api, queries: &[String]) -> Vec<Duration> {
     let mut next = queries.iter();
-    sample(queries.len(), || time(|| drop(api.recall(next.next().unwrap(), true))))
+    sample(queries.len(), || time(|| drop(super::recall(api, next.next().unwrap(), true))))
 }
 
 fn seed(url: &str, entries: &[MemoryEntry]) {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(async {
-        let store = Store::open(&Database::parse(url, Path::new("")).unwrap()).await.unwrap();
+        let (database, key) = (Database::parse(url, Path::new("")).unwrap(), Keypair::generate());
+        let store = Store::open(&database, &key).await.unwrap();
         for batch in entries.chunks(5000) {
             store.add_memories(batch, Timestamp::now()).await.unwrap();
         }

@@ -1,4 +1,5 @@
 mod approvals;
+mod audit;
 mod chat;
 mod config;
 mod conversations;
@@ -52,8 +53,10 @@ pub enum Command {
     Memory(memory::Command),
     /// Set up speech on this machine, transcribe recordings and speak texts
     Voice(hexis_voice_contract::args::Voice),
-    /// Run an alias on a node, without asking
+    /// Run an alias on a node or on many, without asking
     Run(node::Run),
+    /// List, export and verify the record of jobs and decisions
+    Audit(audit::Audit),
     /// Set this machine up as a node, or work with the gateway's nodes
     #[command(subcommand)]
     Node(node::Command),
@@ -72,6 +75,7 @@ impl Command {
         match self {
             Self::Run(command) => return command.run(home),
             Self::Node(command) => return command.run(home),
+            Self::Audit(command) => return command.run(home),
             Self::Chat(command) => return command.run(home),
             Self::Tools(command) => return command.run(home),
             Self::Voice(command) => return voice::voice(home, command),

@@ -61,6 +61,9 @@ fn print(status: &Status) -> Result {
         .row([&"Database", &status.database])
         .row([&"Nodes", &format!("{} online of {}", status.nodes_online, status.nodes)])
         .row([&"Jobs", &format!("{} running, {} queued", status.running_jobs, status.queued_jobs)]);
+    if status.gateways > 1 {
+        table.row([&"Gateways", &format!("{} share this database", status.gateways)]);
+    }
     if status.pending_pairings > 0 {
         table.row([
             &"Requests",

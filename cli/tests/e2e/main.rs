@@ -5,15 +5,20 @@
 
 mod agent;
 mod api;
+mod audit;
+mod cluster;
 mod crashes;
 mod damage;
+mod faults;
+mod fleet;
 mod gateway;
+mod hostile;
 mod identity;
 mod jobs;
 mod link;
 mod memory;
 mod pairing;
-mod peer;
+mod paths;
 mod peers;
 mod policy;
 mod processes;

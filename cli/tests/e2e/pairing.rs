@@ -106,7 +106,7 @@ fn a_request_expires_after_a_day() {
     node.stop();
     gateway.kill();
 
-    let mut later = with_clock("+25h");
+    let mut later = Machine::with_clock("+25h");
     later.set_env([("HEXIS_HOME", gateway.path(".hexis").to_str().unwrap())]);
     let later = Gateway::start_on(later, "");
     assert!(later.requests().is_empty());
@@ -117,7 +117,7 @@ fn a_request_expires_after_a_day() {
 fn a_node_whose_clock_is_a_day_off_works() {
     let gateway = Gateway::start();
     for (name, offset, sign) in [("ahead", "+1d", 1), ("behind", "-1d", -1)] {
-        let mut node = Node::init_on(with_clock(offset), name);
+        let mut node = Node::init_on(Machine::with_clock(offset), name);
         node.ok("node allow hello -- echo hello");
         node.ok("node allow nap -- sleep 600");
         node.join(&gateway);
@@ -203,16 +203,4 @@ fn revoking_cancels_queued_work() {
     let queued = gateway.ok("run --detach --queue desk work");
     gateway.ok("node revoke desk --yes");
     assert_eq!(gateway.job(&queued)["state"], "cancelled");
-}
-
-fn with_clock(offset: &str) -> Machine {
-    let mut machine = Machine::fresh();
-    let library = machine.shell("faketime -f +0 printenv LD_PRELOAD");
-    machine.set_env([
-        ("LD_PRELOAD", library.trim()),
-        ("FAKETIME", offset),
-        ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
-        ("FAKETIME_FORCE_MONOTONIC_FIX", "0"),
-    ]);
-    machine
 }

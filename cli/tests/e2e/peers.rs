@@ -2,27 +2,16 @@
 
 use hexis_protocol::frame::{self, Header};
 use hexis_protocol::limits::{MAX_FRAME, MAX_UNPAIRED_FRAME};
-use hexis_protocol::message::{Answer, GatewayEvent, NodeEvent, Offer, Reply, Request, Start};
+use hexis_protocol::message::{Answer, GatewayEvent, NodeEvent, Offer, Reply};
 use hexis_protocol::quic::Close;
 use hexis_protocol::{Call, JobId, JobState};
+use hexis_testkit::peer::{Peer, call, start};
 use hexis_testkit::world::{Gateway, Node};
-
-use crate::peer::Peer;
 
 const LATER_KIND: u16 = 0x7f01;
 
 fn header(kind: u16, length: usize) -> [u8; 6] {
     Header { kind, length }.to_bytes()
-}
-
-fn call(capability: &str, command: &str) -> Call {
-    Call { capability: capability.parse().unwrap(), command: command.to_owned(), args: Vec::new() }
-}
-
-pub fn start(job: JobId, call: Call, rule_hash: &str) -> Vec<u8> {
-    let rule_hash = rule_hash.to_owned();
-    frame::encode(&Request::Start(Start { job, call, rule_hash, timeout_ms: 60_000, live: true }))
-        .unwrap()
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -3,7 +3,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use hexis_files::FileError;
-use hexis_mesh::MeshError;
+use hexis_mesh::StartError;
 use hexis_protocol::{Invalid, KeyError};
 use hexis_store::StoreError;
 
@@ -17,7 +17,7 @@ pub enum GatewayError {
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
-    Mesh(#[from] MeshError),
+    Mesh(#[from] StartError),
     #[error(transparent)]
     Invalid(#[from] Invalid),
     #[error("another gateway already has {}: {}. To stop it, run: hexis down", folder.display(), holder_of(holder))]

@@ -16,6 +16,7 @@ use quinn::Endpoint;
 use tokio::net::TcpListener;
 
 use crate::http::{self, Api};
+use crate::upkeep::{self, Anchor};
 use crate::{GatewayError, Instance, Running, Settings};
 
 /// A database that has gone away must not keep the gateway from stopping.
@@ -36,7 +37,8 @@ pub async fn run(
     let (endpoint, listen) = bind_nodes(instance, &key, settings.listen())?;
     let (listener, api) = bind_api(settings.api()).await?;
     let database = instance.database(settings)?;
-    let store = Store::open(&database).await?;
+    let store = Store::open(&database, &key).await?;
+    let mut anchor = Anchor::recall(instance, &database, &store)?;
     if !had_key && !store.nodes().await?.is_empty() {
         tracing::warn!(
             "The paired nodes pinned an earlier key, and will refuse this one. Restore {} from a \
@@ -47,7 +49,7 @@ pub async fn run(
     let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
     let folders =
         Folders { captures: cache.join("captures"), inputs: instance.folder().join("inputs") };
-    let mesh = Mesh::start(store.clone(), endpoint, folders).await?;
+    let mesh = Mesh::start(store.clone(), endpoint, &key, folders).await?;
     let memories = Arc::new(Memories::new(store.clone(), Model::new(cache)));
     let hidden = instance.state_paths(&database, cache);
     let brain =
@@ -81,9 +83,12 @@ pub async fn run(
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::select! {
         _ = axum::serve(listener, router) => {}
+        never = upkeep::prune(&mesh, instance) => match never {},
+        never = anchor.keep() => match never {},
         () = shutdown => {}
     }
     mesh.stop().await;
+    anchor.save().await;
     let _ = tokio::time::timeout(CLOSE_PATIENCE, store.close()).await;
     tracing::info!("Stopped");
     Ok(())

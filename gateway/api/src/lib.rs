@@ -6,6 +6,7 @@ mod http;
 mod instance;
 pub mod model;
 mod settings;
+mod upkeep;
 
 pub use error::GatewayError;
 pub use gateway::run;

@@ -9,65 +9,48 @@ use hexis_protocol::message::{Hello, NodeEvent};
 use hexis_protocol::quic::{self, Close};
 use hexis_protocol::text;
 use hexis_store::{Applicant, Contact};
-use quinn::{Connection, Incoming, RecvStream, SendStream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use quinn::{Connecting, Connection, RecvStream, SendStream};
 use tokio::time::timeout;
 
 use crate::Mesh;
 use crate::link::{End, Visit};
+use crate::lobby::{Lobby, Ticket};
 
-/// Connections that have not yet said hello. Further ones are refused, and dial again.
-const MAX_GREETINGS: usize = 1024;
-/// With more than this many, a peer must first show that its address is its own.
-const CALM_GREETINGS: usize = 32;
+/// With this many in the lobby, a peer must first show that its address is its own.
+const CALM_LOBBY: usize = 32;
 const GREETING_PATIENCE: Duration = Duration::from_secs(10);
 /// The most that is kept of what a peer says of its system and version.
 const MAX_DESCRIPTION: usize = 64;
 
 impl Mesh {
     pub(crate) async fn accept(self: Arc<Self>) {
-        let greetings = Arc::new(Semaphore::new(MAX_GREETINGS));
+        let lobby = Arc::new(Lobby::default());
         for serial in 0.. {
             let Some(incoming) = self.endpoint.accept().await else { return };
-            let crowded = MAX_GREETINGS - greetings.available_permits() >= CALM_GREETINGS;
-            if crowded && !incoming.remote_address_validated() {
+            if lobby.guests() >= CALM_LOBBY && !incoming.remote_address_validated() {
                 let _ = incoming.retry();
-            } else if let Ok(permit) = Arc::clone(&greetings).try_acquire_owned() {
-                self.links.spawn(Arc::clone(&self).receive(incoming, serial, permit));
+            } else if let Some(ticket) = lobby.enter(serial, incoming.remote_address().ip()) {
+                if let Ok(connecting) = incoming.accept() {
+                    self.links.spawn(Arc::clone(&self).receive(connecting, ticket));
+                }
             } else {
                 incoming.refuse();
             }
         }
     }
 
-    async fn receive(
-        self: Arc<Self>,
-        incoming: Incoming,
-        serial: u64,
-        permit: OwnedSemaphorePermit,
-    ) {
-        let Ok(Ok(connection)) = timeout(GREETING_PATIENCE, incoming.into_future()).await else {
-            return;
+    async fn receive(self: Arc<Self>, connecting: Connecting, ticket: Ticket) {
+        let displaced = ticket.displaced.clone();
+        let handshake = displaced.run_until_cancelled(timeout(GREETING_PATIENCE, connecting));
+        let Some(Ok(Ok(connection))) = handshake.await else { return };
+        let visit = async {
+            let greeted = timeout(GREETING_PATIENCE, greet(&connection));
+            let greeted = displaced.run_until_cancelled(greeted).await.ok_or_else(End::crowded)?;
+            let (hello, send, receive) = greeted.map_err(|_| End::violation("no hello came"))??;
+            let (applicant, streams) = (applicant(&connection, &hello)?, (send, receive));
+            Ok(Visit::run(&self, &connection, ticket, hello.journal, applicant, streams).await)
         };
-        let greeted = timeout(GREETING_PATIENCE, greet(&connection)).await;
-        drop(permit);
-        let end = match greeted.unwrap_or_else(|_| Err(End::violation("no hello came"))) {
-            Ok((hello, send, receive)) => match applicant(&connection, &hello) {
-                Ok(applicant) => {
-                    Visit::run(
-                        &self,
-                        &connection,
-                        serial,
-                        hello.journal,
-                        applicant,
-                        (send, receive),
-                    )
-                    .await
-                }
-                Err(end) => end,
-            },
-            Err(end) => end,
-        };
+        let (Ok(end) | Err(end)) = visit.await;
         if connection.close_reason().is_none() {
             tracing::warn!("Turned {} away: {}", connection.remote_address(), end.reason);
             end.code.send(&connection, end.reason);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use hexis_protocol::limits::MAX_CAPTURE;
 use hexis_protocol::message::Output;
 use hexis_protocol::{JobId, JobState, Outcome};
+use jiff::Timestamp;
 use tokio::fs::{self, File};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
@@ -17,6 +18,22 @@ impl Mesh {
     /// Where a capture is kept. The file is whole only if its job succeeded.
     pub fn capture_path(&self, job: JobId) -> PathBuf {
         self.folders.captures.join(format!("{job}.png"))
+    }
+
+    /// Deletes the captures that were taken before `cutoff`.
+    pub async fn prune_captures(&self, cutoff: Timestamp) {
+        let Ok(mut files) = fs::read_dir(&self.folders.captures).await else { return };
+        while let Ok(Some(file)) = files.next_entry().await {
+            let name = file.file_name();
+            let job =
+                name.to_str().and_then(|name| name.strip_suffix(".png")?.parse::<JobId>().ok());
+            let taken = file.metadata().await.and_then(|file| file.modified());
+            if job.is_some()
+                && taken.is_ok_and(|at| Timestamp::try_from(at).is_ok_and(|at| at < cutoff))
+            {
+                let _ = fs::remove_file(file.path()).await;
+            }
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 //!
 //! A job runs at most once because of three rules. The node journals a job before it spawns. It
 //! forgets a job only when told to, which happens only after the result is committed. And a start
-//! is sent again only when the same journal has no record of a job that the store, asked after
-//! that answer, still has as running.
+//! is sent only on a link that was already open when the store last had the job as running, and on
+//! which the job is known not to have arrived: it is new, or the same journal has no record of it.
 
 use std::io;
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::MAX_FRAME;
 use hexis_protocol::message::{JobControl, Reply, Request, Resume, Start};
 use hexis_protocol::output::Stream;
+use hexis_protocol::receipt::Receipt;
 use hexis_protocol::{JobState, Outcome};
 use hexis_store::{Job, StoreError};
 use jiff::Timestamp;
@@ -23,30 +24,37 @@ use tokio::sync::{Notify, OwnedSemaphorePermit};
 use crate::Mesh;
 use crate::capture::Capture;
 use crate::feed::{Feed, Standing};
-use crate::presence::{Lane, Link};
+use crate::presence::Lane;
+use crate::way::Link;
 
 /// The pause before a broken stream or a failed commit is tried again.
 const RETRY: Duration = Duration::from_millis(250);
 
 impl Mesh {
-    /// Sends a job that was committed as running a moment ago.
-    pub(crate) fn launch(self: &Arc<Self>, job: Job, slot: OwnedSemaphorePermit) {
-        self.drive(job, true, Some(slot));
+    /// Sends a job that was committed as running a moment ago, while `link` was open.
+    pub(crate) fn launch(self: &Arc<Self>, job: Job, link: Arc<Link>, slot: OwnedSemaphorePermit) {
+        self.drive(job, Some(link), Some(slot));
     }
 
     /// Takes up a job that may have been sent, unless it is being driven already.
     pub(crate) fn resume(self: &Arc<Self>, job: Job) {
         let slots = Arc::clone(&self.presence.lane(job.asked.node_id).slots);
-        self.drive(job, false, slots.try_acquire_owned().ok());
+        self.drive(job, None, slots.try_acquire_owned().ok());
     }
 
-    fn drive(self: &Arc<Self>, job: Job, unsent: bool, slot: Option<OwnedSemaphorePermit>) {
+    fn drive(
+        self: &Arc<Self>,
+        job: Job,
+        unsent: Option<Arc<Link>>,
+        slot: Option<OwnedSemaphorePermit>,
+    ) {
         let feed = self.feeds.open(job.asked.id);
         if !feed.claim() {
             return;
         }
         let lane = self.presence.lane(job.asked.node_id);
-        let driver = Driver { mesh: Arc::clone(self), lane, feed, job, unsent, capture: None };
+        let mesh = Arc::clone(self);
+        let driver = Driver { mesh, lane, feed, job, unsent, capture: None, receipt: None };
         self.spawn(async move {
             driver.run().await;
             drop(slot);
@@ -59,9 +67,10 @@ struct Driver {
     lane: Arc<Lane>,
     feed: Arc<Feed>,
     job: Job,
-    /// Whether the job is known not to have reached the node.
-    unsent: bool,
+    /// The link on which the job may be started.
+    unsent: Option<Arc<Link>>,
     capture: Option<Capture>,
+    receipt: Option<Box<Receipt>>,
 }
 
 /// How the wait for a job ended.
@@ -74,24 +83,24 @@ enum Verdict {
 
 impl Driver {
     async fn run(mut self) {
-        // The job was read before it was claimed, and an earlier driver may have ended since.
-        if !self.unsent {
-            self.job = loop {
-                match self.mesh.store.job(self.job.asked.id).await {
-                    Ok(Some(job)) if job.awaits_result() => break job,
-                    Ok(_) => return,
-                    Err(_) => tokio::time::sleep(RETRY).await,
-                }
+        let verdict = loop {
+            // The job was read before it was claimed, and something else may have settled it since.
+            if self.unsent.is_none() && self.reread().await.is_none() {
+                return;
+            }
+            if self.job.cancel_requested {
+                self.feed.cancel();
+            }
+            let (feed, lane) = (Arc::clone(&self.feed), Arc::clone(&self.lane));
+            let verdict = tokio::select! {
+                verdict = self.pursue() => verdict,
+                _ = feed.settled() => Some(Verdict::Overdue),
+                () = lane.revoked.cancelled() => Some(Verdict::Overdue),
             };
-        }
-        if self.job.cancel_requested {
-            self.feed.cancel();
-        }
-        let feed = Arc::clone(&self.feed);
-        let verdict = tokio::select! {
-            verdict = self.pursue() => verdict,
-            // A revocation.
-            _ = feed.settled() => Verdict::Overdue,
+            match verdict {
+                Some(verdict) => break verdict,
+                None => tokio::time::sleep(RETRY).await,
+            }
         };
         let mut outcome = match &verdict {
             Verdict::Heard(outcome) => outcome.clone(),
@@ -112,34 +121,61 @@ impl Driver {
 
         let Some(link) = self.lane.seat.borrow().open_link() else { return };
         match verdict {
-            Verdict::Heard(_) => drop(link.forget.try_send(job.asked.id)),
+            Verdict::Heard(_) => link.forget(job.asked.id).await,
             // It came back this instant, when the job still seemed to be taken care of.
             Verdict::Overdue => self.mesh.resume(job),
         }
     }
 
-    async fn pursue(&mut self) -> Verdict {
-        if self.job.asked.call.is_capture() {
+    /// `None` once the job needs no result, which its callers are then told.
+    async fn reread(&mut self) -> Option<()> {
+        loop {
+            match self.mesh.store.job(self.job.asked.id).await {
+                Ok(None) => return None,
+                Ok(Some(job)) if job.awaits_result() => {
+                    self.job = job;
+                    return Some(());
+                }
+                Ok(Some(job)) => {
+                    if self.mesh.conclude(job).await.is_ok() {
+                        return None;
+                    }
+                }
+                Err(_) => {}
+            }
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+
+    /// `None` if the next step is another gateway's.
+    async fn pursue(&mut self) -> Option<Verdict> {
+        let (is_capture, is_own) =
+            (self.job.asked.call.is_capture(), self.mesh.answers_for(&self.job));
+        if is_capture && is_own && self.capture.is_none() {
             match Capture::open(&self.mesh.capture_path(self.job.asked.id)).await {
                 Ok(capture) => self.capture = Some(capture),
-                Err(outcome) => return Verdict::Heard(outcome),
+                Err(outcome) => return Some(Verdict::Heard(outcome)),
             }
         }
         loop {
-            let Some(link) = self.await_link().await else { return Verdict::Overdue };
+            let Some(link) = self.await_link().await else { return Some(Verdict::Overdue) };
             match self.exchange(&link).await {
-                Ok(Some(outcome)) => return Verdict::Heard(outcome),
+                Ok(Some(outcome)) => {
+                    return (is_own || !is_capture).then_some(Verdict::Heard(outcome));
+                }
+                Ok(None) if !is_own => return None,
                 Ok(None) => match self.weigh_no_record(&link).await {
-                    Ok(Some(outcome)) => return Verdict::Heard(outcome),
-                    Ok(None) => self.unsent = true,
+                    Ok(Some(outcome)) => return Some(Verdict::Heard(outcome)),
+                    Ok(None) if self.mesh.answers_for(&self.job) => self.unsent = Some(link),
+                    Ok(None) => return None,
                     Err(_) => tokio::time::sleep(RETRY).await,
                 },
                 Err(FrameError::Broken(_)) => {
-                    let _ = tokio::time::timeout(RETRY, link.connection.closed()).await;
+                    drop(tokio::time::timeout(RETRY, link.closed()).await)
                 }
                 Err(fault) => {
                     let reason = format!("the node's answer cannot be read, since {fault}");
-                    return Verdict::Heard(Outcome::new(JobState::Unknown, reason));
+                    return Some(Verdict::Heard(Outcome::new(JobState::Unknown, reason)));
                 }
             }
         }
@@ -152,7 +188,7 @@ impl Driver {
             return Some(link);
         }
         let (now, Job { asked, sent_at, node_name, .. }) = (Timestamp::now(), &self.job);
-        let away_since = if seat.link.is_some() { now } else { seat.since };
+        let away_since = if seat.is_empty() { seat.since } else { now };
         let due = deadline::unknown_at(sent_at.unwrap_or(now), asked.timeout, away_since);
         self.feed.set_notice(Some(format!("{node_name} is offline. Waiting for it to report.")));
         let patience = due.duration_since(now).try_into().unwrap_or_default();
@@ -162,15 +198,15 @@ impl Driver {
     }
 
     /// One stream's worth of the job. `None` if the node has no record of it.
-    async fn exchange(&mut self, link: &Link) -> Result<Option<Outcome>, FrameError> {
-        // A start belongs to the journal that was committed with the job.
-        let unsent = std::mem::take(&mut self.unsent) && self.job.journal == Some(link.journal);
-        let (mut send, mut receive) = link.connection.open_bi().await.map_err(io::Error::from)?;
+    async fn exchange(&mut self, link: &Arc<Link>) -> Result<Option<Outcome>, FrameError> {
+        let unsent = self.unsent.take().is_some_and(|allowed| Arc::ptr_eq(&allowed, link));
+        let (mut send, mut receive) = link.open().await?;
         let (feed, whole) = (Arc::clone(&self.feed), self.capture.is_some());
         let (live, cancelled) = orders(&feed.standing().borrow(), whole);
         frame::write(&mut send, &self.request(unsent && !cancelled, live)).await?;
 
         let (mesh, id, wants_input) = (&self.mesh, self.job.asked.id, Notify::new());
+        let is_capture = self.job.asked.call.is_capture();
         let take = async {
             loop {
                 let reply = frame::read(&mut receive, MAX_FRAME).await?;
@@ -183,11 +219,18 @@ impl Driver {
                             return Ok(Some(outcome));
                         }
                     }
+                    (Reply::Output(piece), None)
+                        if is_capture && piece.stream == Stream::Stdout => {}
                     (Reply::Output(piece), _) => feed.put(&piece).await,
                     (Reply::SendInput(()), _) => wants_input.notify_one(),
+                    (Reply::Receipt(receipt), _) => self.receipt = Some(receipt),
                     (Reply::Finished(outcome), _) => return Ok(Some(outcome)),
                     (Reply::NoRecord(()), _) if !unsent || cancelled => return Ok(None),
-                    (Reply::Unsupported(_) | Reply::NoRecord(()) | Reply::Plan(_), _) => {
+                    (Reply::NoRecord(()), _) => {
+                        let reason = "the node has already seen a job with this id through";
+                        return Ok(Some(Outcome::new(JobState::Unknown, reason)));
+                    }
+                    (Reply::Unsupported(_) | Reply::Plan(_), _) => {
                         let state = if unsent { JobState::Refused } else { JobState::Unknown };
                         return Ok(Some(Outcome::new(
                             state,
@@ -231,7 +274,7 @@ impl Driver {
         Request::Resume(Resume { job: asked.id, offsets, live })
     }
 
-    /// What "no record" settles the job as, or `None` if it should be sent now.
+    /// What "no record" settles the job as, or `None` if its gateway should send it now.
     async fn weigh_no_record(&mut self, link: &Link) -> Result<Option<Outcome>, StoreError> {
         let now = Timestamp::now();
         let stored = self.mesh.store.job(self.job.asked.id).await?;
@@ -241,6 +284,10 @@ impl Driver {
                 JobState::Unknown,
                 "the node has lost its journal, so it cannot say whether the job ran",
             )),
+            Some(job) if !self.mesh.answers_for(&job) => {
+                self.job = job;
+                None
+            }
             Some(job) if job.cancel_requested => Some(Outcome::new(
                 JobState::Cancelled,
                 "an operator cancelled it, and it never ran",
@@ -262,11 +309,18 @@ impl Driver {
         let (store, id, record) = (&self.mesh.store, self.job.asked.id, self.feed.record());
         let mut logged = false;
         loop {
-            let committed = match store.settle_job(id, outcome, &record, Timestamp::now()).await {
-                Ok(None) => store.job(id).await,
-                settled => settled,
+            let committed = async {
+                let (receipt, now) = (self.receipt.as_deref(), Timestamp::now());
+                if let Some(job) = store.settle_job(id, outcome, receipt, &record, now).await? {
+                    return Ok::<_, StoreError>(Some(job));
+                }
+                let job = store.job(id).await?;
+                if job.is_some() {
+                    self.feed.complete(&store.job_record(id).await?);
+                }
+                Ok(job)
             };
-            match committed {
+            match committed.await {
                 Ok(job) => return job,
                 Err(error) => {
                     let notice = format!("The result waits to be stored, since {error}");

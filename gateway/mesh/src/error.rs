@@ -1,6 +1,19 @@
 use hexis_protocol::{Capability, JobId, NodeName, PairingCode};
 use hexis_store::StoreError;
 
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(
+        "another gateway is running on this database with a different key. Gateways that share a \
+         database share a key: copy gateway.key from that one's folder into this one's."
+    )]
+    OtherKey,
+    #[error("cannot set up the link to other gateways: {0}")]
+    Endpoint(#[from] std::io::Error),
+}
+
 /// Why a call was not taken. In each case, nothing was run.
 #[derive(Debug, thiserror::Error)]
 pub enum MeshError {

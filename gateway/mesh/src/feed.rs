@@ -75,6 +75,18 @@ impl Feeds {
         lock(&self.0).get(&id).and_then(Weak::upgrade)
     }
 
+    /// The jobs that something here waits for, and nothing here drives.
+    pub fn undriven(&self) -> Vec<JobId> {
+        // Not under the lock, which a feed's drop takes.
+        let feeds: Vec<_> = lock(&self.0).values().cloned().collect();
+        feeds
+            .iter()
+            .filter_map(Weak::upgrade)
+            .filter(|feed| !feed.is_driven())
+            .map(|feed| feed.id)
+            .collect()
+    }
+
     /// Tells whoever drives or follows a job that it has been settled.
     pub fn finish(&self, job: Job) {
         let feed = lock(&self.0).remove(&job.asked.id).and_then(|feed| feed.upgrade());
@@ -104,6 +116,15 @@ impl Feed {
     /// True for the first to ask, who then drives the job.
     pub fn claim(&self) -> bool {
         !self.driven.swap(true, Ordering::SeqCst)
+    }
+
+    pub fn is_driven(&self) -> bool {
+        self.driven.load(Ordering::SeqCst)
+    }
+
+    /// Adds what a stored record has beyond the output that came here.
+    pub fn complete(&self, record: &Record) {
+        self.flow.send_modify(|flow| flow.spool.put_record(record));
     }
 
     pub fn follow(self: &Arc<Self>, cursor: Offsets) -> Follower {

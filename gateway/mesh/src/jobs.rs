@@ -1,5 +1,6 @@
 //! Following, reading and cancelling a job that exists.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_protocol::output::{Offsets, Record};
@@ -15,11 +16,16 @@ const CANCEL_PATIENCE: Duration = Duration::from_secs(5);
 
 impl Mesh {
     /// Attaches a caller that already has the output before `from`.
-    pub async fn follow(&self, job: &Job, from: Offsets) -> Result<Follower, StoreError> {
+    pub async fn follow(
+        self: &Arc<Self>,
+        job: &Job,
+        from: Offsets,
+    ) -> Result<Follower, StoreError> {
         // Attached before the store is asked, so that a settlement cannot fall between the two.
         let follower = self.feeds.open(job.asked.id).follow(from);
         let job = self.reread(job).await?;
         if !job.state.is_settled() {
+            self.observe(&job);
             return Ok(follower);
         }
         let record = self.store.job_record(job.asked.id).await?;
@@ -43,7 +49,7 @@ impl Mesh {
 
     /// Ends a job, and returns it as it then stands. It is still running if its node is away, and
     /// is ended when the node returns.
-    pub async fn cancel(&self, job: &Job) -> Result<Job, StoreError> {
+    pub async fn cancel(self: &Arc<Self>, job: &Job) -> Result<Job, StoreError> {
         let id = job.asked.id;
         let outcome =
             Outcome::new(JobState::Cancelled, "an operator cancelled it, and it never ran");
@@ -55,10 +61,32 @@ impl Mesh {
         self.store.request_cancel(id).await?;
         feed.cancel();
         let job = self.reread(job).await?;
+        self.observe(&job);
         if job.state.is_settled() || !self.is_online(job.asked.node_id) {
             return Ok(job);
         }
         Ok(tokio::time::timeout(CANCEL_PATIENCE, feed.settled()).await.unwrap_or(job))
+    }
+
+    /// Whether it is for this gateway to start the job, and to keep its capture.
+    pub(crate) fn answers_for(&self, job: &Job) -> bool {
+        job.gateway == self.store.gateway() || job.state == JobState::Unknown
+    }
+
+    /// Follows a job that another gateway has sent, on a stream of its own to the node.
+    pub(crate) fn observe(self: &Arc<Self>, job: &Job) {
+        if job.state == JobState::Running && !self.answers_for(job) {
+            self.resume(job.clone());
+        }
+    }
+
+    /// Tells those who wait here of an end that was committed by something else.
+    pub(crate) async fn conclude(&self, job: Job) -> Result<(), StoreError> {
+        if let Some(feed) = self.feeds.get(job.asked.id) {
+            feed.complete(&self.store.job_record(job.asked.id).await?);
+        }
+        self.feeds.finish(job);
+        Ok(())
     }
 
     async fn reread(&self, job: &Job) -> Result<Job, StoreError> {

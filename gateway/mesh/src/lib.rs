@@ -2,30 +2,35 @@
 
 mod accept;
 mod capture;
+mod cluster;
 mod drive;
 mod error;
 mod feed;
 mod input;
 mod jobs;
 mod link;
+mod lobby;
 mod operator;
 mod presence;
 mod queue;
 mod request;
 mod submit;
+mod sweep;
+mod way;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hexis_protocol::Keypair;
 use hexis_protocol::quic::Close;
-use hexis_store::Store;
+use hexis_store::{GatewayId, Store};
 use quinn::Endpoint;
-use tokio::sync::{Mutex, mpsc};
+use tokio::sync::{Mutex, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use crate::error::MeshError;
+pub use crate::error::{MeshError, StartError};
 use crate::feed::Feeds;
 pub use crate::feed::{Event, Follower};
 use crate::presence::Presence;
@@ -46,6 +51,8 @@ pub struct Mesh {
     store: Store,
     endpoint: Endpoint,
     presence: Presence,
+    /// The other gateways on this database. `None` while that is not known, and with SQLite.
+    peers: watch::Sender<Option<Vec<GatewayId>>>,
     feeds: Arc<Feeds>,
     folders: Folders,
     heard: (mpsc::Sender<Heard>, Mutex<mpsc::Receiver<Heard>>),
@@ -58,19 +65,22 @@ impl Mesh {
     pub async fn start(
         store: Store,
         endpoint: Endpoint,
+        key: &Keypair,
         folders: Folders,
-    ) -> Result<Arc<Self>, MeshError> {
+    ) -> Result<Arc<Self>, StartError> {
         let (hear, heard) = mpsc::channel(1);
         let mesh = Arc::new(Self {
             store,
             endpoint,
             presence: Presence::new(),
+            peers: watch::Sender::default(),
             feeds: Arc::default(),
             folders,
             heard: (hear, Mutex::new(heard)),
             links: TaskTracker::new(),
             stopping: CancellationToken::new(),
         });
+        mesh.join_cluster(key).await?;
         mesh.take_over().await?;
         mesh.spawn(Arc::clone(&mesh).accept());
         mesh.spawn(Arc::clone(&mesh).sweep());
@@ -79,6 +89,11 @@ impl Mesh {
 
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    /// How many gateways share the database, with this one.
+    pub fn gateways(&self) -> usize {
+        1 + self.peers.borrow().as_ref().map_or(0, Vec::len)
     }
 
     /// Closes every link. Jobs go on running on their nodes.

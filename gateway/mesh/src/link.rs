@@ -2,12 +2,13 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hexis_policy::pairing::{MAX_PENDING, MAX_PENDING_PER_ORIGIN};
-use hexis_protocol::frame::{self, FrameError};
+use hexis_protocol::cluster::LinkName;
+use hexis_protocol::frame::{self, Frame, FrameError};
 use hexis_protocol::limits::{MAX_CAPABILITIES, MAX_FRAME, MAX_HELD_JOBS};
-use hexis_protocol::message::{GatewayEvent, NodeEvent};
+use hexis_protocol::message::{GatewayEvent, NodeEvent, Offer};
 use hexis_protocol::quic::{self, Close};
 use hexis_protocol::{Capabilities, JobId, NodeId, text};
 use hexis_store::{Admission, Applicant, StoreError};
@@ -16,10 +17,16 @@ use quinn::{Connection, RecvStream, SendStream};
 use tokio::sync::{Notify, mpsc, watch};
 
 use crate::Mesh;
-use crate::presence::Link;
+use crate::lobby::Ticket;
+use crate::way::{Link, Way};
 
 /// How soon a connected node gets a new code for one that has expired.
 const RENEW_REQUESTS: Duration = Duration::from_secs(60);
+/// A node's events cost the database, so each earns a pause, and a longer one for each KiB.
+const PACE: Duration = Duration::from_millis(50);
+const PACE_PER_KIB: Duration = Duration::from_millis(1);
+/// Pauses up to this much are not taken.
+const BURST: Duration = Duration::from_secs(5);
 
 /// Why a connection is closed.
 pub(crate) struct End {
@@ -30,6 +37,10 @@ pub(crate) struct End {
 impl End {
     pub fn violation(reason: impl ToString) -> Self {
         Self { code: Close::Violation, reason: reason.to_string() }
+    }
+
+    pub fn crowded() -> Self {
+        Self { code: Close::Busy, reason: "too many others are connecting".to_owned() }
     }
 
     pub fn too_many_capabilities() -> Self {
@@ -54,6 +65,7 @@ impl From<StoreError> for End {
     }
 }
 
+/// Calls to the store are boxed, so that thousands of idle links do not each keep room for one.
 pub(crate) struct Visit<'a> {
     mesh: &'a Arc<Mesh>,
     id: NodeId,
@@ -67,38 +79,44 @@ impl<'a> Visit<'a> {
     pub async fn run(
         mesh: &'a Arc<Mesh>,
         connection: &Connection,
-        serial: u64,
+        ticket: Ticket,
         journal: u64,
         applicant: Applicant,
         (send, receive): (SendStream, RecvStream),
     ) -> End {
         let (forget, forgotten) = mpsc::channel(2 * MAX_HELD_JOBS);
-        let (connection, decided) = (connection.clone(), Notify::new());
-        let link = Arc::new(Link { connection, serial, journal, decided, forget });
+        let link = Arc::new(Link {
+            name: LinkName { node: applicant.id(), serial: ticket.serial },
+            journal,
+            opened: Instant::now(),
+            connection: connection.clone(),
+            way: Way::Direct { decided: Notify::new(), forget },
+        });
         let offered = watch::Sender::new(applicant.capabilities.clone());
         let visit = Self { mesh, id: applicant.id(), applicant, link, offered };
 
         // Before the store is asked, so that any later decision finds this link.
-        mesh.presence.arrive(visit.id, &visit.link);
+        mesh.presence.arrive(&visit.link);
         let end = tokio::select! {
-            Err(end) = visit.stay(send, receive, forgotten) => end,
+            Err(end) = visit.stay(ticket, send, receive, forgotten) => end,
             closed = visit.link.connection.closed() => End::violation(closed),
         };
-        if mesh.presence.depart(visit.id, &visit.link) {
+        if mesh.presence.depart(&visit.link) {
             tracing::info!("Node {} is offline: {}", visit.id.short(), text::escape(&end.reason));
-            let _ = mesh.store.node_left(visit.id, Timestamp::now()).await;
+            let _ = Box::pin(mesh.store.node_left(visit.id, Timestamp::now())).await;
         }
         end
     }
 
     async fn stay(
         &self,
+        ticket: Ticket,
         mut send: SendStream,
         receive: RecvStream,
         forgotten: mpsc::Receiver<JobId>,
     ) -> Result<Infallible, End> {
         let _ = send.set_priority(1);
-        self.await_pairing(&mut send).await?;
+        Box::pin(self.await_pairing(ticket, &mut send)).await?;
         quic::widen(&self.link.connection);
         self.mesh.wake_queue(self.id);
         tokio::select! {
@@ -109,12 +127,14 @@ impl<'a> Visit<'a> {
     }
 
     /// Nothing that an unpaired key sends is read here, and flow control keeps it from piling up.
-    async fn await_pairing(&self, send: &mut SendStream) -> Result<(), End> {
+    async fn await_pairing(&self, ticket: Ticket, send: &mut SendStream) -> Result<(), End> {
         let is_connected = |node| self.mesh.presence.link(node).is_some();
-        let mut told = None;
+        let (displaced, mut ticket, mut told) = (ticket.displaced.clone(), Some(ticket), None);
         loop {
             let admission = self.mesh.store.admit(&self.applicant, &is_connected, Timestamp::now());
-            let request = match admission.await? {
+            let admission = displaced.run_until_cancelled(admission).await;
+            drop(ticket.take());
+            let request = match admission.ok_or_else(End::crowded)?? {
                 Admission::Paired => return Ok(()),
                 Admission::Waiting(request) => request,
                 Admission::Rejected(reason) => return Err(End { code: Close::Rejected, reason }),
@@ -135,7 +155,7 @@ impl<'a> Visit<'a> {
                 );
                 frame::write(send, &GatewayEvent::Pending(request.pending())).await?;
             }
-            let _ = tokio::time::timeout(RENEW_REQUESTS, self.link.decided.notified()).await;
+            let _ = tokio::time::timeout(RENEW_REQUESTS, self.link.rung()).await;
         }
     }
 
@@ -148,8 +168,8 @@ impl<'a> Visit<'a> {
         let mut told = None;
         loop {
             let offered = offers.borrow_and_update().clone();
-            let welcome =
-                self.mesh.store.welcome(&self.applicant, &offered, Timestamp::now()).await?;
+            let welcome = self.mesh.store.welcome(&self.applicant, &offered, Timestamp::now());
+            let welcome = Box::pin(welcome).await?;
             let mut renew = std::pin::pin!(tokio::time::sleep(RENEW_REQUESTS));
             let any_pending = !welcome.pending.is_empty();
             if told.replace(welcome.clone()).as_ref() != Some(&welcome) {
@@ -159,7 +179,7 @@ impl<'a> Visit<'a> {
                 tokio::select! {
                     Some(job) = forgotten.recv() => frame::write(&mut send, &GatewayEvent::Forget(job)).await?,
                     _ = offers.changed() => break,
-                    () = self.link.decided.notified() => break,
+                    () = self.link.rung() => break,
                     () = &mut renew, if any_pending => break,
                 }
             }
@@ -167,49 +187,60 @@ impl<'a> Visit<'a> {
     }
 
     async fn listen(&self, mut receive: RecvStream) -> Result<Infallible, End> {
-        let Self { mesh, id, applicant, link, .. } = self;
-        let mut announced = false;
-        while let Some(event) = frame::read(&mut receive, MAX_FRAME).await? {
-            match event {
-                NodeEvent::Hello(_) => return Err(End::violation("a second hello came")),
-                NodeEvent::Offer(offer) if offer.capabilities.len() > MAX_CAPABILITIES => {
-                    return Err(End::too_many_capabilities());
-                }
-                NodeEvent::Offer(offer) => {
-                    self.offered.send_if_modified(|offered| {
-                        std::mem::replace(offered, offer.capabilities.clone()) != *offered
-                    });
-                    let saved =
-                        mesh.store.saw_node(*id, &applicant.contact, &offer, Timestamp::now());
-                    if let Err(error) = saved.await {
-                        tracing::error!("Cannot note what node {} offers: {error}", id.short());
-                    }
-                    mesh.presence.seat(*id, link, !offer.paused);
+        let (mut announced, mut paid_until) = (false, Instant::now());
+        while let Some(frame) = Frame::read(&mut receive, MAX_FRAME).await? {
+            let cost = PACE + PACE_PER_KIB * (frame.body.len() >> 10) as u32;
+            match { frame }.decode()? {
+                Some(NodeEvent::Hello(_)) => return Err(End::violation("a second hello came")),
+                Some(NodeEvent::Offer(offer)) => {
+                    Box::pin(self.take_offer(offer)).await?;
                     if !std::mem::replace(&mut announced, true) {
-                        let from = applicant.contact.address;
-                        tracing::info!(
-                            "Node {} ({}) is online from {from}",
-                            id.short(),
-                            applicant.name
-                        );
+                        let Applicant { name, contact, .. } = &self.applicant;
+                        let (id, from) = (self.id.short(), contact.address);
+                        tracing::info!("Node {id} ({name}) is online from {from}");
                     }
                 }
-                NodeEvent::Holding(jobs) => {
+                Some(NodeEvent::Holding(jobs)) => {
                     for job in jobs.into_iter().take(MAX_HELD_JOBS) {
-                        self.reconcile(job).await?;
+                        // The node names the job again.
+                        let _ = Box::pin(self.reconcile(job)).await;
                     }
                 }
-                NodeEvent::Stopping(()) => mesh.presence.seat(*id, link, false),
+                Some(NodeEvent::Stopping(())) => self.mesh.presence.seat(&self.link, false),
+                None => {}
+            }
+            paid_until = paid_until.max(Instant::now()) + cost;
+            if let Some(pause) = paid_until.checked_duration_since(Instant::now() + BURST) {
+                tokio::time::sleep(pause).await;
             }
         }
         Err(End::violation("the control stream ended"))
     }
 
+    async fn take_offer(&self, offer: Offer) -> Result<(), End> {
+        let Self { mesh, id, applicant, link, .. } = self;
+        if offer.capabilities.len() > MAX_CAPABILITIES {
+            return Err(End::too_many_capabilities());
+        }
+        self.offered.send_if_modified(|offered| {
+            std::mem::replace(offered, offer.capabilities.clone()) != *offered
+        });
+        let saved = mesh.store.saw_node(*id, &applicant.contact, &offer, Timestamp::now());
+        if let Err(error) = saved.await {
+            tracing::error!("Cannot note what node {} offers: {error}", id.short());
+        }
+        mesh.presence.seat(link, !offer.paused);
+        Ok(())
+    }
+
     /// Fetches the result of a job that the node holds, or lets the node drop it.
     async fn reconcile(&self, id: JobId) -> Result<(), StoreError> {
         match self.mesh.store.job(id).await?.filter(|job| job.asked.node_id == self.id) {
-            Some(job) if job.awaits_result() => self.mesh.resume(job),
-            _ => drop(self.link.forget.send(id).await),
+            Some(job) if job.awaits_result() && self.mesh.answers_for(&job) => {
+                self.mesh.resume(job)
+            }
+            Some(job) if job.awaits_result() => {}
+            _ => self.link.forget(id).await,
         }
         Ok(())
     }

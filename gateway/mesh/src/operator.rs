@@ -1,5 +1,6 @@
 //! An operator's decisions about nodes. Each is committed first, and then reaches the node's link.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_protocol::quic::Close;
@@ -30,7 +31,7 @@ impl Mesh {
     ) -> Result<Pairing, StoreError> {
         let pairing = self.store.approve_pairing(request, name, note, Timestamp::now()).await?;
         tracing::info!("Approved {} for: {}", pairing.name, text::join(&pairing.capabilities));
-        if self.ring(pairing.node_id) {
+        if self.ring(pairing.node_id) || self.gateways() > 1 {
             let lane = self.presence.lane(pairing.node_id);
             let _ = tokio::time::timeout(ARRIVAL_PATIENCE, lane.open_link(false)).await;
         }
@@ -45,7 +46,8 @@ impl Mesh {
     }
 
     pub async fn rename(&self, node: &str, name: &NodeName) -> Result<Node, StoreError> {
-        let node = self.store.rename_node(self.store.find_node(node).await?.id, name).await?;
+        let id = self.store.find_node(node).await?.id;
+        let node = self.store.rename_node(id, name, Timestamp::now()).await?;
         self.ring(node.id);
         Ok(node)
     }
@@ -55,15 +57,28 @@ impl Mesh {
         let node = self.store.find_node(node).await?;
         let settled = self.store.revoke_node(node.id, reason, Timestamp::now()).await?;
         tracing::info!("Revoked {} ({})", node.name, node.id.short());
-        if let Some(link) = self.presence.link(node.id) {
-            Close::Revoked.send(&link.connection, reason.map_or("", Note::as_str));
-        }
+        self.cut_off(node.id, reason.map_or("", Note::as_str));
         settled.into_iter().for_each(|job| self.feeds.finish(job));
         Ok(node)
     }
 
+    /// Acts on a decision that any gateway has committed.
+    pub(crate) async fn heed_decision(self: Arc<Self>, node: NodeId) {
+        match self.store.lookup_node(&node.to_string()).await {
+            Ok(Node { revocation: Some(revoked), id, .. }) if id == node => {
+                self.cut_off(node, &revoked.reason.unwrap_or_default());
+            }
+            _ => drop(self.ring(node)),
+        }
+    }
+
+    fn cut_off(&self, node: NodeId, reason: &str) {
+        self.presence.link(node).inspect(|link| link.close(Close::Revoked, reason));
+        self.presence.lane(node).revoked.cancel();
+    }
+
     /// Has a key's link look at the store again, and says whether there is one.
     fn ring(&self, node: NodeId) -> bool {
-        self.presence.link(node).inspect(|link| link.decided.notify_one()).is_some()
+        self.presence.link(node).inspect(|link| link.ring()).is_some()
     }
 }

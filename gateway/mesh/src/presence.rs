@@ -4,31 +4,26 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use hexis_protocol::NodeId;
 use hexis_protocol::limits::MAX_RUNNING_JOBS;
 use hexis_protocol::quic::Close;
-use hexis_protocol::{JobId, NodeId};
 use jiff::Timestamp;
-use quinn::Connection;
-use tokio::sync::{Notify, Semaphore, mpsc, watch};
+use tokio::sync::{Semaphore, mpsc, watch};
+use tokio_util::sync::CancellationToken;
+
+use crate::way::Link;
+
+const REPLACED: &str = "another daemon connected with this node's key. If its folder was copied, \
+                        run `hexis node reset` on one of the two machines";
 
 pub(crate) struct Presence {
     started: Timestamp,
-    /// Every key that has said hello, paired or not.
+    /// Every key that has said hello here, paired or not.
     links: Mutex<HashMap<NodeId, Arc<Link>>>,
     /// Paired nodes only, so that strangers cannot grow it.
     lanes: Mutex<HashMap<NodeId, Arc<Lane>>>,
-}
-
-/// One connection, from its hello on.
-pub(crate) struct Link {
-    pub connection: Connection,
-    /// The order in which connections arrived.
-    pub serial: u64,
-    pub journal: u64,
-    /// Rung when an operator has decided something about this key.
-    pub decided: Notify,
-    /// Jobs that the node may drop.
-    pub forget: mpsc::Sender<JobId>,
+    /// Other gateways, which are told each node whose link here has changed.
+    watchers: Mutex<Vec<mpsc::UnboundedSender<NodeId>>>,
 }
 
 /// The way to one paired node, across its links.
@@ -38,79 +33,113 @@ pub(crate) struct Lane {
     /// How often the queue was woken since it was last found empty. A dispatcher runs while this
     /// is not zero, and a new job must then not overtake the queued ones.
     pub wakes: AtomicUsize,
+    pub revoked: CancellationToken,
 }
 
 #[derive(Clone)]
 pub(crate) struct Seat {
-    /// `Some` while the node is online.
-    pub link: Option<Arc<Link>>,
-    /// Whether it takes new jobs: online, and neither paused nor stopping.
-    pub serving: bool,
-    /// When either of those last changed, or else when the gateway started.
+    /// Each link that has the node online, with whether it takes new jobs, youngest last. There
+    /// are several only until a gateway that the node has left notices that.
+    links: Vec<(Arc<Link>, bool)>,
+    /// When the youngest last changed, or else when the gateway started.
     pub since: Timestamp,
 }
 
 impl Presence {
     pub fn new() -> Self {
-        Self { started: Timestamp::now(), links: Mutex::default(), lanes: Mutex::default() }
+        let (links, lanes, watchers) = Default::default();
+        Self { started: Timestamp::now(), links, lanes, watchers }
     }
 
     pub fn link(&self, node: NodeId) -> Option<Arc<Link>> {
         lock(&self.links).get(&node).cloned()
     }
 
+    pub fn ring_all(&self) {
+        lock(&self.links).values().for_each(|link| link.ring());
+    }
+
+    /// Names each key that is connected here now, and then each whose link changes.
+    pub fn watch(&self) -> mpsc::UnboundedReceiver<NodeId> {
+        let ((watcher, changes), links) = (mpsc::unbounded_channel(), lock(&self.links));
+        for node in links.keys() {
+            let _ = watcher.send(*node);
+        }
+        lock(&self.watchers).push(watcher);
+        changes
+    }
+
+    /// The node's link here, if that has it online, and whether it takes new jobs.
+    pub fn direct_seat(&self, node: NodeId) -> Option<(Arc<Link>, bool)> {
+        let lane = lock(&self.lanes).get(&node).cloned()?;
+        lane.seat.borrow().links.iter().rfind(|(link, _)| link.is_direct()).cloned()
+    }
+
     /// Of two links with one key, keeps the one that arrived later and closes the other.
-    pub fn arrive(&self, node: NodeId, link: &Arc<Link>) {
+    pub fn arrive(&self, link: &Arc<Link>) {
         let mut links = lock(&self.links);
-        let loser = match links.get(&node) {
-            Some(newer) if newer.serial > link.serial => Some(Arc::clone(link)),
-            _ => links.insert(node, Arc::clone(link)),
+        let loser = match links.get(&link.name.node) {
+            Some(newer) if newer.name.serial > link.name.serial => Some(Arc::clone(link)),
+            _ => links.insert(link.name.node, Arc::clone(link)),
         };
-        if let Some(loser) = loser {
-            let reason = "another daemon connected with this node's key. If its folder was copied, \
-                          run `hexis node reset` on one of the two machines";
-            Close::Replaced.send(&loser.connection, reason);
-        }
+        loser.inspect(|loser| loser.close(Close::Replaced, REPLACED));
     }
 
-    /// Puts a paired node online over `link`, unless a newer link has taken its place.
-    pub fn seat(&self, node: NodeId, link: &Arc<Link>, serving: bool) {
+    /// Puts a paired node online over `link`, unless a newer link here has taken its place.
+    pub fn seat(&self, link: &Arc<Link>, serving: bool) {
         let links = lock(&self.links);
-        if is(links.get(&node), link) {
-            self.lane(node).seat.send_if_modified(|seat| {
-                let changed = !is(seat.link.as_ref(), link) || seat.serving != serving;
-                if changed {
-                    *seat = Seat { link: Some(Arc::clone(link)), serving, since: Timestamp::now() };
-                }
-                changed
-            });
+        if link.is_direct() && !is(links.get(&link.name.node), link) {
+            return;
         }
+        self.change(link, |seated| {
+            let replaced = |other: &Link| other.is_direct() && link.is_direct();
+            seated.retain(|(other, _)| !Arc::ptr_eq(other, link) && !replaced(other));
+            seated.push((Arc::clone(link), serving));
+            seated.sort_by_key(|(link, _)| link.opened);
+            // The node has moved to another gateway.
+            seated.iter().rev().skip(1).for_each(|(old, _)| old.close(Close::Replaced, REPLACED));
+        });
     }
 
-    /// Removes `link`, and never a newer one. Says whether that took a node offline.
-    pub fn depart(&self, node: NodeId, link: &Arc<Link>) -> bool {
-        let mut links = lock(&self.links);
+    /// Removes `link`, and never a newer one. Says whether it had the node online.
+    pub fn depart(&self, link: &Arc<Link>) -> bool {
+        let (mut links, node) = (lock(&self.links), link.name.node);
         if is(links.get(&node), link) {
             links.remove(&node);
         }
-        lock(&self.lanes).get(&node).is_some_and(|lane| {
-            lane.seat.send_if_modified(|seat| {
-                let seated = is(seat.link.as_ref(), link);
-                if seated {
-                    *seat = Seat { link: None, serving: false, since: Timestamp::now() };
-                }
-                seated
-            })
-        })
+        let is_paired = lock(&self.lanes).contains_key(&node);
+        is_paired
+            && self.change(link, |seated| seated.retain(|(other, _)| !Arc::ptr_eq(other, link)))
     }
 
     pub fn lane(&self, node: NodeId) -> Arc<Lane> {
         let empty = || Lane {
-            seat: watch::Sender::new(Seat { link: None, serving: false, since: self.started }),
+            seat: watch::Sender::new(Seat { links: Vec::new(), since: self.started }),
             slots: Arc::new(Semaphore::new(MAX_RUNNING_JOBS)),
             wakes: AtomicUsize::new(0),
+            revoked: CancellationToken::new(),
         };
         Arc::clone(lock(&self.lanes).entry(node).or_insert_with(|| Arc::new(empty())))
+    }
+
+    /// Says whether the number of links changed.
+    fn change(&self, link: &Link, change: impl FnOnce(&mut Vec<(Arc<Link>, bool)>)) -> bool {
+        let mut recounted = false;
+        self.lane(link.name.node).seat.send_if_modified(|seat| {
+            let youngest = |seat: &Seat| seat.links.last().map(|(it, on)| (Arc::as_ptr(it), *on));
+            let (before, count) = (youngest(seat), seat.links.len());
+            change(&mut seat.links);
+            recounted = count != seat.links.len();
+            let changed = before != youngest(seat);
+            if changed {
+                seat.since = Timestamp::now();
+            }
+            changed
+        });
+        if link.is_direct() {
+            lock(&self.watchers).retain(|watcher| watcher.send(link.name.node).is_ok());
+        }
+        recounted
     }
 }
 
@@ -121,7 +150,7 @@ impl Lane {
         loop {
             let seat = seats.borrow_and_update().clone();
             match seat.open_link() {
-                Some(link) if seat.serving || !serving => return link,
+                Some(link) if seat.is_serving() || !serving => return link,
                 _ => drop(seats.changed().await),
             }
         }
@@ -131,7 +160,16 @@ impl Lane {
 impl Seat {
     /// The link, unless it has closed and is about to be removed.
     pub fn open_link(&self) -> Option<Arc<Link>> {
-        self.link.clone().filter(|link| link.connection.close_reason().is_none())
+        self.links.last().map(|(link, _)| Arc::clone(link)).filter(|link| link.is_open())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.links.is_empty()
+    }
+
+    /// Whether the node is online, and neither paused nor stopping.
+    pub fn is_serving(&self) -> bool {
+        self.links.last().is_some_and(|(_, serving)| *serving)
     }
 }
 

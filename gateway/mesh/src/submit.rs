@@ -7,21 +7,22 @@ use std::time::Duration;
 
 use hexis_policy::deadline::MAX_EXPIRY;
 use hexis_protocol::frame::{self, FrameError};
-use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT};
+use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT, MAX_WORD};
 use hexis_protocol::message::{AliasOffer, Plan, Reply, Request};
 use hexis_protocol::output::Offsets;
 use hexis_protocol::quic::Close;
-use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, text};
+use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState, text};
 use hexis_store::{Job, NewJob, Node, StoreError};
 use jiff::Timestamp;
 
-use crate::presence::{Lane, Link};
+use crate::presence::Lane;
+use crate::way::Link;
 use crate::{Follower, Mesh, MeshError};
 
 /// A node that does not answer a check in this time counts as offline.
 const CHECK_PATIENCE: Duration = Duration::from_secs(5);
-/// Longer than any alias or rule hash, and short enough to store and show.
-const MAX_WORD: usize = 128;
+/// How long a link through another gateway may take to show as gone, once a stream on it broke.
+const NEWS_PATIENCE: Duration = Duration::from_millis(500);
 
 /// What a caller asks for.
 #[derive(Debug, Clone)]
@@ -86,12 +87,19 @@ impl Mesh {
         check_limits(order)?;
         let node = self.store.lookup_node(&order.node).await?;
         let earlier = || self.store.earlier_job(order.id, order.idempotency_key.as_ref());
-        let job = match earlier().await? {
+        // A repeat with no key has the first one's id, and so can make no second job. Few orders
+        // are repeats, so it is looked for only after a failure.
+        let known = if order.idempotency_key.is_some() { earlier().await? } else { None };
+        let job = match known {
             Some(job) => job,
-            None => match self.create(&node, order, attach).await? {
-                Some(created) => return Ok(created),
+            None => match self.create(&node, order, attach).await {
+                Ok(Some(created)) => return Ok(created),
                 // A repeat won the race, or else a revocation did.
-                None => earlier().await?.ok_or(StoreError::Revoked(node.name))?,
+                Ok(None) => earlier().await?.ok_or(StoreError::Revoked(node.name))?,
+                Err(error) => match earlier().await? {
+                    Some(job) if job.state != JobState::Refused || job.sent_at.is_some() => job,
+                    _ => return Err(error),
+                },
             },
         };
         if job.asked.node_id != node.id || job.asked.call != order.call {
@@ -141,15 +149,14 @@ impl Mesh {
         // With the node ready, one commit makes the job and marks it as sent.
         let lane = self.presence.lane(node.id);
         let seat = lane.seat.borrow().clone();
-        let ready = (seat.open_link().filter(|_| seat.serving && lane.wakes.load(SeqCst) == 0))
-            .and_then(|link| {
-                Some((link.journal, Arc::clone(&lane.slots).try_acquire_owned().ok()?))
-            });
+        let ready =
+            (seat.open_link().filter(|_| seat.is_serving() && lane.wakes.load(SeqCst) == 0))
+                .and_then(|link| Some((link, Arc::clone(&lane.slots).try_acquire_owned().ok()?)));
         let follower = attach.then(|| self.feeds.open(order.id).follow(Offsets::default()));
-        let journal = ready.as_ref().map(|(journal, _)| *journal);
+        let journal = ready.as_ref().map(|(link, _)| link.journal);
         let Some(job) = self.store.insert_job(&asked, journal).await? else { return Ok(None) };
         match ready {
-            Some((_, slot)) => self.launch(job.clone(), slot),
+            Some((link, slot)) => self.launch(job.clone(), link, slot),
             None => self.wake_queue(node.id),
         }
         Ok(Some((job, follower)))
@@ -158,7 +165,7 @@ impl Mesh {
     async fn preview_on(&self, node: Node, order: &Order) -> Result<Preview, MeshError> {
         self.require_approval(&node, &order.call.capability).await?;
         let lane = self.presence.lane(node.id);
-        let waits = order.queue && !lane.seat.borrow().serving;
+        let waits = order.queue && !lane.seat.borrow().is_serving();
         match if waits { None } else { check(&lane, &order.call).await } {
             Some(Ok(Plan { argv, rule_hash })) => Ok(Preview {
                 node,
@@ -216,22 +223,24 @@ async fn check(lane: &Lane, call: &Call) -> Option<Result<Plan, String>> {
         let link = lane.seat.borrow().open_link()?;
         let unsupported = || "the request is unsupported. Upgrade the node.".to_owned();
         match tokio::time::timeout(CHECK_PATIENCE, ask(&link, call)).await {
-            Ok(Ok(Some(Reply::Plan(plan)))) => return Some(Ok(plan)),
-            Ok(Ok(Some(Reply::Finished(refusal)))) => {
+            Ok(Ok(Reply::Plan(plan))) => return Some(Ok(plan)),
+            Ok(Ok(Reply::Finished(refusal))) => {
                 return Some(Err(refusal.reason().unwrap_or_default()));
             }
             Ok(Ok(_)) => return Some(Err(unsupported())),
-            Ok(Err(fault)) => Close::Violation.send(&link.connection, fault),
-            Err(_) => Close::Leaving.send(&link.connection, "the node did not answer in time"),
+            Ok(Err(fault)) => link.close(Close::Violation, fault),
+            Err(_) => link.close(Close::Leaving, "the node did not answer in time"),
         }
+        tokio::time::timeout(NEWS_PATIENCE, link.closed()).await.ok()?;
     }
 }
 
-async fn ask(link: &Link, call: &Call) -> Result<Option<Reply>, FrameError> {
-    let (mut send, mut receive) = link.connection.open_bi().await.map_err(io::Error::from)?;
+async fn ask(link: &Link, call: &Call) -> Result<Reply, FrameError> {
+    let (mut send, mut receive) = link.open().await?;
     frame::write(&mut send, &Request::Check(call.clone())).await?;
     drop(send);
-    frame::read(&mut receive, MAX_FRAME).await
+    let reply = frame::read(&mut receive, MAX_FRAME).await?;
+    Ok(reply.ok_or(io::Error::from(io::ErrorKind::UnexpectedEof))?)
 }
 
 /// A job for an absent node is bound to the rule that the operator could see.

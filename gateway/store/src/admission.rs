@@ -1,5 +1,6 @@
 //! What becomes of a key that connects, and of the capabilities that it offers.
 
+use hexis_audit::Event;
 use hexis_policy::pairing::{self, MAX_PENDING_PER_NODE, Room};
 use hexis_protocol::message::Welcome;
 use hexis_protocol::{Capabilities, NodeId, NodeName, PublicKey, Secret};
@@ -52,11 +53,23 @@ impl Store {
     ) -> Result<Admission, StoreError> {
         // A paired node comes back without a write, so also while the disk is full.
         let known = nodes::get(&self.reader, applicant.id()).await?;
-        if known.is_some_and(|node| node.revocation.is_none()) && applicant.invite.is_none() {
-            return Ok(Admission::Paired);
+        match (known.map(|node| node.revocation), &applicant.invite) {
+            (Some(Some(revoked)), _) => {
+                return Ok(Admission::Revoked(revoked.reason.unwrap_or_default()));
+            }
+            (Some(None), None) => return Ok(Admission::Paired),
+            // A node sends its invite with each hello, and the first one spent it.
+            (Some(None), Some(secret))
+                if invites::check(&self.reader, secret, now).await?.is_err() =>
+            {
+                return Ok(Admission::Paired);
+            }
+            _ => {}
         }
+        let _turn = self.strangers.lock().await;
         let mut transaction = self.exclusive().await?;
         let known = nodes::get(&mut *transaction, applicant.id()).await?;
+        let name = known.as_ref().map_or(&applicant.name, |node| &node.name).clone();
         let admission = match (known.map(|node| node.revocation), &applicant.invite) {
             (Some(Some(revocation)), _) => {
                 Admission::Revoked(revocation.reason.unwrap_or_default())
@@ -82,9 +95,16 @@ impl Store {
                                 pairings::evict(&mut transaction, &request).await?;
                             }
                         }
+                        let event = Event::Pairing {
+                            node_id: applicant.id(),
+                            node: name,
+                            decision: "invited".to_owned(),
+                            capabilities,
+                            note: None,
+                        };
+                        transaction.log(event, now).await?;
                         Admission::Paired
                     }
-                    // A node sends its invite with each hello, and the first one spent it.
                     Err(_) if known.is_some() => Admission::Paired,
                     Err(fault) => Admission::Rejected(format!(
                         "the invite {fault}. Get a new one with `hexis node invite` on the gateway."
@@ -105,6 +125,15 @@ impl Store {
         now: Timestamp,
     ) -> Result<Welcome, StoreError> {
         let (id, key) = (applicant.id(), applicant.key.to_hex());
+        // The usual case takes no lock, since a whole fleet may be returning.
+        if let Some(node) = nodes::get(&self.reader, id).await?
+            && node.revocation.is_none()
+            && offered.is_subset(&node.approved)
+            && pairings::open_for(&self.reader, id, now).await?.is_empty()
+        {
+            let (pending, denied) = Default::default();
+            return Ok(Welcome { name: node.name, approved: node.approved, pending, denied });
+        }
         let mut transaction = self.exclusive().await?;
         let node = nodes::get(&mut *transaction, id).await?;
         let node = node.ok_or_else(|| StoreError::NoNode(id.short()))?;

@@ -2,17 +2,18 @@
 
 use std::fmt;
 
+use hexis_audit::Event;
 use hexis_policy::gate::{Context, Target};
 use hexis_protocol::{JobId, NodeName};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::any::AnyRow;
-use sqlx::{FromRow, Row, query, query_as};
+use sqlx::{AnyExecutor, FromRow, Row, query, query_as};
 use uuid::Uuid;
 
 use crate::row::{Columns, id_range, json, only_match};
-use crate::{Store, StoreError};
+use crate::{GatewayId, Store, StoreError};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
@@ -84,6 +85,27 @@ impl Decision {
     }
 }
 
+impl ToolCall {
+    /// Its audit entry, if an operator or a grant has decided it.
+    fn event(&self) -> Option<Event> {
+        let binding = self.binding.as_ref();
+        let is_decided =
+            matches!(self.decision, Decision::Approved | Decision::Denied | Decision::Granted);
+        is_decided.then(|| Event::Approval {
+            call_id: self.id,
+            tool: self.tool.clone(),
+            arguments: self.arguments.to_string(),
+            node_id: binding.map(|binding| binding.target.node_id),
+            job_id: binding.map(|binding| binding.job),
+            argv: binding.map(|binding| binding.argv.clone()),
+            context: self.context,
+            asked_by: self.asked_by.clone(),
+            decision: self.decision.to_string(),
+            reason: self.reason.clone(),
+        })
+    }
+}
+
 impl FromRow<'_, AnyRow> for ToolCall {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         let decision = serde_json::from_value(Value::String(row.try_get("decision")?));
@@ -108,9 +130,9 @@ impl FromRow<'_, AnyRow> for ToolCall {
 impl Store {
     pub async fn record_call(&self, call: &ToolCall) -> Result<(), StoreError> {
         let sql = "INSERT INTO calls (id, tool, arguments, binding, context, asked_by, \
-                   conversation_id, cost, decision, reason, created_at, expires_at) \
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)";
-        query(sql)
+                   conversation_id, cost, decision, reason, created_at, expires_at, gateway) \
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)";
+        let insert = query(sql)
             .bind(call.id.to_string())
             .bind(&call.tool)
             .bind(json(&call.arguments)?)
@@ -123,9 +145,14 @@ impl Store {
             .bind(call.reason.clone())
             .bind(call.created_at.as_millisecond())
             .bind(call.expires_at.map(Timestamp::as_millisecond))
-            .execute(&self.writer)
-            .await?;
-        Ok(())
+            .bind(self.gateway.0);
+        let Some(event) = call.event() else {
+            return Ok(insert.execute(&self.writer).await.map(drop)?);
+        };
+        let mut transaction = self.exclusive().await?;
+        insert.execute(&mut *transaction).await?;
+        transaction.log(event, call.created_at).await?;
+        Ok(transaction.commit().await?)
     }
 
     pub async fn finish_call(&self, id: Uuid, succeeded: bool) -> Result<(), StoreError> {
@@ -149,19 +176,21 @@ impl Store {
                    WHERE id = $1 AND decision = 'waiting' RETURNING *";
         let update = query_as(sql).bind(&id).bind(decision.to_string());
         let update = update.bind(reason.map(str::to_owned)).bind(now.as_millisecond());
-        let decided: Option<ToolCall> = update.fetch_all(&self.writer).await?.pop();
+        let mut transaction = self.exclusive().await?;
+        let decided: Option<ToolCall> = update.fetch_all(&mut *transaction).await?.pop();
+        if let Some(event) = decided.as_ref().and_then(ToolCall::event) {
+            transaction.log(event, now).await?;
+        }
+        transaction.commit().await?;
         match decided {
             Some(call) if call.decision == decision => Ok(call),
             _ => Err(StoreError::CallDecided { decision: self.find_call(&id).await?.decision, id }),
         }
     }
 
-    /// Withdraws every call that waits, for when nothing is left that would run one.
+    /// Withdraws the calls that wait at this gateway, for when nothing is left that would run one.
     pub async fn withdraw_calls(&self, now: Timestamp) -> Result<(), StoreError> {
-        let sql =
-            "UPDATE calls SET decision = 'withdrawn', decided_at = $1 WHERE decision = 'waiting'";
-        query(sql).bind(now.as_millisecond()).execute(&self.writer).await?;
-        Ok(())
+        Ok(withdraw(&self.writer, self.gateway, now).await?)
     }
 
     /// The call whose id begins with `asked`.
@@ -189,4 +218,14 @@ impl Store {
         let page = query_as(sql).bind(before.map(String::from)).bind(i64::MAX);
         Ok(page.bind(i64::from(limit)).fetch_all(&self.reader).await?)
     }
+}
+
+pub(crate) async fn withdraw(
+    database: impl AnyExecutor<'_>,
+    gateway: GatewayId,
+    now: Timestamp,
+) -> sqlx::Result<()> {
+    let sql = "UPDATE calls SET decision = 'withdrawn', decided_at = $1 \
+               WHERE decision = 'waiting' AND gateway = $2";
+    query(sql).bind(now.as_millisecond()).bind(gateway.0).execute(database).await.map(drop)
 }

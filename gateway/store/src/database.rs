@@ -3,15 +3,18 @@
 use std::fmt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use hexis_protocol::Invalid;
+use hexis_protocol::{Invalid, Keypair};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, SqlSafeStr, Transaction};
 use url::Url;
 
-use crate::StoreError;
+use crate::audit::Chain;
+use crate::group::Group;
+use crate::{GatewayId, StoreError};
 
 /// Each migration's name, and its SQL for SQLite and for PostgreSQL. A released one never changes.
 const MIGRATIONS: &[(&str, &str, &str)] = &[
@@ -30,6 +33,11 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
         include_str!("../../../migrations/sqlite/0003_agent.sql"),
         include_str!("../../../migrations/postgres/0003_agent.sql"),
     ),
+    (
+        "audit",
+        include_str!("../../../migrations/sqlite/0004_audit.sql"),
+        include_str!("../../../migrations/postgres/0004_audit.sql"),
+    ),
 ];
 
 /// A commit is on disk before it returns, and what is deleted is overwritten.
@@ -39,7 +47,10 @@ const SQLITE_READERS: u32 = 2;
 const POSTGRES_CONNECTIONS: u32 = 8;
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 /// Any number will do, as long as every gateway uses it: this one spells "hexis".
-const POSTGRES_LOCK: &str = "SELECT 1 FROM pg_advisory_xact_lock(448378988915)";
+/// A gateway that freezes while it holds the lock is cut off, so that the others go on.
+const POSTGRES_EXCLUSIVE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
+                                  SET LOCAL idle_in_transaction_session_timeout = '10s'; \
+                                  SELECT 1 FROM pg_advisory_xact_lock(448378988915)";
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Database {
@@ -101,11 +112,16 @@ pub struct Store {
     pub(crate) writer: AnyPool,
     pub(crate) reader: AnyPool,
     pub(crate) postgres: bool,
+    pub(crate) gateway: GatewayId,
+    pub(crate) chain: Arc<Chain>,
+    pub(crate) group: Arc<Group>,
+    /// Keys that nobody has approved take turns, so that all of them delay a write by one commit.
+    pub(crate) strangers: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Store {
-    /// Opens the database and brings its schema up to date.
-    pub async fn open(database: &Database) -> Result<Self, StoreError> {
+    /// Opens the database and brings its schema up to date. `key` signs the audit chain.
+    pub async fn open(database: &Database, key: &Keypair) -> Result<Self, StoreError> {
         sqlx::any::install_default_drivers();
         let cannot_open = |error: sqlx::Error| {
             let why = match StoreError::from(error) {
@@ -120,7 +136,7 @@ impl Store {
         if found > known {
             return Err(StoreError::Newer { database: database.to_string(), found, known });
         }
-        Self::connect(database).await.map_err(cannot_open)
+        Self::connect(database, key).await.map_err(cannot_open)
     }
 
     /// Finishes what is under way, and leaves an SQLite database as a single file.
@@ -130,13 +146,10 @@ impl Store {
     }
 
     /// A transaction that no other decision overlaps, on this gateway or one sharing its database.
-    pub(crate) async fn exclusive(&self) -> Result<Transaction<'static, Any>, sqlx::Error> {
-        if !self.postgres {
-            return self.writer.begin_with("BEGIN IMMEDIATE").await;
-        }
-        let mut transaction = self.writer.begin().await?;
-        transaction.execute(POSTGRES_LOCK).await?;
-        Ok(transaction)
+    pub(crate) async fn lock(&self) -> Result<Transaction<'static, Any>, sqlx::Error> {
+        self.writer
+            .begin_with(if self.postgres { POSTGRES_EXCLUSIVE } else { "BEGIN IMMEDIATE" })
+            .await
     }
 
     /// Ends a SELECT within a write, so that the rows it finds stay as they are until the commit.
@@ -145,19 +158,29 @@ impl Store {
         if self.postgres { "FOR SHARE" } else { "" }
     }
 
-    async fn connect(database: &Database) -> Result<Self, sqlx::Error> {
+    async fn connect(database: &Database, key: &Keypair) -> Result<Self, sqlx::Error> {
         let url = database.url("rw")?;
         let pool = || AnyPoolOptions::new().acquire_timeout(CONNECT_PATIENCE);
-        let store = if matches!(database, Database::Postgres(_)) {
+        let postgres = matches!(database, Database::Postgres(_));
+        let (writer, reader) = if postgres {
             let pool = pool().max_connections(POSTGRES_CONNECTIONS).connect(&url).await?;
-            Self { writer: pool.clone(), reader: pool, postgres: true }
+            (pool.clone(), pool)
         } else {
             let pool = || pool().test_before_acquire(false).idle_timeout(None).max_lifetime(None);
             let writer = pool().max_connections(1).after_connect(|connection, _| {
                 Box::pin(async move { connection.execute(SQLITE_WRITER).await.map(drop) })
             });
             let reader = pool().max_connections(SQLITE_READERS).connect_lazy(&url)?;
-            Self { writer: writer.connect(&url).await?, reader, postgres: false }
+            (writer.connect(&url).await?, reader)
+        };
+        let store = Self {
+            writer,
+            reader,
+            postgres,
+            gateway: if postgres { GatewayId::random() } else { GatewayId::SOLE },
+            chain: Arc::new(Chain::new(key)),
+            group: Arc::default(),
+            strangers: Arc::default(),
         };
         let migrations = MIGRATIONS.iter().zip(1..).map(|((name, sqlite, postgres), version)| {
             let sql = if store.postgres { postgres } else { sqlite };
@@ -171,7 +194,7 @@ impl Store {
         });
         // sqlx's own lock does nothing in SQLite.
         let mut migrator = Migrator::with_migrations(migrations.collect());
-        let mut transaction = store.exclusive().await?;
+        let mut transaction = store.lock().await?;
         migrator.set_locking(false).run(&mut transaction).await?;
         transaction.commit().await?;
         Ok(store)

@@ -29,6 +29,11 @@ pub enum StoreError {
          `hexis node rename` or `hexis node revoke`."
     )]
     NameTaken(NodeName),
+    #[error(
+        "a node has at most {} tags. Remove some with: hexis node untag",
+        crate::nodes::MAX_TAGS
+    )]
+    TooManyTags,
     #[error("there is no pairing request {0}. To see them, run: hexis node pairing list")]
     NoPairing(String),
     #[error("the request {code} {}. To see the waiting ones, run: hexis node pairing list", state.verdict())]
@@ -58,6 +63,12 @@ impl From<sqlx::Error> for StoreError {
             Some("13" | "4874" | "53100") => Self::Full,
             _ => Self::Unavailable(error),
         }
+    }
+}
+
+impl From<std::io::Error> for StoreError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Unavailable(error.into())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Standing grants.
 
+use hexis_audit::Event;
 use hexis_policy::gate::Grant;
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
@@ -36,6 +37,7 @@ impl Store {
         let StoredGrant { id, grant, created_by, created_at } = stored;
         let sql = "INSERT INTO grants (id, tool, target, contexts, created_by, created_at, expires_at) \
                    VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *";
+        let mut transaction = self.exclusive().await?;
         let added = query_as(sql)
             .bind(id.to_string())
             .bind(&grant.tool)
@@ -44,9 +46,14 @@ impl Store {
             .bind(created_by)
             .bind(created_at.as_millisecond())
             .bind(grant.expires_at.as_millisecond())
-            .fetch_all(&self.writer)
+            .fetch_one(&mut *transaction)
             .await?;
-        Ok(added.into_iter().next().ok_or(sqlx::Error::RowNotFound)?)
+        let Grant { tool, target, contexts, expires_at } = grant.clone();
+        let (grant_id, created_by) = (*id, created_by.clone());
+        let event = Event::Grant { grant_id, tool, target, contexts, expires_at, created_by };
+        transaction.log(event, *created_at).await?;
+        transaction.commit().await?;
+        Ok(added)
     }
 
     /// The grants that have not expired, oldest first.
@@ -56,15 +63,16 @@ impl Store {
     }
 
     /// Removes the grant whose id begins with `asked`.
-    pub async fn revoke_grant(&self, asked: &str) -> Result<(), StoreError> {
+    pub async fn revoke_grant(&self, asked: &str, now: Timestamp) -> Result<(), StoreError> {
         let (first, last) = id_range(asked.trim()).unwrap_or_default();
         let sql = "SELECT * FROM grants WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5";
-        let found = query_as(sql).bind(first).bind(last).fetch_all(&self.reader).await?;
-        let id = only_match(asked, found, |grant: &StoredGrant| grant.id, StoreError::NoGrant)?.id;
-        query("DELETE FROM grants WHERE id = $1")
-            .bind(id.to_string())
-            .execute(&self.writer)
-            .await?;
-        Ok(())
+        let mut transaction = self.exclusive().await?;
+        let found = query_as(sql).bind(first).bind(last).fetch_all(&mut *transaction).await?;
+        let StoredGrant { id, grant: Grant { tool, target, .. }, .. } =
+            only_match(asked, found, |grant: &StoredGrant| grant.id, StoreError::NoGrant)?;
+        let delete = query("DELETE FROM grants WHERE id = $1").bind(id.to_string());
+        delete.execute(&mut *transaction).await?;
+        transaction.log(Event::GrantRevocation { grant_id: id, tool, target }, now).await?;
+        Ok(transaction.commit().await?)
     }
 }

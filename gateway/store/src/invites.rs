@@ -2,7 +2,7 @@
 
 use hexis_protocol::{Capabilities, NodeId, Secret};
 use jiff::Timestamp;
-use sqlx::{AnyConnection, Row, query};
+use sqlx::{AnyConnection, AnyExecutor, Row, query};
 
 use crate::row::{Columns, json};
 use crate::{Store, StoreError};
@@ -33,15 +33,14 @@ impl Store {
     }
 }
 
-/// Spends an invite and gives its capabilities, or completes "the invite …".
-pub(crate) async fn redeem(
-    database: &mut AnyConnection,
+/// An invite's capabilities, or what completes "the invite …".
+pub(crate) async fn check(
+    database: impl AnyExecutor<'_>,
     secret: &Secret,
-    node: NodeId,
     now: Timestamp,
 ) -> sqlx::Result<Result<Capabilities, &'static str>> {
     let found = query("SELECT * FROM invites WHERE digest = $1").bind(secret.digest());
-    let Some(invite) = found.fetch_optional(&mut *database).await? else {
+    let Some(invite) = found.fetch_optional(database).await? else {
         return Ok(Err("is not one of this gateway's"));
     };
     if invite.try_get::<Option<String>, _>("used_by")?.is_some() {
@@ -50,7 +49,20 @@ pub(crate) async fn redeem(
     if invite.time("expires_at")? <= now {
         return Ok(Err("has expired"));
     }
-    let spend = query("UPDATE invites SET used_by = $2 WHERE digest = $1");
-    spend.bind(secret.digest()).bind(node.to_string()).execute(database).await?;
     Ok(Ok(invite.json("capabilities")?))
+}
+
+/// Like [`check`], and spends a good one.
+pub(crate) async fn redeem(
+    database: &mut AnyConnection,
+    secret: &Secret,
+    node: NodeId,
+    now: Timestamp,
+) -> sqlx::Result<Result<Capabilities, &'static str>> {
+    let checked = check(&mut *database, secret, now).await?;
+    if checked.is_ok() {
+        let spend = query("UPDATE invites SET used_by = $2 WHERE digest = $1");
+        spend.bind(secret.digest()).bind(node.to_string()).execute(database).await?;
+    }
+    Ok(checked)
 }

@@ -1,25 +1,24 @@
-//! Jobs. Each change of state names the state that it leaves, so that racing changes cannot both win.
-//!
-//! Writes with RETURNING use `fetch_all`: SQLite commits only after the last row, and stopping at
-//! the first would return before the commit, and hide its failure.
+//! Jobs, as they are read.
 
 use std::time::Duration;
 
+use hexis_audit::{Event, JobEnd};
 use hexis_protocol::output::{Excerpt, Record};
-use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, NodeId, NodeName, Outcome};
+use hexis_protocol::receipt::Receipt;
+use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, NodeId, NodeName};
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, FromRow, Row, query, query_as};
+use sqlx::{AssertSqlSafe, FromRow, Row, query, query_as};
 
-use crate::row::{Columns, id_range, json, only_match};
-use crate::{Store, StoreError};
+use crate::row::{Columns, id_range, only_match};
+use crate::{GatewayId, Store, StoreError};
 
 /// Puts a [`Job`]'s columns, which leave out the output, between two pieces of SQL.
 macro_rules! with_job {
     ($before:literal, $after:literal) => {
         concat!(
             $before,
-            " seq, id, idempotency_key, node_id, state, capability, command, args, argv, rule_hash, \
+            " seq, id, idempotency_key, node_id, state, gateway, capability, command, args, argv, rule_hash, \
              timeout_ms, detached, waits_for_node, cancel_requested, journal, exit_code, reason, \
              created_at, expires_at, sent_at, finished_at, \
              (SELECT name FROM nodes WHERE nodes.id = jobs.node_id) AS node_name ",
@@ -27,6 +26,7 @@ macro_rules! with_job {
         )
     };
 }
+pub(crate) use with_job;
 
 /// What was asked, which never changes.
 #[derive(Debug, Clone, PartialEq)]
@@ -54,6 +54,8 @@ pub struct Job {
     pub asked: NewJob,
     pub node_name: NodeName,
     pub state: JobState,
+    /// The one gateway that may start it.
+    pub gateway: GatewayId,
     pub cancel_requested: bool,
     /// The node's journal at the time of sending.
     pub journal: Option<u64>,
@@ -85,6 +87,21 @@ impl Job {
     pub fn awaits_result(&self) -> bool {
         matches!(self.state, JobState::Running | JobState::Unknown)
     }
+
+    pub(crate) fn event(&self, receipt: Option<Receipt>) -> Event {
+        let mut end = JobEnd {
+            job_id: self.asked.id,
+            node_id: self.asked.node_id,
+            node: self.node_name.clone(),
+            call: self.asked.call.clone(),
+            state: self.state,
+            exit_code: self.exit_code,
+            reason: self.reason.clone(),
+            receipt: None,
+        };
+        end.receipt = receipt.filter(|receipt| end.fits(receipt));
+        Event::Job(Box::new(end))
+    }
 }
 
 impl FromRow<'_, AnyRow> for Job {
@@ -111,6 +128,7 @@ impl FromRow<'_, AnyRow> for Job {
             asked,
             node_name: row.parsed("node_name")?,
             state: row.parsed("state")?,
+            gateway: GatewayId(row.try_get("gateway")?),
             cancel_requested: row.flag("cancel_requested")?,
             journal: row.try_get::<Option<i64>, _>("journal")?.map(i64::cast_unsigned),
             exit_code: row.try_get::<Option<i64>, _>("exit_code")?.map(|code| code as u8),
@@ -122,26 +140,6 @@ impl FromRow<'_, AnyRow> for Job {
 }
 
 impl Store {
-    /// Commits a job as queued or, given the node's `journal`, as running. `None` if its id or key
-    /// is taken or its node is revoked.
-    pub async fn insert_job(
-        &self,
-        job: &NewJob,
-        journal: Option<u64>,
-    ) -> Result<Option<Job>, StoreError> {
-        let state = if journal.is_some() { JobState::Running } else { JobState::Queued };
-        self.insert(job, state, journal, None).await
-    }
-
-    /// Records a call that its node turned down before it was sent.
-    pub async fn insert_refused_job(
-        &self,
-        job: &NewJob,
-        reason: &str,
-    ) -> Result<Option<Job>, StoreError> {
-        self.insert(job, JobState::Refused, None, Some(reason)).await
-    }
-
     pub async fn job(&self, id: JobId) -> Result<Option<Job>, StoreError> {
         self.earlier_job(id, None).await
     }
@@ -172,20 +170,41 @@ impl Store {
     pub async fn jobs(&self, filter: JobFilter, limit: u32) -> Result<Vec<Job>, StoreError> {
         // Spelt out, because only then do the partial indexes apply. Both are ours, not typed text.
         let node = filter.node.map(|node| format!("AND node_id = '{node}'")).unwrap_or_default();
-        let state = filter.state.map(|state| format!("AND state = '{state}'")).unwrap_or_default();
+        let state = match filter.state {
+            None => String::new(),
+            Some(state) if state == JobState::Succeeded || !state.is_settled() => {
+                format!("AND state = '{state}'")
+            }
+            Some(state) => {
+                format!(
+                    "AND state = '{state}' AND finished_at IS NOT NULL AND state <> 'succeeded'"
+                )
+            }
+        };
         let select = with_job!("SELECT", "FROM jobs WHERE seq < $1");
         let sql = AssertSqlSafe(format!("{select} {node} {state} ORDER BY seq DESC LIMIT $2"));
         let page = query_as(sql).bind(filter.before.unwrap_or(i64::MAX)).bind(i64::from(limit));
         Ok(page.fetch_all(&self.reader).await?)
     }
 
-    pub async fn running_jobs(&self) -> Result<Vec<Job>, StoreError> {
-        let sql = with_job!("SELECT", "FROM jobs WHERE state = 'running'");
-        Ok(query_as(sql).fetch_all(&self.reader).await?)
+    /// How many jobs are queued, and how many running, at all gateways.
+    pub async fn count_open_jobs(&self) -> Result<(usize, usize), StoreError> {
+        let sql = "SELECT (SELECT COUNT(*) FROM jobs WHERE state = 'queued'), \
+                   (SELECT COUNT(*) FROM jobs WHERE state = 'running')";
+        let (queued, running): (i64, i64) = query_as(sql).fetch_one(&self.reader).await?;
+        Ok((queued as usize, running as usize))
     }
 
+    /// This gateway's.
+    pub async fn running_jobs(&self) -> Result<Vec<Job>, StoreError> {
+        let sql = with_job!("SELECT", "FROM jobs WHERE state = 'running' AND gateway = $1");
+        Ok(query_as(sql).bind(self.gateway.0).fetch_all(&self.reader).await?)
+    }
+
+    /// This gateway's.
     pub async fn queued_jobs(&self) -> Result<Vec<Waiting>, StoreError> {
-        let sql = "SELECT id, node_id, waits_for_node, expires_at FROM jobs WHERE state = 'queued'";
+        let sql = "SELECT id, node_id, waits_for_node, expires_at FROM jobs \
+                   WHERE state = 'queued' AND gateway = $1";
         let waiting = |row: AnyRow| {
             let (waits_for_node, expires_at) =
                 (row.flag("waits_for_node")?, row.time("expires_at")?);
@@ -196,89 +215,7 @@ impl Store {
                 expires_at,
             })
         };
-        Ok(query(sql).try_map(waiting).fetch_all(&self.reader).await?)
-    }
-
-    /// Commits the node's oldest queued job as running, after which it may be sent.
-    pub async fn claim_job(
-        &self,
-        node: NodeId,
-        journal: u64,
-        now: Timestamp,
-    ) -> Result<Option<Job>, StoreError> {
-        let oldest = "SELECT seq FROM jobs WHERE node_id = $1 AND state = 'queued' AND expires_at > $2 \
-                      ORDER BY seq LIMIT 1";
-        let claim = with_job!(
-            "UPDATE jobs SET state = 'running', journal = $2, sent_at = $3 \
-             WHERE seq = $1 AND state = 'queued' RETURNING",
-            ""
-        );
-        loop {
-            let found =
-                sqlx::query_scalar(oldest).bind(node.to_string()).bind(now.as_millisecond());
-            let Some(seq): Option<i64> = found.fetch_optional(&self.reader).await? else {
-                return Ok(None);
-            };
-            let claimed =
-                query_as(claim).bind(seq).bind(journal.cast_signed()).bind(now.as_millisecond());
-            if let Some(job) = claimed.fetch_all(&self.writer).await?.pop() {
-                return Ok(Some(job));
-            }
-        }
-    }
-
-    /// Settles a job that was never sent. `None` if it is queued no longer.
-    pub async fn withdraw_job(
-        &self,
-        id: JobId,
-        outcome: &Outcome,
-        now: Timestamp,
-    ) -> Result<Option<Job>, StoreError> {
-        let sql = with_job!(
-            "UPDATE jobs SET state = $2, reason = $3, finished_at = $4 \
-             WHERE id = $1 AND state = 'queued' RETURNING",
-            ""
-        );
-        let update = query_as(sql).bind(id.to_string()).bind(outcome.state().as_str());
-        let update = update.bind(outcome.reason()).bind(now.as_millisecond());
-        Ok(update.fetch_all(&self.writer).await?.pop())
-    }
-
-    /// Notes that a job that was sent should be ended.
-    pub async fn request_cancel(&self, id: JobId) -> Result<(), StoreError> {
-        let sql = "UPDATE jobs SET cancel_requested = 1 WHERE id = $1 AND state IN ('running', 'unknown')";
-        query(sql).bind(id.to_string()).execute(&self.writer).await?;
-        Ok(())
-    }
-
-    /// Settles a job that was sent, or replaces `unknown` with a late result. `None` if the job
-    /// keeps the state that it has.
-    pub async fn settle_job(
-        &self,
-        id: JobId,
-        outcome: &Outcome,
-        record: &Record,
-        now: Timestamp,
-    ) -> Result<Option<Job>, StoreError> {
-        let sql = with_job!(
-            "UPDATE jobs SET state = $2, exit_code = $3, reason = $4, finished_at = $5, \
-             stdout_head = $6, stdout_tail = $7, stdout_total = $8, \
-             stderr_head = $9, stderr_tail = $10, stderr_total = $11 \
-             WHERE id = $1 AND (state = 'running' OR (state = 'unknown' AND $2 <> 'unknown' \
-             AND EXISTS (SELECT 1 FROM nodes WHERE nodes.id = jobs.node_id AND revoked_at IS NULL))) \
-             RETURNING",
-            ""
-        );
-        let mut update = query_as(sql)
-            .bind(id.to_string())
-            .bind(outcome.state().as_str())
-            .bind(outcome.exit_code().map(i64::from))
-            .bind(outcome.reason())
-            .bind(now.as_millisecond());
-        for Excerpt { head, tail, total } in [&record.stdout, &record.stderr] {
-            update = update.bind(head).bind(tail).bind(total.cast_signed());
-        }
-        Ok(update.fetch_all(&self.writer).await?.pop())
+        Ok(query(sql).bind(self.gateway.0).try_map(waiting).fetch_all(&self.reader).await?)
     }
 
     pub async fn job_record(&self, id: JobId) -> Result<Record, StoreError> {
@@ -294,62 +231,4 @@ impl Store {
         };
         Ok(Record { stdout: excerpt(0)?, stderr: excerpt(3)? })
     }
-
-    async fn insert(
-        &self,
-        job: &NewJob,
-        state: JobState,
-        journal: Option<u64>,
-        reason: Option<&str>,
-    ) -> Result<Option<Job>, StoreError> {
-        // Holding the node makes a revocation come either before this job, or after and settle it.
-        let (hold, returning) = (self.hold_rows(), with_job!("RETURNING", ""));
-        let sql = format!(
-            "INSERT INTO jobs (id, idempotency_key, node_id, capability, command, args, argv, \
-             rule_hash, timeout_ms, detached, waits_for_node, created_at, expires_at, state, journal, \
-             sent_at, reason, finished_at) \
-             SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18 \
-             WHERE EXISTS (SELECT 1 FROM nodes WHERE nodes.id = $3 AND revoked_at IS NULL {hold}) \
-             ON CONFLICT DO NOTHING {returning}"
-        );
-        let created = job.created_at.as_millisecond();
-        let insert = query_as(AssertSqlSafe(sql))
-            .bind(job.id.to_string())
-            .bind(job.idempotency_key.as_ref().map(IdempotencyKey::to_string))
-            .bind(job.node_id.to_string())
-            .bind(job.call.capability.to_string())
-            .bind(&job.call.command)
-            .bind(json(&job.call.args)?)
-            .bind(job.argv.as_ref().map(json).transpose()?)
-            .bind(&job.rule_hash)
-            .bind(job.timeout.as_millis() as i64)
-            .bind(i64::from(job.detached))
-            .bind(i64::from(job.waits_for_node))
-            .bind(created)
-            .bind(job.expires_at.as_millisecond())
-            .bind(state.as_str())
-            .bind(journal.map(u64::cast_signed))
-            .bind(journal.map(|_| created))
-            .bind(reason.map(str::to_owned))
-            .bind(state.is_settled().then_some(created));
-        Ok(insert.fetch_all(&self.writer).await?.pop())
-    }
-}
-
-/// Moves all of a node's jobs that are in the state `from` to `to`.
-pub(crate) async fn settle_all(
-    database: &mut AnyConnection,
-    node: NodeId,
-    from: JobState,
-    to: JobState,
-    reason: &str,
-    now: Timestamp,
-) -> sqlx::Result<Vec<Job>> {
-    let sql = with_job!(
-        "UPDATE jobs SET state = $3, reason = $4, finished_at = $5 \
-         WHERE node_id = $1 AND state = $2 RETURNING",
-        ""
-    );
-    let update = query_as(sql).bind(node.to_string()).bind(from.as_str()).bind(to.as_str());
-    update.bind(reason).bind(now.as_millisecond()).fetch_all(database).await
 }

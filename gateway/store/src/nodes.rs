@@ -2,25 +2,28 @@
 
 use std::net::SocketAddr;
 
+use hexis_audit::Event;
 use hexis_protocol::message::Offer;
-use hexis_protocol::{Capabilities, JobState, NodeId, NodeName, Note, text};
+use hexis_protocol::{Capabilities, JobState, NodeId, NodeName, Note, Tags, text};
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
 
 use crate::error::or_taken;
-use crate::jobs::{self, Job};
 use crate::row::{Columns, id_range, json};
-use crate::{Store, StoreError};
+use crate::{Job, Store, StoreError, job_states};
 
 /// A name this short is taken as a name alone: among many nodes, some id begins with "db".
 const SHORTEST_RIVAL_PREFIX: usize = 4;
+pub(crate) const MAX_TAGS: usize = 64;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Node {
     pub id: NodeId,
     pub name: NodeName,
     pub approved: Capabilities,
+    /// Only an operator sets these.
+    pub tags: Tags,
     /// What it last said that it would serve.
     pub offer: Offer,
     pub contact: Contact,
@@ -50,6 +53,7 @@ impl FromRow<'_, AnyRow> for Node {
             id: row.parsed("id")?,
             name: row.parsed("name")?,
             approved: row.json("approved")?,
+            tags: row.json("tags")?,
             offer: row.json("offer")?,
             contact: Contact::from_row(row)?,
             paired_at: row.time("paired_at")?,
@@ -114,14 +118,50 @@ impl Store {
         if node.revocation.is_some() { Err(StoreError::Revoked(node.name)) } else { Ok(node) }
     }
 
-    pub async fn rename_node(&self, id: NodeId, name: &NodeName) -> Result<Node, StoreError> {
-        let sql = "UPDATE nodes SET name = $2, name_key = $3 WHERE id = $1 AND revoked_at IS NULL \
-                   RETURNING *";
-        let update = query_as(sql).bind(id.to_string()).bind(name.to_string()).bind(name.folded());
-        let renamed = update.fetch_all(&self.writer).await;
-        let mut renamed =
-            renamed.map_err(|e| or_taken(e, || StoreError::NameTaken(name.clone())))?;
-        renamed.pop().ok_or_else(|| StoreError::NoNode(id.short()))
+    pub async fn rename_node(
+        &self,
+        id: NodeId,
+        name: &NodeName,
+        now: Timestamp,
+    ) -> Result<Node, StoreError> {
+        self.label(id, |node| node.name = name.clone(), now).await
+    }
+
+    pub async fn tag_node(
+        &self,
+        id: NodeId,
+        add: &Tags,
+        remove: &Tags,
+        now: Timestamp,
+    ) -> Result<Node, StoreError> {
+        self.label(id, |node| node.tags = &(&node.tags | add) - remove, now).await
+    }
+
+    async fn label(
+        &self,
+        id: NodeId,
+        change: impl FnOnce(&mut Node),
+        now: Timestamp,
+    ) -> Result<Node, StoreError> {
+        let mut transaction = self.exclusive().await?;
+        let found = get(&mut *transaction, id).await?.filter(|node| node.revocation.is_none());
+        let mut node = found.ok_or_else(|| StoreError::NoNode(id.short()))?;
+        let before = node.clone();
+        change(&mut node);
+        if node == before {
+            return Ok(node);
+        } else if node.tags.len() > MAX_TAGS {
+            return Err(StoreError::TooManyTags);
+        }
+        let Node { name, tags, .. } = node.clone();
+        let sql = "UPDATE nodes SET name = $2, name_key = $3, tags = $4 WHERE id = $1";
+        let update = query(sql).bind(id.to_string()).bind(name.to_string()).bind(name.folded());
+        let updated = update.bind(json(&tags)?).execute(&mut *transaction).await;
+        updated.map_err(|error| or_taken(error, || StoreError::NameTaken(name.clone())))?;
+        transaction.log(Event::Label { node_id: id, node: name, tags }, now).await?;
+        self.ring(&mut transaction, id).await?;
+        transaction.commit().await?;
+        Ok(node)
     }
 
     /// Notes what a connected node offers, and that it was there.
@@ -134,22 +174,23 @@ impl Store {
     ) -> Result<(), StoreError> {
         let sql = "UPDATE nodes SET offer = $2, address = $3, system = $4, version = $5, \
                    last_seen_at = $6 WHERE id = $1";
-        query(sql)
-            .bind(id.to_string())
-            .bind(json(offer)?)
-            .bind(contact.address.to_string())
-            .bind(&contact.system)
-            .bind(&contact.version)
-            .bind(now.as_millisecond())
-            .execute(&self.writer)
-            .await?;
-        Ok(())
+        let (offer, contact) = (json(offer)?, contact.clone());
+        let update = move || {
+            query_as(sql)
+                .bind(id.to_string())
+                .bind(offer.clone())
+                .bind(contact.address.to_string())
+                .bind(contact.system.clone())
+                .bind(contact.version.clone())
+                .bind(now.as_millisecond())
+        };
+        self.commit(update, None).await.map(drop)
     }
 
     pub async fn node_left(&self, id: NodeId, now: Timestamp) -> Result<(), StoreError> {
-        let update = query("UPDATE nodes SET last_seen_at = $2 WHERE id = $1").bind(id.to_string());
-        update.bind(now.as_millisecond()).execute(&self.writer).await?;
-        Ok(())
+        let sql = "UPDATE nodes SET last_seen_at = $2 WHERE id = $1";
+        let update = move || query_as(sql).bind(id.to_string()).bind(now.as_millisecond());
+        self.commit(update, None).await.map(drop)
     }
 
     /// Bars the key for good and frees its name. Returns the jobs that this settled.
@@ -161,9 +202,15 @@ impl Store {
     ) -> Result<Vec<Job>, StoreError> {
         let mut transaction = self.exclusive().await?;
         let sql = "UPDATE nodes SET revoked_at = $2, revoke_reason = $3 \
-                   WHERE id = $1 AND revoked_at IS NULL";
-        let revoke = query(sql).bind(id.to_string()).bind(now.as_millisecond());
-        revoke.bind(reason.map(Note::to_string)).execute(&mut *transaction).await?;
+                   WHERE id = $1 AND revoked_at IS NULL RETURNING *";
+        let reason = reason.map(Note::to_string);
+        let revoke = query_as(sql).bind(id.to_string()).bind(now.as_millisecond());
+        if let Some(Node { name, .. }) =
+            revoke.bind(reason.clone()).fetch_all(&mut *transaction).await?.pop()
+        {
+            transaction.log(Event::Revocation { node_id: id, node: name, reason }, now).await?;
+        }
+        self.ring(&mut transaction, id).await?;
         let sql = "UPDATE pairings SET state = 'denied', decided_at = $2 \
                    WHERE node_id = $1 AND state = 'pending'";
         query(sql)
@@ -177,7 +224,7 @@ impl Store {
             (JobState::Queued, JobState::Cancelled, "its node was revoked before it was sent"),
             (JobState::Running, JobState::Unknown, "its node was revoked while it was under way"),
         ] {
-            settled.extend(jobs::settle_all(&mut transaction, id, from, to, why, now).await?);
+            settled.extend(job_states::settle_all(&mut transaction, id, from, to, why, now).await?);
         }
         transaction.commit().await?;
         Ok(settled)

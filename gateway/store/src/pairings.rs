@@ -1,5 +1,6 @@
 //! Requests that wait for an operator, and the operator's decisions.
 
+use hexis_audit::Event;
 use hexis_policy::pairing::REQUEST_LIFETIME;
 use hexis_protocol::message::Pending;
 use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode, text};
@@ -71,6 +72,11 @@ impl Pairing {
     pub fn pending(&self) -> Pending {
         Pending { code: self.code.clone(), capabilities: self.capabilities.clone() }
     }
+
+    fn event(&self, decision: &str) -> Event {
+        let Self { node_id, name: node, capabilities, note, .. } = self.clone();
+        Event::Pairing { node_id, node, decision: decision.to_owned(), capabilities, note }
+    }
 }
 
 impl FromRow<'_, AnyRow> for Pairing {
@@ -121,6 +127,8 @@ impl Store {
         let Pairing { node_id, public_key, name, contact, capabilities, .. } = &pairing;
         let node = Newcomer { id: *node_id, public_key, name, contact };
         nodes::approve(&mut transaction, node, capabilities, now).await?;
+        transaction.log(pairing.event("approved"), now).await?;
+        self.ring(&mut transaction, pairing.node_id).await?;
         transaction.commit().await?;
         Ok(pairing)
     }
@@ -133,6 +141,8 @@ impl Store {
     ) -> Result<Pairing, StoreError> {
         let mut transaction = self.exclusive().await?;
         let pairing = decide(&mut transaction, request, false, note, now).await?;
+        transaction.log(pairing.event("denied"), now).await?;
+        self.ring(&mut transaction, pairing.node_id).await?;
         transaction.commit().await?;
         Ok(pairing)
     }

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::journal::Journal;
 use crate::link::{Link, Node};
-use crate::runner::Runner;
+use crate::runner::{Notary, Runner};
 use crate::{Gateway, LinkState, LivePolicy, NodeError, NodeHome, Report, voice};
 
 /// How long a stopping daemon waits for the gateway to take its last results. They are in the
@@ -39,7 +39,8 @@ pub async fn run(
     let identity = home.identity()?;
     let lock = home.lock()?;
     let policy = Arc::new(LivePolicy::new(home, &identity.key));
-    let runner = Runner::recover(Journal::open(home.folder())?, Arc::clone(&policy)).await?;
+    let (journal, notary) = (Journal::open(home.folder())?, Notary::new(home, &identity.key)?);
+    let runner = Runner::recover(journal, notary, Arc::clone(&policy)).await?;
     for (capability, obstacle) in policy.obstacles()? {
         tracing::warn!("{capability} is enabled but not offered: {obstacle}");
     }
@@ -71,6 +72,7 @@ pub async fn run(
         biased;
         never = narrate(&node, &lock, options.background, options.show_code) => match never {},
         never = node.policy.watch() => match never {},
+        never = node.runner.notary.prune() => match never {},
         never = obey_policy(&node) => match never {},
         never = voice::supervise(&node, home) => match never {},
         () = stop => Ok(()),

@@ -56,6 +56,11 @@ pub enum NodeError {
     )]
     NoGateway,
     #[error(
+        "those URLs end in different fingerprints, and a node has one gateway key. Give the \
+         gateways the same gateway.key, or name only one of them."
+    )]
+    MixedGateways,
+    #[error(
         "this node belongs to the gateway with the fingerprint {pinned}, and that URL has {given}. \
          To change gateways, first run: hexis node leave"
     )]

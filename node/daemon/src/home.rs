@@ -1,5 +1,6 @@
 //! The node's folder: its key, its name, its gateway and its pause switch.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, Lock, LockPath};
@@ -7,10 +8,13 @@ use hexis_protocol::{Address, Fingerprint, JoinUrl, Keypair, NodeId, NodeName};
 use hexis_voice_contract::VoiceHome;
 use serde::{Deserialize, Serialize};
 
-use crate::{NodeError, PolicyFile, Report};
+use crate::history::Keep;
+use crate::{History, NodeError, PolicyFile, Report};
 
 /// Older addresses are dropped, so that a roaming gateway does not grow the list for ever.
 const MAX_ADDRESSES: usize = 8;
+const HISTORY_DAYS: u32 = 90;
+const HISTORY_MIB: u32 = 256;
 
 #[derive(Debug, Clone)]
 pub struct NodeHome {
@@ -36,6 +40,8 @@ pub struct Gateway {
 #[serde(deny_unknown_fields)]
 struct Settings {
     name: NodeName,
+    history_days: Option<NonZeroU32>,
+    history_mib: Option<NonZeroU32>,
 }
 
 impl Identity {
@@ -93,26 +99,39 @@ impl NodeHome {
         Ok(files::read_toml(&self.gateway_path())?)
     }
 
-    /// The gateway to dial for `url`. `vouch` is asked for a fingerprint if neither the URL nor
-    /// this node has one.
+    /// The gateway to dial for `urls`. `vouch` is asked for a fingerprint if neither they nor this
+    /// node have one.
     pub fn target<E: From<NodeError>>(
         &self,
-        url: Option<&JoinUrl>,
+        urls: &[JoinUrl],
         vouch: impl FnOnce(&Address) -> Result<Fingerprint, E>,
     ) -> Result<Gateway, E> {
         let known = self.gateway()?;
-        let Some(url) = url else { return Ok(known.ok_or(NodeError::NoGateway)?) };
-        let (fingerprint, earlier) = match (known, url.fingerprint) {
+        let Some(first) = urls.first() else { return Ok(known.ok_or(NodeError::NoGateway)?) };
+        let mut given = urls.iter().filter_map(|url| url.fingerprint);
+        let fingerprint = match (&known, given.next()) {
             (Some(known), Some(given)) if known.fingerprint != given => {
                 return Err(NodeError::OtherGateway { pinned: known.fingerprint, given }.into());
             }
-            (Some(known), _) => (known.fingerprint, known.addresses),
-            (None, Some(given)) => (given, Vec::new()),
-            (None, None) => (vouch(&url.address)?, Vec::new()),
+            (Some(known), _) => known.fingerprint,
+            (None, Some(given)) => given,
+            (None, None) => vouch(&first.address)?,
         };
-        let earlier = earlier.into_iter().filter(|address| *address != url.address);
-        let addresses = [url.address.clone()].into_iter().chain(earlier).take(MAX_ADDRESSES);
-        Ok(Gateway { fingerprint, addresses: addresses.collect() })
+        if given.any(|other| other != fingerprint) {
+            return Err(NodeError::MixedGateways.into());
+        }
+        let mut addresses = Vec::new();
+        let earlier = known.into_iter().flat_map(|known| known.addresses);
+        for address in urls.iter().map(|url| url.address.clone()).chain(earlier) {
+            if !addresses.contains(&address) && addresses.len() < MAX_ADDRESSES {
+                addresses.push(address);
+            }
+        }
+        Ok(Gateway { fingerprint, addresses })
+    }
+
+    pub fn history(&self) -> History {
+        History::new(&self.folder)
     }
 
     pub fn is_paused(&self) -> bool {
@@ -179,14 +198,29 @@ impl NodeHome {
         }
     }
 
+    pub(crate) fn keep(&self) -> Result<Keep, NodeError> {
+        let Settings { history_days, history_mib, .. } = self.settings()?;
+        Ok(Keep {
+            days: history_days.map_or(HISTORY_DAYS, NonZeroU32::get),
+            bytes: u64::from(history_mib.map_or(HISTORY_MIB, NonZeroU32::get)) << 20,
+        })
+    }
+
     fn name(&self) -> Result<NodeName, NodeError> {
-        let settings: Option<Settings> = files::read_toml(&self.settings_path())?;
-        Ok(settings.ok_or_else(|| NodeError::Incomplete(self.settings_path()))?.name)
+        Ok(self.settings()?.name)
+    }
+
+    fn settings(&self) -> Result<Settings, NodeError> {
+        let settings = files::read_toml(&self.settings_path())?;
+        settings.ok_or_else(|| NodeError::Incomplete(self.settings_path()))
     }
 
     /// The key comes last, so that an interrupted `init` can be run again.
     fn write_identity(&self, name: NodeName) -> Result<Identity, NodeError> {
-        files::write_toml(&self.settings_path(), &Settings { name: name.clone() })?;
+        let kept = self.settings().map(|earlier| (earlier.history_days, earlier.history_mib));
+        let (history_days, history_mib) = kept.unwrap_or_default();
+        let settings = Settings { name: name.clone(), history_days, history_mib };
+        files::write_toml(&self.settings_path(), &settings)?;
         let (key, path) = (Keypair::generate(), self.key_path());
         let pem = key.to_pem().map_err(|source| NodeError::DamagedKey { path, source })?;
         files::replace(&self.key_path(), pem.as_bytes())?;

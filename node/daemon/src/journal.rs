@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, FileError};
 use hexis_protocol::output::Record;
+use hexis_protocol::receipt::{Receipt, Statement};
 use hexis_protocol::{JobId, Outcome};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -25,10 +26,11 @@ pub(crate) struct Journal {
 
 /// Variants are stored by position, so a new one goes last.
 #[derive(Debug, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "an entry is made, written and dropped")]
 pub(crate) enum Entry {
-    Begun { argv: Vec<String> },
+    Begun(Statement),
     Spawned(Leader),
-    Finished(Outcome, Record),
+    Finished(Outcome, Option<Receipt>, Record),
 }
 
 /// One job's file.
@@ -38,8 +40,9 @@ pub(crate) struct Page(File);
 /// What an earlier daemon wrote of a job.
 #[derive(Debug, Default)]
 pub(crate) struct Recovered {
+    pub begun: Option<Statement>,
     pub leader: Option<Leader>,
-    pub result: Option<(Outcome, Record)>,
+    pub result: Option<(Outcome, Option<Receipt>, Record)>,
 }
 
 impl Journal {
@@ -77,16 +80,21 @@ impl Journal {
     }
 
     /// Durably notes that `job` is about to be spawned. Blocks.
-    pub fn begin(&self, job: JobId, argv: Vec<String>) -> Result<Page, FileError> {
-        let path = self.path(job);
+    pub fn begin(&self, job: Statement) -> Result<Page, FileError> {
+        let path = self.path(job.job);
         let file = File::options().append(true).create_new(true).mode(0o600).open(&path);
         let page = Page(file.map_err(FileError::of("write", &path))?);
-        let written = page.append(&Entry::Begun { argv });
+        let written = page.append(&Entry::Begun(job));
         if let Err(error) = written.and_then(|()| File::open(&self.folder)?.sync_all()) {
             let _ = fs::remove_file(&path);
             return Err(FileError::of("write", &path)(error));
         }
         Ok(page)
+    }
+
+    /// The page of a job that an earlier daemon began.
+    pub fn reopen(&self, job: JobId) -> io::Result<Page> {
+        File::options().append(true).open(self.path(job)).map(Page)
     }
 
     pub fn forget(&self, job: JobId) -> Result<(), FileError> {
@@ -124,8 +132,11 @@ fn replay(mut bytes: &[u8]) -> Recovered {
     while let Some(entry) = next() {
         match entry {
             Some(Entry::Spawned(leader)) => recovered.leader = Some(leader),
-            Some(Entry::Finished(outcome, record)) => recovered.result = Some((outcome, record)),
-            Some(Entry::Begun { .. }) | None => {}
+            Some(Entry::Finished(outcome, receipt, record)) => {
+                recovered.result = Some((outcome, receipt, record));
+            }
+            Some(Entry::Begun(statement)) => recovered.begun = Some(statement),
+            None => {}
         }
     }
     recovered
@@ -133,15 +144,23 @@ fn replay(mut bytes: &[u8]) -> Recovered {
 
 #[cfg(test)]
 mod tests {
+    use hexis_protocol::Call;
+    use hexis_protocol::message::Start;
+
     use super::*;
+
+    fn begun(job: JobId) -> Statement {
+        let (call, rule_hash) = (Call::speak(String::new()), String::new());
+        Statement::begun(&Start { job, call, rule_hash, timeout_ms: 1, live: true }, Vec::new())
+    }
 
     #[test]
     fn a_job_cannot_begin_twice_even_after_a_restart() {
         let (folder, job) = (tempfile::tempdir().unwrap(), JobId::random());
         let first = Journal::open(folder.path()).unwrap();
-        first.begin(job, vec![]).unwrap();
+        first.begin(begun(job)).unwrap();
         let second = Journal::open(folder.path()).unwrap();
-        assert!(second.begin(job, vec![]).is_err());
+        assert!(second.begin(begun(job)).is_err());
         assert_eq!(second.id(), first.id());
         assert_eq!(second.recover().unwrap().len(), 1);
     }
@@ -150,8 +169,8 @@ mod tests {
     fn a_result_that_was_cut_short_or_damaged_is_no_result() {
         let (folder, job) = (tempfile::tempdir().unwrap(), JobId::random());
         let journal = Journal::open(folder.path()).unwrap();
-        let page = journal.begin(job, vec!["true".into()]).unwrap();
-        page.append(&Entry::Finished(Outcome::exited(3), Record::default())).unwrap();
+        let page = journal.begin(begun(job)).unwrap();
+        page.append(&Entry::Finished(Outcome::exited(3), None, Record::default())).unwrap();
         let whole = fs::read(journal.path(job)).unwrap();
         assert_eq!(replay(&whole).result.unwrap().0, Outcome::exited(3));
 

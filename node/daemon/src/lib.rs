@@ -3,6 +3,7 @@
 mod capability;
 mod daemon;
 mod error;
+mod history;
 mod home;
 mod journal;
 mod link;
@@ -16,6 +17,7 @@ mod voice;
 pub use capability::helper::find as find_helper;
 pub use daemon::{Options, run};
 pub use error::NodeError;
+pub use history::History;
 pub use home::{Gateway, Identity, NodeHome};
 pub use link::discover;
 pub use live_policy::LivePolicy;

@@ -1,7 +1,7 @@
 //! A machine that runs `hexis gateway run`.
 
 use std::net::SocketAddr;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 
 use rustix::process::Signal;
 use serde_json::Value;
@@ -16,6 +16,8 @@ pub struct Gateway {
 }
 
 impl Gateway {
+    pub const FOLDER: &str = ".hexis/instances/default";
+
     pub fn start() -> Self {
         Self::start_on(Machine::fresh(), "")
     }
@@ -24,6 +26,18 @@ impl Gateway {
         let address = own_address();
         let line = format!("gateway run --listen {address}:0 --api {address}:0 {flags}");
         Self { process: launch(&machine, &line), line, machine }
+    }
+
+    pub fn on_database(url: &str) -> Self {
+        Self::start_on(Machine::fresh(), &format!("--database {url}"))
+    }
+
+    /// A further gateway with this one's key, on the database at `url`.
+    pub fn twin(&self, url: &str) -> Self {
+        let (machine, folder) = (Machine::fresh(), Self::FOLDER);
+        let key = self.path(folder).join("gateway.key");
+        machine.shell(&format!("mkdir -p {folder} && cp -p {} {folder}", key.display()));
+        Self::start_on(machine, &format!("--database {url}"))
     }
 
     /// `kill -9`.
@@ -116,5 +130,11 @@ impl Deref for Gateway {
 
     fn deref(&self) -> &Machine {
         &self.machine
+    }
+}
+
+impl DerefMut for Gateway {
+    fn deref_mut(&mut self) -> &mut Machine {
+        &mut self.machine
     }
 }

@@ -45,6 +45,25 @@ impl Machine {
         Self::with_mounts("mkdir .hexis && mount -t tmpfs -o size=8m,mode=700 tmpfs .hexis")
     }
 
+    /// A machine whose clock is off by `offset`, such as `+1d`.
+    pub fn with_clock(offset: &str) -> Self {
+        let mut machine = Self::fresh();
+        machine.set_clock(offset);
+        machine
+    }
+
+    /// For processes that start from now on. Files keep their true times.
+    pub fn set_clock(&mut self, offset: &str) {
+        let library = Self::fresh().shell("faketime -f +0 printenv LD_PRELOAD");
+        self.set_env([
+            ("LD_PRELOAD", library.trim()),
+            ("FAKETIME", offset),
+            ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+            ("FAKETIME_FORCE_MONOTONIC_FIX", "0"),
+            ("NO_FAKE_STAT", "1"),
+        ]);
+    }
+
     /// Fills the disk of [`Self::with_small_disk`], or frees it again.
     pub fn fill_disk(&self, full: bool) {
         self.shell(if full { "! cat /dev/zero > .hexis/ballast" } else { "rm .hexis/ballast" });

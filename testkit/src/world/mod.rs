@@ -2,6 +2,7 @@
 //!
 //! A command is written as a user would type it after `hexis`, with a shell's quoting.
 
+mod api;
 mod gateway;
 mod machine;
 mod model;
@@ -11,13 +12,14 @@ mod relay;
 
 use std::net::Ipv4Addr;
 
+pub use api::Api;
 pub use gateway::Gateway;
 pub use machine::{Machine, quote};
 pub(crate) use model::network_variables;
 pub use model::shared_cache;
 pub use node::Node;
 pub use process::{Ended, Process, resident};
-pub use relay::{Direction, Relay};
+pub use relay::{Direction, Relay, Weather};
 
 /// A loopback address that nothing else uses, so that a port on it is still free after a restart.
 pub fn own_address() -> Ipv4Addr {

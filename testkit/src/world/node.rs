@@ -54,6 +54,13 @@ impl Node {
         self.daemon().end(Signal::KILL);
     }
 
+    pub fn rule_hash(&self, alias: &str) -> String {
+        let status = self.json("node status");
+        let rule =
+            status["local"]["aliases"].as_array().unwrap().iter().find(|it| it["name"] == alias);
+        rule.unwrap()["rule_hash"].as_str().unwrap().to_owned()
+    }
+
     pub fn allow_script(&self, alias: &str, script: &str) {
         self.ok(&format!("node allow --replace {alias} -- sh -c {}", quote(script)));
     }

@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 pub struct AliasCall {
     /// The alias and its arguments. All that follows the alias is for it, so flags go before
     #[arg(required = true, trailing_var_arg = true, value_names = ["ALIAS", "ARGS"], num_args = 1..)]
-    words: Vec<String>,
+    pub words: Vec<String>,
 }
 
 /// `--arg a --arg b`, or `--arg a b`. Only the word straight after the flag may begin with a dash.

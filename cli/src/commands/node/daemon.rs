@@ -18,9 +18,10 @@ pub const GATEWAY_VARIABLE: &str = "HEXIS_GATEWAY";
 
 #[derive(clap::Args)]
 pub struct Serve {
-    /// The URL from `hexis gateway url` or `hexis node invite`. It is remembered
-    #[arg(long, value_name = "URL", env = GATEWAY_VARIABLE, hide_env_values = true)]
-    gateway: Option<String>,
+    /// The URL from `hexis gateway url` or `hexis node invite`. It is remembered. Repeat it for
+    /// gateways that share a key
+    #[arg(long, value_name = "URL", env = GATEWAY_VARIABLE, hide_env_values = true, value_delimiter = ',')]
+    gateway: Vec<String>,
     /// Exit when the connection ends, and do not dial again
     #[arg(long)]
     once: bool,
@@ -32,13 +33,14 @@ impl Serve {
     pub fn run(self, home: &Home) -> Result {
         home.node.require()?;
         // Parsed here, since clap would repeat an invite's secret in its error.
-        let url = self.gateway.map(|url| url.parse::<JoinUrl>()).transpose()?;
+        let urls =
+            self.gateway.iter().map(|url| Ok(url.parse()?)).collect::<Result<Vec<JoinUrl>>>()?;
         let background = self.mode.background;
-        let gateway = home.node.target(url.as_ref(), ask_to_trust);
+        let gateway = home.node.target(&urls, ask_to_trust);
         self.mode.serve(&home.node.log_path(), Builder::new_current_thread(), async |shutdown| {
             let options = Options {
                 gateway: gateway?,
-                invite: url.and_then(|url| url.invite),
+                invite: urls.into_iter().find_map(|url| url.invite),
                 once: self.once,
                 background,
                 show_code: if background { log_code } else { print_code },

@@ -1,7 +1,7 @@
-//! `node invite`, `node rename` and `node revoke`.
+//! `node invite`, `node rename`, `node tag` and `node revoke`.
 
-use hexis_api::model::{Invite, NewInvite, Node, Rename, Revoke};
-use hexis_protocol::{Capability, NodeName, Note};
+use hexis_api::model::{Invite, NewInvite, Node, Rename, Retag, Revoke};
+use hexis_protocol::{Capability, NodeName, Note, Tag};
 
 use crate::client::{Client, encode};
 use crate::commands::gateway;
@@ -32,6 +32,26 @@ pub struct Revocation {
     reason: Option<Note>,
     #[command(flatten)]
     yes: Yes,
+}
+
+#[derive(clap::Args)]
+pub struct Tagging {
+    /// Its name, or the start of its id
+    node: String,
+    #[arg(required = true, value_name = "TAG", value_delimiter = ',')]
+    tags: Vec<Tag>,
+}
+
+impl Tagging {
+    pub fn run(self, home: &Home, add: bool) -> Result {
+        let mut change = Retag::default();
+        let side = if add { &mut change.add } else { &mut change.remove };
+        side.extend(self.tags);
+        let path = format!("/nodes/{}/tags", encode(&self.node));
+        let node: Node = Client::connect(&home.instance)?.post(&path, &change)?;
+        say!("The tags of {}: {}", node.name, list(&node.tags));
+        Ok(())
+    }
 }
 
 impl Invitation {

@@ -1,4 +1,4 @@
-//! `node invoke`, and `hexis run`, which is short for it.
+//! `node invoke`.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use hexis_api::model::{Job, NewJob, Preview};
 use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, text};
 
-use super::arguments::{AliasCall, Arguments};
+use super::arguments::Arguments;
 use super::capture::Destination;
 use super::recording::{self, Recording};
 use super::status::describe_alias;
@@ -21,7 +21,7 @@ const JOBS: [&str; 4] = [
     Capability::AUDIO_SPEAK,
     Capability::AUDIO_TRANSCRIBE,
 ];
-const EXIT_STATUS: &str = "Exits with the program's status (128+N for a signal), 124 on a timeout, and \
+pub const EXIT_STATUS: &str = "Exits with the program's status (128+N for a signal), 124 on a timeout, and \
                            125 when Hexis refused, failed, cancelled or does not know.";
 
 #[derive(clap::Args)]
@@ -53,17 +53,6 @@ pub struct Invoke {
     yes: Yes,
 }
 
-#[derive(clap::Args)]
-#[command(after_help = EXIT_STATUS)]
-pub struct Run {
-    /// Its name, or the start of its id
-    node: String,
-    #[command(flatten)]
-    call: AliasCall,
-    #[command(flatten)]
-    options: JobOptions,
-}
-
 #[derive(clap::Args, Default)]
 pub struct JobOptions {
     /// The longest that it may run, in seconds or like 5m [default: 60, and 15m for audio]
@@ -71,7 +60,7 @@ pub struct JobOptions {
     timeout: Option<f64>,
     /// Print the job's id and return at once
     #[arg(long)]
-    detach: bool,
+    pub detach: bool,
     /// Name the job, so that repeating this command attaches to it and runs nothing new
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<IdempotencyKey>,
@@ -84,7 +73,7 @@ pub struct JobOptions {
 }
 
 impl JobOptions {
-    fn has_flag(word: &str) -> bool {
+    pub fn has_flag(word: &str) -> bool {
         let name = word.strip_prefix("--").and_then(|flag| flag.split('=').next());
         let flags = <Self as clap::Args>::augment_args(clap::Command::new(""));
         name.is_some() && flags.get_arguments().any(|flag| flag.get_long() == name)
@@ -103,23 +92,6 @@ impl JobOptions {
             queue: self.queue,
             expires_seconds: self.expires,
         }
-    }
-}
-
-impl Run {
-    pub fn run(self, home: &Home) -> Result<ExitCode> {
-        let (command, args) = self.call.split();
-        let misplaced = args.iter().find(|arg| JobOptions::has_flag(arg)).cloned();
-        let call = Call { capability: Capability::system_run(), command, args };
-        let invoked =
-            invoke(home, self.node, call, None, &self.options, &Destination::default(), None);
-        invoked.map_err(|error| match misplaced {
-            Some(flag) => format!(
-                "{error}\n{flag} went to the alias. Flags for Hexis go before it: hexis run {flag} …"
-            )
-            .into(),
-            None => error,
-        })
     }
 }
 
@@ -172,7 +144,7 @@ impl Invoke {
     }
 }
 
-fn invoke(
+pub fn invoke(
     home: &Home,
     node: String,
     call: Call,

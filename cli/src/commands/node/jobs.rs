@@ -11,7 +11,7 @@ use super::recording;
 use crate::client::{Client, encode};
 use crate::home::Home;
 use crate::json::Format;
-use crate::table::{Table, relative};
+use crate::table::{Table, clip, relative};
 use crate::{Result, attach};
 
 /// A listing shows this much of a call. `jobs show` has all of it.
@@ -104,10 +104,7 @@ impl List {
             let mut table = Table::headed(["ID", "NODE", "STATE", "EXIT", "CREATED", "CALL"]);
             for job in jobs {
                 let exit = job.exit_code.map(|code| code.to_string()).unwrap_or_default();
-                let mut call = describe(job);
-                if let Some((end, _)) = call.char_indices().nth(CALL_WIDTH) {
-                    call.replace_range(end.., "…");
-                }
+                let call = clip(describe(job), CALL_WIDTH);
                 table.row([
                     &job.id,
                     &job.node,

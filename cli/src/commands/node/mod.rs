@@ -3,13 +3,17 @@
 mod arguments;
 mod capture;
 mod daemon;
+mod fan_out;
 mod fleet;
+mod history;
 mod identity;
 mod invoke;
 mod jobs;
+mod labelled;
 mod pairing;
 mod policy;
 mod recording;
+mod run;
 mod status;
 
 use std::process::ExitCode;
@@ -19,7 +23,7 @@ use hexis_voice_contract::args::WakeCommand;
 
 pub use self::daemon::GATEWAY_VARIABLE;
 pub use self::identity::init;
-pub use self::invoke::Run;
+pub use self::run::Run;
 pub use self::status::describe_link;
 use super::voice;
 use crate::Result;
@@ -45,6 +49,8 @@ pub enum Command {
     Check(policy::Check),
     /// On a node: connect to the gateway, pair if need be, and serve
     Run(daemon::Serve),
+    /// On a node: list what it has run. Needs no gateway
+    History(history::History),
     /// On a node: set up and try the wake phrase
     #[command(subcommand)]
     Wake(WakeCommand),
@@ -76,6 +82,10 @@ pub enum Command {
         node: String,
         name: NodeName,
     },
+    /// On the gateway: give a node tags, for `hexis run --tag`
+    Tag(fleet::Tagging),
+    /// On the gateway: take tags from a node
+    Untag(fleet::Tagging),
     /// On the gateway: cut a node's key off for good, and cancel its queued jobs
     Revoke(fleet::Revocation),
 }
@@ -103,6 +113,9 @@ impl Command {
             Self::Pairing(command) => command.run(home)?,
             Self::Invite(command) => command.run(home)?,
             Self::Rename { node, name } => fleet::rename(home, &node, name)?,
+            Self::History(command) => command.run(home)?,
+            Self::Tag(command) => command.run(home, true)?,
+            Self::Untag(command) => command.run(home, false)?,
             Self::Revoke(command) => command.run(home)?,
         }
         Ok(ExitCode::SUCCESS)

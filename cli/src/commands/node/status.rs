@@ -180,6 +180,9 @@ fn print_node(node: &Node) -> Result {
         .row([&"State", &state])
         .row([&"System", &format!("{}, Hexis {}", node.system, node.version)])
         .row([&"Capabilities", &list(&node.capabilities)]);
+    if !node.tags.is_empty() {
+        table.row([&"Tags", &list(&node.tags)]);
+    }
     match &node.problem {
         Some(problem) => drop(table.row([&"Problem", problem])),
         None => add_aliases(&mut table, &node.aliases),

@@ -11,7 +11,7 @@ use quinn::{RecvStream, SendStream};
 use serde_json::json;
 
 use crate::agent::{agent, agent_with_node, await_approval, run};
-use crate::peer::Peer;
+use hexis_testkit::peer::Peer;
 
 async fn approved(gateway: &Gateway, name: &str) -> Peer {
     Peer::paired(&gateway.ok("node invite --capability voice.turn"), name).await

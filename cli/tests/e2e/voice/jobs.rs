@@ -12,8 +12,8 @@ use serde_json::json;
 
 use super::Desk;
 use crate::agent::{agent, await_approval, by_hand};
-use crate::peer::Peer;
-use crate::peers::start;
+use hexis_testkit::peer::Peer;
+use hexis_testkit::peer::start;
 
 const WORDS: &str = "The green train leaves in the morning.";
 const TRANSCRIBE: &str = "node invoke desk audio.transcribe --yes --file";

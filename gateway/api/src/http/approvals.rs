@@ -67,7 +67,7 @@ pub(super) async fn revoke(
     State(api): Shared,
     Path(id): Path<String>,
 ) -> Result<StatusCode, ApiError> {
-    api.mesh.store().revoke_grant(&id).await?;
+    api.mesh.store().revoke_grant(&id, Timestamp::now()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -50,6 +50,7 @@ impl From<StoreError> for ApiError {
             Unavailable(_) | CannotOpen { .. } | Newer { .. } => Self::unavailable(error),
             NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
             | NoCall(_) | NoGrant(_) => Self::not_found(error),
+            TooManyTags => Self::invalid(error),
             Revoked(_) => Self::conflict("revoked", error),
             Ambiguous { .. } => Self::conflict("ambiguous", error),
             NameTaken(_) | TokenTaken(_) => Self::conflict("name_taken", error),

@@ -1,6 +1,7 @@
 //! The routes, each under the scope that it needs.
 
 mod approvals;
+mod audit;
 mod chat;
 mod error;
 mod guard;
@@ -82,6 +83,8 @@ pub(crate) fn router(api: Api) -> Router {
         .route("/api/config/problems", get(tools::problems))
         .route("/api/approvals", get(approvals::list))
         .route("/api/grants", get(approvals::grants))
+        .route("/api/audit", get(audit::list))
+        .route("/api/audit/export", get(audit::export))
         .route("/api/jobs", get(jobs::list))
         .route("/api/jobs/{job}", get(jobs::show))
         .route("/api/jobs/{job}/stream", get(jobs::follow))
@@ -98,6 +101,7 @@ pub(crate) fn router(api: Api) -> Router {
         .route("/api/jobs/{job}/cancel", post(jobs::cancel));
     let admin = Router::new()
         .route("/api/nodes/{node}/rename", post(nodes::rename))
+        .route("/api/nodes/{node}/tags", post(nodes::tag))
         .route("/api/nodes/{node}/revoke", post(nodes::revoke))
         .route("/api/pairings/{request}/approve", post(nodes::approve))
         .route("/api/pairings/{request}/deny", post(nodes::deny))

@@ -8,7 +8,9 @@ use hexis_store as store;
 use jiff::Timestamp;
 
 use super::{Answer, Api, ApiError, Shared, seconds};
-use crate::model::{Approval, Denial, Invite, NewInvite, Node, Page, Pairing, Rename, Revoke};
+use crate::model::{
+    Approval, Denial, Invite, NewInvite, Node, Page, Pairing, Rename, Retag, Revoke,
+};
 
 pub(super) async fn list(State(api): Shared) -> Answer<Page<Node>> {
     Ok(Json(api.mesh.store().nodes().await?.into_iter().map(|node| api.node(node)).collect()))
@@ -24,6 +26,16 @@ pub(super) async fn rename(
     Json(to): Json<Rename>,
 ) -> Answer<Node> {
     Ok(Json(api.node(api.mesh.rename(&node, &to.name).await?)))
+}
+
+pub(super) async fn tag(
+    State(api): Shared,
+    Path(node): Path<String>,
+    Json(Retag { add, remove }): Json<Retag>,
+) -> Answer<Node> {
+    let store = api.mesh.store();
+    let id = store.find_node(&node).await?.id;
+    Ok(Json(api.node(store.tag_node(id, &add, &remove, Timestamp::now()).await?)))
 }
 
 pub(super) async fn revoke(

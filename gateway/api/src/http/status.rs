@@ -12,6 +12,7 @@ pub(super) async fn show(State(api): Shared) -> Answer<Status> {
         api.running.clone();
     let store = api.mesh.store();
     let nodes = store.nodes().await?;
+    let (queued_jobs, running_jobs) = store.count_open_jobs().await?;
     Ok(Json(Status {
         version: VERSION.to_owned(),
         pid,
@@ -24,8 +25,9 @@ pub(super) async fn show(State(api): Shared) -> Answer<Status> {
         nodes: nodes.len(),
         nodes_online: nodes.iter().filter(|node| api.mesh.is_online(node.id)).count(),
         pending_pairings: store.pairings(Timestamp::now()).await?.len(),
-        running_jobs: store.running_jobs().await?.len(),
+        running_jobs,
         pending_approvals: store.waiting_calls(Timestamp::now()).await?.len(),
-        queued_jobs: store.queued_jobs().await?.len(),
+        queued_jobs,
+        gateways: api.mesh.gateways(),
     }))
 }

@@ -21,7 +21,9 @@ pub use self::agent::{
 };
 pub use self::job::{Job, JobDetail, JobQuery, NewJob, Preview};
 pub use self::memory::{MemoryQuery, NewMemory, RecallQuery, Recalled};
-pub use self::node::{Alias, Approval, Denial, Invite, NewInvite, Node, Pairing, Rename, Revoke};
+pub use self::node::{
+    Alias, Approval, Denial, Invite, NewInvite, Node, Pairing, Rename, Retag, Revoke,
+};
 
 /// Every list. Where `next` is set, pass it as `cursor` for the page after this one.
 #[derive(Debug, Serialize, Deserialize)]
@@ -66,6 +68,18 @@ pub struct Status {
     pub running_jobs: usize,
     pub queued_jobs: usize,
     pub pending_approvals: usize,
+    /// Those that share the database, with this one.
+    pub gateways: usize,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AuditQuery {
+    pub kind: Option<String>,
+    pub node: Option<String>,
+    pub job: Option<String>,
+    pub limit: Option<u32>,
+    pub cursor: Option<i64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 use std::net::SocketAddr;
 
 use hexis_protocol::message::{AliasOffer, SlotOffer};
-use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode};
+use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode, Tags};
 use hexis_store::{self as store, PairingKind, PairingState};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Node {
     pub node_id: NodeId,
     pub name: NodeName,
+    pub tags: Tags,
     pub online: bool,
     pub paused: bool,
     /// What can be called: both offered and approved.
@@ -31,6 +32,7 @@ impl Node {
         Self {
             node_id: node.id,
             name: node.name,
+            tags: node.tags,
             online,
             paused: node.offer.paused,
             capabilities: &node.approved & &node.offer.capabilities,
@@ -125,6 +127,13 @@ pub struct Denial {
 #[serde(deny_unknown_fields)]
 pub struct Rename {
     pub name: NodeName,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retag {
+    pub add: Tags,
+    pub remove: Tags,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -18,6 +18,7 @@ pub struct Settings {
     pub shell: Shell,
     pub web: Web,
     pub voice: Voice,
+    pub jobs: Jobs,
 }
 
 /// What is not set here is the provider's default.
@@ -88,6 +89,19 @@ pub struct Web {
 #[serde(default, deny_unknown_fields)]
 pub struct Voice {
     pub wake: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Jobs {
+    pub keep_days: Within<1, 36_500>,
+    pub keep_captures_days: Within<1, 36_500>,
+}
+
+impl Default for Jobs {
+    fn default() -> Self {
+        Self { keep_days: Within(90), keep_captures_days: Within(7) }
+    }
 }
 
 impl Default for Llm {

@@ -44,7 +44,12 @@ fn describe(node: &Node, online: bool) -> Value {
         (true, false) => "online",
     };
     let aliases: Vec<_> = node.offer.aliases.iter().filter(|_| runs).map(describe_alias).collect();
-    json!({"node": node.name, "state": state, "actions": actions, "aliases": aliases})
+    let mut shown =
+        json!({"node": node.name, "state": state, "actions": actions, "aliases": aliases});
+    if !node.tags.is_empty() {
+        shown["tags"] = json!(node.tags);
+    }
+    shown
 }
 
 fn describe_alias(alias: &AliasOffer) -> Value {

@@ -38,7 +38,7 @@ impl Site {
     }
 
     pub async fn store(&self) -> Store {
-        Store::open(&self.database).await.unwrap()
+        Store::open(&self.database, &hexis_protocol::Keypair::generate()).await.unwrap()
     }
 
     /// A gateway whose model is yet to be pulled.

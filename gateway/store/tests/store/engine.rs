@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use hexis_protocol::Keypair;
 use hexis_store::{Database, Store};
 use hexis_testkit::postgres::Postgres;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, raw_sql};
@@ -11,6 +12,7 @@ use tempfile::TempDir;
 use url::Url;
 
 static CLUSTER: LazyLock<Postgres> = LazyLock::new(Postgres::start);
+pub static KEY: LazyLock<Keypair> = LazyLock::new(Keypair::generate);
 static DATABASES: AtomicU32 = AtomicU32::new(0);
 
 /// How many callers a race has.
@@ -54,7 +56,7 @@ pub struct Site {
 
 impl Site {
     pub async fn open(&self) -> Store {
-        Store::open(&self.database).await.unwrap()
+        Store::open(&self.database, &KEY).await.unwrap()
     }
 
     /// Runs SQL behind the store's back.
@@ -88,6 +90,9 @@ impl TestStore {
     pub async fn reopen(&mut self) {
         self.store.close().await;
         self.store = self.site.open().await;
+        for gone in self.store.busy_gateways().await.unwrap() {
+            self.store.succeed(gone, crate::samples::at(0)).await.unwrap();
+        }
     }
 
     /// Runs [`RACERS`] callers at once, spread over two gateways that share the database.

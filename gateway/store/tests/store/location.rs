@@ -48,7 +48,9 @@ fn a_bad_database_is_refused_without_showing_its_password() {
 async fn sqlite_keeps_private_files_at_the_very_path_that_was_named() {
     let folder = tempfile::tempdir().unwrap();
     let name = "a b%41#?é\\.db";
-    let store = Store::open(&Database::Sqlite(folder.path().join(name))).await.unwrap();
+    let store = Store::open(&Database::Sqlite(folder.path().join(name)), &crate::engine::KEY)
+        .await
+        .unwrap();
     pair(&store, &applicant("desk")).await;
     let files = || fs::read_dir(folder.path()).unwrap().map(Result::unwrap);
     for file in files() {
@@ -64,7 +66,7 @@ async fn a_file_that_is_no_database_is_refused_and_kept() {
     let (path, notes) = (folder.path().join("notes.txt"), "my notes\n".repeat(100));
     fs::write(&path, &notes).unwrap();
     assert_fails!(
-        Store::open(&Database::Sqlite(path.clone())).await,
+        Store::open(&Database::Sqlite(path.clone()), &crate::engine::KEY).await,
         StoreError::CannotOpen { .. }
     );
     assert_eq!(fs::read_to_string(path).unwrap(), notes);
@@ -74,7 +76,11 @@ async fn a_file_that_is_no_database_is_refused_and_kept() {
 async fn a_wrong_password_is_named_as_the_cause_but_not_shown() {
     let Database::Postgres(mut url) = Engine::Postgres.empty().await.database else { panic!() };
     url.set_password(Some("hush")).unwrap();
-    let error = Store::open(&Database::Postgres(url)).await.map(drop).unwrap_err().to_string();
+    let error = Store::open(&Database::Postgres(url), &crate::engine::KEY)
+        .await
+        .map(drop)
+        .unwrap_err()
+        .to_string();
     assert!(error.contains("password authentication failed") && !error.contains("hush"), "{error}");
 }
 

@@ -3,6 +3,7 @@
 #![allow(clippy::duplicate_mod, clippy::unwrap_used)]
 
 mod engine;
+mod gateways;
 mod location;
 mod samples;
 
@@ -11,6 +12,7 @@ mod sqlite {
     const ENGINE: crate::engine::Engine = crate::engine::Engine::Sqlite;
 
     mod agent;
+    mod audit;
     mod capabilities;
     mod crowding;
     mod database;
@@ -28,6 +30,7 @@ mod postgres {
     const ENGINE: crate::engine::Engine = crate::engine::Engine::Postgres;
 
     mod agent;
+    mod audit;
     mod capabilities;
     mod crowding;
     mod database;

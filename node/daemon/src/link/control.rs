@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::io;
+use std::time::Duration;
 
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::MAX_FRAME;
@@ -11,6 +12,9 @@ use quinn::{Connection, RecvStream, SendStream};
 
 use super::Node;
 use crate::LinkState;
+
+/// How often results that wait are named again, in case the word to forget one went astray.
+const REMIND: Duration = Duration::from_secs(5);
 
 /// Runs the control stream until it fails.
 pub(super) async fn converse(
@@ -49,12 +53,15 @@ async fn tell(
     frame::write(&mut send, &NodeEvent::Offer(offer)).await?;
     frame::write(&mut send, &NodeEvent::Holding(node.runner.held())).await?;
     loop {
-        tokio::select! {
-            _ = offers.changed() => {}
+        let event = tokio::select! {
+            _ = offers.changed() => NodeEvent::Offer(offers.borrow_and_update().clone()),
+            () = tokio::time::sleep(REMIND) => match node.runner.uncommitted() {
+                none if none.is_empty() => continue,
+                jobs => NodeEvent::Holding(jobs),
+            },
             () = node.stopping.cancelled() => break,
-        }
-        let offer = offers.borrow_and_update().clone();
-        frame::write(&mut send, &NodeEvent::Offer(offer)).await?;
+        };
+        frame::write(&mut send, &event).await?;
     }
     frame::write(&mut send, &NodeEvent::Stopping(())).await?;
     std::future::pending().await

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Seek};
 use std::sync::OnceLock;
 
 use hexis_protocol::frame::{self, FrameError};
-use hexis_protocol::limits::MAX_FRAME;
+use hexis_protocol::limits::MAX_REQUEST_FRAME;
 use hexis_protocol::message::{JobControl, Reply, Start};
 use hexis_protocol::{JobState, Outcome, input};
 use quinn::{RecvStream, SendStream};
@@ -57,7 +57,7 @@ async fn take(
 ) -> Result<Result<(), Outcome>, FrameError> {
     let mut length = 0;
     loop {
-        let order = frame::read(receive, MAX_FRAME).await?;
+        let order = frame::read(receive, MAX_REQUEST_FRAME).await?;
         match order.ok_or(io::Error::from(ErrorKind::UnexpectedEof))? {
             JobControl::Live(now) => *live = now,
             JobControl::Cancel(()) => {

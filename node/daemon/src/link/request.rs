@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use hexis_protocol::frame::{self, Frame, FrameError};
-use hexis_protocol::limits::MAX_FRAME;
-use hexis_protocol::message::{JobControl, Reply, Request};
+use hexis_protocol::limits::{MAX_REQUEST_FRAME, MAX_WORD};
+use hexis_protocol::message::{JobControl, Reply, Request, Start};
 use hexis_protocol::output::Offsets;
 use hexis_protocol::{JobState, Outcome};
 use quinn::{Connection, RecvStream, SendStream};
 
 use super::{Node, input};
-use crate::runner::Job;
+use crate::runner::{Ending, Job};
 
 /// Serves requests until the link fails or a frame is bad.
 ///
@@ -39,32 +39,69 @@ async fn serve(
     mut send: SendStream,
     mut receive: RecvStream,
 ) -> Result<(), FrameError> {
-    let Some(frame) = Frame::read(&mut receive, MAX_FRAME).await? else { return Ok(()) };
-    let reply = match frame.decode()? {
-        Some(Request::Check(call)) => match node.policy.decide(&call) {
-            Ok(work) => Reply::Plan(work.permit.plan()),
-            Err(reason) => Reply::Finished(Outcome::new(JobState::Refused, reason)),
-        },
-        // Left unanswered, the job is asked for again when the node is back.
-        Some(Request::Start(_)) if node.stopping.is_cancelled() => std::future::pending().await,
-        Some(Request::Start(mut start)) => {
-            match input::receive(node, &mut start, &mut send, &mut receive).await? {
-                Ok(_) if node.stopping.is_cancelled() => std::future::pending().await,
-                Ok(input) => {
-                    let (live, job) = (start.live, node.runner.start(start, input));
-                    return carry(job, Offsets::default(), live, send, receive).await;
-                }
-                Err(outcome) => Reply::Finished(outcome),
-            }
+    let Some(frame) = Frame::read(&mut receive, MAX_REQUEST_FRAME).await? else { return Ok(()) };
+    let refusal = |reason: String| Reply::Finished(Outcome::new(JobState::Refused, reason));
+    let (kind, request) = (frame.kind, { frame }.decode()?);
+    // Neither the frame nor a request past the limits is held across a wait.
+    let reply = match request.map(within_limits) {
+        Some(Err(reason)) => refusal(reason),
+        Some(Ok(Request::Check(call))) => {
+            node.policy.decide(&call).map_or_else(refusal, |work| Reply::Plan(work.permit.plan()))
         }
-        Some(Request::Resume(resume)) => match node.runner.get(resume.job) {
+        Some(Ok(Request::Start(start))) => return begin(node, start, send, receive).await,
+        Some(Ok(Request::Resume(resume))) => match node.runner.get(resume.job) {
             Some(job) => return carry(job, resume.offsets, resume.live, send, receive).await,
             None => Reply::NoRecord(()),
         },
-        None => Reply::Unsupported(frame.kind),
+        None => Reply::Unsupported(kind),
     };
     let _ = send.set_priority(1);
     frame::write(&mut send, &reply).await
+}
+
+fn within_limits(request: Request) -> Result<Request, String> {
+    let (call, rule_hash) = match &request {
+        Request::Check(call) => (call, ""),
+        Request::Start(start) => (&start.call, start.rule_hash.as_str()),
+        Request::Resume(_) => return Ok(request),
+    };
+    if call.command.len().max(rule_hash.len()) > MAX_WORD {
+        return Err("no alias or rule hash looks like that".to_owned());
+    }
+    call.check_limits().map(|()| request)
+}
+
+async fn begin(
+    node: &Node,
+    mut start: Start,
+    mut send: SendStream,
+    mut receive: RecvStream,
+) -> Result<(), FrameError> {
+    // Left unanswered, the job is asked for again when the node is back.
+    let unless_stopping = async || {
+        if node.stopping.is_cancelled() {
+            std::future::pending::<()>().await;
+        }
+    };
+    unless_stopping().await;
+    let input = input::receive(node, &mut start, &mut send, &mut receive).await?;
+    unless_stopping().await;
+    let live = start.live;
+    let job = match input {
+        Ok(input) => node.runner.start(start, input),
+        Err(outcome) => return end(&mut send, node.runner.unstarted(&start, outcome)).await,
+    };
+    match job {
+        Some(job) => carry(job, Offsets::default(), live, send, receive).await,
+        None => frame::write(&mut send, &Reply::NoRecord(())).await,
+    }
+}
+
+async fn end(send: &mut SendStream, (outcome, receipt): Ending) -> Result<(), FrameError> {
+    if let Some(receipt) = receipt {
+        frame::write(send, &Reply::Receipt(Box::new(receipt))).await?;
+    }
+    frame::write(send, &Reply::Finished(outcome)).await
 }
 
 /// Sends a job's output and outcome, and meanwhile takes the gateway's orders for it.
@@ -75,20 +112,19 @@ async fn carry(
     mut send: SendStream,
     mut receive: RecvStream,
 ) -> Result<(), FrameError> {
-    let mut delivery = job.deliver(from, live);
+    let delivery = job.deliver(from, live);
     let deliver = async {
         loop {
-            let reply = delivery.next().await;
-            frame::write(&mut send, &reply).await?;
-            if matches!(reply, Reply::Finished(_)) {
-                return Ok(());
+            match delivery.next().await {
+                Ok(output) => frame::write(&mut send, &output).await?,
+                Err(ending) => return end(&mut send, ending).await,
             }
         }
     };
     let obey = async {
-        while let Some(order) = frame::read(&mut receive, MAX_FRAME).await? {
+        while let Some(order) = frame::read(&mut receive, MAX_REQUEST_FRAME).await? {
             match order {
-                JobControl::Live(live) => job.set_live(live),
+                JobControl::Live(live) => delivery.set_live(live),
                 JobControl::Cancel(()) => job.stop("an operator cancelled it"),
                 JobControl::Input(_) => {}
             }

@@ -1,13 +1,16 @@
-//! One job's output and outcome, between the child that makes them and the link that takes them.
+//! One job's output and result, between the child that makes them and the streams that take them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_protocol::Outcome;
 use hexis_protocol::limits::{RECORD_EDGE, STREAM_WINDOW};
 use hexis_protocol::message::Reply;
-use hexis_protocol::output::{Offsets, Record, Spool, Stream};
+use hexis_protocol::output::{Offsets, PerStream, Record, Spool, Stream};
+use hexis_protocol::receipt::{Receipt, Sum, Summer};
 use tokio::sync::watch;
+use tokio::time::Instant;
 
 /// How far the child may run ahead of the link while a caller is attached.
 const LEAD: u64 = 256 * 1024;
@@ -23,14 +26,24 @@ pub(crate) struct Job {
     orders: watch::Sender<Orders>,
 }
 
+pub(crate) type Ending = (Outcome, Option<Receipt>);
+
 struct Progress {
     spool: Spool,
-    outcome: Option<Outcome>,
+    sums: PerStream<Summer>,
+    ending: Option<Ending>,
+    /// Several gateways may follow one job.
+    readers: HashMap<u64, Reader>,
+    deliveries: u64,
+    /// The last reader to have gone, and until when the child waits for its return.
+    lost: Option<(Reader, Instant)>,
+}
+
+#[derive(Clone, Copy)]
+struct Reader {
     /// Whether a caller wants every byte.
     live: bool,
     sent: Offsets,
-    /// Counts deliveries, so that one that has ended cannot affect its successor.
-    delivery: u64,
 }
 
 #[derive(Default)]
@@ -39,59 +52,87 @@ struct Orders {
     released: bool,
 }
 
-/// The job's way to the gateway, over one stream.
+/// The job's way to a gateway, over one stream.
 pub(crate) struct Delivery {
     job: Arc<Job>,
     number: u64,
-    cursor: Offsets,
 }
 
 impl Job {
     pub fn new(live: bool) -> Arc<Self> {
-        Self::with(Spool::new(RETAINED), None, live)
+        let expected = (Reader { live, sent: Offsets::default() }, Instant::now() + HOLD);
+        Self::with(Spool::new(RETAINED), None, Some(expected))
     }
 
-    pub fn finished(outcome: Outcome, record: &Record) -> Arc<Self> {
-        Self::with(record.into(), Some(outcome), false)
+    pub fn finished(ending: Ending, record: &Record) -> Arc<Self> {
+        Self::with(record.into(), Some(ending), None)
     }
 
-    fn with(spool: Spool, outcome: Option<Outcome>, live: bool) -> Arc<Self> {
-        let progress = Progress { spool, outcome, live, sent: Offsets::default(), delivery: 0 };
+    fn with(spool: Spool, ending: Option<Ending>, lost: Option<(Reader, Instant)>) -> Arc<Self> {
+        let (sums, readers) = Default::default();
+        let progress = Progress { spool, sums, ending, readers, deliveries: 0, lost };
         Arc::new(Self { progress: watch::Sender::new(progress), orders: watch::Sender::default() })
     }
 
-    /// Waits until the caller, if there is one, can take more of `stream`.
+    /// Waits until every caller can take more of `stream`.
     pub async fn room(&self, stream: Stream) {
-        let has_room = |progress: &Progress| {
-            !progress.live
-                || progress.spool.ends()[stream].saturating_sub(progress.sent[stream]) < LEAD
-        };
-        let _ = self.progress.subscribe().wait_for(has_room).await;
+        let mut changes = self.progress.subscribe();
+        loop {
+            let hold = {
+                let progress = changes.borrow_and_update();
+                let end = progress.spool.ends()[stream];
+                let lags = |it: &Reader| it.live && end.saturating_sub(it.sent[stream]) >= LEAD;
+                match progress.lost {
+                    Some((lost, until)) if lags(&lost) => Some(until),
+                    _ if progress.readers.values().any(lags) => None,
+                    _ => return,
+                }
+            };
+            match hold {
+                None => drop(changes.changed().await),
+                Some(until) => {
+                    if tokio::time::timeout_at(until, changes.changed()).await.is_err() {
+                        self.progress.send_modify(|progress| progress.lost = None);
+                    }
+                }
+            }
+        }
     }
 
     pub fn write(&self, stream: Stream, data: &[u8]) {
-        self.progress
-            .send_modify(|Progress { spool, .. }| spool.put(stream, spool.ends()[stream], data));
+        self.progress.send_modify(|Progress { spool, sums, .. }| {
+            sums[stream].add(data);
+            spool.put(stream, spool.ends()[stream], data);
+        });
     }
 
     pub fn written(&self, stream: Stream) -> u64 {
         self.progress.borrow().spool.ends()[stream]
     }
 
+    pub fn sum(&self, stream: Stream) -> Sum {
+        self.progress.borrow().sums[stream].sum()
+    }
+
     pub fn record(&self) -> Record {
         self.progress.borrow().spool.record()
     }
 
-    pub fn finish(&self, outcome: Outcome) {
-        self.progress.send_modify(|progress| progress.outcome = Some(outcome));
+    /// Keeps the record alone, and not what a caller might resume from.
+    pub fn shrink(&self) {
+        self.progress.send_modify(|Progress { spool, .. }| *spool = (&spool.record()).into());
+    }
+
+    pub fn finish(&self, ending: Ending) {
+        self.progress.send_modify(|progress| progress.ending = Some(ending));
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.progress.borrow().ending.is_some()
     }
 
     pub async fn ended(&self) {
-        let _ = self.progress.subscribe().wait_for(|progress| progress.outcome.is_some()).await;
-    }
-
-    pub fn set_live(&self, live: bool) {
-        self.progress.send_modify(|progress| progress.live = live);
+        let _ = self.progress.subscribe().wait_for(|progress| progress.ending.is_some()).await;
     }
 
     /// Asks for the job to be cancelled. The first reason stands.
@@ -114,51 +155,59 @@ impl Job {
         let _ = self.orders.subscribe().wait_for(|orders| orders.released).await;
     }
 
-    /// Begins to deliver from `cursor`.
-    pub fn deliver(self: &Arc<Self>, cursor: Offsets, live: bool) -> Delivery {
+    /// Begins to deliver from `sent`.
+    pub fn deliver(self: &Arc<Self>, sent: Offsets, live: bool) -> Delivery {
         let mut number = 0;
         self.progress.send_modify(|progress| {
-            number = progress.delivery + 1;
-            (progress.delivery, progress.sent, progress.live) = (number, cursor, live);
+            number = progress.deliveries;
+            (progress.deliveries, progress.lost) = (number + 1, None);
+            progress.readers.insert(number, Reader { live, sent });
         });
-        Delivery { job: Arc::clone(self), number, cursor }
+        Delivery { job: Arc::clone(self), number }
     }
 }
 
 impl Delivery {
-    /// The next piece of output, and after the last one the outcome. With no caller, only what
+    /// The next piece of output, or after the last one the job's end. With no caller, only what
     /// the record begins with is sent until the job ends.
-    pub async fn next(&mut self) -> Reply {
+    pub async fn next(&self) -> Result<Reply, Ending> {
         let mut changes = self.job.progress.subscribe();
         loop {
-            let reply = {
+            let found = {
                 let progress = changes.borrow_and_update();
-                let everything = progress.live || progress.outcome.is_some();
+                let Reader { live, mut sent } = progress.readers[&self.number];
+                let everything = live || progress.ending.is_some();
                 let limit = if everything { u64::MAX } else { RECORD_EDGE as u64 };
-                let output = progress.spool.next_before(&mut self.cursor, limit);
-                output.map(Reply::Output).or_else(|| progress.outcome.clone().map(Reply::Finished))
+                match (progress.spool.next_before(&mut sent, limit), &progress.ending) {
+                    (None, Some(ending)) => return Err(ending.clone()),
+                    (piece, _) => piece.zip(Some(sent)),
+                }
             };
-            if let Some(reply) = reply {
-                self.job.progress.send_modify(|progress| progress.sent = self.cursor);
-                return reply;
+            if let Some((piece, sent)) = found {
+                self.change(|reader| reader.sent = sent);
+                return Ok(Reply::Output(piece));
             }
             let _ = changes.changed().await;
         }
+    }
+
+    pub fn set_live(&self, live: bool) {
+        self.change(|reader| reader.live = live);
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Reader)) {
+        self.job.progress.send_modify(|progress| {
+            progress.readers.entry(self.number).and_modify(change);
+        });
     }
 }
 
 impl Drop for Delivery {
     fn drop(&mut self) {
-        if self.job.progress.borrow().outcome.is_some() {
-            return;
-        }
-        let (job, number) = (Arc::downgrade(&self.job), self.number);
-        tokio::spawn(async move {
-            tokio::time::sleep(HOLD).await;
-            if let Some(job) = job.upgrade().filter(|job| job.progress.borrow().delivery == number)
-            {
-                job.set_live(false);
-            }
+        self.job.progress.send_modify(|progress| {
+            let last =
+                progress.readers.remove(&self.number).filter(|_| progress.readers.is_empty());
+            progress.lost = last.map(|reader| (reader, Instant::now() + HOLD));
         });
     }
 }
@@ -184,5 +233,17 @@ mod tests {
         drop(second);
         assert!(tokio::time::timeout(HOLD / 2, job.room(Stream::Stdout)).await.is_err());
         assert!(tokio::time::timeout(HOLD, job.room(Stream::Stdout)).await.is_ok());
+    }
+
+    #[tokio::test]
+    async fn a_child_waits_for_the_slowest_of_its_callers_alone() {
+        let job = Job::new(true);
+        let [quick, slow, _unwatched] =
+            [true, true, false].map(|live| job.deliver(Offsets::default(), live));
+        job.write(Stream::Stdout, &vec![0; LEAD as usize]);
+        quick.next().await.unwrap();
+        assert!(job.room(Stream::Stdout).now_or_never().is_none());
+        slow.set_live(false);
+        assert!(job.room(Stream::Stdout).now_or_never().is_some());
     }
 }

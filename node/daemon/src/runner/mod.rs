@@ -2,34 +2,42 @@
 
 mod environment;
 mod job;
+mod notary;
 mod pipe;
 mod process;
 mod session;
 mod supervise;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::fs::File;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use hexis_files::FileError;
 use hexis_protocol::limits::{MAX_HELD_JOBS, MAX_RUNNING_JOBS};
 use hexis_protocol::message::Start;
-use hexis_protocol::output::Record;
+use hexis_protocol::output::{Record, Stream};
+use hexis_protocol::receipt::Statement;
 use hexis_protocol::{JobId, JobState, Outcome, text};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::spawn_blocking;
 
-pub(crate) use self::job::Job;
+pub(crate) use self::job::{Ending, Job};
+pub(crate) use self::notary::Notary;
 pub(crate) use self::session::Leader;
 use crate::LivePolicy;
 use crate::capability::Work;
-use crate::journal::{Entry, Journal, Page};
+use crate::journal::{Entry, Journal, Page, Recovered};
 
 /// A result that the gateway commits within this time is durable there, and needs no sync here.
 const SYNC_AFTER: Duration = Duration::from_millis(100);
 /// Jobs that hold an input at once. It bounds the disk and the cores that recordings take.
 const MAX_INPUTS: usize = 2;
+/// With more results than this uncommitted, further ones keep only their record in memory.
+const MAX_RESUMABLE: usize = 8;
+/// How many forgotten jobs are still known by their ids. Where gateways take a job over from each
+/// other, the first one's start can arrive after the second has seen the job through.
+const RECENT: usize = 4096;
 
 /// A job's stdin: a file with no name, which goes when the job ends.
 pub(crate) struct Input {
@@ -39,7 +47,9 @@ pub(crate) struct Input {
 
 pub(crate) struct Runner {
     journal: Journal,
+    pub notary: Notary,
     policy: Arc<LivePolicy>,
+    forgotten: Mutex<VecDeque<JobId>>,
     jobs: watch::Sender<HashMap<JobId, Arc<Job>>>,
     slots: Semaphore,
     inputs: Arc<Semaphore>,
@@ -47,10 +57,14 @@ pub(crate) struct Runner {
 
 impl Runner {
     /// Takes over from an earlier daemon: keeps its results, and ends what it left running.
-    pub async fn recover(journal: Journal, policy: Arc<LivePolicy>) -> Result<Self, FileError> {
-        let recover = |(id, recovered): (JobId, crate::journal::Recovered)| async move {
-            if let Some((outcome, record)) = recovered.result {
-                return (id, Job::finished(outcome, &record));
+    pub async fn recover(
+        journal: Journal,
+        notary: Notary,
+        policy: Arc<LivePolicy>,
+    ) -> Result<Self, FileError> {
+        let recover = async |(id, recovered): (JobId, Recovered)| {
+            if let Some((outcome, receipt, record)) = recovered.result {
+                return (id, Job::finished((outcome, receipt), &record));
             }
             tracing::warn!(
                 "Job {id} was under way when the last daemon died. Ending what is left."
@@ -58,13 +72,24 @@ impl Runner {
             session::end_orphans(id, recovered.leader).await;
             let reason = "the node's daemon died while the job was under way, so it may have run \
                           in part or in whole. It was not run again.";
-            (id, Job::finished(Outcome::new(JobState::Unknown, reason), &Record::default()))
+            let outcome = Outcome::new(JobState::Unknown, reason);
+            let receipt = recovered.begun.map(|begun| notary.sign(begun, &outcome));
+            // So that a further restart does not log it again.
+            let entry = Entry::Finished(outcome.clone(), receipt.clone(), Record::default());
+            let _ = journal.reopen(id).and_then(|page| page.append(&entry));
+            (id, Job::finished((outcome, receipt), &Record::default()))
         };
         let jobs =
             futures_util::future::join_all(journal.recover()?.into_iter().map(recover)).await;
-        let jobs = watch::Sender::new(jobs.into_iter().collect());
-        let inputs = Arc::new(Semaphore::new(MAX_INPUTS));
-        Ok(Self { journal, policy, jobs, slots: Semaphore::new(MAX_RUNNING_JOBS), inputs })
+        Ok(Self {
+            jobs: watch::Sender::new(jobs.into_iter().collect()),
+            journal,
+            notary,
+            policy,
+            forgotten: Mutex::default(),
+            slots: Semaphore::new(MAX_RUNNING_JOBS),
+            inputs: Arc::new(Semaphore::new(MAX_INPUTS)),
+        })
     }
 
     pub fn journal_id(&self) -> u64 {
@@ -75,6 +100,11 @@ impl Runner {
         self.jobs.borrow().keys().copied().collect()
     }
 
+    /// The jobs whose results no gateway has yet said to forget.
+    pub fn uncommitted(&self) -> Vec<JobId> {
+        self.jobs.borrow().iter().filter(|(_, job)| job.has_ended()).map(|(id, _)| *id).collect()
+    }
+
     pub fn get(&self, id: JobId) -> Option<Arc<Job>> {
         self.jobs.borrow().get(&id).cloned()
     }
@@ -83,25 +113,36 @@ impl Runner {
         Arc::clone(&self.inputs).acquire_owned().await.ok()
     }
 
-    /// Starts a job, unless it is already held.
-    pub fn start(self: &Arc<Self>, start: Start, input: Option<Input>) -> Arc<Job> {
-        if let Some(held) = self.get(start.job) {
+    /// Starts a job, unless it is already held. `None` if it has been and gone.
+    pub fn start(self: &Arc<Self>, start: Start, input: Option<Input>) -> Option<Arc<Job>> {
+        let held = self.get(start.job);
+        if held.is_some() || self.forgotten().contains(&start.job) {
             return held;
         }
         if self.jobs.borrow().len() >= MAX_HELD_JOBS {
             let reason = format!("it already holds {MAX_HELD_JOBS} jobs. Try again later.");
-            return Job::finished(Outcome::new(JobState::Refused, reason), &Record::default());
+            let ending = self.unstarted(&start, Outcome::new(JobState::Refused, reason));
+            return Some(Job::finished(ending, &Record::default()));
         }
         let job = Job::new(start.live);
         self.jobs.send_modify(|jobs| drop(jobs.insert(start.job, Arc::clone(&job))));
         tokio::spawn(Arc::clone(self).run(start, input, Arc::clone(&job)));
-        job
+        Some(job)
+    }
+
+    /// The end of a job that never ran.
+    pub fn unstarted(&self, start: &Start, outcome: Outcome) -> Ending {
+        let receipt = self.notary.sign(Statement::begun(start, Vec::new()), &outcome);
+        (outcome, Some(receipt))
     }
 
     /// Drops a job that the gateway has no further use for, ending it first if need be.
     pub fn forget(self: &Arc<Self>, id: JobId) {
         let Some(job) = self.get(id).filter(|job| job.release()) else { return };
         job.stop("the gateway has no such job");
+        let mut forgotten = self.forgotten();
+        forgotten.truncate(RECENT - 1);
+        forgotten.push_front(id);
         let runner = Arc::clone(self);
         tokio::spawn(async move {
             job.ended().await;
@@ -126,18 +167,25 @@ impl Runner {
         let _ = self.jobs.subscribe().wait_for(HashMap::is_empty).await;
     }
 
+    fn forgotten(&self) -> MutexGuard<'_, VecDeque<JobId>> {
+        self.forgotten.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     async fn run(self: Arc<Self>, start: Start, input: Option<Input>, job: Arc<Job>) {
         let id = start.job;
+        let give_up = |state, reason: &str| {
+            job.finish(self.unstarted(&start, Outcome::new(state, reason)));
+        };
         let slot = tokio::select! {
             biased;
-            reason = job.stopped() => return job.finish(Outcome::new(JobState::Cancelled, reason)),
+            reason = job.stopped() => return give_up(JobState::Cancelled, reason),
             slot = self.slots.acquire() => slot,
         };
-        let (work, page) = match self.admit(&start).await {
+        let (work, begun, page) = match self.admit(&start).await {
             Ok(admitted) => admitted,
             Err(reason) => {
                 tracing::warn!("Refused job {id}: {}", text::escape(&reason));
-                return job.finish(Outcome::new(JobState::Refused, reason));
+                return give_up(JobState::Refused, &reason);
             }
         };
         tracing::info!("Job {id} runs {}", text::argv(work.permit.argv()));
@@ -148,23 +196,31 @@ impl Runner {
 
         let record = job.record();
         let outcome = (work.explain)(outcome, &record.stderr.head);
-        if let Err(error) = page.append(&Entry::Finished(outcome.clone(), record)) {
+        let [stdout, stderr] = Stream::BOTH.map(|stream| Some(job.sum(stream)));
+        let receipt = Some(self.notary.sign(Statement { stdout, stderr, ..begun }, &outcome));
+        if let Err(error) = page.append(&Entry::Finished(outcome.clone(), receipt.clone(), record))
+        {
             tracing::warn!("The result of job {id} is in memory only: {error}");
         }
-        job.finish(outcome);
+        if self.uncommitted().len() >= MAX_RESUMABLE {
+            job.shrink();
+        }
+        job.finish((outcome, receipt));
         if tokio::time::timeout(SYNC_AFTER, job.released()).await.is_err() {
             let _ = spawn_blocking(move || page.sync()).await;
         }
     }
 
     /// Asks the policy, and journals the job if it may run.
-    async fn admit(&self, start: &Start) -> Result<(Work, Page), String> {
+    async fn admit(&self, start: &Start) -> Result<(Work, Statement, Page), String> {
         let mut work = self.policy.decide(&start.call)?;
         work.permit =
             work.permit.as_seen(&start.rule_hash).map_err(|refusal| refusal.to_string())?;
-        let (journal, id, argv) = (self.journal.clone(), start.job, work.permit.argv().to_vec());
-        match spawn_blocking(move || journal.begin(id, argv)).await {
-            Ok(Ok(page)) => Ok((work, page)),
+        self.notary.check_room()?;
+        let begun = Statement::begun(start, work.permit.argv().to_vec());
+        let (journal, entry) = (self.journal.clone(), begun.clone());
+        match spawn_blocking(move || journal.begin(entry)).await {
+            Ok(Ok(page)) => Ok((work, begun, page)),
             Ok(Err(error)) => Err(format!("nothing was run, since it {error}")),
             Err(error) => Err(error.to_string()),
         }

@@ -120,7 +120,7 @@ async fn a_grant_stands_until_it_expires_or_is_revoked() {
     assert_eq!(store.grants(at(99)).await.unwrap(), [stored]);
     assert_eq!(store.grants(at(100)).await.unwrap(), []);
 
-    assert_fails!(store.revoke_grant("").await, StoreError::NoGrant(_));
-    store.revoke_grant(&id.to_string()[..8]).await.unwrap();
+    assert_fails!(store.revoke_grant("", at(1)).await, StoreError::NoGrant(_));
+    store.revoke_grant(&id.to_string()[..8], at(1)).await.unwrap();
     assert_eq!(store.grants(at(0)).await.unwrap(), []);
 }

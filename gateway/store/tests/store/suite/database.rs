@@ -44,7 +44,7 @@ async fn a_database_from_a_newer_hexis_is_refused_and_left_untouched() {
     };
     let bytes = file();
 
-    let opened = Store::open(&store.site.database).await;
+    let opened = Store::open(&store.site.database, &crate::engine::KEY).await;
     assert_fails!(opened, StoreError::Newer { found: 1001.., known: ..1000, .. });
     assert!(file() == bytes);
     assert_eq!(contents(&store.site).await, before);
@@ -57,7 +57,10 @@ async fn a_database_with_someone_elses_tables_is_refused_and_they_are_kept() {
         std::fs::write(path, "").unwrap();
     }
     site.execute("CREATE TABLE jobs (title TEXT); INSERT INTO jobs VALUES ('baker')").await;
-    assert_fails!(Store::open(&site.database).await, StoreError::CannotOpen { .. });
+    assert_fails!(
+        Store::open(&site.database, &crate::engine::KEY).await,
+        StoreError::CannotOpen { .. }
+    );
     assert_eq!(site.column("SELECT title FROM jobs").await, ["baker"]);
 }
 

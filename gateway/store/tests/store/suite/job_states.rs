@@ -20,7 +20,7 @@ fn printed(text: &str) -> Record {
 }
 
 async fn settle(store: &Store, id: JobId, outcome: Outcome, output: &str) -> Option<Job> {
-    store.settle_job(id, &outcome, &printed(output), at(9)).await.unwrap()
+    store.settle_job(id, &outcome, None, &printed(output), at(9)).await.unwrap()
 }
 
 async fn withdraw(store: &Store, id: JobId) -> Option<Job> {
@@ -49,7 +49,7 @@ async fn a_nodes_own_unexpired_jobs_are_claimed_oldest_first() {
 async fn claims_at_once_take_each_job_exactly_once() {
     let (store, node) = store_with_node().await;
     let mut queued = Vec::new();
-    for _ in 0..RACERS - 2 {
+    for _ in 0..RACERS / 2 - 1 {
         queued.push(queued_job(&store, node).await);
     }
     let claims = store.race(|store, _| async move { claim(&store, node).await }).await;

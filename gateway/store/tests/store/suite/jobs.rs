@@ -5,7 +5,7 @@ use std::time::Duration;
 use hexis_protocol::limits::RECORD_EDGE;
 use hexis_protocol::output::{Excerpt, Record};
 use hexis_protocol::{JobId, JobState, Outcome};
-use hexis_store::{JobFilter, NewJob, StoreError};
+use hexis_store::{Job, JobFilter, NewJob, StoreError};
 
 use super::ENGINE;
 use crate::samples::*;
@@ -30,8 +30,10 @@ async fn a_job_comes_back_as_it_was_asked_for() {
     assert_eq!(sent.node_name.as_str(), "desk");
 
     store.reopen().await;
-    assert_eq!(stored_job(&store, bare.id).await, queued);
-    assert_eq!(store.running_jobs().await.unwrap(), [sent]);
+    let gateway = store.gateway();
+    assert_eq!(stored_job(&store, bare.id).await, Job { gateway, ..queued });
+    assert_eq!(store.running_jobs().await.unwrap(), [Job { gateway, ..sent }]);
+    assert_eq!(store.count_open_jobs().await.unwrap(), (1, 1));
     let [waiting] = store.queued_jobs().await.unwrap().try_into().unwrap();
     assert_eq!((waiting.id, waiting.node_id, waiting.expires_at), (bare.id, node, at(1000)));
 }
@@ -51,8 +53,9 @@ async fn a_repeated_id_or_key_makes_no_second_job_and_finds_the_first() {
     let node = pair(&store, &applicant("desk")).await;
     let key = Some("nightly".parse().unwrap());
     let first = NewJob { idempotency_key: key.clone(), ..new_job(node) };
-    let job = store.insert_job(&first, None).await.unwrap();
+    store.insert_job(&first, None).await.unwrap();
     store.reopen().await;
+    let job = Some(stored_job(&store, first.id).await);
     let same_key = NewJob { idempotency_key: key.clone(), ..new_job(node) };
     for repeat in [NewJob { id: first.id, ..new_job(node) }, same_key] {
         assert_eq!(store.insert_job(&repeat, Some(JOURNAL)).await.unwrap(), None);
@@ -91,7 +94,7 @@ async fn binary_output_comes_back_byte_for_byte() {
     for record in [Record::default(), Record { stdout: large, stderr: small }] {
         let id = running_job(&store, node).await;
         assert_eq!(store.job_record(id).await.unwrap(), Record::default());
-        store.settle_job(id, &Outcome::exited(0), &record, at(2)).await.unwrap();
+        store.settle_job(id, &Outcome::exited(0), None, &record, at(2)).await.unwrap();
         assert!(store.job_record(id).await.unwrap() == record);
     }
     assert_fails!(store.job_record(JobId::random()).await, StoreError::NoJob(_));
@@ -102,7 +105,8 @@ async fn a_nul_in_a_nodes_reason_does_not_keep_its_result_out() {
     let store = ENGINE.store().await;
     let id = running_job(&store, pair(&store, &applicant("desk")).await).await;
     let outcome = Outcome::new(JobState::Failed, "a\0b");
-    let job = store.settle_job(id, &outcome, &Record::default(), at(2)).await.unwrap().unwrap();
+    let job =
+        store.settle_job(id, &outcome, None, &Record::default(), at(2)).await.unwrap().unwrap();
     assert_eq!(job.reason.as_deref(), Some(r"a\u{0}b"));
 }
 

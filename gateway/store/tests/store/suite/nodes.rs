@@ -46,9 +46,9 @@ async fn a_name_cannot_pass_for_another_nodes_id() {
     let (desk, mimic) = (applicant("desk"), applicant("mimic"));
     let (desk, mimic) = (pair(&store, &desk).await, pair(&store, &mimic).await);
 
-    store.rename_node(mimic, &desk.short().parse().unwrap()).await.unwrap();
+    store.rename_node(mimic, &desk.short().parse().unwrap(), at(1)).await.unwrap();
     assert_fails!(store.find_node(&desk.short()).await, StoreError::Ambiguous { .. });
-    store.rename_node(mimic, &desk.to_string().parse().unwrap()).await.unwrap();
+    store.rename_node(mimic, &desk.to_string().parse().unwrap(), at(1)).await.unwrap();
     assert_eq!(store.find_node(&desk.to_string()).await.unwrap().id, desk);
 }
 
@@ -84,9 +84,12 @@ async fn only_an_operator_renames_a_node_and_only_to_a_free_name() {
     let (store, desk) = (ENGINE.store().await, applicant("desk"));
     let id = pair(&store, &desk).await;
     pair(&store, &applicant("nas")).await;
-    assert_fails!(store.rename_node(id, &"NAS".parse().unwrap()).await, StoreError::NameTaken(_));
+    assert_fails!(
+        store.rename_node(id, &"NAS".parse().unwrap(), at(1)).await,
+        StoreError::NameTaken(_)
+    );
     for name in ["Desk", "study"] {
-        let renamed = store.rename_node(id, &name.parse().unwrap()).await.unwrap();
+        let renamed = store.rename_node(id, &name.parse().unwrap(), at(1)).await.unwrap();
         assert_eq!(renamed.name.as_str(), name);
     }
     assert_eq!(admit(&store, &desk, at(1)).await, Admission::Paired);
@@ -135,7 +138,7 @@ async fn a_revoked_key_is_barred_for_good() {
     assert_fails!(store.welcome(&desk, &desk.capabilities, at(3)).await, StoreError::Revoked(_));
     let approved = store.approve_pairing(code.as_str(), None, None, at(3)).await;
     assert_fails!(approved, StoreError::Decided { state: PairingState::Denied, .. });
-    assert_fails!(store.rename_node(id, &desk.name).await, StoreError::NoNode(_));
+    assert_fails!(store.rename_node(id, &desk.name, at(1)).await, StoreError::NoNode(_));
     assert_eq!(store.insert_job(&new_job(id), None).await.unwrap(), None);
     assert_eq!(store.nodes().await.unwrap(), []);
 }

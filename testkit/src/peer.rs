@@ -2,11 +2,14 @@
 
 use hexis_protocol::frame;
 use hexis_protocol::limits::MAX_FRAME;
-use hexis_protocol::message::{Answer, GatewayEvent, Hello, NodeEvent, Reply, Welcome};
+use hexis_protocol::message::{
+    Answer, GatewayEvent, Hello, NodeEvent, Reply, Request, Start, Welcome,
+};
 use hexis_protocol::quic::{self, Close, Dialled};
-use hexis_protocol::{Capabilities, Capability, JoinUrl, Keypair};
-use hexis_testkit::world::{Node, own_address};
+use hexis_protocol::{Call, Capabilities, Capability, JobId, JoinUrl, Keypair};
 use quinn::{Connection, Endpoint, RecvStream, SendStream};
+
+use crate::world::{Node, own_address};
 
 /// One end of a link, with its control stream.
 pub struct Peer {
@@ -14,6 +17,17 @@ pub struct Peer {
     pub send: SendStream,
     pub receive: RecvStream,
     _endpoint: Endpoint,
+}
+
+/// The frame that starts a job for a caller.
+pub fn start(job: JobId, call: Call, rule_hash: &str) -> Vec<u8> {
+    let rule_hash = rule_hash.to_owned();
+    frame::encode(&Request::Start(Start { job, call, rule_hash, timeout_ms: 60_000, live: true }))
+        .unwrap()
+}
+
+pub fn call(capability: &str, command: &str) -> Call {
+    Call { capability: capability.parse().unwrap(), command: command.to_owned(), args: Vec::new() }
 }
 
 impl Peer {
@@ -60,7 +74,7 @@ impl Peer {
         frame::write(&mut self.send, &NodeEvent::Hello(hello)).await.unwrap();
     }
 
-    fn hello(url: &str, name: &str, role: &str, system: &str) -> Hello {
+    pub fn hello(url: &str, name: &str, role: &str, system: &str) -> Hello {
         Hello {
             role: role.to_owned(),
             name: name.parse().unwrap(),
@@ -78,7 +92,7 @@ impl Peer {
         send.write_all(request).await.unwrap();
         loop {
             match frame::read(&mut receive, MAX_FRAME).await.unwrap().unwrap() {
-                Reply::Output(_) => {}
+                Reply::Output(_) | Reply::Receipt(_) => {}
                 last => return last,
             }
         }

@@ -1,0 +1,86 @@
+//! The load generator: nodes that each have a key, a socket and a QUIC connection of their own,
+//! and dial again as the daemon does. They answer and sign every job, and spawn nothing.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use hexis_protocol::frame::{self, FrameError};
+use hexis_protocol::limits::MAX_FRAME;
+use hexis_protocol::message::{
+    GatewayEvent, Hello, NodeEvent, Offer, Output, Plan, Reply, Request,
+};
+use hexis_protocol::output::Stream;
+use hexis_protocol::receipt::Statement;
+use hexis_protocol::{Capability, JoinUrl, Keypair, Outcome, quic};
+use hexis_testkit::peer::Peer;
+use quinn::Connection;
+
+/// Counts each welcome in `welcomes`.
+pub async fn node(invite: String, name: String, welcomes: Arc<AtomicUsize>) {
+    let (key, url) = (Keypair::generate(), invite.parse::<JoinUrl>().unwrap());
+    let capabilities = [Capability::system_run()].into();
+    let hello = Hello { capabilities, ..Peer::hello(&invite, &name, Hello::ROLE_NODE, "load") };
+    let mut failures = 0;
+    loop {
+        let dial =
+            quic::dial(&key, url.address.to_string().parse().unwrap(), url.fingerprint.unwrap());
+        if let Ok(Ok(dialled)) = tokio::time::timeout(Duration::from_secs(5), dial).await {
+            let began = Instant::now();
+            tokio::select! {
+                _ = converse(&dialled.connection, &hello, &welcomes) => {}
+                _ = serve(&dialled.connection, &key) => {}
+            }
+            if began.elapsed() >= Duration::from_secs(5) {
+                failures = 0;
+            }
+        }
+        let ceiling = Duration::from_millis(3000.min(100 << failures.min(5)));
+        failures += 1;
+        tokio::time::sleep(ceiling.mul_f64(rand::random_range(0.5..1.0))).await;
+    }
+}
+
+async fn converse(
+    connection: &Connection,
+    hello: &Hello,
+    welcomes: &AtomicUsize,
+) -> Result<(), FrameError> {
+    let (mut send, mut receive) = connection.open_bi().await.map_err(std::io::Error::from)?;
+    frame::write(&mut send, &NodeEvent::Hello(hello.clone())).await?;
+    while let Some(event) = frame::read(&mut receive, MAX_FRAME).await? {
+        if let GatewayEvent::Welcome(_) = event {
+            let offer = Offer { capabilities: hello.capabilities.clone(), ..Offer::default() };
+            frame::write(&mut send, &NodeEvent::Offer(offer)).await?;
+            frame::write(&mut send, &NodeEvent::Holding(Vec::new())).await?;
+            welcomes.fetch_add(1, SeqCst);
+        }
+    }
+    Ok(())
+}
+
+async fn serve(connection: &Connection, key: &Keypair) -> Result<(), FrameError> {
+    let argv = vec!["/usr/bin/uptime".to_owned()];
+    while let Ok((mut send, mut receive)) = connection.accept_bi().await {
+        let replies = match frame::read(&mut receive, MAX_FRAME).await? {
+            Some(Request::Check(_)) => {
+                vec![Reply::Plan(Plan { argv: argv.clone(), rule_hash: "0".repeat(64) })]
+            }
+            Some(Request::Start(start)) => {
+                let outcome = Outcome::exited(0);
+                let receipt = Statement::begun(&start, argv.clone()).ended(&outcome, 0).sign(key);
+                let output = Output { stream: Stream::Stdout, offset: 0, data: b"up\n".into() };
+                vec![
+                    Reply::Output(output),
+                    Reply::Receipt(Box::new(receipt)),
+                    Reply::Finished(outcome),
+                ]
+            }
+            _ => vec![Reply::NoRecord(())],
+        };
+        for reply in replies {
+            frame::write(&mut send, &reply).await?;
+        }
+    }
+    Ok(())
+}

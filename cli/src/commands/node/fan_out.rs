@@ -1,0 +1,210 @@
+//! `hexis run --tag` and `--all`: one job for each node, a bounded number at a time.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use hexis_api::model::{Job, JobDetail, NewJob, Node};
+use hexis_protocol::{Call, JobId, JobState, Tag, text};
+use serde_json::json;
+use unicode_width::UnicodeWidthStr;
+
+use super::invoke::JobOptions;
+use super::labelled::Labelled;
+use crate::Result;
+use crate::attach::{self, HEXIS_FAILED, Sinks};
+use crate::client::Client;
+use crate::home::Home;
+use crate::table::list;
+
+const POLL: Duration = Duration::from_millis(20);
+/// The summary names this many nodes for each way of failing.
+const NAMED: usize = 10;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "On many nodes", group = clap::ArgGroup::new("many").args(["tags", "all"]))]
+pub struct Fleet {
+    /// Run on each node that has this tag. With several, on each that has them all
+    #[arg(long = "tag", value_name = "TAG", value_delimiter = ',')]
+    tags: Vec<Tag>,
+    /// Run on every node
+    #[arg(long)]
+    all: bool,
+    /// How many at once
+    #[arg(long, value_name = "N", default_value_t = 32, requires = "many")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=512))]
+    parallel: u16,
+    /// Print an array with each node's job and its output
+    #[arg(long, requires = "many")]
+    json: bool,
+}
+
+/// One node's part.
+struct Task {
+    node: Node,
+    label: String,
+    asked: NewJob,
+    id: OnceLock<JobId>,
+    /// The job's state, if there is a job, and what went wrong, if anything did.
+    result: OnceLock<(Option<JobState>, Option<String>)>,
+}
+
+impl Fleet {
+    pub fn is_chosen(&self) -> bool {
+        self.all || !self.tags.is_empty()
+    }
+
+    pub fn run(&self, home: &Home, call: &Call, options: &JobOptions) -> Result<ExitCode> {
+        call.check_limits()?;
+        let client = Client::connect(&home.instance)?;
+        let tasks = self.tasks(client.all("/nodes")?, call, options)?;
+        // Nodes that are away come last, since with --queue each keeps its place while it waits.
+        let mut order: Vec<_> = tasks.iter().collect();
+        order.sort_by_key(|task| !task.node.online || task.node.paused);
+
+        let (next, stop) = (AtomicUsize::new(0), attach::interrupts()?);
+        let work = || {
+            let mut client = client.clone();
+            while let Some(task) =
+                order.get(next.fetch_add(1, SeqCst)).filter(|_| !stop.load(SeqCst))
+            {
+                self.perform(task, &mut client, options.detach, &stop);
+            }
+        };
+        let done = AtomicBool::new(false);
+        std::thread::scope(|scope| {
+            let canceller = scope.spawn(|| cancel_on(&stop, &done, &client, &tasks));
+            std::thread::scope(|workers| {
+                (0..tasks.len().min(self.parallel.into())).for_each(|_| drop(workers.spawn(work)));
+            });
+            done.store(true, SeqCst);
+            canceller.thread().unpark();
+        });
+        if self.json {
+            print_json(&Client::connect(&home.instance).unwrap_or(client), &tasks)?;
+        }
+        let succeeded = summarise(&tasks, options.detach);
+        Ok(if stop.load(SeqCst) { HEXIS_FAILED } else { u8::from(!succeeded) }.into())
+    }
+
+    fn tasks(&self, mut nodes: Vec<Node>, call: &Call, options: &JobOptions) -> Result<Vec<Task>> {
+        let known: std::collections::BTreeSet<_> =
+            nodes.iter().flat_map(|node| node.tags.clone()).collect();
+        nodes.retain(|node| self.tags.iter().all(|tag| node.tags.contains(tag)));
+        let Some(width) = nodes.iter().map(|node| node.name.as_str().width()).max() else {
+            return Err(match self.all {
+                true => "the gateway has no nodes. To add one, run: hexis node invite".into(),
+                false => format!(
+                    "no node is tagged {}. The tags in use: {}. To add one, run: hexis node tag NODE TAG",
+                    list(&self.tags),
+                    list(known)
+                )
+                .into(),
+            });
+        };
+        let task = |node: Node| {
+            let mut asked = options.job(node.node_id.to_string(), call.clone());
+            if let Some(key) = &mut asked.idempotency_key {
+                let own = format!("{key}@{}", node.node_id.short()).parse();
+                *key = own
+                    .map_err(|_| "on many nodes, an idempotency key has at most 243 characters")?;
+            }
+            let label = format!("{}{}", node.name, " ".repeat(width - node.name.as_str().width()));
+            Ok(Task { node, label, asked, id: OnceLock::new(), result: OnceLock::new() })
+        };
+        nodes.into_iter().map(task).collect()
+    }
+
+    fn perform(&self, task: &Task, client: &mut Client, detach: bool, stop: &AtomicBool) {
+        let sink = |out: Box<dyn Write>| -> Box<dyn Write> {
+            if self.json { Box::new(io::sink()) } else { Box::new(Labelled::new(&task.label, out)) }
+        };
+        let mut sinks =
+            Sinks { stdout: sink(Box::new(io::stdout())), stderr: sink(Box::new(io::stderr())) };
+        let ended = if detach {
+            let job = client.persist(|client| client.post::<Job>("/jobs", &task.asked));
+            job.map_err(|error| attach::unconfirmed(error, task.asked.id)).and_then(|job| {
+                writeln!(sinks.stdout, "{}", task.id.get_or_init(|| job.id))?;
+                Ok((Some(job.state), None))
+            })
+        } else {
+            attach::submit_as(client, &task.asked, &task.id, sinks)
+                .map(|end| (Some(end.job.state), end.fault()))
+        };
+        let result = ended.unwrap_or_else(|error| {
+            // With the gateway gone, each further node would only wait for it again.
+            if error.is::<attach::Unconfirmed>() {
+                stop.store(true, SeqCst);
+            }
+            (None, Some(error.to_string()))
+        });
+        if let (Some(fault), false) = (&task.result.get_or_init(|| result).1, self.json) {
+            tell!("{} ! {}", task.label, text::escape(fault));
+        }
+    }
+}
+
+/// After Ctrl+C, cancels each job that is under way, also one that is still being submitted.
+fn cancel_on(stop: &Arc<AtomicBool>, done: &AtomicBool, client: &Client, tasks: &[Task]) {
+    let mut open: Vec<_> = tasks.iter().collect();
+    while !done.load(SeqCst) {
+        std::thread::park_timeout(POLL);
+        if stop.load(SeqCst) {
+            std::thread::scope(|scope| {
+                open.retain(|task| {
+                    let id = task.id.get().filter(|_| task.result.get().is_none());
+                    let cancel = |id| {
+                        scope.spawn(move || client.post::<Job>(&format!("/jobs/{id}/cancel"), &()))
+                    };
+                    id.map(cancel).is_none()
+                });
+            });
+        }
+    }
+}
+
+/// One node at a time, since each record may be large.
+fn print_json(client: &Client, tasks: &[Task]) -> Result {
+    for (index, Task { node, id, result, .. }) in tasks.iter().enumerate() {
+        let detail = id.get().and_then(|id| client.get::<JobDetail>(&format!("/jobs/{id}")).ok());
+        let none =
+            json!({"id": id.get(), "state": null, "exit_code": null, "stdout": "", "stderr": ""});
+        let mut shown = detail.map_or(none, |detail| json!(detail));
+        let error = result.get().map_or(Some("it was not started"), |(_, fault)| fault.as_deref());
+        (shown["node"], shown["node_id"]) = (json!(node.name), json!(node.node_id));
+        (shown["ok"], shown["error"]) = (json!(error.is_none()), json!(error));
+        say!("{} {}", if index == 0 { '[' } else { ',' }, text::escape_json(&shown.to_string()));
+    }
+    say!("]");
+    Ok(())
+}
+
+/// Says whether all went well.
+fn summarise(tasks: &[Task], detached: bool) -> bool {
+    let mut failures = BTreeMap::<_, Vec<_>>::new();
+    for task in tasks {
+        let how = match task.result.get() {
+            Some((_, None)) => continue,
+            Some((Some(JobState::Succeeded), _)) => "output missed",
+            Some((Some(state), _)) => state.as_str(),
+            Some((None, _)) if task.id.get().is_some() => "lost sight of",
+            Some((None, _)) => "not taken",
+            None => "not started",
+        };
+        failures.entry(how).or_default().push(&task.node.name);
+    }
+    let good = tasks.len() - failures.values().map(Vec::len).sum::<usize>();
+    tell!(
+        "{} on {good} of {} nodes.",
+        if detached { "Submitted" } else { "Succeeded" },
+        tasks.len()
+    );
+    for (how, names) in &failures {
+        let more = names.len().checked_sub(NAMED + 1).map(|more| format!(" and {} more", more + 1));
+        tell!("  {how}: {}{}", list(names.iter().take(NAMED)), more.unwrap_or_default());
+    }
+    failures.is_empty()
+}

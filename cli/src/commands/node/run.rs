@@ -1,0 +1,80 @@
+//! `hexis run`: short for `node invoke`, on one node or on many.
+
+use std::process::ExitCode;
+
+use clap::{Args, FromArgMatches};
+use hexis_protocol::{Call, Capability};
+
+use super::arguments::AliasCall;
+use super::capture::Destination;
+use super::fan_out::Fleet;
+use super::invoke::{EXIT_STATUS, JobOptions, invoke};
+use crate::Result;
+use crate::home::Home;
+
+#[derive(Args)]
+#[command(
+    override_usage = "hexis run [OPTIONS] <NODE> <ALIAS> [ARGS]...\n       \
+                      hexis run [OPTIONS] <--tag <TAG>|--all> <ALIAS> [ARGS]...",
+    after_help = format!("{EXIT_STATUS} On many nodes, exits with 1 unless it succeeded on all.")
+)]
+pub struct Run {
+    /// The node's name or the start of its id, the alias, and its arguments. All that follows the
+    /// alias is for it, so flags go before
+    #[arg(required = true, trailing_var_arg = true, value_name = "WORDS")]
+    words: Vec<String>,
+    #[command(flatten)]
+    options: JobOptions,
+    #[command(flatten)]
+    fleet: Fleet,
+}
+
+impl Run {
+    pub fn run(mut self, home: &Home) -> Result<ExitCode> {
+        if self.fleet.is_chosen() {
+            return self.fleet.run(home, &call(self.words), &self.options);
+        }
+        let node = self.words.remove(0);
+        if self.words.first().is_some_and(|word| word.starts_with('-')) {
+            self = self.with_flags_after_the_node()?;
+        }
+        if self.words.is_empty() {
+            return Err(
+                "name an alias: hexis run NODE ALIAS. To see them, run: hexis node status".into()
+            );
+        }
+        let call = call(self.words);
+        let misplaced = call.args.iter().find(|arg| JobOptions::has_flag(arg)).cloned();
+        let invoked = invoke(home, node, call, None, &self.options, &Destination::default(), None);
+        invoked.map_err(|error| match misplaced {
+            Some(flag) => format!(
+                "{error}\n{flag} went to the alias. Flags for Hexis go before it: hexis run {flag} …"
+            )
+            .into(),
+            None => error,
+        })
+    }
+
+    /// The parser stops at the first word, which may be an alias. Without the node, it reads on.
+    fn with_flags_after_the_node(&self) -> Result<Self> {
+        let mut typed: Vec<_> = std::env::args_os().skip(1).collect();
+        typed.remove(typed.len() - self.words.len() - 1);
+        let parser = Self::augment_args(clap::Command::new("run").bin_name("hexis run"));
+        let again = match parser.try_get_matches_from(typed) {
+            Ok(matches) => Self::from_arg_matches(&matches)?,
+            Err(help) if !help.use_stderr() => help.exit(),
+            Err(error) => {
+                return Err(error.to_string().trim_start_matches("error: ").trim_end().into());
+            }
+        };
+        match again.fleet.is_chosen() {
+            true => Err("name a node, or give --tag or --all, and not both".into()),
+            false => Ok(again),
+        }
+    }
+}
+
+fn call(words: Vec<String>) -> Call {
+    let (command, args) = AliasCall { words }.split();
+    Call { capability: Capability::system_run(), command, args }
+}

@@ -1,0 +1,95 @@
+//! Receipts, the audit chain, and the node's own history.
+
+use hexis_testkit::world::{Gateway, Machine, mesh};
+use rustix::process::Signal;
+use serde_json::json;
+use sqlx::{Connection, SqliteConnection};
+
+async fn tamper(gateway: &Gateway, sql: &'static str) {
+    let url = format!("sqlite://{}/hexis.db", gateway.path(Gateway::FOLDER).display());
+    let mut database = SqliteConnection::connect(&url).await.unwrap();
+    assert_eq!(sqlx::query(sql).execute(&mut database).await.unwrap().rows_affected(), 1);
+}
+
+#[test]
+fn a_receipt_covers_all_of_the_output_and_the_owner_reads_it_with_no_gateway() {
+    let (gateway, node) = mesh();
+    node.allow_script("count", "seq 500000; exit 3");
+    gateway.run("run desk count").exited(3);
+    let entry = &gateway.json(&format!("audit list --job {}", gateway.latest_job()))[0];
+    let said = &entry["receipt"]["statement"];
+    assert_eq!(said["stdout"]["sha256"], node.shell("seq 500000 | sha256sum")[..64]);
+    assert_eq!((&said["exit_code"], &said["argv"][1]), (&json!(3), &json!("-c")));
+    assert_eq!(said["rule_hash"], node.rule_hash("count"));
+
+    gateway.kill();
+    node.stop();
+    assert_eq!(node.json("node history"), json!([entry["receipt"]]));
+    assert!(node.ok("node history").contains("seq 500000"));
+}
+
+#[test]
+fn a_job_that_the_daemon_died_in_is_in_the_history_once() {
+    let (gateway, mut node) = mesh();
+    node.allow_work();
+    gateway.ok("run --detach desk work");
+    node.await_work();
+    gateway.kill();
+    for _ in 0..2 {
+        node.kill();
+        node.start().await_text("is connecting");
+    }
+    let history = node.json("node history");
+    assert_eq!(
+        (history.as_array().unwrap().len(), &history[0]["statement"]["state"]),
+        (1, &json!("unknown"))
+    );
+}
+
+#[test]
+fn every_decision_is_in_a_chain_that_verifies_elsewhere() {
+    let (gateway, node) = mesh();
+    node.ok("node allow hello -- echo hello");
+    gateway.ok("run desk hello");
+    let call = r#"tools call node_invoke --args '{"node":"desk","action":"system.run","command":"hello"}'"#;
+    gateway.ok(&format!("{call} --yes"));
+    let grant = "approvals grant node_invoke --node desk --alias hello";
+    hexis_testkit::wait_until("the alias", || gateway.run(grant).status.success().then_some(()));
+    gateway.ok(call);
+    gateway.ok(&format!("approvals revoke {}", gateway.json("approvals grants")[0]["id"]));
+    gateway.ok("node tag desk home");
+    gateway.ok("node revoke desk --yes");
+    let entries = gateway.json("audit list");
+    let kinds: Vec<_> =
+        entries.as_array().unwrap().iter().rev().map(|it| it["kind"].as_str().unwrap()).collect();
+    assert_eq!(
+        kinds.join(" "),
+        "pairing job approval job grant approval job grant_revocation label revocation"
+    );
+    assert!(!gateway.ok("audit list").contains("damaged"));
+
+    let (export, auditor) = (gateway.ok("audit export"), Machine::fresh());
+    let key = gateway.json("status")["fingerprint"].to_string();
+    auditor.write("chain", &export);
+    assert_eq!(auditor.json(&format!("audit verify chain --key {key}"))["chain"]["entries"], 10);
+    auditor.run(&format!("audit verify chain --key {}", "0".repeat(64))).exited(1);
+    auditor.write("chain", export.replace("home", "work"));
+    assert!(auditor.run("audit verify chain").exited(1).text().contains("entry 9 was changed"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_first_entry_that_was_changed_or_removed_in_the_database_is_named() {
+    let (mut gateway, node) = mesh();
+    node.ok("node allow hello -- echo hello");
+    (0..4).for_each(|_| drop(gateway.ok("run desk hello")));
+    gateway.process.end(Signal::TERM);
+    tamper(&gateway, "DELETE FROM audit WHERE seq = 5").await;
+    gateway.restart();
+    let verdict = || gateway.run("audit verify").exited(1).text();
+    assert!(verdict().contains("entry 5 was removed"));
+    tamper(&gateway, "UPDATE audit SET entry = replace(entry, 'hello', 'jello') WHERE seq = 4")
+        .await;
+    assert!(verdict().contains("entry 4 was changed"));
+    tamper(&gateway, "DELETE FROM audit WHERE seq = 2").await;
+    assert!(verdict().contains("entry 2 was removed"));
+}

@@ -1,0 +1,133 @@
+//! Two gateways with one key and one PostgreSQL database.
+
+use hexis_testkit::postgres::Postgres;
+use hexis_testkit::world::{Gateway, Machine, Node, own_address};
+
+use crate::crashes::assert_ran_once;
+
+struct Cluster {
+    node: Node,
+    /// The gateway that has the node's link.
+    near: Gateway,
+    far: Gateway,
+    postgres: Postgres,
+}
+
+fn cluster() -> Cluster {
+    let postgres = Postgres::start();
+    let near = Gateway::on_database(&postgres.url());
+    let (far, mut node) = (near.twin(&postgres.url()), Node::init("desk"));
+    node.allow_work();
+    node.join(&near);
+    far.await_online("desk", true);
+    Cluster { node, near, far, postgres }
+}
+
+#[test]
+fn a_job_reaches_a_node_at_another_gateway_with_all_its_output() {
+    let Cluster { node, near, far, postgres: _postgres } = cluster();
+    node.allow_script("count", "seq 900000; echo oops >&2; exit 3");
+    let ended = far.run("run desk count").exited(3).saying("oops");
+    assert!(ended.text() == node.shell("seq 900000"));
+    far.run("run desk nothing").exited(125).saying("there is no alias");
+    node.await_empty_journal();
+    assert_eq!(near.json("status")["gateways"], 2);
+    assert_eq!(near.json("audit verify")["chain"]["receipts"], 1);
+
+    node.stop();
+    far.await_online("desk", false);
+    far.run("run desk count").exited(125).saying("offline");
+}
+
+#[test]
+fn a_job_is_followed_and_cancelled_from_any_gateway() {
+    let Cluster { node, near, far, postgres: _postgres } = cluster();
+    for (owner, other) in [(&near, &far), (&far, &near)] {
+        node.ok("node pause");
+        owner.await_node("desk", "paused", true);
+        let id = owner.ok("run --detach --queue desk work");
+        let watcher = other.spawn(&format!("node jobs wait {id}"));
+        node.ok("node resume");
+        watcher.await_text("begun");
+        other.ok(&format!("node jobs cancel {id}"));
+        watcher.wait().exited(125).saying("cancelled");
+    }
+    assert_eq!(node.runs(), 2);
+}
+
+#[test]
+fn a_decision_at_one_gateway_holds_at_the_other() {
+    let Cluster { node, near, far, postgres: _postgres } = cluster();
+    let mut newcomer = Node::init("nas");
+    newcomer.dial(&near.url());
+    far.ok(&format!("node pairing approve {}", far.await_code(1)));
+    far.await_online("nas", true);
+
+    let caller = near.spawn("run desk work");
+    caller.await_text("begun");
+    far.ok("node revoke desk --yes --reason stolen");
+    node.daemon().wait().exited(1).saying("stolen");
+    caller.wait().exited(125).saying("revoked");
+    near.run("run desk work").exited(125).saying("revoked");
+}
+
+#[test]
+fn a_node_moves_when_its_gateway_is_killed_and_its_job_goes_on() {
+    let Cluster { mut node, near, far, postgres: _postgres } = cluster();
+    node.stop();
+    // Stopped, the far gateway cannot win the race.
+    let urls = format!("{},{}", near.url(), far.url());
+    far.process.signal(rustix::process::Signal::STOP);
+    node.dial(&urls);
+    near.await_online("desk", true);
+    far.process.signal(rustix::process::Signal::CONT);
+    far.await_online("desk", true);
+
+    let id = near.ok("run --detach --timeout 10m desk work");
+    let watcher = far.spawn(&format!("node jobs wait {id}"));
+    watcher.await_text("begun");
+    near.kill();
+    far.process.await_text("is online");
+    node.release();
+    assert_eq!(watcher.wait().exited(0).text(), "begun\ndone\n");
+    assert_ran_once(&far, &node, &id);
+}
+
+#[test]
+fn the_queue_of_a_killed_gateway_is_taken_over() {
+    let Cluster { node, near, far, postgres: _postgres } = cluster();
+    node.ok("node pause");
+    far.await_node("desk", "paused", true);
+    let id = far.ok("run --detach --queue desk work");
+    far.kill();
+    node.release();
+    node.ok("node resume");
+    assert_ran_once(&near, &node, &id);
+}
+
+#[test]
+fn a_crash_of_postgres_in_mid_job_loses_nothing() {
+    let Cluster { node, near, far, mut postgres } = cluster();
+    let caller = far.spawn("run --timeout 10m desk work");
+    caller.await_text("begun");
+    postgres.crash(|| {
+        node.release();
+        node.await_file("ended");
+        near.process.await_text("Out of touch");
+    });
+    assert_eq!(caller.wait().exited(0).text(), "begun\ndone\n");
+    assert_ran_once(&near, &node, &near.latest_job());
+    near.ok("audit verify");
+}
+
+#[test]
+fn a_gateway_with_another_key_is_told_to_copy_it() {
+    let postgres = Postgres::start();
+    let _first = Gateway::on_database(&postgres.url());
+    let line = format!(
+        "gateway run --listen {0}:0 --api {0}:0 --database {1}",
+        own_address(),
+        postgres.url()
+    );
+    Machine::fresh().run(&line).exited(1).saying("copy gateway.key");
+}

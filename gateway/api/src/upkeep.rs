@@ -1,0 +1,79 @@
+//! What a gateway does to its stores by the clock: pruning, and noting where the audit chain ends.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use hexis_audit::Head;
+use hexis_files::{self as files, FileError};
+use hexis_mesh::Mesh;
+use hexis_store::{Database, Store};
+use jiff::Timestamp;
+
+use crate::Instance;
+
+const PRUNE_EVERY: Duration = Duration::from_secs(60);
+const ANCHOR_EVERY: Duration = Duration::from_secs(1);
+
+/// While the settings are broken, nothing is deleted.
+pub(crate) async fn prune(mesh: &Mesh, instance: &Instance) -> Infallible {
+    loop {
+        if let Ok(config) = instance.config().load() {
+            let (keep, now) = (config.settings.jobs, Timestamp::now());
+            let cutoff = |days: u32| now - Duration::from_secs(u64::from(days) * 24 * 60 * 60);
+            let jobs = cutoff(keep.keep_days.get());
+            mesh.prune_captures(cutoff(keep.keep_captures_days.get()).max(jobs)).await;
+            match mesh.store().prune_jobs(jobs).await {
+                Ok(0) => {}
+                Ok(count) => {
+                    tracing::info!("Pruned {count} jobs older than {} days", keep.keep_days)
+                }
+                Err(error) => tracing::warn!("Cannot prune old jobs: {error}"),
+            }
+        }
+        tokio::time::sleep(PRUNE_EVERY).await;
+    }
+}
+
+/// The audit chain's end, kept outside the database, so that deleting the last entries shows.
+pub(crate) struct Anchor {
+    path: PathBuf,
+    /// For each database that this folder's gateway has used.
+    heads: BTreeMap<String, Head>,
+    database: String,
+    store: Store,
+}
+
+impl Anchor {
+    pub fn recall(
+        instance: &Instance,
+        database: &Database,
+        store: &Store,
+    ) -> Result<Self, FileError> {
+        let (path, database) = (instance.folder().join("audit-head.toml"), database.to_string());
+        let heads: BTreeMap<String, Head> = files::read_toml(&path)?.unwrap_or_default();
+        store.expect_audit(heads.get(&database).cloned().unwrap_or_default());
+        Ok(Self { path, heads, database, store: store.clone() })
+    }
+
+    pub async fn keep(&mut self) -> Infallible {
+        loop {
+            tokio::time::sleep(ANCHOR_EVERY).await;
+            self.save().await;
+        }
+    }
+
+    /// A failure, as on a full disk, leaves the older end, and the next call tries again.
+    pub async fn save(&mut self) {
+        let head = self.store.known_audit_head();
+        if head.seq > self.heads.get(&self.database).map_or(0, |saved| saved.seq) {
+            let (path, mut heads) = (self.path.clone(), self.heads.clone());
+            heads.insert(self.database.clone(), head);
+            let write = move || files::write_toml(&path, &heads).map(|()| heads);
+            if let Ok(Ok(saved)) = tokio::task::spawn_blocking(write).await {
+                self.heads = saved;
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What an entry records. Fields and kinds are added, and never renamed or removed.
+
+use hexis_policy::gate::{Context, Contexts, Target};
+use hexis_protocol::receipt::Receipt;
+use hexis_protocol::{Call, Capabilities, JobId, JobState, NodeId, NodeName, Tags};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Event {
+    Job(Box<JobEnd>),
+    Pairing {
+        node_id: NodeId,
+        node: NodeName,
+        /// `approved`, `denied` or `invited`.
+        decision: String,
+        capabilities: Capabilities,
+        note: Option<String>,
+    },
+    /// A node's name or tags changed to these.
+    Label {
+        node_id: NodeId,
+        node: NodeName,
+        tags: Tags,
+    },
+    Revocation {
+        node_id: NodeId,
+        node: NodeName,
+        reason: Option<String>,
+    },
+    /// A call that an operator or a grant decided.
+    Approval {
+        call_id: Uuid,
+        tool: String,
+        /// JSON as text, since a number can be written in several ways.
+        arguments: String,
+        node_id: Option<NodeId>,
+        job_id: Option<JobId>,
+        argv: Option<Vec<String>>,
+        context: Context,
+        asked_by: String,
+        /// `approved`, `denied` or `granted`.
+        decision: String,
+        reason: Option<String>,
+    },
+    Grant {
+        grant_id: Uuid,
+        tool: String,
+        target: Option<Target>,
+        contexts: Contexts,
+        expires_at: Timestamp,
+        created_by: String,
+    },
+    GrantRevocation {
+        grant_id: Uuid,
+        tool: String,
+        target: Option<Target>,
+    },
+    /// Closes an export, so that a cut one shows. It is never stored.
+    End,
+    /// A kind from a later version.
+    #[serde(other)]
+    Other,
+}
+
+/// How the gateway settled a job. One that was `unknown` may get a second entry.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct JobEnd {
+    pub job_id: JobId,
+    pub node_id: NodeId,
+    pub node: NodeName,
+    #[serde(flatten)]
+    pub call: Call,
+    pub state: JobState,
+    pub exit_code: Option<u8>,
+    pub reason: Option<String>,
+    /// `None` if the node never had the job, or never answered.
+    pub receipt: Option<Receipt>,
+}
+
+impl Event {
+    pub const KINDS: [&str; 7] =
+        ["job", "pairing", "label", "revocation", "approval", "grant", "grant_revocation"];
+}
+
+impl JobEnd {
+    /// Whether `receipt` claims to be this node's word for this end. It may still be forged.
+    pub fn fits(&self, Receipt { statement: said, key, .. }: &Receipt) -> bool {
+        let state = said.state.parse().unwrap_or(JobState::Unknown);
+        // A capture can still fail on the gateway, after the node has done its part.
+        let spoilt = self.call.is_capture() && self.state == JobState::Failed;
+        key.fingerprint() == self.node_id
+            && said.job == self.job_id
+            && (&said.capability, &said.command) == (&self.call.capability, &self.call.command)
+            && (spoilt || (state, said.exit_code) == (self.state, self.exit_code))
+    }
+}

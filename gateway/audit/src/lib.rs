@@ -1,0 +1,10 @@
+//! The audit chain: what an entry says, how it is sealed, and how a chain is checked. It needs no
+//! database and no gateway. `docs/audit.md` has the format.
+
+mod entry;
+mod event;
+mod verify;
+
+pub use entry::{Entry, Head};
+pub use event::{Event, JobEnd};
+pub use verify::{Fault, Summary, verify};

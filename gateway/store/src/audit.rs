@@ -1,0 +1,155 @@
+//! The audit chain. An entry is written in the very transaction that makes it true.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use hexis_audit::{Event, Head};
+use hexis_protocol::{JobId, Keypair, NodeId};
+use jiff::Timestamp;
+use sqlx::{Any, AnyConnection, AnyExecutor, Transaction, query, query_as};
+
+use crate::{Store, StoreError};
+
+pub(crate) struct Chain {
+    pub key: Keypair,
+    /// The latest entry known to have been committed. The chain goes on from it even if it has
+    /// been deleted, so that the gap stays to be seen.
+    known: Mutex<Head>,
+}
+
+/// A transaction that no other decision overlaps, and so one that may extend the chain.
+pub(crate) struct Exclusive<'a> {
+    transaction: Transaction<'static, Any>,
+    chain: &'a Chain,
+    head: Head,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct AuditFilter {
+    /// One of [`Event::KINDS`].
+    pub kind: Option<&'static str>,
+    pub node: Option<NodeId>,
+    pub job: Option<JobId>,
+    /// Only entries with a lower number.
+    pub before: Option<i64>,
+}
+
+impl Chain {
+    pub fn new(key: &Keypair) -> Self {
+        Self { key: key.clone(), known: Mutex::default() }
+    }
+
+    fn known(&self) -> MutexGuard<'_, Head> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn advance(&self, head: Head) {
+        let mut known = self.known();
+        if head.seq > known.seq {
+            *known = head;
+        }
+    }
+}
+
+impl Store {
+    pub(crate) async fn exclusive(&self) -> sqlx::Result<Exclusive<'_>> {
+        let transaction = self.lock().await?;
+        Ok(Exclusive { transaction, chain: &self.chain, head: self.known_audit_head() })
+    }
+
+    /// The latest entry that this gateway wrote or was told of.
+    pub fn known_audit_head(&self) -> Head {
+        self.chain.known().clone()
+    }
+
+    /// Tells the store of an entry that an earlier gateway process committed.
+    pub fn expect_audit(&self, head: Head) {
+        self.chain.advance(head);
+    }
+
+    /// Where the chain ends now, and the line that closes an export up to there.
+    pub async fn close_audit(&self, now: Timestamp) -> Result<(u64, String), StoreError> {
+        let head = latest(&self.reader, self.known_audit_head()).await?;
+        Ok((head.seq, head.extend(Event::End, now, &self.chain.key).0))
+    }
+
+    /// Up to `limit` entries with their numbers, from after `after` up to `last`.
+    pub async fn audit_range(
+        &self,
+        after: i64,
+        last: u64,
+        limit: u32,
+    ) -> Result<Vec<(i64, String)>, StoreError> {
+        let sql = "SELECT seq, entry FROM audit WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3";
+        let range = query_as(sql).bind(after).bind(last.cast_signed()).bind(i64::from(limit));
+        Ok(range.fetch_all(&self.reader).await?)
+    }
+
+    /// Up to `limit` entries with their numbers, newest first.
+    pub async fn audit(
+        &self,
+        filter: AuditFilter,
+        limit: u32,
+    ) -> Result<Vec<(i64, String)>, StoreError> {
+        // Within a JSON string a quote is escaped, so only a real field matches.
+        let has = |field: &str, value: Option<String>| {
+            value.map_or("%".to_owned(), |value| format!(r#"%"{field}":"{value}"%"#))
+        };
+        let sql = "SELECT seq, entry FROM audit WHERE seq < $1 AND entry LIKE $2 AND entry LIKE $3 \
+                   AND entry LIKE $4 ORDER BY seq DESC LIMIT $5";
+        let page = query_as(sql)
+            .bind(filter.before.unwrap_or(i64::MAX))
+            .bind(has("kind", filter.kind.map(str::to_owned)))
+            .bind(has("node_id", filter.node.map(|node| node.to_string())))
+            .bind(has("job_id", filter.job.map(|job| job.to_string())));
+        Ok(page.bind(i64::from(limit)).fetch_all(&self.reader).await?)
+    }
+}
+
+impl Exclusive<'_> {
+    pub async fn log(&mut self, event: Event, now: Timestamp) -> sqlx::Result<()> {
+        // The head that is known is the true one, unless another gateway has written since.
+        let sql = "INSERT INTO audit (seq, entry) SELECT $1, $2 \
+                   WHERE NOT EXISTS (SELECT 1 FROM audit WHERE seq >= $1)";
+        loop {
+            let (line, head) = self.head.extend(event.clone(), now, &self.chain.key);
+            let insert = query(sql).bind(head.seq.cast_signed()).bind(line);
+            if insert.execute(&mut *self.transaction).await?.rows_affected() == 1 {
+                self.head = head;
+                return Ok(());
+            }
+            self.head = latest(&mut *self.transaction, self.head.clone()).await?;
+        }
+    }
+
+    pub async fn commit(self) -> sqlx::Result<()> {
+        self.transaction.commit().await?;
+        self.chain.advance(self.head);
+        Ok(())
+    }
+}
+
+impl Deref for Exclusive<'_> {
+    type Target = AnyConnection;
+
+    fn deref(&self) -> &AnyConnection {
+        &self.transaction
+    }
+}
+
+impl DerefMut for Exclusive<'_> {
+    fn deref_mut(&mut self) -> &mut AnyConnection {
+        &mut self.transaction
+    }
+}
+
+/// The last entry, if it is later than `known`. A damaged one does not stop the gateway.
+async fn latest(database: impl AnyExecutor<'_>, known: Head) -> sqlx::Result<Head> {
+    let sql = "SELECT seq, entry FROM audit WHERE seq > $1 ORDER BY seq DESC LIMIT 1";
+    let last: Option<(i64, String)> =
+        query_as(sql).bind(known.seq.cast_signed()).fetch_optional(database).await?;
+    Ok(last.map_or(known, |(seq, entry)| Head {
+        seq: seq.cast_unsigned(),
+        hash: serde_json::from_str::<Head>(&entry).unwrap_or_default().hash,
+    }))
+}

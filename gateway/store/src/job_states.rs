@@ -1,0 +1,223 @@
+//! A job's changes of state. Each names the state that it leaves, so that racing changes cannot
+//! both win, and each end goes into the audit chain.
+
+use hexis_protocol::output::{Excerpt, Record};
+use hexis_protocol::receipt::Receipt;
+use hexis_protocol::{IdempotencyKey, JobId, JobState, NodeId, Outcome};
+use jiff::Timestamp;
+use sqlx::{AssertSqlSafe, query, query_as};
+
+use crate::audit::Exclusive;
+use crate::group::Ending;
+use crate::jobs::with_job;
+use crate::row::json;
+use crate::{Job, NewJob, Store, StoreError};
+
+/// Jobs that one step of pruning looks at, so that other writes get their turn.
+const PRUNE_STEP: i64 = 200;
+
+impl Store {
+    /// Commits a job as queued or, given the node's `journal`, as running. `None` if its id or key
+    /// is taken or its node is revoked.
+    pub async fn insert_job(
+        &self,
+        job: &NewJob,
+        journal: Option<u64>,
+    ) -> Result<Option<Job>, StoreError> {
+        let state = if journal.is_some() { JobState::Running } else { JobState::Queued };
+        self.insert(job, state, journal, None).await
+    }
+
+    /// Records a call that its node turned down before it was sent.
+    pub async fn insert_refused_job(
+        &self,
+        job: &NewJob,
+        reason: &str,
+    ) -> Result<Option<Job>, StoreError> {
+        self.insert(job, JobState::Refused, None, Some(reason)).await
+    }
+
+    /// Commits the oldest job that this gateway has queued for the node as running, after which it may be sent.
+    pub async fn claim_job(
+        &self,
+        node: NodeId,
+        journal: u64,
+        now: Timestamp,
+    ) -> Result<Option<Job>, StoreError> {
+        let oldest = "SELECT seq FROM jobs WHERE node_id = $1 AND state = 'queued' AND expires_at > $2 \
+                      AND gateway = $3 ORDER BY seq LIMIT 1";
+        let claim = with_job!(
+            "UPDATE jobs SET state = 'running', journal = $2, sent_at = $3 \
+             WHERE seq = $1 AND state = 'queued' RETURNING",
+            ""
+        );
+        loop {
+            let found =
+                sqlx::query_scalar(oldest).bind(node.to_string()).bind(now.as_millisecond());
+            let found = found.bind(self.gateway.0);
+            let Some(seq): Option<i64> = found.fetch_optional(&self.reader).await? else {
+                return Ok(None);
+            };
+            let claimed = move || {
+                query_as(claim).bind(seq).bind(journal.cast_signed()).bind(now.as_millisecond())
+            };
+            if let Some(job) = self.commit(claimed, None).await? {
+                return Ok(Some(job));
+            }
+        }
+    }
+
+    /// Settles a job that was never sent. `None` if it is queued no longer.
+    pub async fn withdraw_job(
+        &self,
+        id: JobId,
+        outcome: &Outcome,
+        now: Timestamp,
+    ) -> Result<Option<Job>, StoreError> {
+        let sql = with_job!(
+            "UPDATE jobs SET state = $2, reason = $3, finished_at = $4 \
+             WHERE id = $1 AND state = 'queued' RETURNING",
+            ""
+        );
+        let (state, reason) = (outcome.state().as_str(), outcome.reason());
+        let update = move || {
+            query_as(sql)
+                .bind(id.to_string())
+                .bind(state)
+                .bind(reason.clone())
+                .bind(now.as_millisecond())
+        };
+        self.commit(update, Some(Ending { receipt: None, at: now })).await
+    }
+
+    /// Notes that a job that was sent should be ended.
+    pub async fn request_cancel(&self, id: JobId) -> Result<(), StoreError> {
+        let sql = "UPDATE jobs SET cancel_requested = 1 WHERE id = $1 AND state IN ('running', 'unknown')";
+        query(sql).bind(id.to_string()).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    /// Settles a job that was sent, or replaces `unknown` with a late result. `None` if the job
+    /// keeps the state that it has. A receipt that is not the node's word for this end is left out.
+    pub async fn settle_job(
+        &self,
+        id: JobId,
+        outcome: &Outcome,
+        receipt: Option<&Receipt>,
+        record: &Record,
+        now: Timestamp,
+    ) -> Result<Option<Job>, StoreError> {
+        let sql = with_job!(
+            "UPDATE jobs SET state = $2, exit_code = $3, reason = $4, finished_at = $5, \
+             stdout_head = $6, stdout_tail = $7, stdout_total = $8, \
+             stderr_head = $9, stderr_tail = $10, stderr_total = $11 \
+             WHERE id = $1 AND (state = 'running' OR (state = 'unknown' AND $2 <> 'unknown' \
+             AND EXISTS (SELECT 1 FROM nodes WHERE nodes.id = jobs.node_id AND revoked_at IS NULL))) \
+             RETURNING",
+            ""
+        );
+        let (outcome, record) = (outcome.clone(), record.clone());
+        let update = move || {
+            let mut update = query_as(sql)
+                .bind(id.to_string())
+                .bind(outcome.state().as_str())
+                .bind(outcome.exit_code().map(i64::from))
+                .bind(outcome.reason())
+                .bind(now.as_millisecond());
+            for Excerpt { head, tail, total } in [&record.stdout, &record.stderr] {
+                update = update.bind(head.clone()).bind(tail.clone()).bind(total.cast_signed());
+            }
+            update
+        };
+        let receipt = receipt.filter(|receipt| receipt.is_genuine()).cloned();
+        self.commit(update, Some(Ending { receipt, at: now })).await
+    }
+
+    /// Deletes the jobs that ended before `cutoff`, and counts them. Their audit entries stay.
+    pub async fn prune_jobs(&self, cutoff: Timestamp) -> Result<u64, StoreError> {
+        let step = "SELECT MAX(seq), MAX(created_at) FROM \
+                    (SELECT seq, created_at FROM jobs WHERE seq > $1 ORDER BY seq LIMIT $2) AS step";
+        let delete = "DELETE FROM jobs WHERE seq > $1 AND seq <= $2 AND finished_at < $3";
+        let (cutoff, mut after, mut count) = (cutoff.as_millisecond(), i64::MIN, 0);
+        loop {
+            let found: (Option<i64>, Option<i64>) =
+                query_as(step).bind(after).bind(PRUNE_STEP).fetch_one(&self.reader).await?;
+            let (Some(last), Some(created)) = found else { return Ok(count) };
+            let delete = query(delete).bind(after).bind(last).bind(cutoff);
+            count += delete.execute(&self.writer).await?.rows_affected();
+            if created >= cutoff {
+                return Ok(count);
+            }
+            after = last;
+        }
+    }
+
+    async fn insert(
+        &self,
+        job: &NewJob,
+        state: JobState,
+        journal: Option<u64>,
+        reason: Option<&str>,
+    ) -> Result<Option<Job>, StoreError> {
+        // Holding the node makes a revocation come either before this job, or after and settle it.
+        let (hold, returning) = (self.hold_rows(), with_job!("RETURNING", ""));
+        let sql = format!(
+            "INSERT INTO jobs (id, idempotency_key, node_id, capability, command, args, argv, \
+             rule_hash, timeout_ms, detached, waits_for_node, created_at, expires_at, state, journal, \
+             sent_at, reason, finished_at, gateway) \
+             SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19 \
+             WHERE EXISTS (SELECT 1 FROM nodes WHERE nodes.id = $3 AND revoked_at IS NULL {hold}) \
+             ON CONFLICT DO NOTHING {returning}"
+        );
+        let created = job.created_at.as_millisecond();
+        let ending = state.is_settled().then_some(Ending { receipt: None, at: job.created_at });
+        let (args, argv) = (json(&job.call.args)?, job.argv.as_ref().map(json).transpose()?);
+        let (job, reason, gateway) = (job.clone(), reason.map(str::to_owned), self.gateway);
+        let insert = move || {
+            query_as(AssertSqlSafe(sql.clone()))
+                .bind(job.id.to_string())
+                .bind(job.idempotency_key.as_ref().map(IdempotencyKey::to_string))
+                .bind(job.node_id.to_string())
+                .bind(job.call.capability.to_string())
+                .bind(job.call.command.clone())
+                .bind(args.clone())
+                .bind(argv.clone())
+                .bind(job.rule_hash.clone())
+                .bind(job.timeout.as_millis() as i64)
+                .bind(i64::from(job.detached))
+                .bind(i64::from(job.waits_for_node))
+                .bind(created)
+                .bind(job.expires_at.as_millisecond())
+                .bind(state.as_str())
+                .bind(journal.map(u64::cast_signed))
+                .bind(journal.map(|_| created))
+                .bind(reason.clone())
+                .bind(state.is_settled().then_some(created))
+                .bind(gateway.0)
+        };
+        self.commit(insert, ending).await
+    }
+}
+
+/// Moves all of a node's jobs that are in the state `from` to `to`.
+pub(crate) async fn settle_all(
+    transaction: &mut Exclusive<'_>,
+    node: NodeId,
+    from: JobState,
+    to: JobState,
+    reason: &str,
+    now: Timestamp,
+) -> sqlx::Result<Vec<Job>> {
+    let sql = with_job!(
+        "UPDATE jobs SET state = $3, reason = $4, finished_at = $5 \
+         WHERE node_id = $1 AND state = $2 RETURNING",
+        ""
+    );
+    let update = query_as(sql).bind(node.to_string()).bind(from.as_str()).bind(to.as_str());
+    let update = update.bind(reason).bind(now.as_millisecond());
+    let jobs: Vec<Job> = update.fetch_all(&mut **transaction).await?;
+    for job in &jobs {
+        transaction.log(job.event(None), now).await?;
+    }
+    Ok(jobs)
+}

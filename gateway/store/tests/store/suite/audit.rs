@@ -1,0 +1,127 @@
+//! What goes into the audit chain, and what keeps it whole.
+
+use hexis_audit::{Fault, Summary, verify};
+use hexis_protocol::message::Start;
+use hexis_protocol::output::Record;
+use hexis_protocol::receipt::Statement;
+use hexis_protocol::{JobState, Keypair, Outcome, Tags};
+use hexis_store::{Applicant, AuditFilter, NewJob, Store, StoreError};
+
+use super::ENGINE;
+use crate::engine::{KEY, RACERS};
+use crate::samples::*;
+
+async fn check(store: &Store) -> Result<Summary, Fault> {
+    let (last, end) = store.close_audit(at(99)).await.unwrap();
+    let entries = store.audit_range(0, last, 9999).await.unwrap();
+    let export: String = entries.into_iter().map(|(_, line)| line).chain([end]).collect();
+    verify(export.as_bytes(), 1, vec![KEY.public().fingerprint()])
+}
+
+#[tokio::test]
+async fn ends_at_once_at_two_gateways_make_one_chain() {
+    let store = ENGINE.store().await;
+    let node = pair(&store, &applicant("desk")).await;
+    let settle = store.race(|store, _| async move {
+        let id = running_job(&store, node).await;
+        store.settle_job(id, &Outcome::exited(0), None, &Record::default(), at(2)).await.unwrap()
+    });
+    assert_eq!(settle.await.into_iter().flatten().count(), RACERS);
+    let summary = check(&store).await.unwrap();
+    assert_eq!((summary.entries, summary.jobs), (RACERS as u64 + 1, RACERS as u64));
+}
+
+#[tokio::test]
+async fn only_the_nodes_own_true_receipt_is_kept() {
+    let (store, key) = (ENGINE.store().await, Keypair::generate());
+    let node = pair(&store, &Applicant { key: key.public(), ..applicant("desk") }).await;
+    for (signer, code, forged, kept) in [
+        (&Keypair::generate(), 0, false, 0),
+        (&key, 1, false, 0),
+        (&key, 0, true, 0),
+        (&key, 0, false, 1),
+    ] {
+        let (job, call) = (running_job(&store, node).await, new_job(node).call);
+        let start = Start { job, call, rule_hash: "abc".into(), timeout_ms: 1, live: true };
+        let mut receipt =
+            Statement::begun(&start, vec![]).ended(&Outcome::exited(code), 1).sign(signer);
+        receipt.statement.ended_ms += u64::from(forged);
+        let (outcome, record) = (Outcome::exited(0), Record::default());
+        store.settle_job(job, &outcome, Some(&receipt), &record, at(2)).await.unwrap().unwrap();
+        assert_eq!(check(&store).await.unwrap().receipts, kept);
+    }
+}
+
+#[tokio::test]
+async fn a_deleted_last_entry_is_never_papered_over() {
+    let mut store = ENGINE.store().await;
+    for name in ["a", "b"] {
+        pair(&store, &applicant(name)).await;
+    }
+    let head = store.known_audit_head();
+    store.site.execute("DELETE FROM audit WHERE seq = 2").await;
+    assert_eq!(check(&store).await.unwrap_err().entry(), Some(2));
+    store.reopen().await;
+    store.expect_audit(head);
+    pair(&store, &applicant("c")).await;
+    assert_eq!(check(&store).await.unwrap_err().entry(), Some(2));
+}
+
+#[tokio::test]
+async fn a_damaged_entry_is_named_and_stops_no_work() {
+    let mut store = ENGINE.store().await;
+    pair(&store, &applicant("a")).await;
+    store.site.execute("UPDATE audit SET entry = 'junk'").await;
+    store.reopen().await;
+    pair(&store, &applicant("b")).await;
+    assert_eq!(check(&store).await.unwrap_err().entry(), Some(1));
+}
+
+#[tokio::test]
+async fn pruning_takes_only_old_ends_and_leaves_the_chain_whole() {
+    let store = ENGINE.store().await;
+    let node = pair(&store, &applicant("desk")).await;
+    let (open, late) = (running_job(&store, node).await, running_job(&store, node).await);
+    store.settle_job(late, &Outcome::exited(0), None, &Record::default(), at(50)).await.unwrap();
+    let old: Vec<_> = (0..450).map(|_| new_job(node)).collect();
+    futures_util::future::join_all(old.iter().map(|job| store.insert_refused_job(job, "no"))).await;
+    let young = NewJob { created_at: at(60), ..new_job(node) };
+    store.insert_refused_job(&young, "no").await.unwrap();
+
+    assert_eq!(store.prune_jobs(at(50)).await.unwrap(), 450);
+    let left = store.jobs(Default::default(), 9).await.unwrap();
+    assert_eq!(left.iter().map(|job| job.asked.id).collect::<Vec<_>>(), [young.id, late, open]);
+    assert_eq!(check(&store).await.unwrap().jobs, 452);
+}
+
+#[tokio::test]
+async fn entries_are_found_by_their_fields_and_not_by_what_a_job_says() {
+    let store = ENGINE.store().await;
+    let (desk, nas) =
+        (pair(&store, &applicant("desk")).await, pair(&store, &applicant("nas")).await);
+    let mut job = new_job(desk);
+    job.call.args = vec![format!(r#""node_id":"{nas}","kind":"pairing""#)];
+    store.insert_job(&job, None).await.unwrap();
+    store.withdraw_job(job.id, &Outcome::new(JobState::Expired, "late"), at(2)).await.unwrap();
+    let found = async |filter| -> Vec<i64> {
+        store.audit(filter, 9).await.unwrap().into_iter().map(|(seq, _)| seq).collect()
+    };
+    assert_eq!(found(AuditFilter { node: Some(nas), ..Default::default() }).await, [2]);
+    assert_eq!(found(AuditFilter { kind: Some("pairing"), ..Default::default() }).await, [2, 1]);
+    assert_eq!(found(AuditFilter { job: Some(job.id), ..Default::default() }).await, [3]);
+}
+
+#[tokio::test]
+async fn a_change_of_tags_is_logged_and_bounded() {
+    let store = ENGINE.store().await;
+    let (node, none) = (pair(&store, &applicant("desk")).await, Tags::new());
+    let tags =
+        |range: std::ops::Range<u32>| range.map(|n| format!("T{n}").parse().unwrap()).collect();
+    for _ in 0..2 {
+        assert_eq!(store.tag_node(node, &tags(0..64), &none, at(1)).await.unwrap().tags.len(), 64);
+    }
+    assert_fails!(store.tag_node(node, &tags(64..65), &none, at(1)).await, StoreError::TooManyTags);
+    store.tag_node(node, &none, &tags(1..64), at(1)).await.unwrap();
+    assert_eq!(store.find_node("desk").await.unwrap().tags, ["t0".parse().unwrap()].into());
+    assert_eq!(check(&store).await.unwrap().entries, 3);
+}

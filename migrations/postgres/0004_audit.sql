@@ -1,0 +1,4 @@
+CREATE TABLE audit (
+    seq   BIGINT PRIMARY KEY,
+    entry TEXT NOT NULL
+);

@@ -1,0 +1,112 @@
+//! What a node signs for each job.
+
+use aws_lc_rs::digest::{Context, SHA256};
+use serde::{Deserialize, Serialize};
+
+use crate::message::Start;
+use crate::{Capability, JobId, Keypair, Outcome, PublicKey, Signature};
+
+const PURPOSE: &str = "hexis receipt 1";
+
+/// The signature covers these fields as they are on the wire, so they never change.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Statement {
+    pub job: JobId,
+    pub capability: Capability,
+    pub command: String,
+    pub rule_hash: String,
+    /// Empty if the node turned the job down, or it was cancelled before its turn.
+    pub argv: Vec<String>,
+    pub state: String,
+    pub exit_code: Option<u8>,
+    /// `None` if the output is lost, as when the daemon died.
+    pub stdout: Option<Sum>,
+    pub stderr: Option<Sum>,
+    /// By the node's clock, in milliseconds since 1970.
+    pub ended_ms: u64,
+}
+
+/// All of one output stream, also what the record leaves out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sum {
+    pub bytes: u64,
+    #[serde(with = "hex")]
+    pub sha256: [u8; 32],
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Receipt {
+    pub statement: Statement,
+    pub key: PublicKey,
+    pub signature: Signature,
+}
+
+/// A [`Sum`] in the making.
+#[derive(Clone)]
+pub struct Summer {
+    bytes: u64,
+    hash: Context,
+}
+
+impl Statement {
+    /// Of a job whose end is not known yet.
+    pub fn begun(start: &Start, argv: Vec<String>) -> Self {
+        Self {
+            job: start.job,
+            capability: start.call.capability.clone(),
+            command: start.call.command.clone(),
+            rule_hash: start.rule_hash.clone(),
+            argv,
+            state: crate::JobState::Unknown.to_string(),
+            exit_code: None,
+            stdout: None,
+            stderr: None,
+            ended_ms: 0,
+        }
+    }
+
+    pub fn ended(self, outcome: &Outcome, ended_ms: u64) -> Self {
+        Self {
+            state: outcome.state().to_string(),
+            exit_code: outcome.exit_code(),
+            ended_ms,
+            ..self
+        }
+    }
+
+    pub fn sign(self, key: &Keypair) -> Receipt {
+        Receipt { signature: key.sign(PURPOSE, &self.bytes()), key: key.public(), statement: self }
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        // Only a sequence of unknown length cannot be written.
+        postcard::to_stdvec(self).unwrap_or_default()
+    }
+}
+
+impl Receipt {
+    pub fn is_genuine(&self) -> bool {
+        self.key.has_signed(PURPOSE, &self.statement.bytes(), &self.signature)
+    }
+}
+
+impl Default for Summer {
+    fn default() -> Self {
+        Self { bytes: 0, hash: Context::new(&SHA256) }
+    }
+}
+
+impl Summer {
+    pub fn add(&mut self, data: &[u8]) {
+        self.bytes += data.len() as u64;
+        self.hash.update(data);
+    }
+
+    pub fn sum(&self) -> Sum {
+        let digest = self.hash.clone().finish();
+        Sum { bytes: self.bytes, sha256: std::array::from_fn(|index| digest.as_ref()[index]) }
+    }
+}
