@@ -9,7 +9,7 @@ BIN := $(DESTDIR)$(PREFIX)/bin
 LINTERS := $(CARGO_TARGET_DIR)/linters
 PROGRAMS := hexis hexis-screen hexis-voice
 
-.PHONY: build up install test lint bench
+.PHONY: build up install test lint bench fuzz
 
 build:
 	scripts/install-packages build
@@ -38,6 +38,15 @@ lint:
 	"$(LINTERS)/bin/ruff" format --check --no-cache bench/python
 	"$(LINTERS)/bin/mypy" --strict --ignore-missing-imports --cache-dir "$(LINTERS)/cache" bench/python
 
-bench: build
+bench:
 	scripts/install-packages bench
-	CARGO_BIN_EXE_hexis="$(CARGO_TARGET_DIR)/release/hexis" cargo run --locked --quiet --package hexis-bench -- $(ONLY)
+	cargo build --locked --release $(addprefix --bin ,$(PROGRAMS) hexis-bench)
+	CARGO_BIN_EXE_hexis="$(CARGO_TARGET_DIR)/release/hexis" "$(CARGO_TARGET_DIR)/release/hexis-bench" $(ONLY)
+
+# The fuzzed crates have no unsafe code, so no sanitizer and no nightly Rust is needed.
+SECONDS_EACH ?= 60
+fuzz:
+	cargo fuzz --version || cargo install --locked cargo-fuzz
+	for target in frame join_url argv; do \
+	    cargo fuzz run --sanitizer none $$target -- -dict=fuzz/words.dict -max_total_time=$(SECONDS_EACH) || exit; \
+	done
