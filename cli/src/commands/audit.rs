@@ -100,7 +100,7 @@ impl List {
             let mut table = Table::headed(["ENTRY", "WHEN", "KIND", "WHAT"]);
             for raw in entries {
                 let (when, what) = match Entry::deserialize(raw) {
-                    Ok(entry) => (relative(entry.at), clip(describe(entry.event), 100)),
+                    Ok(entry) => (relative(entry.at), clip(describe(entry.event), 120)),
                     Err(_) => (String::new(), "damaged. Run: hexis audit verify".to_owned()),
                 };
                 table.row([&raw["seq"], &when, &raw["kind"].as_str().unwrap_or_default(), &what]);
@@ -117,12 +117,19 @@ fn describe(event: Event) -> String {
     };
     match event {
         Event::Job(job) => {
-            let JobEnd { job_id, node, call, state, exit_code, receipt, .. } = *job;
+            let JobEnd { job_id, node_id, node, call, state, exit_code, receipt, .. } = *job;
             let code = exit_code.filter(|code| *code != 0).map(|code| format!(" with {code}"));
-            let proof = if receipt.is_some() { "signed" } else { "no receipt" };
-            let args = if call.args.is_empty() { String::new() } else { text::argv(&call.args) };
-            let (id, code) = (job_id.to_string(), code.unwrap_or_default());
-            format!("{id:.8} on {node} {state}{code}, {proof}: {} {args}", call.command)
+            let what = match receipt {
+                Some(it) => {
+                    format!("signed by {}: {}", node_id.short(), text::argv(&it.statement.argv))
+                }
+                None => format!("no receipt: {} {}", call.command, text::argv(&call.args)),
+            };
+            format!(
+                "{:.8} on {node} {state}{}, {what}",
+                job_id.to_string(),
+                code.unwrap_or_default()
+            )
         }
         Event::Pairing { node, decision, capabilities, note, .. } => {
             format!("{node} was {decision} for {}{}", list(capabilities), because(note))

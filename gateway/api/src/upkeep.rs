@@ -60,6 +60,7 @@ impl Anchor {
     pub async fn keep(&mut self) -> Infallible {
         loop {
             tokio::time::sleep(ANCHOR_EVERY).await;
+            let _ = self.store.follow_audit().await;
             self.save().await;
         }
     }

@@ -29,6 +29,8 @@ use crate::way::Link;
 
 /// The pause before a broken stream or a failed commit is tried again.
 const RETRY: Duration = Duration::from_millis(250);
+/// While a node is away, how often the store is asked what other gateways have decided.
+const RECHECK: Duration = Duration::from_secs(5);
 
 impl Mesh {
     /// Sends a job that was committed as running a moment ago, while `link` was open.
@@ -99,7 +101,7 @@ impl Driver {
             };
             match verdict {
                 Some(verdict) => break verdict,
-                None => tokio::time::sleep(RETRY).await,
+                None => self.unsent = None,
             }
         };
         let mut outcome = match &verdict {
@@ -133,7 +135,7 @@ impl Driver {
             match self.mesh.store.job(self.job.asked.id).await {
                 Ok(None) => return None,
                 Ok(Some(job)) if job.awaits_result() => {
-                    self.job = job;
+                    self.job = Job { sent_at: job.sent_at.max(self.job.sent_at), ..job };
                     return Some(());
                 }
                 Ok(Some(job)) => {
@@ -147,7 +149,7 @@ impl Driver {
         }
     }
 
-    /// `None` if the next step is another gateway's.
+    /// `None` after a break or a wait, when the job is to be read anew.
     async fn pursue(&mut self) -> Option<Verdict> {
         let (is_capture, is_own) =
             (self.job.asked.call.is_capture(), self.mesh.answers_for(&self.job));
@@ -157,44 +159,50 @@ impl Driver {
                 Err(outcome) => return Some(Verdict::Heard(outcome)),
             }
         }
+        let link = match self.await_link().await {
+            Ok(link) => link,
+            Err(verdict) => return verdict,
+        };
         loop {
-            let Some(link) = self.await_link().await else { return Some(Verdict::Overdue) };
             match self.exchange(&link).await {
-                Ok(Some(outcome)) => {
-                    return (is_own || !is_capture).then_some(Verdict::Heard(outcome));
-                }
-                Ok(None) if !is_own => return None,
-                Ok(None) => match self.weigh_no_record(&link).await {
+                Ok(Some(outcome)) if is_own || !is_capture => return Some(Verdict::Heard(outcome)),
+                Ok(None) if is_own => match self.weigh_no_record(&link).await {
                     Ok(Some(outcome)) => return Some(Verdict::Heard(outcome)),
-                    Ok(None) if self.mesh.answers_for(&self.job) => self.unsent = Some(link),
-                    Ok(None) => return None,
-                    Err(_) => tokio::time::sleep(RETRY).await,
+                    Ok(None) if self.mesh.answers_for(&self.job) => {
+                        self.unsent = Some(Arc::clone(&link))
+                    }
+                    Ok(None) | Err(_) => break,
                 },
-                Err(FrameError::Broken(_)) => {
-                    drop(tokio::time::timeout(RETRY, link.closed()).await)
-                }
+                Ok(_) | Err(FrameError::Broken(_)) => break,
                 Err(fault) => {
                     let reason = format!("the node's answer cannot be read, since {fault}");
                     return Some(Verdict::Heard(Outcome::new(JobState::Unknown, reason)));
                 }
             }
         }
+        let _ = tokio::time::timeout(RETRY, link.closed()).await;
+        None
     }
 
-    /// The node's link, or `None` once it has stayed away for too long.
-    async fn await_link(&self) -> Option<Arc<Link>> {
+    /// The node's link or, after a while without one, whether it has stayed away for too long.
+    async fn await_link(&self) -> Result<Arc<Link>, Option<Verdict>> {
         let seat = self.lane.seat.borrow().clone();
-        if let Some(link) = seat.open_link() {
-            return Some(link);
-        }
-        let (now, Job { asked, sent_at, node_name, .. }) = (Timestamp::now(), &self.job);
-        let away_since = if seat.is_empty() { seat.since } else { now };
-        let due = deadline::unknown_at(sent_at.unwrap_or(now), asked.timeout, away_since);
-        self.feed.set_notice(Some(format!("{node_name} is offline. Waiting for it to report.")));
-        let patience = due.duration_since(now).try_into().unwrap_or_default();
-        let link = tokio::time::timeout(patience, self.lane.open_link(false)).await.ok();
+        let link = match seat.open_link() {
+            Some(link) => link,
+            None => {
+                let (now, Job { asked, sent_at, node_name, .. }) = (Timestamp::now(), &self.job);
+                let since =
+                    if seat.is_empty() { self.mesh.presence.away_since(&seat) } else { now };
+                let due = deadline::unknown_at(sent_at.unwrap_or(now), asked.timeout, since);
+                let left = due.duration_since(now).try_into().map_err(|_| Verdict::Overdue)?;
+                self.feed
+                    .set_notice(Some(format!("{node_name} is offline. Waiting for it to report.")));
+                let link = tokio::time::timeout(RECHECK.min(left), self.lane.open_link(false));
+                link.await.map_err(|_| None)?
+            }
+        };
         self.feed.set_notice(None);
-        link
+        Ok(link)
     }
 
     /// One stream's worth of the job. `None` if the node has no record of it.

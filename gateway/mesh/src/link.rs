@@ -18,6 +18,7 @@ use tokio::sync::{Notify, mpsc, watch};
 
 use crate::Mesh;
 use crate::lobby::Ticket;
+use crate::presence::lock;
 use crate::way::{Link, Way};
 
 /// How soon a connected node gets a new code for one that has expired.
@@ -187,9 +188,14 @@ impl<'a> Visit<'a> {
     }
 
     async fn listen(&self, mut receive: RecvStream) -> Result<Infallible, End> {
-        let (mut announced, mut paid_until) = (false, Instant::now());
+        let (mut announced, lane) = (false, self.mesh.presence.lane(self.id));
         while let Some(frame) = Frame::read(&mut receive, MAX_FRAME).await? {
+            let paid_until = *lock(&lane.paid_until);
+            if let Some(pause) = paid_until.checked_duration_since(Instant::now() + BURST) {
+                tokio::time::sleep(pause).await;
+            }
             let cost = PACE + PACE_PER_KIB * (frame.body.len() >> 10) as u32;
+            *lock(&lane.paid_until) = paid_until.max(Instant::now()) + cost;
             match { frame }.decode()? {
                 Some(NodeEvent::Hello(_)) => return Err(End::violation("a second hello came")),
                 Some(NodeEvent::Offer(offer)) => {
@@ -208,10 +214,6 @@ impl<'a> Visit<'a> {
                 }
                 Some(NodeEvent::Stopping(())) => self.mesh.presence.seat(&self.link, false),
                 None => {}
-            }
-            paid_until = paid_until.max(Instant::now()) + cost;
-            if let Some(pause) = paid_until.checked_duration_since(Instant::now() + BURST) {
-                tokio::time::sleep(pause).await;
             }
         }
         Err(End::violation("the control stream ended"))

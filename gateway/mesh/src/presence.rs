@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use hexis_protocol::NodeId;
 use hexis_protocol::limits::MAX_RUNNING_JOBS;
@@ -18,6 +19,9 @@ const REPLACED: &str = "another daemon connected with this node's key. If its fo
 
 pub(crate) struct Presence {
     started: Timestamp,
+    /// Since when the database has answered, or `None` while it does not. Without it no node can
+    /// return, and none that is at another gateway can be seen.
+    pub in_touch: Mutex<Option<Timestamp>>,
     /// Every key that has said hello here, paired or not.
     links: Mutex<HashMap<NodeId, Arc<Link>>>,
     /// Paired nodes only, so that strangers cannot grow it.
@@ -34,6 +38,8 @@ pub(crate) struct Lane {
     /// is not zero, and a new job must then not overtake the queued ones.
     pub wakes: AtomicUsize,
     pub revoked: CancellationToken,
+    /// When the pauses that the node's events have earned are over. A new link does not reset it.
+    pub paid_until: Mutex<Instant>,
 }
 
 #[derive(Clone)]
@@ -42,17 +48,23 @@ pub(crate) struct Seat {
     /// are several only until a gateway that the node has left notices that.
     links: Vec<(Arc<Link>, bool)>,
     /// When the youngest last changed, or else when the gateway started.
-    pub since: Timestamp,
+    since: Timestamp,
 }
 
 impl Presence {
     pub fn new() -> Self {
         let (links, lanes, watchers) = Default::default();
-        Self { started: Timestamp::now(), links, lanes, watchers }
+        let started = Timestamp::now();
+        Self { started, in_touch: Mutex::new(Some(started)), links, lanes, watchers }
     }
 
     pub fn link(&self, node: NodeId) -> Option<Arc<Link>> {
         lock(&self.links).get(&node).cloned()
+    }
+
+    /// From when a node's absence is its own doing.
+    pub fn away_since(&self, seat: &Seat) -> Timestamp {
+        lock(&self.in_touch).map_or_else(Timestamp::now, |in_touch| in_touch.max(seat.since))
     }
 
     pub fn ring_all(&self) {
@@ -118,6 +130,7 @@ impl Presence {
             slots: Arc::new(Semaphore::new(MAX_RUNNING_JOBS)),
             wakes: AtomicUsize::new(0),
             revoked: CancellationToken::new(),
+            paid_until: Mutex::new(Instant::now()),
         };
         Arc::clone(lock(&self.lanes).entry(node).or_insert_with(|| Arc::new(empty())))
     }

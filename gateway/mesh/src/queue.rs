@@ -44,7 +44,7 @@ impl Mesh {
         let now = Timestamp::now();
         for job in queued {
             let seat = self.presence.lane(job.node_id).seat.borrow().clone();
-            let away_since = (!seat.is_serving()).then_some(seat.since);
+            let away_since = (!seat.is_serving()).then(|| self.presence.away_since(&seat));
             if !deadline::has_expired(job.expires_at, job.waits_for_node, away_since, now) {
                 self.wake_queue(job.node_id);
                 continue;

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use crate::Mesh;
 
 const SWEEP: Duration = Duration::from_secs(1);
+const PATIENCE: Duration = Duration::from_secs(60);
 /// Every so many sweeps, the store is searched for a job whose commit succeeded though it seemed
 /// to fail.
 const SWEEPS_PER_SEARCH: u64 = 30;
@@ -32,7 +33,8 @@ impl Mesh {
         let (mut failing, mut absences) = (false, Absences::new());
         for round in 1.. {
             tokio::time::sleep(SWEEP).await;
-            let swept = self.sweep_once(round, &mut absences).await;
+            let swept = tokio::time::timeout(PATIENCE, self.sweep_once(round, &mut absences)).await;
+            let swept = swept.unwrap_or_else(|late| Err(std::io::Error::from(late).into()));
             if let (Err(error), false) = (&swept, failing) {
                 tracing::error!("Cannot look after the queue: {error}");
             }

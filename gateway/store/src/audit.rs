@@ -8,6 +8,7 @@ use hexis_protocol::{JobId, Keypair, NodeId};
 use jiff::Timestamp;
 use sqlx::{Any, AnyConnection, AnyExecutor, Transaction, query, query_as};
 
+use crate::database::patiently;
 use crate::{Store, StoreError};
 
 pub(crate) struct Chain {
@@ -67,6 +68,14 @@ impl Store {
         self.chain.advance(head);
     }
 
+    /// Learns of what other gateways have written, so that deleting that shows here too.
+    pub async fn follow_audit(&self) -> Result<(), StoreError> {
+        if self.postgres {
+            self.chain.advance(patiently(latest(&self.reader, self.known_audit_head())).await?);
+        }
+        Ok(())
+    }
+
     /// Where the chain ends now, and the line that closes an export up to there.
     pub async fn close_audit(&self, now: Timestamp) -> Result<(u64, String), StoreError> {
         let head = latest(&self.reader, self.known_audit_head()).await?;
@@ -95,7 +104,7 @@ impl Store {
         let has = |field: &str, value: Option<String>| {
             value.map_or("%".to_owned(), |value| format!(r#"%"{field}":"{value}"%"#))
         };
-        let sql = "SELECT seq, entry FROM audit WHERE seq < $1 AND entry LIKE $2 AND entry LIKE $3 \
+        let sql = "SELECT seq, entry FROM audit WHERE seq > 0 AND seq < $1 AND entry LIKE $2 AND entry LIKE $3 \
                    AND entry LIKE $4 ORDER BY seq DESC LIMIT $5";
         let page = query_as(sql)
             .bind(filter.before.unwrap_or(i64::MAX))
@@ -143,13 +152,21 @@ impl DerefMut for Exclusive<'_> {
     }
 }
 
-/// The last entry, if it is later than `known`. A damaged one does not stop the gateway.
+/// What the next entry must follow. If `known` has been replaced, as when it was deleted and
+/// another gateway wrote in its place, that is still `known`'s hash, so the chain shows a break.
+/// A damaged entry does not stop the gateway.
 async fn latest(database: impl AnyExecutor<'_>, known: Head) -> sqlx::Result<Head> {
-    let sql = "SELECT seq, entry FROM audit WHERE seq > $1 ORDER BY seq DESC LIMIT 1";
-    let last: Option<(i64, String)> =
-        query_as(sql).bind(known.seq.cast_signed()).fetch_optional(database).await?;
-    Ok(last.map_or(known, |(seq, entry)| Head {
-        seq: seq.cast_unsigned(),
-        hash: serde_json::from_str::<Head>(&entry).unwrap_or_default().hash,
-    }))
+    let sql = "SELECT seq, entry FROM audit WHERE seq = $1 OR seq = (SELECT MAX(seq) FROM audit) ORDER BY seq";
+    let rows: Vec<(i64, String)> =
+        query_as(sql).bind(known.seq.cast_signed()).fetch_all(database).await?;
+    let read = |(seq, entry): &(i64, String)| Head {
+        seq: (*seq).try_into().unwrap_or_default(),
+        hash: serde_json::from_str::<Head>(entry).unwrap_or_default().hash,
+    };
+    let heads: Vec<_> = rows.iter().map(read).collect();
+    let is_replaced = heads.iter().any(|head| head.seq == known.seq && *head != known);
+    Ok(match heads.into_iter().last().filter(|last| last.seq > known.seq) {
+        Some(last) if is_replaced => Head { seq: last.seq, ..known },
+        last => last.unwrap_or(known),
+    })
 }

@@ -46,6 +46,7 @@ const SQLITE_WRITER: &str =
 const SQLITE_READERS: u32 = 2;
 const POSTGRES_CONNECTIONS: u32 = 8;
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+const ANSWER_PATIENCE: Duration = Duration::from_secs(25);
 /// Any number will do, as long as every gateway uses it: this one spells "hexis".
 /// A gateway that freezes while it holds the lock is cut off, so that the others go on.
 const POSTGRES_EXCLUSIVE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
@@ -199,6 +200,11 @@ impl Store {
         transaction.commit().await?;
         Ok(store)
     }
+}
+
+/// Gives up on a server that has gone without a word, which nothing else would ever notice.
+pub(crate) async fn patiently<T>(work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    tokio::time::timeout(ANSWER_PATIENCE, work).await.map_err(std::io::Error::from)?
 }
 
 /// The newest migration in the database, found without writing to it.

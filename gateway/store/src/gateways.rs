@@ -12,6 +12,7 @@ use sqlx::postgres::PgListener;
 use sqlx::{AnyConnection, AssertSqlSafe, Executor, query, query_scalar};
 use uuid::Uuid;
 
+use crate::database::patiently;
 use crate::{Store, StoreError};
 
 /// In base64 and with its address, it fits a notification's 8,000 bytes.
@@ -91,7 +92,7 @@ impl Store {
         }
         let sql = "SELECT COUNT(pg_notify(split_part(line, ' ', 1), line)::text) \
                    FROM unnest(string_to_array($1, chr(10))) AS line";
-        query(sql).bind(lines.trim_end()).execute(&self.writer).await?;
+        patiently(query(sql).bind(lines.trim_end()).execute(&self.writer)).await?;
         Ok(())
     }
 

@@ -12,6 +12,7 @@ use sqlx::any::AnyArguments;
 use sqlx::query::QueryAs;
 use tokio::sync::oneshot;
 
+use crate::database::patiently;
 use crate::{Job, Store, StoreError};
 
 /// Bounds how long the first write of a group waits for the last.
@@ -71,11 +72,13 @@ impl Store {
             };
             let results = match writes.len() {
                 0 => return,
-                1 => vec![self.alone(&writes[0]).await],
-                _ => match self.together(&writes).await {
+                1 => vec![patiently(self.alone(&writes[0])).await],
+                _ => match patiently(self.together(&writes)).await {
                     Ok(jobs) => jobs.into_iter().map(Ok).collect(),
                     // One write's fault is not the others'. Each is safe to repeat.
-                    Err(_) => join_all(writes.iter().map(|write| self.alone(write))).await,
+                    Err(_) => {
+                        join_all(writes.iter().map(|write| patiently(self.alone(write)))).await
+                    }
                 },
             };
             answers.into_iter().zip(results).for_each(|(answer, result)| drop(answer.send(result)));

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, query, query_as};
 
 use crate::audit::Exclusive;
+use crate::database::patiently;
 use crate::group::Ending;
 use crate::jobs::with_job;
 use crate::row::json;
@@ -55,7 +56,8 @@ impl Store {
             let found =
                 sqlx::query_scalar(oldest).bind(node.to_string()).bind(now.as_millisecond());
             let found = found.bind(self.gateway.0);
-            let Some(seq): Option<i64> = found.fetch_optional(&self.reader).await? else {
+            let Some(seq): Option<i64> = patiently(found.fetch_optional(&self.reader)).await?
+            else {
                 return Ok(None);
             };
             let claimed = move || {

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, FromRow, Row, query, query_as};
 
+use crate::database::patiently;
 use crate::row::{Columns, id_range, only_match};
 use crate::{GatewayId, Store, StoreError};
 
@@ -155,7 +156,7 @@ impl Store {
             "FROM jobs WHERE id = $1 OR idempotency_key = $2 ORDER BY id = $1 DESC LIMIT 1"
         );
         let found = query_as(sql).bind(id.to_string()).bind(key.map(IdempotencyKey::to_string));
-        Ok(found.fetch_optional(&self.reader).await?)
+        Ok(patiently(found.fetch_optional(&self.reader)).await?)
     }
 
     /// The job whose id begins with `asked`.
@@ -221,7 +222,7 @@ impl Store {
     pub async fn job_record(&self, id: JobId) -> Result<Record, StoreError> {
         let sql = "SELECT stdout_head, stdout_tail, stdout_total, stderr_head, stderr_tail, stderr_total \
                    FROM jobs WHERE id = $1";
-        let row = query(sql).bind(id.to_string()).fetch_optional(&self.reader).await?;
+        let row = patiently(query(sql).bind(id.to_string()).fetch_optional(&self.reader)).await?;
         let row = row.ok_or_else(|| StoreError::NoJob(id.to_string()))?;
         let excerpt = |first: usize| -> sqlx::Result<Excerpt> {
             let bytes =

@@ -16,7 +16,7 @@ use super::{Answer, ApiError, Shared, page};
 use crate::model::{AuditQuery, Page};
 
 /// Entries that an export holds in memory at once.
-const STEP: u32 = 128;
+const STEP: u32 = 32;
 
 pub(super) async fn list(
     State(api): Shared,
@@ -42,21 +42,30 @@ pub(super) async fn list(
     let limit = page::limit(query.limit);
     let Page { items, next } =
         page::cut(store.audit(filter, limit + 1).await?, limit, |(seq, _)| *seq);
-    let read = |(seq, line): (i64, String)| {
-        serde_json::from_str(&line).unwrap_or_else(|_| json!({"seq": seq, "damaged": line}))
-    };
-    Ok(Json(Page { items: items.into_iter().map(read).collect(), next }))
+    Ok(Json(Page { items: items.iter().map(read).collect(), next }))
 }
 
 /// Every entry as it is stored, and a closing line.
 pub(super) async fn export(State(api): Shared) -> Result<Response, ApiError> {
     let store = api.mesh.store().clone();
     let (last, closing) = store.close_audit(Timestamp::now()).await?;
-    let entries = stream::try_unfold((store, i64::MIN), move |(store, after)| async move {
+    let entries = stream::try_unfold((store, 0), move |(store, after)| async move {
         let step = store.audit_range(after, last, STEP).await?;
-        let lines: String = step.iter().map(|(_, line)| text::escape_json(line) + "\n").collect();
+        let lines: String =
+            step.iter().map(|row| text::escape_json(&read(row).to_string()) + "\n").collect();
         Ok::<_, StoreError>(step.last().map(|(seq, _)| (lines, (store, *seq))))
     });
     let all = entries.chain(stream::iter([Ok(closing + "\n")]));
     Ok(([(header::CONTENT_TYPE, "application/jsonl")], Body::from_stream(all)).into_response())
+}
+
+/// A row must be to the byte as it was written, or a search could be made to miss it.
+fn read((seq, line): &(i64, String)) -> Value {
+    let is_intact = |entry: &Value| {
+        entry["seq"] == *seq && serde_json::to_string(entry).is_ok_and(|it| it == *line)
+    };
+    serde_json::from_str(line)
+        .ok()
+        .filter(is_intact)
+        .unwrap_or_else(|| json!({"seq": seq, "damaged": line}))
 }

@@ -12,12 +12,14 @@ use std::time::Duration;
 
 use hexis_protocol::{Keypair, PublicKey, quic};
 use hexis_store::{GatewayId, Listener, MAX_DATAGRAM, Signal, StoreError};
+use jiff::Timestamp;
 use quinn::Endpoint;
 use tokio::sync::Notify;
 use tokio::time::{interval, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::socket::Socket;
+use crate::presence::lock;
 use crate::{Mesh, StartError};
 
 const ROLL_CALL: Duration = Duration::from_secs(1);
@@ -65,6 +67,7 @@ impl Cluster {
             let error = self.heed(listener, &mut peers).await;
             tracing::warn!("Out of touch with any other gateways, since {error}");
             self.mesh.peers.send_replace(None);
+            *lock(&self.mesh.presence.in_touch) = None;
             listener = loop {
                 sleep(ROLL_CALL / 4).await;
                 if let Ok(Ok(Some(listener))) =
@@ -74,6 +77,7 @@ impl Cluster {
                 }
             };
             tracing::info!("The database is back");
+            *lock(&self.mesh.presence.in_touch) = Some(Timestamp::now());
             // Decisions may have been missed.
             self.mesh.presence.ring_all();
         }

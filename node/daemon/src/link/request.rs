@@ -89,7 +89,11 @@ async fn begin(
     let live = start.live;
     let job = match input {
         Ok(input) => node.runner.start(start, input),
-        Err(outcome) => return end(&mut send, node.runner.unstarted(&start, outcome)).await,
+        // Another gateway's start may have brought the input meanwhile.
+        Err(outcome) => match node.runner.get(start.job) {
+            None => return end(&mut send, node.runner.unstarted(&start, outcome)).await,
+            held => held,
+        },
     };
     match job {
         Some(job) => carry(job, Offsets::default(), live, send, receive).await,
@@ -134,5 +138,7 @@ async fn carry(
     tokio::select! {
         delivered = deliver => delivered,
         hung_up = obey => hung_up,
+        // A stream that is not read must not keep the job in memory. The store has the rest.
+        () = job.released() => Ok(()),
     }
 }

@@ -138,11 +138,11 @@ impl Runner {
 
     /// Drops a job that the gateway has no further use for, ending it first if need be.
     pub fn forget(self: &Arc<Self>, id: JobId) {
-        let Some(job) = self.get(id).filter(|job| job.release()) else { return };
-        job.stop("the gateway has no such job");
         let mut forgotten = self.forgotten();
         forgotten.truncate(RECENT - 1);
         forgotten.push_front(id);
+        let Some(job) = self.get(id).filter(|job| job.release()) else { return };
+        job.stop("the gateway has no such job");
         let runner = Arc::clone(self);
         tokio::spawn(async move {
             job.ended().await;

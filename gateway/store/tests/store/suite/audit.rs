@@ -68,6 +68,20 @@ async fn a_deleted_last_entry_is_never_papered_over() {
 }
 
 #[tokio::test]
+async fn an_entry_stays_missed_when_another_gateway_has_written_in_its_place() {
+    let first = ENGINE.store().await;
+    let second = first.site.open().await;
+    pair(&first, &applicant("a")).await;
+    pair(&second, &applicant("b")).await;
+    first.site.execute("DELETE FROM audit WHERE seq = 2").await;
+    for name in ["c", "d"] {
+        pair(&first, &applicant(name)).await;
+    }
+    pair(&second, &applicant("e")).await;
+    assert!(matches!(check(&first).await, Err(Fault::Replaced(_))));
+}
+
+#[tokio::test]
 async fn a_damaged_entry_is_named_and_stops_no_work() {
     let mut store = ENGINE.store().await;
     pair(&store, &applicant("a")).await;
