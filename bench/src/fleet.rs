@@ -55,7 +55,7 @@ fn measure_with(
         runtime.spawn(load::node(invite, format!("node{index}"), Arc::clone(&welcomes)));
     }
     await_all(1);
-    let run = median(&sample(3, || {
+    let run = median(&sample(if nodes == SIZES[0] { 5 } else { 1 }, || {
         time(|| {
             let ended = gateway.command("run --all uptime").output().unwrap();
             assert!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
@@ -78,7 +78,7 @@ fn measure_with(
     });
     figures.extend([
         if nodes == SIZES[1] { each.under(100.0) } else { each },
-        Figure::seconds("  `hexis run --all`, median", run),
+        Figure::seconds("  `hexis run --all`", run),
         Figure::seconds("  From a restart until all are back", returned),
         Figure::seconds("  The same after `kill -9`", recovered),
     ]);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
+use hexis_policy::backoff::Backoff;
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::MAX_FRAME;
 use hexis_protocol::message::{
@@ -21,23 +22,23 @@ pub async fn node(invite: String, name: String, welcomes: Arc<AtomicUsize>) {
     let (key, url) = (Keypair::generate(), invite.parse::<JoinUrl>().unwrap());
     let capabilities = [Capability::system_run()].into();
     let hello = Hello { capabilities, ..Peer::hello(&invite, &name, Hello::ROLE_NODE, "load") };
-    let mut failures = 0;
+    let mut backoff = Backoff::default();
     loop {
         let dial =
             quic::dial(&key, url.address.to_string().parse().unwrap(), url.fingerprint.unwrap());
-        if let Ok(Ok(dialled)) = tokio::time::timeout(Duration::from_secs(5), dial).await {
-            let began = Instant::now();
-            tokio::select! {
-                _ = converse(&dialled.connection, &hello, &welcomes) => {}
-                _ = serve(&dialled.connection, &key) => {}
+        let wait = match tokio::time::timeout(Duration::from_secs(5), dial).await {
+            Ok(Ok(dialled)) => {
+                let began = Instant::now();
+                tokio::select! {
+                    _ = converse(&dialled.connection, &hello, &welcomes) => {}
+                    _ = serve(&dialled.connection, &key) => {}
+                }
+                backoff.after(began.elapsed(), rand::random())
             }
-            if began.elapsed() >= Duration::from_secs(5) {
-                failures = 0;
-            }
-        }
-        let ceiling = Duration::from_millis(3000.min(100 << failures.min(5)));
-        failures += 1;
-        tokio::time::sleep(ceiling.mul_f64(rand::random_range(0.5..1.0))).await;
+            Ok(Err(error)) if error.is_crowding() => backoff.after_crowding(rand::random()),
+            _ => backoff.after(Duration::ZERO, rand::random()),
+        };
+        tokio::time::sleep(wait).await;
     }
 }
 

@@ -1,6 +1,7 @@
 //! Pure decisions. Nothing here reads a file, a clock or a socket: callers pass those in.
 
 pub mod address;
+pub mod backoff;
 pub mod deadline;
 pub mod gate;
 pub mod lobby;

@@ -10,7 +10,7 @@ use crate::pairing::origin;
 pub const MAX_GUESTS: usize = 256;
 /// A node is through in less. Guests this young do not displace each other, or none of a fleet
 /// that returns from one address would ever finish.
-const BRISK: Duration = Duration::from_secs(2);
+const BRISK: Duration = Duration::from_secs(4);
 
 /// Which of `guests`, oldest first, gives way to `newcomer`: the oldest from the most crowded
 /// origin. So strangers displace each other, and nobody from anywhere else.
@@ -41,7 +41,7 @@ mod tests {
 
     #[test]
     fn within_a_crowd_only_one_that_dawdles_gives_way() {
-        assert_eq!(gives_way(&[guest(2, 1), guest(2, 0)], guest(2, 0).0), None);
-        assert_eq!(gives_way(&[guest(2, 2), guest(2, 0)], guest(2, 0).0), Some(0));
+        assert_eq!(gives_way(&[guest(2, 3), guest(2, 0)], guest(2, 0).0), None);
+        assert_eq!(gives_way(&[guest(2, 4), guest(2, 0)], guest(2, 0).0), Some(0));
     }
 }

@@ -25,6 +25,9 @@ const NODE_STREAMS: u32 = 4;
 /// What a node buffers of a gateway's requests, which are small.
 const NODE_WINDOW: u32 = 4 << 20;
 
+/// The largest packet that a node tries, which jumbo frames and loopback carry. quinn hands the
+/// kernel ten at once, and those must fit in 64 KiB.
+const LARGEST_PACKET: u16 = 6500;
 /// Takes the burst from a fleet that answers at once. The system may allow less.
 const SOCKET_BUFFER: usize = 4 << 20;
 /// Each node that a crashed gateway left needs one reset. quinn would send 50 a second.
@@ -40,6 +43,8 @@ pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
     let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
     let mut transport = transport(1)?;
     transport.receive_window(VarInt::from(2 * MAX_UNPAIRED_FRAME as u32));
+    // Little goes to a node, so probing the path to each of thousands would not pay.
+    transport.mtu_discovery_config(None);
     let mut server = quinn::ServerConfig::with_crypto(Arc::new(tls));
     server.transport_config(Arc::new(transport));
 
@@ -51,6 +56,7 @@ pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
     let mut config = EndpointConfig::new(Arc::new(reset));
     config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(ids)));
     config.min_reset_interval(RESET_INTERVAL);
+    config.max_udp_payload_size(LARGEST_PACKET).map_err(io::Error::other)?;
     let socket = UdpSocket::bind(address)?;
     let _ = rustix::net::sockopt::set_socket_recv_buffer_size(&socket, SOCKET_BUFFER);
     Endpoint::new(config, Some(server), socket, Arc::new(quinn::TokioRuntime))
@@ -111,6 +117,14 @@ pub enum DialError {
     Handshake(#[from] ConnectionError),
 }
 
+impl DialError {
+    /// Whether a gateway is there, and has too many others connecting.
+    pub fn is_crowding(&self) -> bool {
+        let refused = quinn::TransportErrorCode::CONNECTION_REFUSED;
+        matches!(self, Self::Handshake(ConnectionError::ConnectionClosed(close)) if close.error_code == refused)
+    }
+}
+
 /// Connects to the gateway at `address`, and to no other key than `pin`.
 pub async fn dial(
     key: &Keypair,
@@ -132,6 +146,9 @@ async fn handshake(
 ) -> Result<(Dialled, Fingerprint), DialError> {
     let mut transport = transport(GATEWAY_STREAMS)?;
     transport.keep_alive_interval(Some(KEEP_ALIVE)).receive_window(NODE_WINDOW.into());
+    let mut probing = quinn::MtuDiscoveryConfig::default();
+    probing.upper_bound(LARGEST_PACKET);
+    transport.mtu_discovery_config(Some(probing));
     let config = client(key, Arc::new(transport))?;
 
     let local: IpAddr = match address.ip() {

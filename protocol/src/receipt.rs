@@ -1,6 +1,5 @@
 //! What a node signs for each job.
 
-use aws_lc_rs::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
 use crate::message::Start;
@@ -32,8 +31,9 @@ pub struct Statement {
 #[serde(deny_unknown_fields)]
 pub struct Sum {
     pub bytes: u64,
+    /// Without a processor's help, SHA-256 would take as long as all the rest of a flood.
     #[serde(with = "hex")]
-    pub sha256: [u8; 32],
+    pub blake3: [u8; 32],
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,11 +45,8 @@ pub struct Receipt {
 }
 
 /// A [`Sum`] in the making.
-#[derive(Clone)]
-pub struct Summer {
-    bytes: u64,
-    hash: Context,
-}
+#[derive(Default)]
+pub struct Summer(blake3::Hasher);
 
 impl Statement {
     /// Of a job whose end is not known yet.
@@ -93,20 +90,12 @@ impl Receipt {
     }
 }
 
-impl Default for Summer {
-    fn default() -> Self {
-        Self { bytes: 0, hash: Context::new(&SHA256) }
-    }
-}
-
 impl Summer {
     pub fn add(&mut self, data: &[u8]) {
-        self.bytes += data.len() as u64;
-        self.hash.update(data);
+        self.0.update(data);
     }
 
     pub fn sum(&self) -> Sum {
-        let digest = self.hash.clone().finish();
-        Sum { bytes: self.bytes, sha256: std::array::from_fn(|index| digest.as_ref()[index]) }
+        Sum { bytes: self.0.count(), blake3: self.0.finalize().into() }
     }
 }

@@ -186,11 +186,11 @@ fn replies_keep_their_bytes() {
             &[
                 JOB,
                 b"\x0asystem.run\x04logs\x04ab12\x01\x08/bin/log\x06failed\x01\x03",
-                b"\x01\x03\x40ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+                b"\x01\x03\x406437b3ac38465133ffb63b75273a8db548c558465d79db03fd359c6cd5bd9d85",
                 b"\x00\xac\x02",
                 b"\x403b6a27bcceb6a42d62a3a8d02a6f0d73653215771de243a63ac048a18b59da29",
-                b"\x80\x018272a198043a2c7a93791ddaac01d7edc92805dd8adc1bfdeb762e9a9259fab3",
-                b"4555aacd1f5b3bbe5d566c6bd0a3b5ea6ab88aab3b2a3eea4fd92f2e6fc7ec03",
+                b"\x80\x0170da67f6d66f43925b8af76039577fc4a76bbfdc2df76c2d3bce804008c258e9",
+                b"5ed5a60704f38fa53273ba56fe81ec9180ff3a139d6f9ada2d0360c9c820540a",
             ],
         ),
     ]);

@@ -19,7 +19,7 @@ const SIGNAL_TO_NOISE: f32 = 10.0;
 /// The default phrase has no real recordings, but it can wake falsely.
 const DEFAULT_PHRASE: &str = "hey hexis";
 
-/// Each folder of `wake/` is named for the phrase that its recordings hold.
+/// Each folder of `wake/` is named for the phrase that its recordings hold. `PHRASES` picks some.
 pub fn measure() -> Vec<Figure> {
     let Some(folder) = recordings("wake") else { return Vec::new() };
     let named = |folder: PathBuf| {
@@ -28,7 +28,11 @@ pub fn measure() -> Vec<Figure> {
     let phrases: Vec<_> =
         entries(&folder).into_iter().filter(|it| it.is_dir()).map(named).collect();
     let (talk, mut figures) = (other_speech::recordings(), Vec::new());
-    for (phrase, own) in phrases.iter().chain([&(DEFAULT_PHRASE.to_owned(), Vec::new())]) {
+    let default = (DEFAULT_PHRASE.to_owned(), Vec::new());
+    let only = std::env::var("PHRASES").ok();
+    let is_asked =
+        |phrase: &str| only.as_ref().is_none_or(|only| only.split(',').any(|it| it == phrase));
+    for (phrase, own) in phrases.iter().chain([&default]).filter(|it| is_asked(&it.0)) {
         let machine = with_models();
         machine.ok(&format!("node wake setup -y --phrase {}", quote(phrase)));
         let heard = |what: &str, files: &[PathBuf]| {

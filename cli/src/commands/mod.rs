@@ -21,6 +21,7 @@ use crate::home::Home;
 use crate::json::Format;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Start the gateway in the background, and remember these flags
     Up(up::Up),

@@ -18,7 +18,7 @@ fn a_receipt_covers_all_of_the_output_and_the_owner_reads_it_with_no_gateway() {
     gateway.run("run desk count").exited(3);
     let entry = &gateway.json(&format!("audit list --job {}", gateway.latest_job()))[0];
     let said = &entry["receipt"]["statement"];
-    assert_eq!(said["stdout"]["sha256"], node.shell("seq 500000 | sha256sum")[..64]);
+    assert_eq!(said["stdout"]["blake3"], node.shell("seq 500000 | b3sum")[..64]);
     assert_eq!((&said["exit_code"], &said["argv"][1]), (&json!(3), &json!("-c")));
     assert_eq!(said["rule_hash"], node.rule_hash("count"));
 

@@ -55,6 +55,8 @@ pub enum NodeError {
          hexis node run --gateway URL"
     )]
     NoGateway,
+    #[error("the gateway has too many others connecting. Try again in a moment.")]
+    Crowded,
     #[error(
         "those URLs end in different fingerprints, and a node has one gateway key. Give the \
          gateways the same gateway.key, or name only one of them."

@@ -86,7 +86,8 @@ impl LivePolicy {
         let changed = Arc::new(Notify::new());
         let wake = Arc::clone(&changed);
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            if !event.is_ok_and(|event| event.kind.is_access()) {
+            let is_log = |path: &std::path::PathBuf| path.extension().is_some_and(|it| it == "log");
+            if !event.is_ok_and(|it| it.kind.is_access() || it.paths.first().is_some_and(is_log)) {
                 wake.notify_one();
             }
         });

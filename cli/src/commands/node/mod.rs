@@ -30,6 +30,7 @@ use crate::Result;
 use crate::home::Home;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// On a node: make this machine's key. An existing one is never replaced
     Init {

@@ -17,6 +17,7 @@ const RESOLVE_PATIENCE: Duration = Duration::from_secs(8);
 
 pub(super) enum Failure {
     WrongKey(Address, Fingerprint),
+    Crowded,
     /// Each address, with what happened there.
     Unreachable(String),
 }
@@ -35,6 +36,7 @@ pub(super) async fn connect(key: &Keypair, gateway: &Gateway) -> Result<Dialled,
 pub async fn discover(address: &Address) -> Result<Fingerprint, NodeError> {
     race(std::slice::from_ref(address), quic::probe).await.or_else(|failure| match failure {
         Failure::WrongKey(_, found) => Ok(found),
+        Failure::Crowded => Err(NodeError::Crowded),
         Failure::Unreachable(tried) => Err(NodeError::Unreachable(tried)),
     })
 }
@@ -49,6 +51,7 @@ where
         match timeout(HANDSHAKE_PATIENCE, attempt(socket.map_err(failed)?)).await {
             Ok(Ok(connected)) => Ok(connected),
             Ok(Err(DialError::WrongKey(found))) => Err(Failure::WrongKey(address, found)),
+            Ok(Err(error)) if error.is_crowding() => Err(Failure::Crowded),
             Ok(Err(error)) => Err(failed(error.to_string())),
             Err(_) => Err(failed("no answer".to_owned())),
         }
@@ -60,15 +63,15 @@ where
         }))
     }));
 
-    let (mut wrong_key, mut tried) = (None, std::collections::BTreeSet::new());
+    let (mut answered, mut tried) = (None, std::collections::BTreeSet::new());
     while let Some(result) = attempts.next().await {
         match result {
             Ok(connected) => return Ok(connected),
             Err(Failure::Unreachable(what)) => drop(tried.insert(what)),
-            Err(failure) => wrong_key = Some(failure),
+            Err(failure) => answered = Some(failure),
         }
     }
-    Err(wrong_key.unwrap_or_else(|| Failure::Unreachable(hexis_protocol::text::join(tried))))
+    Err(answered.unwrap_or_else(|| Failure::Unreachable(hexis_protocol::text::join(tried))))
 }
 
 async fn resolve(address: &Address) -> Vec<Result<SocketAddr, String>> {

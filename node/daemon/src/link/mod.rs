@@ -1,6 +1,5 @@
 //! The node's link to its gateway, which it keeps up by itself.
 
-mod backoff;
 mod control;
 mod dial;
 mod input;
@@ -9,13 +8,13 @@ mod request;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hexis_policy::backoff::Backoff;
 use hexis_protocol::quic::{Close, Dialled};
 use hexis_protocol::{Secret, text};
 use quinn::{Connection, ConnectionError};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use self::backoff::Backoff;
 use self::dial::Failure;
 pub use self::dial::discover;
 use crate::runner::Runner;
@@ -58,25 +57,31 @@ impl<'a> Link<'a> {
     pub async fn maintain(&mut self, once: bool) -> Result<(), NodeError> {
         let mut backoff = Backoff::default();
         loop {
-            let (trouble, lasted) =
-                match dial::connect(&self.node.identity.key, &self.gateway).await {
-                    Ok(dialled) => {
-                        let began = std::time::Instant::now();
-                        (self.serve(dialled).await?, began.elapsed())
-                    }
-                    // At the start, the owner is there to read of a wrong key. Later, whatever answers
-                    // at an address must not be able to stop the daemon.
-                    Err(failure) if once || (failure.is_wrong_key() && self.dialled.is_none()) => {
-                        return Err(self.explain(failure));
-                    }
-                    Err(failure) => (self.explain(failure).to_string(), Duration::ZERO),
-                };
+            let jitter = rand::random();
+            let (trouble, wait) = match dial::connect(&self.node.identity.key, &self.gateway).await
+            {
+                Ok(dialled) => {
+                    let began = std::time::Instant::now();
+                    (self.serve(dialled).await?, backoff.after(began.elapsed(), jitter))
+                }
+                // At the start, the owner is there to read of a wrong key. Later, whatever answers
+                // at an address must not be able to stop the daemon.
+                Err(failure) if once || (failure.is_wrong_key() && self.dialled.is_none()) => {
+                    return Err(self.explain(failure));
+                }
+                Err(Failure::Crowded) => {
+                    (NodeError::Crowded.to_string(), backoff.after_crowding(jitter))
+                }
+                Err(failure) => {
+                    (self.explain(failure).to_string(), backoff.after(Duration::ZERO, jitter))
+                }
+            };
             if once {
                 tracing::info!("The link ended: {trouble}");
                 return Ok(());
             }
             self.node.state.send_replace(LinkState::Connecting(Some(trouble)));
-            tokio::time::sleep(backoff.after(lasted, rand::random())).await;
+            tokio::time::sleep(wait).await;
         }
     }
 
@@ -117,6 +122,7 @@ impl<'a> Link<'a> {
         let expected = self.gateway.fingerprint;
         let pinned = matches!(self.home.gateway(), Ok(Some(_)));
         match failure {
+            Failure::Crowded => NodeError::Crowded,
             Failure::Unreachable(tried) => NodeError::Unreachable(tried),
             Failure::WrongKey(address, found) if pinned => {
                 NodeError::ChangedKey { address, expected, found }

@@ -5,12 +5,15 @@ use std::time::Duration;
 const FIRST: Duration = Duration::from_millis(100);
 /// With the gaps inside an attempt, this keeps a returning network unnoticed for under 10 s.
 const LONGEST: Duration = Duration::from_secs(3);
+/// After a refusal. A fleet that asked again sooner would keep its gateway busy with refusing.
+const LONGEST_WHEN_CROWDED: Duration = Duration::from_secs(16);
 /// A link that ends sooner did not work, so a gateway that accepts and closes is not hammered.
 const STABLE: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Default)]
-pub(super) struct Backoff {
+pub struct Backoff {
     failures: u32,
+    refusals: u32,
 }
 
 impl Backoff {
@@ -18,11 +21,17 @@ impl Backoff {
     /// gateway together.
     pub fn after(&mut self, lasted: Duration, jitter: f64) -> Duration {
         if lasted >= STABLE {
-            self.failures = 0;
+            *self = Self::default();
         }
         let ceiling = FIRST.saturating_mul(2u32.saturating_pow(self.failures)).min(LONGEST);
         self.failures = self.failures.saturating_add(1);
         ceiling.mul_f64(0.5 + jitter / 2.0)
+    }
+
+    /// The wait after a gateway has refused, since too many others are connecting.
+    pub fn after_crowding(&mut self, jitter: f64) -> Duration {
+        self.refusals = self.refusals.saturating_add(1);
+        LONGEST.saturating_mul(self.refusals).min(LONGEST_WHEN_CROWDED).mul_f64(0.1 + 0.9 * jitter)
     }
 }
 
@@ -38,5 +47,12 @@ mod tests {
         assert_eq!(waits[..7], [100, 200, 400, 800, 1600, 3000, 3000]);
         assert_eq!(backoff.after(Duration::ZERO, 0.0), LONGEST / 2);
         assert_eq!(backoff.after(STABLE, 1.0), FIRST);
+    }
+
+    #[test]
+    fn each_refusal_spreads_a_fleet_over_more_time() {
+        let mut backoff = Backoff::default();
+        let waits: Vec<_> = (0..7).map(|_| backoff.after_crowding(1.0).as_secs()).collect();
+        assert_eq!(waits, [3, 6, 9, 12, 15, 16, 16]);
     }
 }
