@@ -23,7 +23,7 @@ pub struct Init {
     no_pull: bool,
 }
 
-/// What is not given stays as it is.
+// What is not given stays as it is.
 #[derive(clap::Args, Default, PartialEq)]
 struct Choices {
     /// anthropic, openai, gemini, deepseek, xai, ollama or openai-compatible [default: by the key]
