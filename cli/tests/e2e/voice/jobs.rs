@@ -129,8 +129,10 @@ async fn a_node_takes_input_only_for_a_permitted_job_and_only_up_to_the_limit() 
     let (mut send, mut receive) = gateway.connection.open_bi().await.unwrap();
     send.write_all(&start(JobId::random(), call, "")).await.unwrap();
     assert_eq!(frame::read(&mut receive, MAX_FRAME).await.unwrap(), Some(Reply::SendInput(())));
-    let piece = frame::encode(&JobControl::Input(vec![0; MAX_FRAME / 2].into())).unwrap();
+    let piece = frame::encode(&JobControl::Input(vec![0; MAX_FRAME / 8].into())).unwrap();
     while send.write_all(&piece).await.is_ok() {}
+    let receipt = frame::read(&mut receive, MAX_FRAME).await.unwrap();
+    assert!(matches!(receipt, Some(Reply::Receipt(_))));
     let refused = frame::read(&mut receive, MAX_FRAME).await.unwrap().unwrap();
     assert!(reason(refused).contains("at most 128 MiB"));
 
