@@ -4,23 +4,19 @@ use hexis_testkit::faults::{Plan, run};
 
 use crate::figure::Figure;
 
-pub fn measure() -> Vec<Figure> {
+pub fn measure(postgres: bool) -> Vec<Figure> {
     let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().expect("SEED is a number"));
-    let mut figures = Vec::new();
-    for (engine, postgres) in [("SQLite", false), ("PostgreSQL, two gateways", true)] {
-        let report =
-            run(&Plan { seed, jobs: 10_000, kills: 200, postgres, long_cuts: 2, journal: true });
-        report.violations.iter().take(20).for_each(|violation| eprintln!("{violation}"));
-        let count = |what: &str, count: usize| Figure::new(what, count as f64, "");
-        let broken = format!("{engine}: broken promises in 10,000 jobs, 200 kills");
-        figures.extend([
-            count(&broken, report.violations.len()).at_most(0.0),
-            count("  Cut links", report.cuts),
-            count(
-                "  Jobs left unknown by a killed node",
-                report.states.get("unknown").copied().unwrap_or(0),
-            ),
-        ]);
-    }
-    figures
+    let report =
+        run(&Plan { seed, jobs: 10_000, kills: 200, postgres, long_cuts: 2, journal: true });
+    report.violations.iter().take(20).for_each(|violation| eprintln!("{violation}"));
+    let count = |what: &str, count: usize| Figure::new(what, count as f64, "");
+    vec![
+        count("Broken promises in 10,000 jobs, through 200 kills", report.violations.len())
+            .at_most(0.0),
+        count("  Cut links", report.cuts),
+        count(
+            "  Jobs left unknown by a killed node",
+            report.states.get("unknown").copied().unwrap_or(0),
+        ),
+    ]
 }

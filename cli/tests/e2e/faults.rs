@@ -1,4 +1,4 @@
-//! The short form of the fault run. `make bench ONLY=faults` has the long one.
+//! The short form of the fault run. The benchmark has the long one.
 
 use hexis_testkit::faults::{Plan, run};
 
