@@ -92,6 +92,6 @@ async fn the_first_entry_that_was_changed_or_removed_in_the_database_is_named() 
     assert!(verdict().contains("entry 4 was changed"));
     tamper(&gateway, r#"UPDATE audit SET entry = replace(entry, '":', '": ') WHERE seq = 3"#).await;
     assert!(verdict().contains("entry 3 was changed"));
-    tamper(&gateway, "DELETE FROM audit WHERE seq = 2").await;
-    assert!(verdict().contains("entry 2 was"));
+    tamper(&gateway, "DELETE FROM audit WHERE seq = 1").await;
+    assert!(verdict().contains("entry 1 was removed"));
 }
