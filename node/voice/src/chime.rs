@@ -3,9 +3,8 @@
 
 use std::f32::consts::{PI, TAU};
 
-use hexis_speech::SAMPLE_RATE;
+use hexis_speech::{Frame, SAMPLE_RATE};
 
-use crate::microphone::Frame;
 use crate::speaker::Clip;
 
 /// In hertz: a rising fourth.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hexis_speech::{Converter, SAMPLE_RATE, Vad};
+use hexis_speech::{Converter, Frame, Vad};
 
 use crate::device::{self, Input};
 use crate::home::Home;
@@ -12,17 +12,10 @@ use crate::{Result, control};
 /// How long somebody who was asked to speak may take to begin.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-#[derive(Clone)]
-pub struct Frame {
-    pub samples: [f32; Vad::FRAME],
-    pub is_speech: bool,
-}
-
 pub struct Microphone {
     input: Box<dyn Input>,
     converter: Converter,
     vad: Vad,
-    unframed: Vec<f32>,
 }
 
 /// Opens the microphone until somebody has spoken and stopped. A wake listener is deaf meanwhile,
@@ -46,42 +39,21 @@ impl Microphone {
     pub fn open(name: Option<&str>) -> Result<Self> {
         let input = device::open_input(name)?;
         let converter = Converter::new(input.rate(), input.channels())?;
-        Ok(Self { input, converter, vad: Vad::new(), unframed: Vec::new() })
+        Ok(Self { input, converter, vad: Vad::default() })
     }
 
     /// Waits for one frame or more. Fails within seconds if the device stalls.
     pub fn read(&mut self) -> Result<Vec<Frame>> {
-        while self.unframed.len() < Vad::FRAME {
-            self.unframed.extend(self.converter.push(&self.input.read()?));
+        loop {
+            let frames = self.vad.push(&self.converter.push(&self.input.read()?));
+            if !frames.is_empty() {
+                return Ok(frames);
+            }
         }
-        let (whole, rest) = self.unframed.as_chunks();
-        let judge =
-            |samples: &_| Frame { samples: *samples, is_speech: self.vad.is_speech(samples) };
-        let frames = whole.iter().map(judge).collect();
-        self.unframed = rest.to_vec();
-        Ok(frames)
     }
 
     /// Whether the system's default microphone is now another.
     pub fn is_superseded(&self) -> bool {
         self.input.is_superseded()
-    }
-}
-
-impl Frame {
-    pub const LENGTH: Duration =
-        Duration::from_micros(1_000_000 * Vad::FRAME as u64 / SAMPLE_RATE as u64);
-
-    /// How many frames last that long.
-    pub const fn count(time: Duration) -> usize {
-        (time.as_micros() / Self::LENGTH.as_micros()) as usize
-    }
-
-    pub const fn millis(time: u64) -> usize {
-        Self::count(Duration::from_millis(time))
-    }
-
-    pub fn power(&self) -> f32 {
-        self.samples.iter().map(|sample| sample * sample).sum::<f32>() / Vad::FRAME as f32
     }
 }

@@ -1,9 +1,8 @@
 //! Finds where somebody begins and stops speaking. Its only clock is the frames.
 
 use hexis_protocol::limits::MAX_UTTERANCE;
+use hexis_speech::Frame;
 use hexis_voice_contract::CLOSING_PAUSE;
-
-use crate::microphone::Frame;
 
 /// Kept before the first speech, since voice activity misses a soft first sound.
 const LEAD: usize = Frame::millis(320);

@@ -26,7 +26,7 @@ pub use language::Language;
 pub use models::{Model, Models, Order, VoiceName};
 pub use piper::Voice;
 pub use transcriber::{Segment, Transcriber, Transcript};
-pub use vad::Vad;
+pub use vad::{Frame, Vad};
 pub use wake::{Phrase, References, Wake, WakeDetector};
 
 pub const SAMPLE_RATE: u32 = 16_000;

@@ -1,7 +1,9 @@
 //! Voice activity.
 
 use std::ops::Range;
+use std::time::Duration;
 
+use crate::SAMPLE_RATE;
 use crate::audio::{millis, power};
 
 /// -75 dB. Nothing below it can be understood.
@@ -12,37 +14,59 @@ const SHORTEST_WORD: usize = millis(96);
 /// A silence as short as this lies within a word.
 const LONGEST_STOP: usize = millis(100);
 
-/// Says of each frame of one stream whether it holds speech. A single frame can be wrong, above
-/// all just after a noise begins.
-pub struct Vad(Box<earshot::Detector>);
+/// Cuts one stream into frames, and says of each whether it holds speech.
+#[derive(Default)]
+pub struct Vad {
+    detector: Box<earshot::Detector>,
+    unframed: Vec<f32>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Frame {
+    pub samples: [f32; Self::SAMPLES],
+    /// A single frame can be wrong, above all just after a noise begins.
+    pub is_speech: bool,
+}
 
 impl Vad {
-    /// The samples in a frame: 16 ms.
-    pub const FRAME: usize = 256;
-
-    pub fn new() -> Self {
-        Self(Box::default())
-    }
-
-    pub fn is_speech(&mut self, frame: &[f32; Self::FRAME]) -> bool {
-        let score = self.0.predict_f32(&frame.map(|sample| sample.clamp(-1.0, 1.0)));
-        score > LIKELY && power(frame) > FAINTEST
+    pub fn push(&mut self, samples: &[f32]) -> Vec<Frame> {
+        self.unframed.extend(samples);
+        let (whole, rest) = self.unframed.as_chunks();
+        let judge = |samples: &[f32; Frame::SAMPLES]| {
+            let score = self.detector.predict_f32(&samples.map(|it| it.clamp(-1.0, 1.0)));
+            Frame { samples: *samples, is_speech: score > LIKELY && power(samples) > FAINTEST }
+        };
+        let frames = whole.iter().map(judge).collect();
+        self.unframed = rest.to_vec();
+        frames
     }
 }
 
-impl Default for Vad {
-    fn default() -> Self {
-        Self::new()
+impl Frame {
+    pub const SAMPLES: usize = 256;
+    pub const LENGTH: Duration =
+        Duration::from_micros(1_000_000 * Self::SAMPLES as u64 / SAMPLE_RATE as u64);
+
+    /// How many frames last that long.
+    pub const fn count(time: Duration) -> usize {
+        (time.as_micros() / Self::LENGTH.as_micros()) as usize
+    }
+
+    pub const fn millis(time: u64) -> usize {
+        Self::count(Duration::from_millis(time))
+    }
+
+    pub fn power(&self) -> f32 {
+        power(&self.samples)
     }
 }
 
 /// The stretches of a recording that may be speech.
 pub(crate) fn stretches(samples: &[f32]) -> Vec<Range<usize>> {
-    let mut vad = Vad::new();
     let mut found: Vec<Range<usize>> = Vec::new();
-    for (index, frame) in samples.as_chunks().0.iter().enumerate() {
-        let (start, end) = (index * Vad::FRAME, (index + 1) * Vad::FRAME);
-        match (vad.is_speech(frame), found.last_mut()) {
+    for (index, frame) in Vad::default().push(samples).iter().enumerate() {
+        let (start, end) = (index * Frame::SAMPLES, (index + 1) * Frame::SAMPLES);
+        match (frame.is_speech, found.last_mut()) {
             (true, Some(last)) if start - last.end <= LONGEST_STOP => last.end = end,
             (true, _) => found.push(start..end),
             (false, _) => {}

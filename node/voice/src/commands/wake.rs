@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hexis_protocol::text;
-use hexis_speech::{AudioFile, Phrase, References, SAMPLE_RATE, WakeDetector, WhisperSize};
+use hexis_speech::{AudioFile, Phrase, References, SAMPLE_RATE, Vad, WakeDetector, WhisperSize};
 use hexis_voice_contract::args::{Format, WakeCommand, WakeTest};
 use serde::Serialize;
 
@@ -106,10 +106,10 @@ fn test(home: &Home, WakeTest { files, format }: &WakeTest) -> Result {
 
 fn count(detector: &mut WakeDetector, path: &Path) -> Result<usize> {
     detector.reset();
-    let mut detections = 0;
+    let (mut vad, mut detections) = (Vad::default(), 0);
     for piece in AudioFile::open(path)?.chain([Ok(vec![0.0; SILENCE_AFTER])]) {
         for buffer in piece?.chunks(SAMPLE_RATE as usize / 50) {
-            detections += usize::from(detector.push(buffer)?.is_some());
+            detections += usize::from(detector.push(&vad.push(buffer), false)?.is_some());
         }
     }
     Ok(detections)

@@ -4,9 +4,10 @@
 use std::mem;
 use std::time::{Duration, Instant};
 
+use hexis_speech::Frame;
+
 use super::room::PHRASE;
 use super::{Action, Actions, Words};
-use crate::microphone::Frame;
 use crate::utterance::{Progress, Recorder};
 
 pub(super) struct Listening {

@@ -15,14 +15,14 @@ use std::time::{Duration, Instant};
 use hexis_protocol::limits::MAX_UTTERANCE_BYTES;
 use hexis_protocol::message::Answer;
 use hexis_protocol::voice::{Notice, Utterance};
+use hexis_speech::Frame;
 use hexis_voice_contract::FromHelper;
 
 use self::floor::{Floor, Owner};
 use self::listening::{Listening, Outcome};
 use self::reply::{Ending, Reply};
 use self::room::Room;
-pub use self::vocabulary::{Action, Client, Shown, Sound, State, Wake, Words};
-use crate::microphone::Frame;
+pub use self::vocabulary::{Action, Client, Shown, Sound, State, Wake, Watch, Words};
 use crate::prose;
 
 /// For each wake. With the next limit, it keeps a gateway from holding the microphone open.
@@ -122,8 +122,7 @@ impl Dialogue {
         } else if audible.client {
             self.room.look_away();
         } else {
-            let samples = frames.iter().flat_map(|frame| frame.samples).collect();
-            self.actions.push(Action::Watch { first, samples });
+            self.actions.push(Action::Watch(Watch { first, frames, during_reply: audible.reply }));
         }
     }
 

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use hexis_speech::Frame;
+
 use super::Wake;
 use super::floor::Audible;
 use crate::chime;
-use crate::microphone::Frame;
 
 /// A wake that took longer to confirm is no use to anybody.
 const REMEMBERED: usize = Frame::millis(12_000);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use hexis_speech::Frame;
 use hexis_voice_contract::FromHelper;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,15 @@ pub struct Wake {
     pub opening: String,
 }
 
+/// Sound in which to look for the phrase.
+#[derive(Debug, PartialEq)]
+pub struct Watch {
+    /// The number of the first frame.
+    pub first: u64,
+    pub frames: Vec<Frame>,
+    pub during_reply: bool,
+}
+
 /// A transcript.
 #[derive(Debug, Clone)]
 pub struct Words {
@@ -28,11 +38,7 @@ pub struct Words {
 
 #[derive(Debug, PartialEq)]
 pub enum Action {
-    /// Look for the phrase in these samples, whose first frame has that number.
-    Watch {
-        first: u64,
-        samples: Vec<f32>,
-    },
+    Watch(Watch),
     /// The words after `opening`.
     Transcribe {
         id: u64,

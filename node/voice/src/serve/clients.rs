@@ -7,10 +7,11 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 use std::{io, thread};
 
+use hexis_speech::Frame;
+
 use super::Event;
 use crate::control::{self, Connection, Response};
 use crate::dialogue::Client;
-use crate::microphone::Frame;
 
 /// A talk that reads nothing, as after Ctrl+Z, is ended, so that it keeps no microphone open.
 const WRITE_PATIENCE: Duration = Duration::from_secs(5);

@@ -15,7 +15,7 @@ use std::{panic, process, thread};
 
 use hexis_files::{self as files, LockPath};
 use hexis_protocol::text;
-use hexis_speech::Phrase;
+use hexis_speech::{Frame, Phrase};
 use hexis_voice_contract::{Settings, ToHelper};
 
 use self::clients::{Clients, Outbox};
@@ -27,7 +27,6 @@ use self::watcher::Watcher;
 use crate::control::{self, Request, Response, Status};
 use crate::dialogue::{Action, Client, Dialogue, Shown, State, Wake, Words};
 use crate::home::Home;
-use crate::microphone::Frame;
 use crate::{Result, speaker};
 
 enum Event {
@@ -205,9 +204,9 @@ impl Helper {
     fn act(&mut self, now: Instant) -> Result {
         for action in self.dialogue.poll(now) {
             match action {
-                Action::Watch { first, samples } => {
+                Action::Watch(sound) => {
                     if let Some((watcher, _)) = &self.watcher {
-                        watcher.watch(first, samples);
+                        watcher.watch(sound);
                     }
                 }
                 Action::Transcribe { id, opening, samples } => {

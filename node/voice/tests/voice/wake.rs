@@ -30,6 +30,22 @@ fn any_typed_phrase_is_heard_once_each_time_and_replaces_the_one_before() {
 }
 
 #[test]
+fn the_phrase_is_heard_with_no_pause_after_it_and_amid_long_talk() {
+    let run_on = speech::spoken("Hey hexis how full is the disk on this machine");
+    let talk = speech::spoken(
+        "The green train leaves in the morning and reaches the coast by noon, where the boats wait \
+         for the tide and the fishermen mend their nets until the light has gone.",
+    );
+    let user = User::with_models();
+    user.ok("node wake setup -y");
+    assert_eq!(count(&user, &run_on), 1);
+
+    user.ok("node wake setup -y --phrase computer");
+    let run_on = speech::spoken("Computer how full is the disk on this machine");
+    assert_eq!(count(&user, &[&talk[..], &talk, &run_on, &talk].concat()), 1);
+}
+
+#[test]
 fn a_phrase_that_is_too_short_or_too_long_leaves_the_old_one() {
     let user = User::with_models();
     user.ok("node wake setup -y --model hey_jarvis --threshold 0.4");

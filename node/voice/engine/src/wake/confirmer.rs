@@ -8,7 +8,9 @@ use crate::{Abort, Models, Result, WhisperSize};
 
 /// In ticks. With less, Whisper mishears much more.
 const LEAST_CONTEXT: usize = 256;
-/// The least log probability of the phrase, when Whisper expects it.
+/// Ticks of silence after a clip, by which Whisper knows that it has ended.
+const PADDING: usize = 24;
+/// The least log probability of the phrase, when Whisper expects it. Other signs excuse a lower one.
 const EXPECTED: f32 = -1.5;
 /// So little surprise will do even amid other speech, where there are many chances to be wrong.
 const UNSURPRISING: f32 = 1.5;
@@ -51,7 +53,7 @@ impl Confirmer {
     /// Either Whisper writes words that sound like the phrase, or it finds the phrase likely when
     /// asked.
     pub fn confirm(&mut self, clip: &Clip) -> Result<Option<Confirmed>> {
-        let context = (clip.samples.len() / TICK + 64).max(LEAST_CONTEXT);
+        let context = (clip.samples.len() / TICK + PADDING).max(LEAST_CONTEXT).next_multiple_of(8);
         let heard = self.whisper.hear(clip.samples, context)?;
         let reading = self.whisper.read(&heard, &[], clip.end, &Abort::default())?;
         let tokens: Vec<_> = reading.lines.into_iter().flat_map(|(_, tokens)| tokens).collect();
@@ -68,6 +70,8 @@ impl Confirmer {
         let is_similar = similar.is_some();
         leads.extend(is_similar.then_some(lead.trim_end()));
         leads.dedup();
+        let likeness = (similar.filter(|_| lead.is_empty()))
+            .map_or(0.0, |found| (SIMILAR - found.distance) / (SIMILAR - SAME));
         for before in leads {
             let allowed = |plain: &Fit| match before {
                 "" if is_similar && lead.is_empty() => NOISY.1,
@@ -75,7 +79,7 @@ impl Confirmer {
                 "" => QUIET.1,
                 _ => UNSURPRISING,
             };
-            if let Some(Fit { goes_on, .. }) = self.ask(before, allowed)? {
+            if let Some(Fit { goes_on, .. }) = self.ask(before, likeness, allowed)? {
                 let opening = format!("{before} {}", self.phrase.as_written());
                 return Ok(Some(Confirmed { opening, goes_on }));
             }
@@ -85,14 +89,20 @@ impl Confirmer {
 
     /// The phrase's fit after `lead`, if its surprise is `allowed` and a primed Whisper agrees.
     /// That alone proves little, since a primed Whisper hears the phrase in any unclear sound.
-    fn ask(&mut self, lead: &str, allowed: impl Fn(&Fit) -> f32) -> Result<Option<Fit>> {
+    /// `likeness` is how near the clip's first words came, from 0 to 1.
+    fn ask(
+        &mut self,
+        lead: &str,
+        likeness: f32,
+        allowed: impl Fn(&Fit) -> f32,
+    ) -> Result<Option<Fit>> {
         let before = self.whisper.vocabulary.tokens(lead)?;
         let plain = self.whisper.fit(&[], &before, &self.written)?;
         if plain.surprise > allowed(&plain) {
             return Ok(None);
         }
         let is_plain = lead.is_empty() && plain.surprise < UNSURPRISING;
-        let least = if is_plain { 2.0 * EXPECTED } else { EXPECTED };
+        let least = EXPECTED * (1.0 + f32::max(is_plain.into(), 1.5 * likeness));
         let primed = self.whisper.fit(&self.primer, &before, &self.written)?;
         Ok((primed.likelihood > least).then_some(plain))
     }

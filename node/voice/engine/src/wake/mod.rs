@@ -13,15 +13,11 @@ pub use references::References;
 
 use self::confirmer::{Clip, Confirmed, Confirmer};
 use self::proposer::{Proposal, Proposer};
-use crate::{Models, Result, Vad};
+use crate::{Frame, Models, Result};
 
 pub struct WakeDetector {
     proposer: Proposer,
     confirmer: Confirmer,
-    /// Pushed, and less than a frame.
-    unheard: Vec<f32>,
-    /// Whether the coming proposal is a second look.
-    postponed: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -40,36 +36,32 @@ impl WakeDetector {
     pub fn load(models: &Models, folder: &Path, phrase: Phrase, threshold: f32) -> Result<Self> {
         let proposer = Proposer::new(References::load(folder, phrase.text())?, threshold)?;
         let confirmer = Confirmer::load(models, phrase)?;
-        Ok(Self { proposer, confirmer, unheard: Vec::new(), postponed: false })
+        Ok(Self { proposer, confirmer })
     }
 
-    /// Takes any number of samples, and blocks while Whisper confirms. Those after a wake are
-    /// handed back in it, and not searched.
-    pub fn push(&mut self, samples: &[f32]) -> Result<Option<Wake>> {
-        let mut samples = [&std::mem::take(&mut self.unheard), samples].concat();
-        let mut heard = 0;
-        while let Some(frame) = samples[heard..].first_chunk() {
-            heard += Vad::FRAME;
-            if let Some(proposal) = self.proposer.push(frame)
+    /// Blocks while Whisper confirms. The frames after a wake are handed back in it, and not
+    /// searched. `is_urgent` is for while the phrase would interrupt something.
+    pub fn push(&mut self, frames: &[Frame], is_urgent: bool) -> Result<Option<Wake>> {
+        let mut frames = frames.iter();
+        while let Some(frame) = frames.next() {
+            if let Some(proposal) = self.proposer.push(frame, is_urgent)
                 && let Some(mut wake) = self.judge(&proposal)?
             {
-                wake.following.extend(&samples[heard..]);
-                self.proposer.reset();
+                wake.following.extend(frames.flat_map(|frame| frame.samples));
+                self.reset();
                 return Ok(Some(wake));
             }
         }
-        self.unheard = samples.split_off(heard);
         Ok(None)
     }
 
     /// Forgets the audio so far.
     pub fn reset(&mut self) {
         self.proposer.reset();
-        (self.unheard, self.postponed) = (Vec::new(), false);
     }
 
-    fn judge(&mut self, &Proposal { start, opens, pause }: &Proposal) -> Result<Option<Wake>> {
-        let is_second_look = std::mem::take(&mut self.postponed);
+    fn judge(&mut self, proposal: &Proposal) -> Result<Option<Wake>> {
+        let &Proposal { start, opens, pause, is_second_look } = proposal;
         let samples = self.proposer.since(start);
         let after = pause.map_or(&[][..], |pause| self.proposer.since(pause));
         let clip = Clip { samples, end: samples.len().saturating_sub(after.len()), opens };
@@ -80,8 +72,7 @@ impl WakeDetector {
             }
             // The clip may end inside a longer word, as "Alexa" does in "Alexander".
             Some(Confirmed { goes_on: false, .. }) if !is_second_look => {
-                self.postponed = true;
-                self.proposer.postpone(start);
+                self.proposer.postpone(proposal);
                 None
             }
             Some(Confirmed { opening, .. }) => Some(Wake { following: samples.to_vec(), opening }),

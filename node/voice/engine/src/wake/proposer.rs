@@ -6,8 +6,8 @@ use std::ops::Range;
 use rustpotter::{Rustpotter, RustpotterConfig, SampleFormat};
 
 use super::References;
-use crate::audio::millis;
-use crate::{Result, SpeechError, Vad};
+use crate::audio::{millis, power};
+use crate::{Frame, Result, SpeechError};
 
 /// What rustpotter takes at once.
 const STEP: usize = millis(30);
@@ -21,13 +21,23 @@ const PATIENCE: usize = millis(600);
 const LEAD: usize = millis(500);
 /// Voice activity misses a soft first sound.
 const BEFORE_SPEECH: usize = millis(400);
-/// Whisper is asked once in this time, over a long run.
-const INTERVAL: usize = millis(1200);
-/// How many questions can be saved up in quiet.
+/// Now and then it misses a whole word, which loudness shows.
+const MISSED_WORD: usize = millis(800);
+/// In talk that goes on, rustpotter matches all the time, and Whisper takes no longer for four
+/// seconds than for one. So a question is earned in this time, and a clip grows while there is none.
+const INTERVAL: usize = millis(5000);
+/// How many questions can be saved up.
 const BURST: usize = 3;
+/// How much sooner questions are earned while the phrase is urgent.
+const HASTE: usize = 4;
+/// A clip that no question was earned for is still asked about after a silence of this length,
+const REST: usize = millis(500);
+/// or at a pause once it is this long,
+const LONG_CLIP: usize = millis(4400);
+/// or in any case at this length.
+const LONGEST_CLIP: usize = millis(7000);
 
 pub(super) struct Proposer {
-    vad: Vad,
     rustpotter: Rustpotter,
     /// The length of rustpotter's window.
     span: usize,
@@ -41,22 +51,27 @@ pub(super) struct Proposer {
     /// From the last pause to the last speech.
     speech: Option<Range<u64>>,
     pending: Option<Pending>,
-    /// The time saved up for Whisper.
-    credit: usize,
+    /// Where the latest clip ended.
+    asked: u64,
+    /// The time until all questions are earned back.
+    debt: usize,
 }
 
 struct Pending {
     start: u64,
     due: u64,
+    opens: bool,
+    is_second_look: bool,
 }
 
 /// A clip that ends now.
 pub(super) struct Proposal {
     pub start: u64,
-    /// Whether the speech began after that.
+    /// Whether the speech begins within it.
     pub opens: bool,
     /// Where the speech stopped, if it has.
     pub pause: Option<u64>,
+    pub is_second_look: bool,
 }
 
 impl Proposer {
@@ -68,7 +83,6 @@ impl Proposer {
         let mut rustpotter = Rustpotter::new(&config).map_err(&failed)?;
         rustpotter.add_wakeword_ref("phrase", references.0).map_err(&failed)?;
         Ok(Self {
-            vad: Vad::new(),
             rustpotter,
             span,
             recent: Vec::new(),
@@ -77,15 +91,17 @@ impl Proposer {
             run: 0,
             speech: None,
             pending: None,
-            credit: BURST * INTERVAL,
+            asked: 0,
+            debt: 0,
         })
     }
 
-    pub fn push(&mut self, frame: &[f32; Vad::FRAME]) -> Option<Proposal> {
-        self.remember(frame);
-        self.run = if self.vad.is_speech(frame) { self.run + 1 } else { 0 };
+    pub fn push(&mut self, frame: &Frame, is_urgent: bool) -> Option<Proposal> {
+        self.remember(&frame.samples);
+        self.debt = self.debt.saturating_sub(Frame::SAMPLES * if is_urgent { HASTE } else { 1 });
+        self.run = if frame.is_speech { self.run + 1 } else { 0 };
         if self.run >= ONSET_FRAMES {
-            let began = self.now - (self.run * Vad::FRAME) as u64;
+            let began = self.now - (self.run * Frame::SAMPLES) as u64;
             let goes_on = self.speech.take().filter(|speech| began < speech.end + PAUSE as u64);
             self.speech = Some(goes_on.map_or(began, |speech| speech.start)..self.now);
         }
@@ -96,34 +112,48 @@ impl Proposer {
             self.pending = Some(self.around_match(speech.start));
         }
         let pause = (quiet >= PAUSE && self.run == 0).then_some(speech.end);
-        // Speech that goes on leaves one question for the pause after it.
-        let needed = if pause.is_some() { INTERVAL } else { 2 * INTERVAL };
-        let is_ripe = |pending: &mut Pending| pause.is_some() || self.now >= pending.due;
-        let Pending { start, .. } =
-            self.pending.take_if(|it| self.credit >= needed && is_ripe(it))?;
-        self.credit -= INTERVAL;
+        let is_ripe = |it: &mut Pending| {
+            let length = (self.now - it.start) as usize;
+            let is_earned = self.debt <= (BURST - 1) * INTERVAL || it.is_second_look;
+            match pause {
+                Some(_) => is_earned || quiet >= REST || length >= LONG_CLIP,
+                None => self.now >= it.due && (is_earned || length >= LONGEST_CLIP),
+            }
+        };
+        let Pending { start, opens, is_second_look, .. } = self.pending.take_if(is_ripe)?;
+        self.debt = (self.debt + INTERVAL).min((BURST + 1) * INTERVAL);
+        self.asked = self.now;
         if pause.is_some() {
             self.speech = None;
         }
-        Some(Proposal { start, opens: speech.start >= start, pause })
+        Some(Proposal { start, opens, pause, is_second_look })
     }
 
     /// A phrase that may open the speech gets a clip that does too, long enough for a slow speaker.
     fn around_match(&self, began: u64) -> Pending {
-        let (start, due) =
-            (self.now.saturating_sub((self.span + LEAD) as u64), self.now + PATIENCE as u64);
+        let before = |time: u64, samples: usize| time.saturating_sub(samples as u64);
+        let start = before(self.now, self.span + LEAD);
         if began < start {
-            return Pending { start, due };
+            let start = start.max(before(self.asked, self.span));
+            let due = self.now + 2 * PATIENCE as u64;
+            return Pending { start, due, opens: false, is_second_look: false };
         }
+        let (speech, earlier) =
+            (self.since(began), self.since(before(began, MISSED_WORD).max(self.asked).min(began)));
+        let mut steps = earlier[..earlier.len() - speech.len()].rchunks_exact(STEP);
+        let missed = steps.rposition(|step| power(step) > power(speech) / 2.0);
         Pending {
-            start: began.saturating_sub(BEFORE_SPEECH as u64),
-            due: due.max(began + (self.span + PATIENCE) as u64),
+            start: before(began, BEFORE_SPEECH.max(missed.map_or(0, |steps| (steps + 8) * STEP))),
+            due: self.now.max(began + self.span as u64) + PATIENCE as u64,
+            opens: true,
+            is_second_look: false,
         }
     }
 
-    /// Proposes the clip from `start` again, when there is more of it.
-    pub fn postpone(&mut self, start: u64) {
-        self.pending = Some(Pending { start, due: self.now + PATIENCE as u64 / 2 });
+    /// Proposes the clip again, when there is more of it.
+    pub fn postpone(&mut self, &Proposal { start, opens, .. }: &Proposal) {
+        let due = self.now + PATIENCE as u64 / 2;
+        self.pending = Some(Pending { start, due, opens, is_second_look: true });
     }
 
     pub fn since(&self, start: u64) -> &[f32] {
@@ -132,19 +162,18 @@ impl Proposer {
 
     /// Forgets the sound so far.
     pub fn reset(&mut self) {
-        (self.run, self.speech, self.pending, self.fed) = (0, None, None, 0);
+        (self.run, self.speech, self.pending, self.fed, self.debt) = (0, None, None, 0, 0);
         self.recent.clear();
         self.rustpotter.reset();
     }
 
     fn remember(&mut self, frame: &[f32]) {
-        let needed = self.span + LEAD + PATIENCE + BURST * INTERVAL;
+        let needed = self.span + LEAD + 2 * PATIENCE + LONGEST_CLIP;
         if self.recent.len() > 2 * needed {
             self.recent.drain(..needed);
         }
         self.recent.extend(frame);
         self.now += frame.len() as u64;
-        self.credit = (self.credit + frame.len()).min(BURST * INTERVAL);
     }
 
     /// Lets rustpotter catch up. It scores nothing until its window is full, so that is cheap.
