@@ -28,6 +28,10 @@ const NODE_WINDOW: u32 = 4 << 20;
 /// The largest packet that a node tries, which jumbo frames and loopback carry. quinn hands the
 /// kernel ten at once, and those must fit in 64 KiB.
 const LARGEST_PACKET: u16 = 6500;
+/// quinn sends nothing, not even a close, unless a whole packet fits beside what is in flight.
+/// Its own first window is too small for that while a probe of the largest size is under way.
+const FIRST_WINDOW: u64 = 4 * LARGEST_PACKET as u64;
+
 /// Takes the burst from a fleet that answers at once. The system may allow less.
 const SOCKET_BUFFER: usize = 4 << 20;
 /// Each node that a crashed gateway left needs one reset. quinn would send 50 a second.
@@ -149,6 +153,9 @@ async fn handshake(
     let mut probing = quinn::MtuDiscoveryConfig::default();
     probing.upper_bound(LARGEST_PACKET);
     transport.mtu_discovery_config(Some(probing));
+    let mut congestion = quinn::congestion::CubicConfig::default();
+    congestion.initial_window(FIRST_WINDOW);
+    transport.congestion_controller_factory(Arc::new(congestion));
     let config = client(key, Arc::new(transport))?;
 
     let local: IpAddr = match address.ip() {

@@ -110,6 +110,7 @@ impl Peer {
     }
 
     pub async fn closed(&self) -> (Close, String) {
-        Close::received(&self.connection.closed().await).unwrap()
+        let error = self.connection.closed().await;
+        Close::received(&error).unwrap_or_else(|| panic!("it gave no reason: {error}"))
     }
 }
