@@ -35,8 +35,8 @@ lint:
 	python3 -m venv "$(LINTERS)"
 	"$(LINTERS)/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 	"$(LINTERS)/bin/ruff" check --no-cache
-	"$(LINTERS)/bin/ruff" format --check --no-cache bench/python
-	"$(LINTERS)/bin/mypy" --strict --ignore-missing-imports --cache-dir "$(LINTERS)/cache" bench/python
+	"$(LINTERS)/bin/ruff" format --check --no-cache --exclude '*.md'
+	"$(LINTERS)/bin/mypy" --strict --ignore-missing-imports --cache-dir "$(LINTERS)/cache" bench/python gateway/plugins/host
 
 bench:
 	scripts/install-packages bench

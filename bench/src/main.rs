@@ -2,6 +2,7 @@
 
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
+mod extend;
 mod faults;
 mod figure;
 mod fleet;
@@ -32,6 +33,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("faults-sqlite", || faults::measure(false)),
     ("faults-postgres", || faults::measure(true)),
     ("turn", turn::measure),
+    ("extend", extend::measure),
     ("recall", recall::measure),
     ("wake", voice::wake::measure),
     ("listening", voice::listening::measure),

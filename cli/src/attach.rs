@@ -29,10 +29,12 @@ const LAST_OUTPUT: Duration = Duration::from_secs(1);
 
 pub type Sinks<'a> = PerStream<Box<dyn Write + 'a>>;
 
-/// This process's own streams, unbuffered, for an alias. What a helper writes is not passed on.
+/// This process's own streams, unbuffered, for an alias or an MCP server. What a helper writes is not passed on.
 pub fn passthrough(call: &Call) -> io::Result<Sinks<'static>> {
     let sink = |own: BorrowedFd| -> io::Result<Box<dyn Write>> {
-        if call.capability.as_str() != Capability::SYSTEM_RUN {
+        if call.capability.as_str() != Capability::SYSTEM_RUN
+            && call.capability.mcp_server().is_none()
+        {
             return Ok(Box::new(io::sink()));
         }
         Ok(Box::new(File::from(own.try_clone_to_owned()?)))

@@ -52,6 +52,7 @@ pub struct Client {
     agent: Agent,
     base: String,
     authorization: String,
+    patience: Option<Duration>,
     instance: Instance,
 }
 
@@ -80,7 +81,8 @@ impl Client {
             .max_idle_connections(KEPT_CONNECTIONS)
             .max_idle_connections_per_host(KEPT_CONNECTIONS);
         Ok(Self {
-            agent: config.timeout_recv_response(Some(ANSWER_PATIENCE)).build().new_agent(),
+            agent: config.build().new_agent(),
+            patience: Some(ANSWER_PATIENCE),
             base: format!("http://{}/api", running.api),
             authorization: format!("Bearer {}", token.reveal()),
             instance: instance.clone(),
@@ -92,6 +94,21 @@ impl Client {
             Err(ClientError::NotRunning) => Ok(None),
             client => client.map(Some),
         }
+    }
+
+    /// For a request that may start an MCP server, whose time the gateway limits.
+    pub fn patient(&self) -> Self {
+        Self { patience: None, ..self.clone() }
+    }
+
+    /// The gateway as an MCP server.
+    pub fn mcp(&self) -> crate::Result<hexis_mcp::Remote> {
+        let headers = [("Authorization".to_owned(), self.authorization.clone())].into();
+        Ok(hexis_mcp::Remote {
+            url: self.base.replace("/api", "/mcp").parse()?,
+            headers,
+            stateless: true,
+        })
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ClientError> {
@@ -182,6 +199,8 @@ impl Client {
             .header("Content-Type", "application/json")
             .body(body)
             .map_err(io::Error::other)?;
+        let request =
+            self.agent.configure_request(request).timeout_recv_response(self.patience).build();
         let (parts, body) = self.agent.run(request).map_err(ureq::Error::into_io)?.into_parts();
         match parts.status.as_u16() {
             200..300 => Ok(body.into_reader()),

@@ -32,6 +32,7 @@ CREATE TABLE calls (
     expires_at      BIGINT,
     decided_at      BIGINT,
     binding         TEXT,
+    definition      TEXT,
     arguments       TEXT NOT NULL
 );
 CREATE INDEX calls_waiting ON calls (seq) WHERE decision = 'waiting';
@@ -40,6 +41,7 @@ CREATE TABLE grants (
     id         TEXT COLLATE "C" PRIMARY KEY,
     tool       TEXT NOT NULL,
     target     TEXT,
+    definition TEXT,
     contexts   TEXT NOT NULL,
     created_by TEXT NOT NULL,
     created_at BIGINT NOT NULL,

@@ -35,6 +35,8 @@ CREATE TABLE calls (
     decided_at      INTEGER,
     -- The node, its rule and the argv that the call is bound to.
     binding         TEXT,
+    -- For a tool of an MCP server or a plugin, the hash of its definition.
+    definition      TEXT,
     arguments       TEXT NOT NULL
 ) STRICT;
 CREATE INDEX calls_waiting ON calls (seq) WHERE decision = 'waiting';
@@ -43,6 +45,7 @@ CREATE TABLE grants (
     id         TEXT PRIMARY KEY NOT NULL,
     tool       TEXT NOT NULL,
     target     TEXT,
+    definition TEXT,
     contexts   TEXT NOT NULL,
     created_by TEXT NOT NULL,
     created_at INTEGER NOT NULL,

@@ -66,6 +66,8 @@ pub struct Grant {
     pub tool: String,
     /// `None` for a tool that reaches no node. It never stands for every node.
     pub target: Option<Target>,
+    /// For a tool that is not Hexis's own, the hash of its definition as it stood.
+    pub definition: Option<String>,
     pub contexts: Contexts,
     pub expires_at: Timestamp,
 }
@@ -104,9 +106,16 @@ impl Admitted {
     }
 
     /// A pass, if `grant` covers this very call.
-    pub fn under(&self, grant: &Grant, target: Option<&Target>, now: Timestamp) -> Option<Pass> {
+    pub fn under(
+        &self,
+        grant: &Grant,
+        target: Option<&Target>,
+        definition: Option<&str>,
+        now: Timestamp,
+    ) -> Option<Pass> {
         let covers = grant.tool == self.tool
             && grant.target.as_ref() == target
+            && grant.definition.as_deref() == definition
             && grant.contexts.contains(&self.context)
             && now < grant.expires_at;
         covers.then_some(Pass(()))
@@ -175,9 +184,15 @@ mod tests {
         };
         let (now, expires_at) = (Timestamp::UNIX_EPOCH, Timestamp::from_second(1).unwrap());
         let contexts = [Context::Chat].into();
-        let grant = Grant { tool: "a".into(), target: Some(target.clone()), contexts, expires_at };
+        let grant = Grant {
+            tool: "a".into(),
+            target: Some(target.clone()),
+            definition: None,
+            contexts,
+            expires_at,
+        };
         let covers = |grant: &Grant, tool, context, target: &Target, now| {
-            terms().admit(tool, context).unwrap().under(grant, Some(target), now).is_some()
+            terms().admit(tool, context).unwrap().under(grant, Some(target), None, now).is_some()
         };
 
         assert!(covers(&grant, "a", Context::Chat, &target, now));
@@ -191,6 +206,8 @@ mod tests {
             &target,
             now
         ));
+        let defined = Grant { definition: Some("1".into()), ..grant.clone() };
+        assert!(!covers(&defined, "a", Context::Chat, &target, now));
         for other in [
             Target { node_id: node(), ..target.clone() },
             Target { capability: Capability::screen_capture(), ..target.clone() },

@@ -1,14 +1,15 @@
-//! A node's policy: the capabilities that its owner enabled, and its aliases.
+//! A node's policy: the capabilities that its owner enabled, its aliases and its MCP servers.
 
 use std::collections::BTreeMap;
 
 use hexis_protocol::message::AliasOffer;
-use hexis_protocol::{Alias, Call, Capabilities, Capability, text};
+use hexis_protocol::{Alias, Call, Capabilities, Capability, ServerName, text};
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::DeTable;
 
-use crate::{Paths, Permit, Refusal, Rule, RuleSpec};
+use crate::server::ServerRule;
+use crate::{Paths, Permit, Refusal, Rule, RuleSpec, ServerSpec};
 
 /// With each rule's hash added, the aliases of a file this size still fit in one frame.
 pub const MAX_POLICY_BYTES: usize = 128 * 1024;
@@ -17,6 +18,7 @@ pub const MAX_POLICY_BYTES: usize = 128 * 1024;
 pub struct NodePolicy {
     enabled: Capabilities,
     rules: BTreeMap<Alias, Rule>,
+    servers: BTreeMap<ServerName, ServerRule>,
     salt: [u8; 32],
 }
 
@@ -34,6 +36,8 @@ struct File {
     capabilities: Option<Vec<Spanned<String>>>,
     #[serde(default)]
     aliases: BTreeMap<Spanned<Alias>, RuleSpec>,
+    #[serde(default)]
+    mcp: BTreeMap<Spanned<ServerName>, ServerSpec>,
 }
 
 impl NodePolicy {
@@ -56,10 +60,18 @@ impl NodePolicy {
             at(error.span().map_or(0, |span| span.start), error.message().to_owned())
         })?;
 
+        let server = |(name, spec): (Spanned<ServerName>, ServerSpec)| match ServerRule::new(spec) {
+            Ok(rule) => Ok((name.into_inner(), rule)),
+            Err(error) => Err(at(name.span().start, format!("in {}, {error}", name.get_ref()))),
+        };
+        let servers: BTreeMap<_, _> = file.mcp.into_iter().map(server).collect::<Result<_, _>>()?;
+        let offered: Vec<_> = servers.keys().map(Capability::mcp).collect();
+        let known: Vec<_> =
+            known.iter().copied().chain(offered.iter().map(Capability::as_str)).collect();
         let capability = |name: Spanned<String>| {
             let parsed = name.get_ref().parse::<Capability>().ok();
             parsed.filter(|parsed| known.contains(&parsed.as_str())).ok_or_else(|| {
-                let (asked, known) = (text::quote(name.get_ref()), text::join(known));
+                let (asked, known) = (text::quote(name.get_ref()), text::join(&known));
                 at(name.span().start, format!("there is no capability {asked}; there are {known}"))
             })
         };
@@ -72,7 +84,7 @@ impl NodePolicy {
             Err(error) => Err(at(alias.span().start, format!("in {}, {error}", alias.get_ref()))),
         };
         let rules = file.aliases.into_iter().map(rule).collect::<Result<_, _>>()?;
-        Ok(Self { enabled, rules, salt })
+        Ok(Self { enabled, rules, servers, salt })
     }
 
     pub fn enabled(&self) -> &Capabilities {
@@ -81,6 +93,10 @@ impl NodePolicy {
 
     pub fn rule(&self, alias: &Alias) -> Option<&Rule> {
         self.rules.get(alias)
+    }
+
+    pub fn servers(&self) -> impl Iterator<Item = &ServerName> {
+        self.servers.keys()
     }
 
     /// The aliases as a gateway may see them.
@@ -106,7 +122,17 @@ impl NodePolicy {
             env: rule.spec().env.clone(),
             longest: rule.timeout(),
             rule_hash: rule.hash(&self.salt),
+            errand: None,
         })
+    }
+
+    /// Decides a call of `mcp.NAME`.
+    pub fn permit_errand(&self, server: ServerName, call: &Call) -> Result<Permit, Refusal> {
+        let Some(rule) = self.servers.get(&server) else {
+            return Err(Refusal::UnknownServer(server));
+        };
+        self.admit(&Capability::mcp(&server), call)?;
+        rule.permit(server, call, &self.salt)
     }
 
     /// Decides a call that one of Hexis's own helper programs serves. It has no rule to hash.
@@ -124,6 +150,7 @@ impl NodePolicy {
             env,
             longest: None,
             rule_hash: String::new(),
+            errand: None,
         })
     }
 

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use hexis_protocol::limits::MAX_TIMEOUT;
 use hexis_protocol::message::Plan;
-use hexis_protocol::{Alias, Capability};
+use hexis_protocol::{Alias, Capability, ServerName};
 
-/// Leave to run one exact argv. The runner needs one, and only this crate can make one.
+use crate::Errand;
+
+/// Leave to run one exact argv, or one errand. The runner needs one, and only this crate can make one.
 #[derive(Debug)]
 pub struct Permit {
     pub(crate) argv: Vec<String>,
@@ -15,12 +17,18 @@ pub struct Permit {
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) longest: Option<Duration>,
     pub(crate) rule_hash: String,
+    pub(crate) errand: Option<Errand>,
 }
 
 impl Permit {
     /// Never empty.
     pub fn argv(&self) -> &[String] {
         &self.argv
+    }
+
+    /// With one of these, [`Self::argv`] only describes it.
+    pub fn errand(&self) -> Option<&Errand> {
+        self.errand.as_ref()
     }
 
     pub fn cwd(&self) -> Option<&str> {
@@ -57,6 +65,12 @@ pub enum Refusal {
     ArgumentCount { alias: Alias, takes: String, got: usize },
     #[error("the slot {slot} {takes}, and was given {value}")]
     Argument { slot: String, value: String, takes: String },
+    #[error("there is no MCP server {0}. To offer one, run `hexis node allow-mcp` on the node.")]
+    UnknownServer(ServerName),
+    #[error("its owner has not allowed the tool {tool} of {server}")]
+    ToolNotAllowed { server: ServerName, tool: String },
+    #[error("an MCP tool takes one argument: a JSON object")]
+    ToolArguments,
     #[error("{0}")]
     OverLimit(String),
     #[error(

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
+    /// Call the tools of the MCP context, over MCP, and nothing else.
+    Mcp,
     /// See nodes, requests, jobs and their output.
     Read,
     /// Also start and cancel jobs.
@@ -23,8 +25,8 @@ pub type Scopes = BTreeSet<Scope>;
 /// Whether a token with the scopes `held` may do what needs `needed`.
 pub fn allows(held: &Scopes, needed: Scope) -> bool {
     held.iter().any(|scope| match scope {
-        Scope::Read => needed == Scope::Read,
-        Scope::Run => matches!(needed, Scope::Read | Scope::Run),
+        Scope::Mcp | Scope::Read => needed == *scope,
+        Scope::Run => needed != Scope::Admin,
         Scope::Admin => true,
     })
 }
@@ -33,15 +35,19 @@ impl FromStr for Scope {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let scope =
-            [Self::Read, Self::Run, Self::Admin].into_iter().find(|s| s.to_string() == text);
-        scope.ok_or_else(|| Invalid::new(text, "a scope", "The scopes are read, run and admin."))
+        let scope = [Self::Mcp, Self::Read, Self::Run, Self::Admin]
+            .into_iter()
+            .find(|s| s.to_string() == text);
+        scope.ok_or_else(|| {
+            Invalid::new(text, "a scope", "The scopes are mcp, read, run and admin.")
+        })
     }
 }
 
 impl fmt::Display for Scope {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(match self {
+            Self::Mcp => "mcp",
             Self::Read => "read",
             Self::Run => "run",
             Self::Admin => "admin",

@@ -53,6 +53,9 @@ impl Call {
     pub const SAY: &str = "say";
     /// The command of `audio.transcribe`. Its one argument is the digest of the job's input.
     pub const TRANSCRIBE: &str = "transcribe";
+    /// The command of `mcp.NAME` that lists its tools. Any other command is a tool, whose arguments
+    /// are a JSON object and, optionally, the hash of the definition that its caller saw.
+    pub const LIST_TOOLS: &str = "tools/list";
 
     pub fn speak(text: String) -> Self {
         Self { capability: Capability::audio_speak(), command: Self::SAY.into(), args: vec![text] }

@@ -21,8 +21,8 @@ pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret, Si
 pub use job::{Call, JobId, JobState, Outcome};
 pub use join::{Address, DEFAULT_PORT, JoinUrl};
 pub use names::{
-    Alias, Capabilities, Capability, IdempotencyKey, Invalid, NodeName, Note, PairingCode, Tag,
-    Tags, TokenName,
+    Alias, Capabilities, Capability, IdempotencyKey, Invalid, NodeName, Note, PairingCode,
+    ServerName, Tag, Tags, TokenName,
 };
 
 /// The version of this build.

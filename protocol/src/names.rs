@@ -105,6 +105,13 @@ checked_text!(
     "Use 1 to 64 letters, digits, dots, dashes and underscores, with a letter or digit first."
 );
 checked_text!(
+    /// What an MCP server is called. It becomes part of tools' names, which cannot have dots.
+    ServerName,
+    |text: &str| word(text).filter(|name| name.len() <= 32 && !name.contains('.')),
+    "an MCP server's name",
+    "Use 1 to 32 letters, digits, dashes and underscores, with a letter or digit first."
+);
+checked_text!(
     /// A kind of work that a node can offer. A peer may know kinds that this build does not.
     Capability,
     |text| visible(text, 128).filter(|name| name.bytes().all(|byte| byte.is_ascii_graphic())),
@@ -150,7 +157,7 @@ impl Capability {
     pub const AUDIO_TRANSCRIBE: &str = "audio.transcribe";
     /// The node may start a turn of the agent. It is the one capability that is no job.
     pub const VOICE_TURN: &str = "voice.turn";
-    /// The capabilities that this version has.
+    /// The capabilities that this version has, besides one for each MCP server.
     pub const KNOWN: &[&str] = &[
         Self::SYSTEM_RUN,
         Self::SCREEN_CAPTURE,
@@ -177,6 +184,14 @@ impl Capability {
 
     pub fn voice_turn() -> Self {
         Self(Self::VOICE_TURN.to_owned())
+    }
+
+    pub fn mcp(server: &ServerName) -> Self {
+        Self(format!("mcp.{server}"))
+    }
+
+    pub fn mcp_server(&self) -> Option<ServerName> {
+        self.0.strip_prefix("mcp.")?.parse().ok()
     }
 }
 

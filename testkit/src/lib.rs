@@ -10,6 +10,8 @@ pub mod display;
 #[cfg(target_os = "linux")]
 pub mod faults;
 #[cfg(target_os = "linux")]
+pub mod mcp;
+#[cfg(target_os = "linux")]
 pub mod peer;
 pub mod postgres;
 pub mod provider;

@@ -57,6 +57,8 @@ Examples:
   hexis approvals grant --node desk --action screen.capture --expires 1h
   hexis approvals grant --node desk --alias disk --context chat,voice
   hexis approvals grant speak --node desk
+  hexis approvals grant node_mcp --node desk --action mcp.notes --command search
+  hexis approvals grant mcp_fs_read_text_file
   hexis approvals grant shell --expires 10m")]
 struct Granting {
     #[arg(default_value = "node_invoke")]
@@ -64,10 +66,10 @@ struct Granting {
     /// Its name, or the start of its id
     #[arg(long)]
     node: Option<String>,
-    /// With any arguments that its rule takes
-    #[arg(long)]
+    /// With any arguments that its rule takes. For node_mcp, the server's tool
+    #[arg(long, visible_alias = "command")]
     alias: Option<Alias>,
-    /// screen.capture, in place of an alias
+    /// screen.capture, in place of an alias. For node_mcp, mcp.SERVER
     #[arg(long)]
     action: Option<Capability>,
     /// Where it holds: chat, voice, heartbeat or mcp [default: chat]
@@ -103,7 +105,7 @@ impl Approvals {
                 let contexts = contexts.into_iter().collect();
                 let asked =
                     NewGrant { tool, node, action, alias, contexts, expires_seconds: expires };
-                format.print(&client.post("/grants", &asked)?, |made| {
+                format.print(&client.patient().post("/grants", &asked)?, |made| {
                     grants(std::slice::from_ref(made))
                 })
             }
@@ -139,6 +141,7 @@ fn grants(grants: &[Grant]) -> Result {
     let mut table = Table::headed(["ID", "TOOL", "NODE", "CONTEXTS", "EXPIRES", "COVERS"]);
     for grant in grants {
         let covers = match (&grant.command, &grant.argv) {
+            (None, _) if grant.outdated => "nothing: the tool has changed or gone".to_owned(),
             (None, _) => "any arguments".to_owned(),
             (Some(command), _) if grant.outdated => {
                 format!("nothing: {command} has changed or gone")

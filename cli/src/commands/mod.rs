@@ -6,8 +6,12 @@ mod conversations;
 mod gateway;
 mod init;
 mod logs;
+mod mcp;
 mod memory;
 mod node;
+mod plugins;
+mod servers;
+mod skills;
 mod status;
 mod tokens;
 mod tools;
@@ -44,6 +48,14 @@ pub enum Command {
     /// List, set up and call the agent's tools
     #[command(subcommand)]
     Tools(tools::Command),
+    /// List, install and remove skills
+    #[command(subcommand)]
+    Skills(skills::Command),
+    /// List, reload and start Python plugins
+    #[command(subcommand)]
+    Plugins(plugins::Command),
+    /// Serve Hexis's tools to an MCP client, on stdio
+    Mcp(mcp::Mcp),
     /// Show and change the agent's settings
     #[command(subcommand)]
     Config(config::Command),
@@ -88,6 +100,9 @@ impl Command {
             Self::Init(command) => command.run(home)?,
             Self::Conversations(command) => command.run(home)?,
             Self::Approvals(command) => command.run(home)?,
+            Self::Skills(command) => command.run(home)?,
+            Self::Plugins(command) => command.run(home)?,
+            Self::Mcp(command) => command.run(home)?,
             Self::Config(command) => command.run(home)?,
             Self::Recall(command) => command.run(home)?,
             Self::Memory(command) => command.run(home)?,

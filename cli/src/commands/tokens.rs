@@ -15,7 +15,7 @@ pub enum Command {
     /// Make a token and print it, this once
     Create {
         name: TokenName,
-        /// read: see nodes, jobs and output. run: also start and cancel jobs. admin: everything
+        /// mcp: only the MCP tools. read: see nodes, jobs and output. run: also start and cancel jobs. admin: everything
         #[arg(long = "scope", value_name = "SCOPE", default_value = "read", value_delimiter = ',')]
         scopes: Vec<Scope>,
         #[command(flatten)]

@@ -7,12 +7,13 @@ use std::process::ExitCode;
 use hexis_api::model::{NewCall, ToolCall};
 use hexis_brain::Ending;
 use hexis_brain::tool::{self, ToolInfo};
-use hexis_policy::gate::Context;
-use hexis_protocol::text;
+use hexis_policy::gate::{Context, Contexts};
+use hexis_protocol::{ServerName, text};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::config::read_key;
+use super::servers;
 use crate::Result;
 use crate::client::{Client, encode};
 use crate::home::Home;
@@ -28,6 +29,9 @@ pub enum Command {
         /// Only those that can run there: chat, voice, heartbeat or mcp
         #[arg(long)]
         context: Option<Context>,
+        /// Only those of this MCP server, which is connected for it
+        #[arg(long, value_name = "NAME")]
+        server: Option<ServerName>,
         #[command(flatten)]
         format: Format,
     },
@@ -43,6 +47,10 @@ pub enum Command {
     },
     /// Change a tool's energy cost
     SetCost { tool: String, cost: String },
+    /// Add an MCP server
+    AddMcp(servers::AddMcp),
+    /// Remove an MCP server
+    RemoveMcp { name: ServerName },
     /// Show how the tools are set up
     Status(Format),
     /// Run one tool by hand, through the same gate as the model
@@ -87,6 +95,8 @@ struct Overview {
     unavailable: BTreeMap<String, String>,
     costs: BTreeMap<String, u32>,
     api_keys: Value,
+    /// The program or the host of each.
+    mcp_servers: BTreeMap<ServerName, String>,
 }
 
 #[derive(Serialize)]
@@ -99,12 +109,26 @@ impl Command {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         match self {
             Self::Call(call) => return call.run(home),
-            Self::List { context, format } => {
-                let mut tools = catalogue(home)?;
+            Self::List { context, server, format } => {
+                let mut tools = match &server {
+                    Some(name) => Client::connect(&home.instance)?
+                        .patient()
+                        .all(&format!("/mcp/{name}/tools"))?,
+                    None => catalogue(home)?,
+                };
+                let mut unlisted = home.config().load()?.servers;
+                unlisted.retain(|name, _| {
+                    server.is_none() && tools.iter().all(|it| it.mcp_server.as_ref() != Some(name))
+                });
                 tools.retain(|tool| {
                     context.is_none_or(|context| tool.terms.admit(&tool.name, context).is_ok())
                 });
                 format.print(&tools, |tools| print_tools(tools))?;
+                for name in unlisted.keys() {
+                    tell!(
+                        "{name} is not connected. For its tools, run: hexis tools list --server {name}"
+                    );
+                }
             }
             Self::Enable(switch) => switch.turn(home, true)?,
             Self::Disable(switch) => switch.turn(home, false)?,
@@ -112,8 +136,10 @@ impl Command {
                 home.config().set_secret(&name, Some(&read_key(value)?))?;
                 say!("Stored the key for {name}.");
             }
+            Self::AddMcp(command) => command.run(home)?,
+            Self::RemoveMcp { name } => servers::remove(home, &name)?,
             Self::SetCost { tool, cost } => {
-                change(home, "costs", &tool, &cost)?;
+                change(home, "costs", &find(home, &tool)?, &cost)?;
                 say!("{tool} costs {cost} energy.");
             }
             Self::Status(format) => format.print(&Overview::read(home)?, Overview::print)?,
@@ -129,19 +155,18 @@ impl Command {
 impl Switch {
     fn turn(self, home: &Home, on: bool) -> Result {
         let (tool, verb) = (&self.tool, if on { "Enabled" } else { "Disabled" });
-        let mut terms = tool::terms(tool, &home.config().load()?.settings)?;
+        let found = find(home, tool)?;
+        let enabled = found.terms.enabled;
         let Some(context) = self.context else {
-            if terms.enabled != on {
-                change(home, "enabled", tool, &on.to_string())?;
+            if enabled != on {
+                change(home, "enabled", &found, &on.to_string())?;
             }
             say!("{verb} {tool}.");
             return Ok(());
         };
-        terms.contexts.retain(|other| *other != context);
-        terms.contexts.extend(on.then_some(context));
-        change(home, "contexts", tool, &text::join(&terms.contexts))?;
-        say!("{verb} {tool} for {context}. Its contexts: {}.", list(&terms.contexts));
-        if on && !terms.enabled {
+        let contexts = set_context(home, found, context, on)?;
+        say!("{verb} {tool} for {context}. Its contexts: {}.", list(&contexts));
+        if on && !enabled {
             tell!("warning: it is switched off everywhere. Run: hexis tools enable {tool}");
         }
         Ok(())
@@ -182,6 +207,11 @@ impl Overview {
                 .collect(),
             costs: tools.iter().map(|tool| (tool.name.clone(), tool.terms.cost)).collect(),
             api_keys: config.get("keys")?,
+            mcp_servers: config
+                .servers
+                .iter()
+                .map(|(name, it)| (name.clone(), it.whereabouts()))
+                .collect(),
             workspace_path: config.settings.tools.workspace_path.0,
         })
     }
@@ -196,6 +226,9 @@ impl Overview {
             .row([&"Enabled", &list(&self.enabled)])
             .row([&"Disabled", &list(&self.disabled)])
             .row([&"Keys", &list(keys)]);
+        for (name, whereabouts) in &self.mcp_servers {
+            table.row([&"MCP server", &format!("{name}: {whereabouts}")]);
+        }
         for (tool, why) in &self.unavailable {
             table.row([&"Unavailable", &format!("{tool}: {why}")]);
         }
@@ -211,12 +244,41 @@ fn catalogue(home: &Home) -> Result<Vec<ToolInfo>> {
     }
 }
 
-fn change(home: &Home, group: &str, tool: &str, value: &str) -> Result {
-    tool::terms(tool, &Default::default())?;
-    if tool::is_fixed(tool) {
-        return Err(format!("{tool} is always there, and free. That cannot be changed.").into());
+/// Only a running gateway knows the tools of plugins and MCP servers.
+fn find(home: &Home, name: &str) -> Result<ToolInfo> {
+    let built_in = tool::catalogue(&home.config().load()?);
+    match (built_in.iter().find(|tool| tool.name == name), Client::if_running(&home.instance)?) {
+        (Some(tool), _) => Ok(tool.clone()),
+        (None, Some(client)) => Ok(client.patient().get(&format!("/tools/{}", encode(name)))?),
+        (None, None) => Err(format!(
+            "there is no tool {}. There are: {}. For those of plugins and MCP servers, first run: hexis up",
+            text::quote(name),
+            text::join(built_in.iter().map(|tool| &tool.name))
+        )
+        .into()),
     }
-    Ok(home.config().change(&[(&format!("tools.{group}.{tool}"), Some(value))])?)
+}
+
+/// Returns the tool's contexts.
+pub fn set_context(
+    home: &Home,
+    mut tool: ToolInfo,
+    context: Context,
+    on: bool,
+) -> Result<Contexts> {
+    tool.terms.contexts.retain(|other| *other != context);
+    tool.terms.contexts.extend(on.then_some(context));
+    change(home, "contexts", &tool, &text::join(&tool.terms.contexts))?;
+    Ok(tool.terms.contexts)
+}
+
+fn change(home: &Home, group: &str, tool: &ToolInfo, value: &str) -> Result {
+    if tool::is_fixed(&tool.name) {
+        return Err(
+            format!("{} is always there, and free. That cannot be changed.", tool.name).into()
+        );
+    }
+    Ok(home.config().change(&[(&format!("tools.{group}.{}", tool.key()), Some(value))])?)
 }
 
 fn print_tools(tools: &[ToolInfo]) -> Result {

@@ -12,9 +12,10 @@ pub fn call(
 ) -> (u16, Value) {
     let (method, path) = request.split_once(' ').unwrap();
     let address = gateway.json("status")["api"].as_str().unwrap().to_owned();
+    let root = if path == "/mcp" { "" } else { "/api" };
     let mut request = ureq::http::Request::builder()
         .method(method)
-        .uri(format!("http://{address}/api{path}"))
+        .uri(format!("http://{address}{root}{path}"))
         .header("Content-Type", "application/json");
     for (name, value) in headers {
         request = request.header(*name, *value);
@@ -23,7 +24,7 @@ pub fn call(
     let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build();
     let mut response = agent.new_agent().run(request.body(body).unwrap()).unwrap();
     let text = response.body_mut().read_to_string().unwrap();
-    (response.status().as_u16(), serde_json::from_str(&text).unwrap())
+    (response.status().as_u16(), serde_json::from_str(&text).unwrap_or(text.into()))
 }
 
 pub fn bearer(gateway: &Gateway, scope: &str) -> String {

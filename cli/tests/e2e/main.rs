@@ -9,6 +9,7 @@ mod audit;
 mod cluster;
 mod crashes;
 mod damage;
+mod extend;
 mod faults;
 mod fleet;
 mod gateway;

@@ -77,17 +77,25 @@ pub async fn run(
     );
     tracing::info!("Join URL: {url}");
 
-    let api =
-        Api::new(Arc::clone(&mesh), memories, brain, instance.clone(), running, url, &cli_token);
-    let router = http::router(api);
+    let api = Api::new(
+        Arc::clone(&mesh),
+        memories,
+        Arc::clone(&brain),
+        instance.clone(),
+        running,
+        url,
+        &cli_token,
+    );
+    let (router, paths) = http::router(api);
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::select! {
         _ = axum::serve(listener, router) => {}
         never = upkeep::prune(&mesh, instance) => match never {},
         never = anchor.keep() => match never {},
+        never = brain.tend(paths) => match never {},
         () = shutdown => {}
     }
-    mesh.stop().await;
+    tokio::join!(mesh.stop(), hexis_mcp::end_all());
     anchor.save().await;
     let _ = tokio::time::timeout(CLOSE_PATIENCE, store.close()).await;
     tracing::info!("Stopped");

@@ -49,6 +49,7 @@ pub enum Event {
         grant_id: Uuid,
         tool: String,
         target: Option<Target>,
+        definition: Option<String>,
         contexts: Contexts,
         expires_at: Timestamp,
         created_by: String,

@@ -47,6 +47,7 @@ impl Brain {
         (record.decision, record.expires_at) = (Decision::Waiting, Some(expires_at));
         let mut decided = self.decided.subscribe();
         self.store().record_call(record).await?;
+        tracing::info!("The call {} of {} waits. See: hexis approvals", record.id, record.tool);
         audience.tell(Event::Approval(Box::new(record.clone())));
 
         let (store, id) = (self.store(), record.id.to_string());

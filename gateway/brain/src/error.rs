@@ -14,10 +14,21 @@ pub enum BrainError {
     Mesh(#[from] MeshError),
     #[error("{0}")]
     Invalid(String),
+    #[error("{0}")]
+    NoTool(String),
+    /// An MCP server failed.
+    #[error("{0}")]
+    Server(String),
     #[error(
         "that conversation is in the middle of a turn. Wait for it, or start another: hexis chat"
     )]
     Busy,
     #[error("that question was answered already, or its time is over")]
     NoQuestion,
+}
+
+impl From<hexis_mcp::McpError> for BrainError {
+    fn from(error: hexis_mcp::McpError) -> Self {
+        Self::Server(error.in_full())
+    }
 }

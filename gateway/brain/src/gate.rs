@@ -1,5 +1,6 @@
 //! The one way from a request for a tool to its result. Every call is recorded before it runs.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hexis_policy::gate::{Admitted, Context, Pass};
@@ -11,7 +12,7 @@ use uuid::Uuid;
 
 use crate::config::Config;
 use crate::event::Audience;
-use crate::tool::{self, Failure, Output, Prepared, Scene};
+use crate::tool::{Entry, Failure, Output, Prepared, Scene, Source};
 use crate::{Brain, Ending, Event, Events};
 
 /// How much of a name or an error that a model had a hand in goes into the record.
@@ -24,7 +25,15 @@ pub(crate) struct Caller {
     pub conversation: Option<Uuid>,
     /// An operator who approved the call beforehand.
     pub approved_by: Option<String>,
+    /// For a model, the tools that it has been shown. It can call no other of an MCP server's.
+    pub offered: Option<BTreeSet<String>>,
     pub audience: Audience,
+}
+
+impl Caller {
+    pub fn new(context: Context, name: String, audience: Audience) -> Self {
+        Self { context, name, conversation: None, approved_by: None, offered: None, audience }
+    }
 }
 
 /// One call that a person makes.
@@ -42,7 +51,7 @@ impl Brain {
         let (brain, (audience, events)) = (Arc::clone(self), Events::open());
         let ByHand { tool, arguments, context, caller: name, approved } = asked;
         let approved_by = approved.then(|| name.clone());
-        let caller = Caller { context, name, conversation: None, approved_by, audience };
+        let caller = Caller { approved_by, ..Caller::new(context, name, audience) };
         tokio::spawn(async move {
             let (ending, message) = match brain.call(&caller, &tool, arguments).await {
                 Ok(_) => (Ending::Completed, None),
@@ -67,6 +76,7 @@ impl Brain {
             tool: tool.clone(),
             arguments,
             binding: None,
+            definition: None,
             context: caller.context,
             asked_by: caller.name.clone(),
             conversation: caller.conversation,
@@ -106,7 +116,7 @@ impl Brain {
             None => {
                 self.await_approval(scene, record).await?;
                 // The operator may have changed the tool's terms while it waited.
-                admit(&self.files.load()?, record)?.1.approved()
+                self.admit(&self.files.load()?, record).await?.1.approved()
             }
         };
         let result = match scene.caller.audience.cancelled.is_cancelled() {
@@ -137,13 +147,27 @@ impl Brain {
         let now = Timestamp::now();
         for stored in self.store().grants(now).await? {
             let target = record.binding.as_ref().map(|binding| &binding.target);
-            if let Some(pass) = admitted.under(&stored.grant, target, now) {
+            if let Some(pass) =
+                admitted.under(&stored.grant, target, record.definition.as_deref(), now)
+            {
                 record.decision = Decision::Granted;
                 record.reason = Some(format!("by the grant {}", stored.id));
                 return Ok(Some(pass));
             }
         }
         Ok(None)
+    }
+
+    async fn admit(
+        &self,
+        config: &Config,
+        record: &mut ToolCall,
+    ) -> Result<(Entry, Admitted), Failure> {
+        let tool = self.entry(config, &record.tool).await?;
+        let terms = tool.terms(&config.settings);
+        record.cost = terms.cost;
+        let admitted = terms.admit(&record.tool, record.context)?;
+        tool.obstacle(config).map_or(Ok((tool, admitted)), |obstacle| Err(obstacle.into()))
     }
 
     async fn refuse(&self, record: &mut ToolCall, why: Failure) -> Failure {
@@ -160,21 +184,17 @@ async fn prepare(
     scene: &Scene<'_>,
     record: &mut ToolCall,
 ) -> Result<(Admitted, Box<dyn Prepared>), Failure> {
-    let (tool, admitted) = admit(scene.config, record)?;
+    let (tool, admitted) = scene.brain.admit(scene.config, record).await?;
+    if let (Source::Server(server), Some(offered)) = (&tool.source, &scene.caller.offered)
+        && !offered.contains(&tool.name)
+    {
+        let how = format!("Load a skill that brings the MCP server {server}, with use_skill");
+        return Err(format!("{} is not among your tools. {how}.", tool.name).into());
+    }
     let mut prepared = tool.parse(&record.arguments)?;
     record.binding = prepared.bind(scene).await?;
+    record.definition = prepared.definition();
     Ok((admitted, prepared))
-}
-
-fn admit(
-    config: &Config,
-    record: &mut ToolCall,
-) -> Result<(&'static tool::Entry, Admitted), Failure> {
-    let tool = tool::find(&record.tool)?;
-    let terms = tool.terms(&config.settings);
-    record.cost = terms.cost;
-    let admitted = terms.admit(&record.tool, record.context)?;
-    tool.obstacle(config).map_or(Ok((tool, admitted)), |obstacle| Err(obstacle.into()))
 }
 
 fn recorded(said: &str) -> String {

@@ -9,7 +9,8 @@ use hexis_store::{StoredGrant, ToolCall};
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use crate::tool::{self, Entry};
+use crate::config::Config;
+use crate::tool::{self, Entry, SeenTools};
 use crate::{Brain, BrainError};
 
 pub struct NewGrant {
@@ -32,8 +33,9 @@ impl Brain {
     pub async fn grant(&self, asked: NewGrant, operator: &str) -> Result<StoredGrant, BrainError> {
         let NewGrant { tool, reach, contexts, lifetime } = asked;
         let invalid = |why: String| Err(BrainError::Invalid(why));
-        let entry = tool::find(&tool).map_err(BrainError::Invalid)?;
-        let terms = entry.terms(&self.files.load()?.settings);
+        let config = self.files.load()?;
+        let entry = self.entry(&config, &tool).await?;
+        let terms = entry.terms(&config.settings);
         if lifetime.is_zero() || lifetime > MAX_GRANT_LIFETIME {
             let days = MAX_GRANT_LIFETIME.as_secs() / 86400;
             return invalid(format!("a grant lasts more than 0 and at most {days} days"));
@@ -45,13 +47,24 @@ impl Brain {
         {
             return invalid(format!("a grant would not help: {barred}"));
         }
-        let target = match (entry.actions, reach) {
-            ([], None) => None,
+        let (target, definition) = match (entry.actions(), reach) {
+            ([], None) => {
+                (None, self.foreign(&config, &tool, &entry.source).await?.map(|it| it.hash()))
+            }
             ([], Some(_)) => return invalid(format!("{tool} reaches no node. Leave --node out.")),
-            (_, None) => return Err(unfit(entry)),
-            (_, Some(reach)) => Some(self.target(entry, reach).await?),
+            (
+                [SeenTools::ACTION],
+                Some(Reach { node, action: Some(action), alias: Some(alias) }),
+            ) if action.mcp_server().is_some() => {
+                let (target, definition) =
+                    self.mcp_target(&config, &node, action, alias.as_str()).await?;
+                (Some(target), Some(definition))
+            }
+            (_, None) => return Err(unfit(&entry)),
+            (_, Some(reach)) => (Some(self.target(&entry, reach).await?), None),
         };
-        let grant = Grant { tool, target, contexts, expires_at: Timestamp::now() + lifetime };
+        let grant =
+            Grant { tool, target, definition, contexts, expires_at: Timestamp::now() + lifetime };
         self.add_grant(grant, operator).await
     }
 
@@ -61,10 +74,46 @@ impl Brain {
         let grant = Grant {
             tool: call.tool.clone(),
             target: call.binding.clone().map(|binding| binding.target),
+            definition: call.definition.clone(),
             contexts: [call.context].into(),
             expires_at: Timestamp::now() + DEFAULT_GRANT_LIFETIME,
         };
         self.add_grant(grant, operator).await.map(|_| call)
+    }
+
+    /// Whether the tool that a grant is for is known to have another definition now.
+    pub async fn is_redefined(&self, grant: &Grant) -> bool {
+        let (Some(then), Ok(config)) = (&grant.definition, self.files.load()) else { return false };
+        match &grant.target {
+            Some(Target { node_id, capability, command, .. }) => {
+                self.seen_tools.hash(*node_id, capability, command).is_some_and(|now| now != *then)
+            }
+            None => self.has_changed(&config, &grant.tool, then).await,
+        }
+    }
+
+    /// One tool of a node's MCP server, and the hash of its definition.
+    async fn mcp_target(
+        &self,
+        config: &Config,
+        node: &str,
+        capability: Capability,
+        tool: &str,
+    ) -> Result<(Target, String), BrainError> {
+        let node = self.store().find_node(node).await?;
+        let found = self.tool_on(config, &node, &capability, tool).await;
+        let definition = found.map_err(|why| BrainError::Invalid(why.to_string()))?;
+        let call = Call {
+            capability: capability.clone(),
+            command: tool.to_owned(),
+            args: vec!["{}".to_owned()],
+        };
+        let rule_hash =
+            self.mesh.preview(&tool::order(config, &node.id.to_string(), call)).await?.rule_hash;
+        Ok((
+            Target { node_id: node.id, capability, command: tool.to_owned(), rule_hash },
+            definition.hash,
+        ))
     }
 
     async fn add_grant(&self, grant: Grant, operator: &str) -> Result<StoredGrant, BrainError> {
@@ -77,8 +126,8 @@ impl Brain {
 
     async fn target(&self, tool: &Entry, reach: Reach) -> Result<Target, BrainError> {
         let action = match &reach.action {
-            Some(asked) => tool.actions.iter().find(|action| **action == asked.as_str()),
-            None => tool.actions.first(),
+            Some(asked) => tool.actions().iter().find(|action| **action == asked.as_str()),
+            None => tool.actions().first(),
         };
         let (capability, command) = match (action.copied(), &reach.alias) {
             (Some(Capability::SYSTEM_RUN), Some(alias)) => {
@@ -108,7 +157,10 @@ impl Brain {
 }
 
 fn unfit(tool: &Entry) -> BrainError {
-    let takes = match tool.actions {
+    let takes = match tool.actions() {
+        [SeenTools::ACTION] => {
+            "names one tool. It takes --node NODE --action mcp.SERVER --command TOOL"
+        }
         [_] => "names one node. It takes --node NODE, and no alias or other action",
         _ => {
             "names one node and one alias. It takes --node NODE, and either --alias ALIAS or --action screen.capture"

@@ -4,8 +4,10 @@ mod approvals;
 pub mod config;
 mod error;
 mod event;
+mod extensions;
 mod gate;
 mod grants;
+mod mcp;
 pub mod provider;
 mod questions;
 pub mod tool;
@@ -18,6 +20,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hexis_memory::Memories;
 use hexis_mesh::Mesh;
+use hexis_plugins::Plugins;
 use hexis_store::Store;
 use jiff::Timestamp;
 use tokio::sync::watch;
@@ -29,6 +32,7 @@ pub use crate::error::BrainError;
 pub use crate::event::{Ending, Event, Events};
 pub use crate::gate::ByHand;
 pub use crate::grants::{NewGrant, Reach};
+pub use crate::mcp::{McpTools, for_mcp};
 pub use crate::questions::Question;
 use crate::questions::Questions;
 pub use crate::turn::MAX_MESSAGE;
@@ -40,6 +44,9 @@ pub struct Brain {
     /// Hexis's own state, which no tool may reach.
     hidden: Vec<PathBuf>,
     models: provider::Clients,
+    servers: hexis_mcp::Pool,
+    plugins: Arc<Plugins>,
+    seen_tools: tool::SeenTools,
     /// Rung whenever an operator decides a call.
     decided: watch::Sender<()>,
     questions: Questions,
@@ -62,6 +69,9 @@ impl Brain {
         let brain = Arc::new(Self {
             mesh,
             memories,
+            servers: hexis_mcp::Pool::default(),
+            plugins: Plugins::new(files.plugins()),
+            seen_tools: tool::SeenTools::default(),
             files,
             hidden,
             models: provider::Clients::default(),

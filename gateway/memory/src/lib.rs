@@ -10,6 +10,7 @@ mod memories;
 mod model;
 mod new_memory;
 mod rank;
+mod topics;
 mod vector;
 mod words;
 

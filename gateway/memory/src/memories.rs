@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::full_text::FullText;
 use crate::meaning::{Meaning, MeaningError};
+use crate::topics::Topics;
 use crate::{Kind, Memory, MemoryError, Model, NewMemory, Vector, rank, words};
 
 /// The most that one recall returns.
@@ -21,6 +22,7 @@ pub struct Memories {
     store: Store,
     full_text: FullText,
     meaning: Meaning,
+    topics: Topics,
 }
 
 #[derive(Debug, Default)]
@@ -45,6 +47,7 @@ impl Memories {
         Self {
             full_text: FullText::new(store.clone()),
             meaning: Meaning::new(store.clone(), model),
+            topics: Topics::default(),
             store,
         }
     }
@@ -97,6 +100,14 @@ impl Memories {
         let mut found = rank::order(self.store.memories_numbered(&listed).await?, &scores);
         found.truncate(limit);
         Ok(Recall { found, notice })
+    }
+
+    /// Whether `message` bears on each of `topics`. With no topics, it loads no model.
+    pub async fn bears_on(&self, message: &str, topics: &[String]) -> Vec<bool> {
+        if topics.is_empty() {
+            return Vec::new();
+        }
+        self.topics.matching(&self.meaning, &shorten(message), topics).await
     }
 
     /// Forgets the memory whose id begins with `id`, and returns it.

@@ -22,10 +22,15 @@ pub(crate) fn of_memory(text: &str) -> Vec<String> {
 
 /// The different words that are worth looking for.
 pub(crate) fn of_query(text: &str) -> Vec<String> {
-    let mut words = split(text, |run| run.windows(run.len().min(2)).collect());
+    let mut words = subjects(split(text, |run| run.windows(run.len().min(2)).collect()));
+    keep_ends(&mut words, MAX_QUERY_WORDS);
+    words
+}
+
+/// The different words that say something of a text's subject.
+pub(crate) fn subjects(mut words: Vec<String>) -> Vec<String> {
     let mut seen: HashSet<String> = STOP_WORDS.split_whitespace().map(str::to_owned).collect();
     words.retain(|word| seen.insert(word.clone()));
-    keep_ends(&mut words, MAX_QUERY_WORDS);
     words
 }
 

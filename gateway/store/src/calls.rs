@@ -22,6 +22,8 @@ pub struct ToolCall {
     pub arguments: Value,
     #[serde(flatten)]
     pub binding: Option<Binding>,
+    /// For a tool that is not Hexis's own, the hash of its definition. An approval binds this too.
+    pub definition: Option<String>,
     pub context: Context,
     pub asked_by: String,
     pub conversation: Option<Uuid>,
@@ -114,6 +116,7 @@ impl FromRow<'_, AnyRow> for ToolCall {
             tool: row.try_get("tool")?,
             arguments: row.json("arguments")?,
             binding: row.nullable("binding", Columns::json)?,
+            definition: row.try_get("definition")?,
             context: row.parsed("context")?,
             asked_by: row.try_get("asked_by")?,
             conversation: row.nullable("conversation_id", Columns::parsed)?,
@@ -130,8 +133,8 @@ impl FromRow<'_, AnyRow> for ToolCall {
 impl Store {
     pub async fn record_call(&self, call: &ToolCall) -> Result<(), StoreError> {
         let sql = "INSERT INTO calls (id, tool, arguments, binding, context, asked_by, \
-                   conversation_id, cost, decision, reason, created_at, expires_at, gateway) \
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)";
+                   conversation_id, cost, decision, reason, created_at, expires_at, gateway, \
+                   definition) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)";
         let insert = query(sql)
             .bind(call.id.to_string())
             .bind(&call.tool)
@@ -145,7 +148,8 @@ impl Store {
             .bind(call.reason.clone())
             .bind(call.created_at.as_millisecond())
             .bind(call.expires_at.map(Timestamp::as_millisecond))
-            .bind(self.gateway.0);
+            .bind(self.gateway.0)
+            .bind(call.definition.clone());
         let Some(event) = call.event() else {
             return Ok(insert.execute(&self.writer).await.map(drop)?);
         };

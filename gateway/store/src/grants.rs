@@ -23,6 +23,7 @@ impl FromRow<'_, AnyRow> for StoredGrant {
         let grant = Grant {
             tool: row.try_get("tool")?,
             target: row.nullable("target", Columns::json)?,
+            definition: row.try_get("definition")?,
             contexts: row.json("contexts")?,
             expires_at: row.time("expires_at")?,
         };
@@ -35,8 +36,8 @@ impl Store {
     /// Returns it as it will be read from now on.
     pub async fn add_grant(&self, stored: &StoredGrant) -> Result<StoredGrant, StoreError> {
         let StoredGrant { id, grant, created_by, created_at } = stored;
-        let sql = "INSERT INTO grants (id, tool, target, contexts, created_by, created_at, expires_at) \
-                   VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *";
+        let sql = "INSERT INTO grants (id, tool, target, contexts, created_by, created_at, expires_at, \
+                   definition) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *";
         let mut transaction = self.exclusive().await?;
         let added = query_as(sql)
             .bind(id.to_string())
@@ -46,11 +47,13 @@ impl Store {
             .bind(created_by)
             .bind(created_at.as_millisecond())
             .bind(grant.expires_at.as_millisecond())
+            .bind(grant.definition.clone())
             .fetch_one(&mut *transaction)
             .await?;
-        let Grant { tool, target, contexts, expires_at } = grant.clone();
+        let Grant { tool, target, definition, contexts, expires_at } = grant.clone();
         let (grant_id, created_by) = (*id, created_by.clone());
-        let event = Event::Grant { grant_id, tool, target, contexts, expires_at, created_by };
+        let event =
+            Event::Grant { grant_id, tool, target, definition, contexts, expires_at, created_by };
         transaction.log(event, *created_at).await?;
         transaction.commit().await?;
         Ok(added)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use hexis_files::Lock;
 use hexis_protocol::message::Pending;
-use hexis_protocol::{Secret, text};
+use hexis_protocol::{Capability, Secret, text};
 use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -19,6 +19,8 @@ use crate::{Gateway, LinkState, LivePolicy, NodeError, NodeHome, Report, voice};
 /// How long a stopping daemon waits for the gateway to take its last results. They are in the
 /// journal either way.
 const HANDOVER: Duration = Duration::from_secs(1);
+/// How often idle MCP servers are looked for.
+const SWEEP: Duration = Duration::from_secs(60);
 
 pub struct Options {
     pub gateway: Gateway,
@@ -79,16 +81,24 @@ pub async fn run(
         ended = link.maintain(options.once) => ended,
     };
     tokio::join!(node.runner.stop_all("the node's daemon exited"), link.close());
+    hexis_mcp::end_all().await;
     ended
 }
 
-/// Ends running jobs on a pause, and tells the owner of a broken policy.
+/// Ends running jobs on a pause and MCP servers that are not offered, and tells the owner of a
+/// broken policy.
 async fn obey_policy(node: &Node) -> Infallible {
     let mut offers = node.policy.subscribe();
     let (mut was_paused, mut last_problem) = (false, None);
     loop {
         let (paused, problem) = {
             let offer = offers.borrow_and_update();
+            let serves = !offer.paused && offer.problem.is_none();
+            let offered: Vec<_> =
+                offer.capabilities.iter().filter_map(Capability::mcp_server).collect();
+            node.runner
+                .servers
+                .sweep(|name| serves && offered.iter().any(|it| it.as_str() == name));
             (offer.paused, offer.problem.clone())
         };
         if problem != last_problem {
@@ -104,7 +114,7 @@ async fn obey_policy(node: &Node) -> Infallible {
             tracing::info!("Resumed");
         }
         (was_paused, last_problem) = (paused, problem);
-        let _ = offers.changed().await;
+        let _ = tokio::time::timeout(SWEEP, offers.changed()).await;
     }
 }
 

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use hexis_files::FileError;
 use hexis_policy::{PolicyError, RuleError};
-use hexis_protocol::{Address, Alias, Fingerprint, KeyError};
+use hexis_protocol::{Address, Alias, Fingerprint, KeyError, ServerName};
 
 /// Why a command on the node failed. These are for the node's owner and never cross the link.
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +47,10 @@ pub enum NodeError {
     AliasExists(Alias),
     #[error("there is no alias {0}. To see them, run: hexis node status --local-only")]
     NoAlias(Alias),
+    #[error("the MCP server {0} is allowed already. To change it, add --replace.")]
+    ServerExists(ServerName),
+    #[error("there is no MCP server {0}. To offer one, run: hexis node allow-mcp {0} -- COMMAND")]
+    NoServer(ServerName),
     #[error("there is no capability {asked}. There are: {known}.")]
     NoCapability { asked: String, known: String },
 

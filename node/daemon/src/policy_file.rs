@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, FileError};
 use hexis_policy::{NodePolicy, Rule, RuleSpec};
-use hexis_protocol::{Alias, Capability, text};
+use hexis_protocol::{Alias, Capability, ServerName, text};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value, value};
 
 use crate::{NodeError, capability, paths};
 
 const TEMPLATE: &str = include_str!("policy_template.toml");
+const ALIASES: &str = "aliases";
+const SERVERS: &str = "mcp";
 
 #[derive(Debug, Clone)]
 pub struct PolicyFile {
@@ -33,13 +35,7 @@ impl PolicyFile {
             if !replace && policy.rule(alias).is_some() {
                 return Err(NodeError::AliasExists(alias.clone()));
             }
-            let mut table = table_of(rule.spec());
-            let aliases = aliases(document)?;
-            if let Some(old) = aliases.get(alias.as_str()).and_then(Item::as_table) {
-                *table.decor_mut() = old.decor().clone();
-                table.set_position(old.position());
-            }
-            aliases.insert(alias.as_str(), Item::Table(table));
+            put(section(document, ALIASES)?, alias.as_str(), table_of(rule.spec()));
             Ok(())
         })?;
         Ok(rule)
@@ -47,30 +43,58 @@ impl PolicyFile {
 
     pub fn disallow(&self, alias: &Alias) -> Result<(), NodeError> {
         self.edit(|document, _| {
-            let removed = aliases(document)?.remove(alias.as_str());
+            let removed = section(document, ALIASES)?.remove(alias.as_str());
             removed.map(drop).ok_or_else(|| NodeError::NoAlias(alias.clone()))
         })
     }
 
-    pub fn set_enabled(&self, capability: &Capability, enabled: bool) -> Result<(), NodeError> {
-        let name = capability.as_str();
-        if !capability::names().contains(&name) {
-            let known = text::join(capability::names());
-            return Err(NodeError::NoCapability { asked: text::quote(name), known });
-        }
+    /// Adds an MCP server, or only its `tools` if any are named, and enables its capability.
+    pub fn allow_server(
+        &self,
+        name: &ServerName,
+        spec: RuleSpec,
+        tools: &[String],
+        replace: bool,
+    ) -> Result<Rule, NodeError> {
+        let rule = Rule::new(paths::pin(spec)?)?;
         self.edit(|document, policy| {
-            let current =
-                || value(Array::from_iter(policy.enabled().iter().map(Capability::as_str)));
-            if let Some(list) =
-                document.entry("capabilities").or_insert_with(current).as_array_mut()
-            {
-                if !enabled {
-                    list.retain(|entry| entry.as_str() != Some(name));
-                } else if !policy.enabled().contains(capability) {
-                    list.push(name);
-                }
+            if !replace && policy.servers().any(|other| other == name) {
+                return Err(NodeError::ServerExists(name.clone()));
             }
+            let mut table = table_of(rule.spec());
+            table.extend(
+                (!tools.is_empty())
+                    .then(|| ("tools", Array::from_iter(tools)))
+                    .map(|(key, list)| (key, value(list))),
+            );
+            put(section(document, SERVERS)?, name.as_str(), table);
+            switch(document, policy, &Capability::mcp(name), true);
             Ok(())
+        })?;
+        Ok(rule)
+    }
+
+    pub fn disallow_server(&self, name: &ServerName) -> Result<(), NodeError> {
+        self.edit(|document, policy| {
+            switch(document, policy, &Capability::mcp(name), false);
+            let removed = section(document, SERVERS)?.remove(name.as_str());
+            removed.map(drop).ok_or_else(|| NodeError::NoServer(name.clone()))
+        })
+    }
+
+    pub fn set_enabled(&self, capability: &Capability, enabled: bool) -> Result<(), NodeError> {
+        self.edit(|document, policy| match capability.mcp_server() {
+            Some(name) if !policy.servers().any(|other| *other == name) => {
+                Err(NodeError::NoServer(name))
+            }
+            None if !capability::names().contains(&capability.as_str()) => {
+                let known = text::join(capability::names());
+                Err(NodeError::NoCapability { asked: text::quote(capability.as_str()), known })
+            }
+            _ => {
+                switch(document, policy, capability, enabled);
+                Ok(())
+            }
         })
     }
 
@@ -111,9 +135,34 @@ impl PolicyFile {
     }
 }
 
-fn aliases(document: &mut DocumentMut) -> Result<&mut dyn TableLike, NodeError> {
-    let aliases = document.entry("aliases").or_insert_with(toml_edit::table).as_table_like_mut();
-    aliases.ok_or_else(|| NodeError::BadEdit("aliases is not a table".to_owned()))
+fn switch(document: &mut DocumentMut, policy: &NodePolicy, capability: &Capability, on: bool) {
+    let current = || value(Array::from_iter(policy.enabled().iter().map(Capability::as_str)));
+    if let Some(list) = document.entry("capabilities").or_insert_with(current).as_array_mut() {
+        if !on {
+            list.retain(|entry| entry.as_str() != Some(capability.as_str()));
+        } else if !policy.enabled().contains(capability) {
+            list.push(capability.as_str());
+        }
+    }
+}
+
+fn section<'a>(
+    document: &'a mut DocumentMut,
+    name: &str,
+) -> Result<&'a mut dyn TableLike, NodeError> {
+    let mut unwritten = Table::new();
+    unwritten.set_implicit(true);
+    let section = document.entry(name).or_insert(Item::Table(unwritten)).as_table_like_mut();
+    section.ok_or_else(|| NodeError::BadEdit(format!("{name} is not a table")))
+}
+
+/// A table that is replaced keeps its place and its comment.
+fn put(section: &mut dyn TableLike, name: &str, mut table: Table) {
+    if let Some(old) = section.get(name).and_then(Item::as_table) {
+        *table.decor_mut() = old.decor().clone();
+        table.set_position(old.position());
+    }
+    section.insert(name, Item::Table(table));
 }
 
 fn table_of(spec: &RuleSpec) -> Table {

@@ -29,9 +29,10 @@ pub const EXIT_STATUS: &str = "Exits with the program's status (128+N for a sign
 pub struct Invoke {
     /// Its name, or the start of its id
     node: String,
-    #[arg(value_parser = JOBS)]
-    capability: String,
-    /// The alias to run
+    /// system.run, screen.capture, audio.speak, audio.transcribe or mcp.SERVER
+    #[arg(value_parser = capability)]
+    capability: Capability,
+    /// The alias to run. For mcp.SERVER, a tool whose one --arg is JSON; without one, they are listed
     #[arg(long, value_name = "ALIAS", help_heading = "system.run")]
     command: Option<String>,
     #[command(flatten)]
@@ -98,7 +99,7 @@ impl JobOptions {
 impl Invoke {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         self.check_flags()?;
-        let capability: Capability = self.capability.parse()?;
+        let capability = self.capability.clone();
         let recording = self.file.as_deref().map(Recording::open).transpose()?;
         let call = match capability.as_str() {
             Capability::SYSTEM_RUN => {
@@ -112,6 +113,15 @@ impl Invoke {
             }
             Capability::AUDIO_TRANSCRIBE => {
                 recording.as_ref().ok_or("audio.transcribe needs --file FILE")?.call()
+            }
+            _ if capability.mcp_server().is_some() => {
+                let mut args = self.args.0;
+                args.extend((self.command.is_some() && args.is_empty()).then(|| "{}".to_owned()));
+                Call {
+                    capability,
+                    command: self.command.unwrap_or(Call::LIST_TOOLS.to_owned()),
+                    args,
+                }
             }
             _ => {
                 let args = Vec::from_iter(self.monitor);
@@ -129,7 +139,8 @@ impl Invoke {
     }
 
     fn check_flags(&self) -> Result {
-        let runs = self.command.is_some() || !self.args.0.is_empty();
+        let is_mcp = self.capability.mcp_server().is_some();
+        let runs = !is_mcp && (self.command.is_some() || !self.args.0.is_empty());
         let flags = [
             (runs, "--command and --arg are", Capability::SYSTEM_RUN),
             (self.monitor.is_some(), "--monitor is", Capability::SCREEN_CAPTURE),
@@ -137,7 +148,7 @@ impl Invoke {
             (self.text.is_some(), "--text is", Capability::AUDIO_SPEAK),
             (self.file.is_some(), "--file is", Capability::AUDIO_TRANSCRIBE),
         ];
-        match flags.iter().find(|(given, _, owner)| *given && *owner != self.capability) {
+        match flags.iter().find(|(given, _, owner)| *given && *owner != self.capability.as_str()) {
             Some((_, flags, owner)) => Err(format!("{flags} for {owner}").into()),
             None => Ok(()),
         }
@@ -174,6 +185,15 @@ pub fn invoke(
     destination.save(home, &client, &ended.job)?;
     recording::print_transcript(&client, &ended.job)?;
     Ok(ended.exit_code())
+}
+
+fn capability(typed: &str) -> std::result::Result<Capability, String> {
+    let is_job = |name: &Capability| JOBS.contains(&name.as_str()) || name.mcp_server().is_some();
+    typed
+        .parse()
+        .ok()
+        .filter(is_job)
+        .ok_or_else(|| format!("use {} or mcp.SERVER", text::join(JOBS)))
 }
 
 fn question(call: &Call, recording: Option<&Recording>, preview: &Preview) -> String {

@@ -18,7 +18,7 @@ mod status;
 
 use std::process::ExitCode;
 
-use hexis_protocol::{Alias, Capability, NodeName};
+use hexis_protocol::{Alias, Capability, NodeName, ServerName};
 use hexis_voice_contract::args::WakeCommand;
 
 pub use self::daemon::GATEWAY_VARIABLE;
@@ -42,7 +42,11 @@ pub enum Command {
     Allow(policy::Allow),
     /// On a node: remove an alias
     Disallow { alias: Alias },
-    /// On a node: switch a capability on: system.run or screen.capture
+    /// On a node: offer a local MCP server, or some of its tools
+    AllowMcp(policy::AllowMcp),
+    /// On a node: stop offering an MCP server
+    DisallowMcp { name: ServerName },
+    /// On a node: switch a capability on, such as screen.capture
     Enable { capability: Capability },
     /// On a node: switch a capability off
     Disable { capability: Capability },
@@ -102,6 +106,8 @@ impl Command {
             Self::Init { name } => identity::introduce(&init(home, name)?)?,
             Self::Allow(command) => command.run(home)?,
             Self::Disallow { alias } => policy::disallow(home, &alias)?,
+            Self::AllowMcp(command) => command.run(home)?,
+            Self::DisallowMcp { name } => policy::disallow_mcp(home, &name)?,
             Self::Enable { capability } => policy::switch(home, &capability, true)?,
             Self::Disable { capability } => policy::switch(home, &capability, false)?,
             Self::Check(command) => command.run(home)?,

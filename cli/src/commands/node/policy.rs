@@ -2,7 +2,7 @@
 
 use hexis_daemon::LivePolicy;
 use hexis_policy::RuleSpec;
-use hexis_protocol::{Alias, Call, Capability, text};
+use hexis_protocol::{Alias, Call, Capability, ServerName, text};
 use serde::Serialize;
 
 use super::arguments::AliasCall;
@@ -49,6 +49,33 @@ pub struct Allow {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  hexis node allow-mcp notes --tool read_text_file search_files -- \\
+      npx -y @modelcontextprotocol/server-filesystem ~/notes")]
+pub struct AllowMcp {
+    name: ServerName,
+    /// Offer only these tools [default: all, also those that it gains later]
+    #[arg(long = "tool", value_name = "TOOL", num_args = 1.., value_delimiter = ',')]
+    tools: Vec<String>,
+    /// Where it runs [default: your home folder]
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<String>,
+    /// A variable for it. The value never leaves this machine
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::variable)]
+    env: Vec<(String, String)>,
+    /// The longest that one call may take, whatever the caller asks
+    #[arg(long, value_name = "S", value_parser = values::seconds)]
+    timeout: Option<f64>,
+    /// Replace the server if it is allowed
+    #[arg(long)]
+    replace: bool,
+    /// A server on stdio, and its arguments. They never leave this machine
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    argv: Vec<String>,
+}
+
+#[derive(clap::Args)]
 pub struct Check {
     #[command(flatten)]
     format: Format,
@@ -74,6 +101,27 @@ impl Allow {
         rule.warning().inspect(|warning| tell!("warning: {}", text::escape(warning)));
         Ok(())
     }
+}
+
+impl AllowMcp {
+    pub fn run(self, home: &Home) -> Result {
+        let Self { name, tools, cwd, env, timeout, replace, argv } = self;
+        let env = env.into_iter().collect();
+        let spec = RuleSpec { argv, cwd, env, timeout_seconds: timeout, ..RuleSpec::default() };
+        home.node.require()?;
+        let rule = home.node.policy().allow_server(&name, spec, &tools, replace)?;
+        let which = if tools.is_empty() { "every tool".to_owned() } else { text::argv(&tools) };
+        say!("Allowed {which} of {name}: {}", text::argv(&rule.spec().argv));
+        say!("It works once the gateway's operator has approved {}.", Capability::mcp(&name));
+        Ok(())
+    }
+}
+
+pub fn disallow_mcp(home: &Home, name: &ServerName) -> Result {
+    home.node.require()?;
+    home.node.policy().disallow_server(name)?;
+    say!("Removed the MCP server {name}.");
+    Ok(())
 }
 
 impl Check {

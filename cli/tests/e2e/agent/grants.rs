@@ -6,9 +6,13 @@ use serde_json::{Value, json};
 
 use super::{agent_with_node, await_approval, by_hand, run};
 
-/// Whether a call runs with nobody asked. One that waits is denied.
 fn runs_unasked(gateway: &Gateway, arguments: Value, flags: &str) -> bool {
-    let asker = gateway.spawn(&format!("{} {flags}", by_hand("node_invoke", arguments)));
+    is_unasked(gateway, &format!("{} {flags}", by_hand("node_invoke", arguments)))
+}
+
+/// Whether a call runs with nobody asked. One that waits is denied.
+pub fn is_unasked(gateway: &Gateway, line: &str) -> bool {
+    let asker = gateway.spawn(line);
     wait_until("a call to end or to wait", || {
         (!asker.is_running() || asker.said().contains("To decide")).then_some(())
     });

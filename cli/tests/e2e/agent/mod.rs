@@ -4,7 +4,7 @@ mod approvals;
 mod bounds;
 mod chat;
 mod failures;
-mod grants;
+pub mod grants;
 mod nodes;
 mod providers;
 mod setup;
@@ -29,7 +29,7 @@ const PROVIDERS: [(&str, Wire); 7] = [
     ("openai-compatible", Wire::OpenAi),
 ];
 
-const CHAT: &str = "chat --message Hello";
+pub const CHAT: &str = "chat --message Hello";
 
 fn with_model(gateway: &Gateway, (name, wire): (&str, Wire)) -> Provider {
     let model = Provider::start(wire);

@@ -41,7 +41,13 @@ pub(super) async fn deny(
 pub(super) async fn grants(State(api): Shared) -> Answer<Page<Grant>> {
     let (store, now) = (api.mesh.store(), Timestamp::now());
     let nodes = store.nodes().await?;
-    Ok(Json(store.grants(now).await?.into_iter().map(|stored| describe(stored, &nodes)).collect()))
+    let mut grants = Vec::new();
+    for stored in store.grants(now).await? {
+        let (redefined, grant) =
+            (api.brain.is_redefined(&stored.grant).await, describe(stored, &nodes));
+        grants.push(Grant { outdated: grant.outdated || redefined, ..grant });
+    }
+    Ok(Json(grants.into_iter().collect()))
 }
 
 pub(super) async fn grant(

@@ -37,6 +37,11 @@ impl ApiError {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
     }
 
+    /// A plugin or an MCP server failed.
+    pub fn upstream(message: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_GATEWAY, "upstream", message)
+    }
+
     fn conflict(code: &'static str, message: impl ToString) -> Self {
         Self::new(StatusCode::CONFLICT, code, message)
     }
@@ -84,7 +89,8 @@ impl From<BrainError> for ApiError {
             Config(_) => Self::conflict("not_set_up", error),
             Invalid(_) => Self::invalid(error),
             Busy => Self::conflict("busy", error),
-            NoQuestion => Self::not_found(error),
+            NoQuestion | NoTool(_) => Self::not_found(error),
+            Server(_) => Self::upstream(error),
         }
     }
 }
@@ -98,7 +104,7 @@ impl From<FileError> for ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         if self.status.is_server_error() {
-            tracing::error!("{}", self.message);
+            tracing::error!("{}", text::escape(&self.message));
         }
         let error = ErrorDetail { code: self.code.to_owned(), message: self.message };
         (self.status, Json(ErrorBody { error })).into_response()

@@ -42,6 +42,10 @@ pub(super) async fn authenticate(
         ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
     })?;
     request.extensions_mut().insert(bearer);
+    // An MCP client cancels its call by hanging up.
+    if request.uri().path() == super::mcp::PATH {
+        return Ok(next.run(request).await);
+    }
     // As a task of its own, a handler is not dropped between a commit and what must follow it
     // when its client hangs up.
     tokio::spawn(next.run(request)).await.map_err(ApiError::unavailable)

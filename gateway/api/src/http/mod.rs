@@ -6,9 +6,11 @@ mod chat;
 mod error;
 mod guard;
 mod jobs;
+mod mcp;
 mod memories;
 mod nodes;
 mod page;
+mod plugins;
 mod status;
 mod tokens;
 mod tools;
@@ -67,64 +69,80 @@ impl Api {
     }
 }
 
-pub(crate) fn router(api: Api) -> Router {
-    let read = Router::new()
-        .route("/api/status", get(status::show))
-        .route("/api/nodes", get(nodes::list))
-        .route("/api/nodes/{node}", get(nodes::show))
-        .route("/api/pairings", get(nodes::pairings))
-        .route("/api/memories", get(memories::list))
-        .route("/api/memories/recall", post(memories::recall))
-        .route("/api/conversations", get(chat::list))
-        .route("/api/conversations/{id}", get(chat::show))
-        .route("/api/questions", get(chat::questions))
-        .route("/api/tools", get(tools::list))
-        .route("/api/calls", get(tools::calls))
-        .route("/api/config/problems", get(tools::problems))
-        .route("/api/approvals", get(approvals::list))
-        .route("/api/grants", get(approvals::grants))
-        .route("/api/audit", get(audit::list))
-        .route("/api/audit/export", get(audit::export))
-        .route("/api/jobs", get(jobs::list))
-        .route("/api/jobs/{job}", get(jobs::show))
-        .route("/api/jobs/{job}/stream", get(jobs::follow))
-        .route("/api/jobs/{job}/capture", get(jobs::capture));
-    let run = Router::new()
-        .route("/api/chat", post(chat::turn))
-        .route("/api/conversations/{id}/cancel", post(chat::cancel))
-        .route("/api/questions/{id}/answer", post(chat::answer))
-        .route("/api/tools/{name}/call", post(tools::call))
-        .route("/api/jobs", post(jobs::submit))
-        .route("/api/jobs/preview", post(jobs::preview))
-        .route("/api/jobs/stream", post(jobs::submit_and_follow))
-        .route("/api/jobs/{job}/input", put(jobs::input))
-        .route("/api/jobs/{job}/cancel", post(jobs::cancel));
-    let admin = Router::new()
-        .route("/api/nodes/{node}/rename", post(nodes::rename))
-        .route("/api/nodes/{node}/tags", post(nodes::tag))
-        .route("/api/nodes/{node}/revoke", post(nodes::revoke))
-        .route("/api/pairings/{request}/approve", post(nodes::approve))
-        .route("/api/pairings/{request}/deny", post(nodes::deny))
-        .route("/api/invites", post(nodes::invite))
-        .route("/api/memories", post(memories::add))
-        .route("/api/memories/{id}/forget", post(memories::forget))
-        .route("/api/conversations/{id}", delete(chat::delete))
-        .route("/api/approvals/{id}/approve", post(approvals::approve))
-        .route("/api/approvals/{id}/deny", post(approvals::deny))
-        .route("/api/grants", post(approvals::grant))
-        .route("/api/grants/{id}", delete(approvals::revoke))
-        .route("/api/tokens", get(tokens::list).post(tokens::create))
-        .route("/api/tokens/{name}", delete(tokens::revoke));
+/// With the paths that it has.
+pub(crate) fn router(api: Api) -> (Router, Vec<String>) {
+    let mcp = vec![(mcp::PATH, mcp::front(&api.brain))];
+    let read = vec![
+        ("/api/status", get(status::show)),
+        ("/api/nodes", get(nodes::list)),
+        ("/api/nodes/{node}", get(nodes::show)),
+        ("/api/pairings", get(nodes::pairings)),
+        ("/api/memories", get(memories::list)),
+        ("/api/memories/recall", post(memories::recall)),
+        ("/api/conversations", get(chat::list)),
+        ("/api/conversations/{id}", get(chat::show)),
+        ("/api/questions", get(chat::questions)),
+        ("/api/tools", get(tools::list)),
+        ("/api/plugins", get(plugins::list)),
+        ("/api/calls", get(tools::calls)),
+        ("/api/config/problems", get(tools::problems)),
+        ("/api/approvals", get(approvals::list)),
+        ("/api/grants", get(approvals::grants)),
+        ("/api/audit", get(audit::list)),
+        ("/api/audit/export", get(audit::export)),
+        ("/api/jobs", get(jobs::list)),
+        ("/api/jobs/{job}", get(jobs::show)),
+        ("/api/jobs/{job}/stream", get(jobs::follow)),
+        ("/api/jobs/{job}/capture", get(jobs::capture)),
+    ];
+    let run = vec![
+        ("/api/chat", post(chat::turn)),
+        ("/api/conversations/{id}/cancel", post(chat::cancel)),
+        ("/api/questions/{id}/answer", post(chat::answer)),
+        ("/api/tools/{name}", get(tools::show)),
+        ("/api/mcp/{server}/tools", get(tools::of_server)),
+        ("/api/tools/{name}/call", post(tools::call)),
+        ("/api/jobs", post(jobs::submit)),
+        ("/api/jobs/preview", post(jobs::preview)),
+        ("/api/jobs/stream", post(jobs::submit_and_follow)),
+        ("/api/jobs/{job}/input", put(jobs::input)),
+        ("/api/jobs/{job}/cancel", post(jobs::cancel)),
+    ];
+    let admin = vec![
+        ("/api/nodes/{node}/rename", post(nodes::rename)),
+        ("/api/nodes/{node}/tags", post(nodes::tag)),
+        ("/api/nodes/{node}/revoke", post(nodes::revoke)),
+        ("/api/pairings/{request}/approve", post(nodes::approve)),
+        ("/api/pairings/{request}/deny", post(nodes::deny)),
+        ("/api/invites", post(nodes::invite)),
+        ("/api/memories", post(memories::add)),
+        ("/api/memories/{id}/forget", post(memories::forget)),
+        ("/api/conversations/{id}", delete(chat::delete)),
+        ("/api/approvals/{id}/approve", post(approvals::approve)),
+        ("/api/approvals/{id}/deny", post(approvals::deny)),
+        ("/api/grants", post(approvals::grant)),
+        ("/api/grants/{id}", delete(approvals::revoke)),
+        ("/api/mcp/reload", post(tools::tend_servers)),
+        ("/api/plugins/reload", post(plugins::reload)),
+        ("/api/tokens", get(tokens::list).post(tokens::create)),
+        ("/api/tokens/{name}", delete(tokens::revoke)),
+    ];
 
-    let api = Arc::new(api);
-    [(Scope::Read, read), (Scope::Run, run), (Scope::Admin, admin)]
-        .into_iter()
-        .map(|(scope, routes)| routes.route_layer(from_fn_with_state(scope, guard::authorise)))
-        .fold(Router::new(), Router::merge)
+    let (api, mut all, mut paths) = (Arc::new(api), Router::new(), Vec::new());
+    for (scope, routes) in
+        [(Scope::Mcp, mcp), (Scope::Read, read), (Scope::Run, run), (Scope::Admin, admin)]
+    {
+        paths.extend(routes.iter().map(|(path, _)| (*path).to_owned()));
+        let routes =
+            routes.into_iter().fold(Router::new(), |all, (path, route)| all.route(path, route));
+        all = all.merge(routes.route_layer(from_fn_with_state(scope, guard::authorise)));
+    }
+    let all = all
         .layer(DefaultBodyLimit::max(MAX_FRAME))
         .layer(from_fn(error::reshape))
-        .layer(from_fn_with_state(Arc::clone(&api), guard::authenticate))
-        .with_state(api)
+        .fallback(plugins::forward)
+        .layer(from_fn_with_state(Arc::clone(&api), guard::authenticate));
+    (all.with_state(api), paths)
 }
 
 fn seconds(given: Option<f64>, default: Duration) -> Result<Duration, ApiError> {

@@ -76,11 +76,13 @@ pub(super) async fn invite(State(api): Shared, Json(asked): Json<NewInvite>) -> 
         )));
     }
     let mut capabilities = asked.capabilities;
-    if let Some(odd) = capabilities.iter().find(|name| !Capability::KNOWN.contains(&name.as_str()))
+    if let Some(odd) = capabilities
+        .iter()
+        .find(|name| !Capability::KNOWN.contains(&name.as_str()) && name.mcp_server().is_none())
     {
         let known = text::join(Capability::KNOWN);
         return Err(ApiError::invalid(format!(
-            "there is no capability {odd}. There are: {known}."
+            "there is no capability {odd}. There are: {known}, mcp.NAME."
         )));
     }
     if capabilities.is_empty() {

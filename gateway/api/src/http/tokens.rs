@@ -30,7 +30,7 @@ pub(super) async fn create(
         return Err(StoreError::TokenTaken(name).into());
     }
     if scopes.is_empty() {
-        return Err(ApiError::invalid("a token needs a scope: read, run or admin"));
+        return Err(ApiError::invalid("a token needs a scope: mcp, read, run or admin"));
     }
     let about = Token { name, scopes, created_at: Timestamp::now() };
     let token = api.mesh.store().create_token(&about).await?;

@@ -81,7 +81,7 @@ pub struct Grant {
     pub command: Option<String>,
     /// The rule's argv, while the node offers it as it was granted.
     pub argv: Option<Vec<String>>,
-    /// Whether it covers nothing any more, since its rule has changed or its node has gone.
+    /// Whether it covers nothing any more, since its rule or its tool has changed, or its node has gone.
     pub outdated: bool,
     pub contexts: Contexts,
     pub created_by: String,

@@ -8,6 +8,7 @@ pub mod stream;
 
 use std::net::SocketAddr;
 
+pub use hexis_plugins::Report as Plugin;
 use hexis_policy::scope::Scopes;
 use hexis_protocol::{Fingerprint, Secret, TokenName};
 pub use hexis_store::{

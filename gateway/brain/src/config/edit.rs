@@ -54,7 +54,7 @@ impl ConfigFiles {
         for (key, typed) in changes {
             let value = typed.map(|typed| value_for(key, typed)).transpose()?;
             if !put(&mut document, key, value) {
-                lookup(&shape(), key)?;
+                lookup(&shape(key), key)?;
             }
         }
         let edited = document.to_string();
@@ -70,20 +70,27 @@ impl ConfigFiles {
     }
 }
 
-/// Every name that can be set, with its default.
-fn shape() -> Json {
+/// Every name that can be set, with its default. Other tools than Hexis's own are there if `key`
+/// names them.
+fn shape(key: &str) -> Json {
     let mut all = json!(Settings::default());
     fill_tools(&mut all, &Settings::default());
+    if let ["tools", group @ ("enabled" | "costs" | "contexts"), name] =
+        key.split('.').collect::<Vec<_>>()[..]
+        && tool::is_foreign(name)
+    {
+        all["tools"][group][name] = if group == "contexts" { json!([]) } else { Json::Null };
+    }
     all
 }
 
 /// The file holds only what differs from a tool's own terms.
 fn fill_tools(all: &mut Json, settings: &Settings) {
-    for entry in tool::REGISTRY {
+    for entry in tool::Entry::all_built_in() {
         let (terms, tools) = (entry.terms(settings), &mut all["tools"]);
-        tools["enabled"][entry.name] = json!(terms.enabled);
-        tools["costs"][entry.name] = json!(terms.cost);
-        tools["contexts"][entry.name] = json!(terms.contexts);
+        tools["enabled"][&entry.name] = json!(terms.enabled);
+        tools["costs"][&entry.name] = json!(terms.cost);
+        tools["contexts"][&entry.name] = json!(terms.contexts);
     }
 }
 
@@ -95,7 +102,7 @@ fn lookup<'a>(all: &'a Json, key: &str) -> Result<&'a Json, ConfigError> {
 /// What `typed` means for this setting: a list, a number or a switch where it takes one, else text.
 fn value_for(key: &str, typed: &str) -> Result<Value, ConfigError> {
     let literal = typed.trim().parse::<Value>().ok();
-    let plain = match lookup(&shape(), key)? {
+    let plain = match lookup(&shape(key), key)? {
         Json::Object(_) => return Err(ConfigError::NoSetting(text::quote(key))),
         Json::Array(_) => {
             Array::from_iter(typed.split(',').map(str::trim).filter(|word| !word.is_empty())).into()

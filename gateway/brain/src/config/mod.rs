@@ -1,20 +1,25 @@
-//! The agent's settings and secrets: two files beside the gateway's key.
+//! The agent's settings, secrets, MCP servers and skills: files beside the gateway's key.
 //!
-//! Both are read for each turn and each call, so a change needs no restart, and both can be
+//! They are read for each turn and each call, so a change needs no restart, and they can be
 //! written with no gateway.
 
 mod edit;
 mod secrets;
+mod servers;
 mod settings;
+mod skills;
 mod values;
 
 use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, FileError};
+use hexis_skills::Shelf;
 
 pub use self::edit::Change;
 pub use self::secrets::{REDACTED, Secrets};
+pub use self::servers::{ServerSpec, Servers, tool_prefix};
 pub use self::settings::{Character, Settings};
+pub(crate) use self::skills::is_bound;
 pub use self::values::BaseUrl;
 use crate::provider::Model;
 
@@ -26,6 +31,8 @@ pub struct ConfigFiles {
 pub struct Config {
     pub settings: Settings,
     pub secrets: Secrets,
+    pub servers: Servers,
+    pub shelf: Shelf,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +58,10 @@ pub enum ConfigError {
     NoSetting(String),
     #[error("{key} was left as it is: {why}")]
     BadValue { key: String, why: String },
+    #[error("{0}")]
+    Server(String),
+    #[error("there is no MCP server {0}. To see them, run: hexis tools status")]
+    NoServer(String),
 }
 
 impl ConfigFiles {
@@ -64,7 +75,20 @@ impl ConfigFiles {
 
     pub fn load(&self) -> Result<Config, ConfigError> {
         let settings = files::read_toml(&self.settings_path())?.unwrap_or_default();
-        Ok(Config { settings, secrets: self.secrets()? })
+        Ok(Config {
+            settings,
+            secrets: self.secrets()?,
+            servers: self.servers()?,
+            shelf: self.shelf(),
+        })
+    }
+
+    pub fn shelf(&self) -> Shelf {
+        Shelf::new(&self.folder)
+    }
+
+    pub fn plugins(&self) -> hexis_plugins::Folder {
+        hexis_plugins::Folder::new(&self.folder)
     }
 
     /// What keeps the agent from working as it is set up, in this process's environment.
@@ -76,8 +100,12 @@ impl ConfigFiles {
         let model =
             Model::new(&config).err().filter(|error| !matches!(error, ConfigError::NoProvider));
         let keys = config.secrets.names().filter_map(|name| config.secrets.key(name).err());
+        let servers = config.servers.iter().filter_map(|(name, spec)| spec.launch(name).err());
         let mut problems: Vec<_> =
-            model.into_iter().chain(keys).map(|error| error.to_string()).collect();
+            model.into_iter().chain(keys).chain(servers).map(|error| error.to_string()).collect();
+        problems.extend(
+            config.shelf.list().iter().filter_map(|it| Some(it.as_ref().err()?.to_string())),
+        );
         problems.sort();
         problems.dedup();
         problems

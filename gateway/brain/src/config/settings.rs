@@ -15,6 +15,7 @@ pub struct Settings {
     pub agent: Agent,
     pub chat: Chat,
     pub tools: Tools,
+    pub mcp: Mcp,
     pub shell: Shell,
     pub web: Web,
     pub voice: Voice,
@@ -71,6 +72,13 @@ pub struct Tools {
     pub ask_first: BTreeSet<ToolName>,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Mcp {
+    pub skill_gated: bool,
+    pub expose_unbound: bool,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Shell {
@@ -96,6 +104,12 @@ pub struct Voice {
 pub struct Jobs {
     pub keep_days: Within<1, 36_500>,
     pub keep_captures_days: Within<1, 36_500>,
+}
+
+impl Default for Mcp {
+    fn default() -> Self {
+        Self { skill_gated: true, expose_unbound: false }
+    }
 }
 
 impl Default for Jobs {

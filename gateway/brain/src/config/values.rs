@@ -95,7 +95,8 @@ impl TryFrom<PathBuf> for Folder {
     }
 }
 
-/// The name of a tool that exists.
+/// A built-in tool, an MCP server's, or `plugin:NAME`. The prefix lets a misspelt name be refused
+/// while no plugin is loaded.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct ToolName(String);
@@ -104,7 +105,11 @@ impl TryFrom<String> for ToolName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        tool::find(&name).map(|_| Self(name))
+        if tool::is_foreign(&name) {
+            return Ok(Self(name));
+        }
+        let found = tool::built_in(&name).map(|_| Self(name));
+        found.map_err(|why| format!("{why} A plugin's is written {}NAME.", tool::PLUGIN))
     }
 }
 

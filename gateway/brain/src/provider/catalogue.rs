@@ -22,7 +22,7 @@ pub struct Provider {
     /// Safe for its usual models.
     pub(super) context_tokens: u32,
     /// The longest side of an image that it takes as it is.
-    pub(super) image_edge: u32,
+    pub(crate) image_edge: u32,
 }
 
 const ANTHROPIC: Provider = Provider {

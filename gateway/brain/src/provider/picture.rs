@@ -1,14 +1,13 @@
-//! A capture, made to fit a provider's limits.
+//! A tool's image, made to fit a provider's limits.
 
 use std::io::Cursor;
-use std::path::Path;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::imageops::FilterType;
 use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
 
-use super::Provider;
+use crate::tool::{Failure, Image};
 
 /// As base64 this is under 5 MB, the smallest of the providers' limits.
 const MAX_BYTES: usize = 3_500_000;
@@ -23,11 +22,22 @@ impl Picture {
     /// About the most that a provider charges for an image of the size that it is given.
     pub const TOKENS: usize = 2_500;
 
-    /// Blocks. The PNG is a node's, so it is decoded within the library's limit on memory.
-    pub fn of(png: &Path, provider: Provider) -> ImageResult<Self> {
-        let mut reader = ImageReader::open(png)?;
-        reader.set_format(ImageFormat::Png);
-        fit(reader.decode()?, provider.image_edge)
+    /// The image is somebody else's, so it is decoded within the library's limit on memory.
+    pub async fn of(image: Image, edge: u32) -> Result<Self, Failure> {
+        let convert = move || {
+            let decoded = match image {
+                Image::Capture(png) => ImageReader::open(png)?.decode()?,
+                Image::Sent(sent) => image::load_from_memory(&sent.bytes()?)?,
+            };
+            Ok(fit(decoded, edge)?)
+        };
+        tokio::task::spawn_blocking(convert).await?
+    }
+}
+
+impl From<Picture> for hexis_mcp::Image {
+    fn from(Picture { media_type, base64 }: Picture) -> Self {
+        Self { media_type: media_type.to_owned(), base64: base64.to_string() }
     }
 }
 

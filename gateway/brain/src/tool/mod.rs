@@ -1,15 +1,19 @@
-//! The registry. A new tool is a type that implements [`Tool`], and a line in [`REGISTRY`].
+//! The registry. A new built-in tool is a type that implements [`Tool`], and a line in [`REGISTRY`].
 
 mod ask_user;
 mod audio;
+mod entry;
 mod files;
+mod foreign;
 mod memory;
 mod node_invoke;
 mod node_job;
 mod node_list;
+mod node_mcp;
 mod scene;
 mod schema;
 mod shell;
+mod skill;
 mod web;
 
 use std::path::PathBuf;
@@ -17,36 +21,53 @@ use std::path::PathBuf;
 use futures_util::future::BoxFuture;
 use hexis_local::web::{FetchArgs, SearchArgs};
 use hexis_local::{EditArgs, GlobArgs, GrepArgs, ReadArgs, WriteArgs};
-use hexis_policy::gate::{Context, Pass, Terms};
+use hexis_policy::gate::{Context, Pass};
 use hexis_protocol::text;
 use hexis_store::Binding;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use self::entry::{Entry, Source};
+pub use self::entry::{ToolInfo, catalogue, is_fixed};
 pub(crate) use self::memory::describe as describe_memory;
+pub(crate) use self::node_job::order;
+pub(crate) use self::node_mcp::SeenTools;
 pub(crate) use self::scene::Scene;
-use crate::config::{Config, Settings};
+pub(crate) use self::skill::USE_SKILL;
+use crate::config::Config;
 
-pub(crate) const REGISTRY: &[Entry] = &[
-    Entry::of::<ask_user::AskUser>(),
-    Entry::of::<node_list::NodeList>(),
-    Entry::of::<node_invoke::NodeInvoke>(),
-    Entry::of::<audio::Speak>(),
-    Entry::of::<audio::Transcribe>(),
-    Entry::of::<memory::Remember>(),
-    Entry::of::<memory::Recall>(),
-    Entry::of::<memory::Sense>(),
-    Entry::of::<ReadArgs>(),
-    Entry::of::<WriteArgs>(),
-    Entry::of::<EditArgs>(),
-    Entry::of::<GlobArgs>(),
-    Entry::of::<GrepArgs>(),
-    Entry::of::<hexis_local::shell::Args>(),
-    Entry::of::<FetchArgs>(),
-    Entry::of::<SearchArgs>(),
+const REGISTRY: &[BuiltIn] = &[
+    BuiltIn::of::<ask_user::AskUser>(),
+    BuiltIn::of::<node_list::NodeList>(),
+    BuiltIn::of::<node_invoke::NodeInvoke>(),
+    BuiltIn::of::<node_mcp::NodeMcp>(),
+    BuiltIn::of::<audio::Speak>(),
+    BuiltIn::of::<audio::Transcribe>(),
+    BuiltIn::of::<memory::Remember>(),
+    BuiltIn::of::<memory::Recall>(),
+    BuiltIn::of::<memory::Sense>(),
+    BuiltIn::of::<ReadArgs>(),
+    BuiltIn::of::<WriteArgs>(),
+    BuiltIn::of::<EditArgs>(),
+    BuiltIn::of::<GlobArgs>(),
+    BuiltIn::of::<GrepArgs>(),
+    BuiltIn::of::<hexis_local::shell::Args>(),
+    BuiltIn::of::<FetchArgs>(),
+    BuiltIn::of::<SearchArgs>(),
+    BuiltIn::of::<skill::UseSkill>(),
+    BuiltIn::of::<skill::UnpackSkill>(),
 ];
+
+/// The tools that reach nodes and nothing of the gateway's.
+pub const NODE_TOOLS: [&str; 4] = [
+    node_list::NodeList::NAME,
+    node_invoke::NodeInvoke::NAME,
+    node_mcp::NodeMcp::NAME,
+    audio::Speak::NAME,
+];
+/// What a plugin's tool has before its name, in the settings.
+pub(crate) const PLUGIN: &str = "plugin:";
 
 /// Where a person is there to watch.
 const ATTENDED: &[Context] = &[Context::Chat, Context::Voice];
@@ -78,6 +99,11 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         async { Ok(None) }
     }
 
+    /// Once it is bound, the hash of somebody else's definition that the call rests on.
+    fn definition(&self) -> Option<String> {
+        None
+    }
+
     /// Never dropped halfway. A tool that can take long ends itself when its caller cancels.
     fn run(self, scene: &Scene) -> impl Future<Output = Result<Output, Failure>> + Send;
 }
@@ -85,6 +111,7 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
 /// A call whose arguments fit its tool's schema.
 pub(crate) trait Prepared: Send {
     fn bind<'a>(&'a mut self, scene: &'a Scene) -> BoxFuture<'a, Result<Option<Binding>, Failure>>;
+    fn definition(&self) -> Option<String>;
     fn run<'a>(
         self: Box<Self>,
         pass: Pass,
@@ -94,15 +121,19 @@ pub(crate) trait Prepared: Send {
 
 pub(crate) struct Output {
     pub text: String,
-    /// A PNG.
-    pub image: Option<PathBuf>,
+    pub image: Option<Image>,
+}
+
+pub(crate) enum Image {
+    Capture(PathBuf),
+    Sent(hexis_mcp::Image),
 }
 
 type Parser = fn(&Value) -> Result<Box<dyn Prepared>, String>;
 
-pub(crate) struct Entry {
-    pub name: &'static str,
-    pub actions: &'static [&'static str],
+pub(crate) struct BuiltIn {
+    name: &'static str,
+    actions: &'static [&'static str],
     description: &'static str,
     cost: u32,
     contexts: &'static [Context],
@@ -112,54 +143,19 @@ pub(crate) struct Entry {
     parse: Parser,
 }
 
-/// A tool as the settings make it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct ToolInfo {
-    pub name: String,
-    pub description: String,
-    #[serde(flatten)]
-    pub terms: Terms,
-    /// Why it cannot work as things are set up, while it cannot.
-    pub unavailable: Option<String>,
-    pub schema: Value,
-}
-
-/// Every tool.
-pub fn catalogue(config: &Config) -> Vec<ToolInfo> {
-    let describe = |entry: &Entry| ToolInfo {
-        name: entry.name.to_owned(),
-        description: entry.description.to_owned(),
-        terms: entry.terms(&config.settings),
-        unavailable: entry.obstacle(config),
-        schema: (entry.schema)(),
-    };
-    REGISTRY.iter().map(describe).collect()
-}
-
-/// The terms of the tool called `name`.
-pub fn terms(name: &str, settings: &Settings) -> Result<Terms, String> {
-    Ok(find(name)?.terms(settings))
-}
-
-/// Whether the settings have no say over a tool.
-pub fn is_fixed(name: &str) -> bool {
-    name == ask_user::AskUser::NAME
-}
-
-pub(crate) fn find(name: &str) -> Result<&'static Entry, String> {
-    REGISTRY.iter().find(|entry| entry.name == name).ok_or_else(|| {
-        let known = text::join(REGISTRY.iter().map(|entry| entry.name));
+pub(crate) fn built_in(name: &str) -> Result<&'static BuiltIn, String> {
+    REGISTRY.iter().find(|tool| tool.name == name).ok_or_else(|| {
+        let known = text::join(REGISTRY.iter().map(|tool| tool.name));
         format!("there is no tool {}. There are: {known}.", text::quote(name))
     })
 }
 
-impl ToolInfo {
-    pub fn is_usable_in(&self, context: Context) -> bool {
-        self.unavailable.is_none() && self.terms.admit(&self.name, context).is_ok()
-    }
+/// Whether a name in the settings is that of an MCP server's tool or a plugin's.
+pub(crate) fn is_foreign(key: &str) -> bool {
+    key.starts_with("mcp_") || key.starts_with(PLUGIN)
 }
 
-impl Entry {
+impl BuiltIn {
     const fn of<T: Tool>() -> Self {
         Self {
             name: T::NAME,
@@ -173,36 +169,15 @@ impl Entry {
             parse: |arguments| Ok(Box::new(schema::parse::<T>(arguments)?)),
         }
     }
-
-    pub fn terms(&self, settings: &Settings) -> Terms {
-        let (contexts, needs_approval) =
-            (self.contexts.iter().copied().collect(), self.needs_approval);
-        let own = Terms { enabled: true, cost: self.cost, contexts, needs_approval };
-        if is_fixed(self.name) {
-            return own;
-        }
-        let (tools, name) = (&settings.tools, self.name);
-        Terms {
-            enabled: tools.enabled.get(name).copied().unwrap_or(own.enabled),
-            cost: tools.costs.get(name).map_or(own.cost, |cost| cost.get()),
-            contexts: tools.contexts.get(name).cloned().unwrap_or(own.contexts),
-            needs_approval: own.needs_approval || tools.ask_first.contains(name),
-        }
-    }
-
-    pub fn obstacle(&self, config: &Config) -> Option<String> {
-        (self.obstacle)(config)
-    }
-
-    pub fn parse(&self, arguments: &Value) -> Result<Box<dyn Prepared>, String> {
-        (self.parse)(arguments)
-            .map_err(|why| format!("the arguments of {} are wrong: {why}", self.name))
-    }
 }
 
 impl<T: Tool> Prepared for T {
     fn bind<'a>(&'a mut self, scene: &'a Scene) -> BoxFuture<'a, Result<Option<Binding>, Failure>> {
         Box::pin(Tool::bind(self, scene))
+    }
+
+    fn definition(&self) -> Option<String> {
+        Tool::definition(self)
     }
 
     fn run<'a>(
@@ -217,5 +192,14 @@ impl<T: Tool> Prepared for T {
 impl From<String> for Output {
     fn from(text: String) -> Self {
         Self { text, image: None }
+    }
+}
+
+impl Output {
+    fn of(reply: hexis_mcp::Reply) -> Result<Self, Failure> {
+        match reply.failed {
+            true => Err(reply.text.into()),
+            false => Ok(Self { text: reply.text, image: reply.image.map(Image::Sent) }),
+        }
     }
 }

@@ -1,15 +1,17 @@
 //! What every tool that reaches a node does: bind one job, and then see it through.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
-use hexis_mesh::{MeshError, Order};
+use hexis_mesh::{Event, Mesh, MeshError, Order};
 use hexis_policy::gate::Target;
-use hexis_protocol::output::{Excerpt, Record};
+use hexis_protocol::output::{Excerpt, Record, Stream};
 use hexis_protocol::{Call, JobId, JobState, text};
 use hexis_store::{Binding, Job};
 use tokio::fs::File;
 
-use super::{Failure, Output, Scene};
+use super::{Failure, Image, Output, Scene};
+use crate::config::Config;
 
 /// The very job that was decided on.
 #[derive(Default)]
@@ -25,20 +27,7 @@ impl NodeJob {
         node: &str,
         call: Call,
     ) -> Result<Option<Binding>, Failure> {
-        let timeout = match scene.config.settings.tools.timeout_s.duration() {
-            set if call.is_audio() => set.max(call.default_timeout()),
-            set => set,
-        };
-        let mut order = Order {
-            id: JobId::random(),
-            idempotency_key: None,
-            node: node.to_owned(),
-            call,
-            rule_hash: None,
-            timeout,
-            queue: false,
-            expiry: timeout,
-        };
+        let mut order = order(scene.config, node, call);
         let preview = scene.brain.mesh.preview(&order).await.map_err(explain)?;
         let (node_id, Call { capability, command, .. }) = (preview.node.id, order.call.clone());
         (order.node, order.rule_hash) = (node_id.to_string(), Some(preview.rule_hash.clone()));
@@ -68,7 +57,71 @@ impl NodeJob {
         text.extend(
             image.iter().map(|path| format!("\nThe capture is saved as {}", path.display())),
         );
-        Ok(Output { text, image })
+        Ok(Output { text, image: image.map(Image::Capture) })
+    }
+
+    /// For a job whose output is of use only whole.
+    pub async fn run_for_answer(self, scene: &Scene<'_>) -> Result<Vec<u8>, Failure> {
+        let order = self.order.ok_or("the call was never bound")?;
+        let cancelled = scene.caller.audience.cancelled.cancelled();
+        answer(&scene.brain.mesh, &order, hexis_mcp::MAX_MESSAGE, cancelled).await
+    }
+}
+
+pub(crate) fn order(config: &Config, node: &str, call: Call) -> Order {
+    let timeout = match config.settings.tools.timeout_s.duration() {
+        set if call.is_audio() => set.max(call.default_timeout()),
+        set => set,
+    };
+    Order {
+        id: JobId::random(),
+        idempotency_key: None,
+        node: node.to_owned(),
+        call,
+        rule_hash: None,
+        timeout,
+        queue: false,
+        expiry: timeout,
+    }
+}
+
+/// All the stdout of a job that ran to its end, if that is at most `most` bytes.
+pub(super) async fn answer(
+    mesh: &Arc<Mesh>,
+    order: &Order,
+    most: usize,
+    cancelled: impl Future<Output = ()>,
+) -> Result<Vec<u8>, Failure> {
+    let (job, mut follower) = mesh.submit_and_follow(order).await.map_err(explain)?;
+    let mut answer = Vec::new();
+    let collect = async {
+        loop {
+            match follower.next().await {
+                Event::Output(piece) if piece.stream == Stream::Stdout => {
+                    if piece.offset != answer.len() as u64 || piece.end() > most as u64 {
+                        break Err(format!(
+                            "the answer is over {} MiB, or was cut on its way",
+                            most >> 20
+                        ));
+                    }
+                    answer.extend(piece.data);
+                }
+                Event::Settled(job) => break Ok(*job),
+                _ => {}
+            }
+        }
+    };
+    let ended = tokio::select! {
+        ended = collect => ended,
+        () = cancelled => Err("the user cancelled it".to_owned()),
+    };
+    drop(follower);
+    match ended {
+        Ok(job) if job.exit_code.is_some() => Ok(answer),
+        Ok(job) => Err(report(&job, &Record::default()).into()),
+        Err(why) => {
+            Err(format!("{why}\n{}", report(&mesh.cancel(&job).await?, &Record::default())).into())
+        }
     }
 }
 

@@ -1,28 +1,40 @@
 //! `node_list`.
 
-use hexis_protocol::Capability;
+use hexis_mcp::Definition;
 use hexis_protocol::message::AliasOffer;
+use hexis_protocol::{Capability, text};
 use hexis_store::Node;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Failure, Output, Scene, Tool};
+use super::{Failure, Output, Scene, Tool, node_mcp};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NodeList {
     /// Only this node.
     node: Option<String>,
+    /// With a node, list the tools of this one of its mcp_servers.
+    server: Option<String>,
+    /// With a server, show only this tool.
+    tool: Option<String>,
 }
 
 impl Tool for NodeList {
     const NAME: &str = "node_list";
-    const DESCRIPTION: &str = "List the user's machines, and the aliases that each one will run.";
+    const DESCRIPTION: &str =
+        "List the user's machines, and the aliases and MCP servers that each one offers.";
     const COST: u32 = 0;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         let mesh = &scene.brain.mesh;
+        if let Some(server) = self.server.as_ref().filter(|server| !server.is_empty()) {
+            let node =
+                mesh.store().find_node(self.node.as_ref().ok_or("server needs a node")?).await?;
+            let tool = self.tool.as_deref().filter(|tool| !tool.is_empty());
+            return Ok(scene.cancellable(list_tools(scene, &node, server, tool)).await??.into());
+        }
         let nodes = match &self.node {
             Some(node) => vec![mesh.store().find_node(node).await?],
             None => mesh.store().nodes().await?,
@@ -35,8 +47,32 @@ impl Tool for NodeList {
     }
 }
 
+async fn list_tools(
+    scene: &Scene<'_>,
+    node: &Node,
+    server: &str,
+    tool: Option<&str>,
+) -> Result<String, Failure> {
+    let (brain, config, capability) = (scene.brain, scene.config, node_mcp::capability(server)?);
+    let tools = match tool {
+        Some(tool) => vec![brain.tool_on(config, node, &capability, tool).await?],
+        None => brain.tools_on(config, node, &capability).await?,
+    };
+    let whole = |it: &Definition| json!({"tool": it.name, "description": it.description, "arguments": it.schema});
+    let whole = tools.iter().map(|tool| whole(tool).to_string()).collect::<Vec<_>>().join("\n");
+    Ok(match tools.len() {
+        0 => "It offers no tools.".to_owned(),
+        2.. if whole.len() > scene.limit() => {
+            format!("Ask about one tool at a time: {}", text::join(tools.iter().map(|it| &it.name)))
+        }
+        _ => whole,
+    })
+}
+
 fn describe(node: &Node, online: bool) -> Value {
-    let actions = &node.approved & &node.offer.capabilities;
+    let mut actions = &node.approved & &node.offer.capabilities;
+    let servers: Vec<_> = actions.iter().filter_map(Capability::mcp_server).collect();
+    actions.retain(|action| action.mcp_server().is_none());
     let runs = actions.contains(&Capability::system_run());
     let state = match (online, node.offer.paused) {
         (false, _) => "offline",
@@ -46,6 +82,9 @@ fn describe(node: &Node, online: bool) -> Value {
     let aliases: Vec<_> = node.offer.aliases.iter().filter(|_| runs).map(describe_alias).collect();
     let mut shown =
         json!({"node": node.name, "state": state, "actions": actions, "aliases": aliases});
+    if !servers.is_empty() {
+        shown["mcp_servers"] = json!(servers);
+    }
     if !node.tags.is_empty() {
         shown["tags"] = json!(node.tags);
     }

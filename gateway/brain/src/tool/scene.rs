@@ -51,7 +51,7 @@ impl Scene<'_> {
     }
 
     /// One result may take about a third of the model's context.
-    fn most(&self) -> usize {
+    pub fn most(&self) -> usize {
         let settings = &self.config.settings;
         let model = settings.llm.provider.map(|provider| Model::unchecked(provider, settings));
         let set = settings.tools.max_output_bytes.get() as usize;

@@ -39,3 +39,23 @@ pub(super) fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T, String>
     }
     serde_path_to_error::deserialize(arguments).map_err(|error| error.to_string())
 }
+
+/// Checks arguments against somebody else's schema. One that is itself wrong is left to its author.
+pub(super) fn check(schema: &Value, arguments: &Value) -> Result<(), String> {
+    const NAME: &str = "urn:tool";
+    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    // By default, a reference could name any file.
+    compiler.use_loader(Box::new(boon::SchemeUrlLoader::new()));
+    let added = compiler.add_resource(NAME, schema.clone()).ok();
+    let Some(compiled) = added.and_then(|()| compiler.compile(NAME, &mut schemas).ok()) else {
+        return Ok(());
+    };
+    schemas.validate(arguments, compiled).map_err(|error| {
+        let causes: Vec<_> = error.causes.iter().map(ToString::to_string).collect();
+        causes.join("; ").replace("at '': ", "")
+    })
+}
+
+pub(super) fn wrong(tool: &str, why: &str) -> String {
+    format!("the arguments of {tool} are wrong: {why}")
+}

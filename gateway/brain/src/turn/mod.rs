@@ -2,6 +2,7 @@
 
 mod briefing;
 mod history;
+mod kit;
 mod window;
 
 use std::collections::HashMap;
@@ -13,16 +14,19 @@ use hexis_store::{Message, StoreError, ToolRequest};
 use jiff::Timestamp;
 use uuid::Uuid;
 
+use self::kit::Kit;
 use self::window::Window;
 use crate::config::Config;
 use crate::gate::Caller;
 use crate::provider::{Model, Picture, Prompt, Reply, Stop};
-use crate::tool::{self, Output, ToolInfo};
+use crate::tool::{self, Image, Output, Scene, ToolInfo};
 use crate::{Brain, BrainError, Ending, Event, Events, lock};
 
 pub const MAX_MESSAGE: usize = 256 * 1024;
 /// Further calls in one reply are answered, and not run.
 const MAX_CALLS_PER_STEP: usize = 16;
+/// What the result of a call that failed begins with.
+const FAILED: &str = "error: ";
 const TITLE_CHARACTERS: usize = 60;
 
 /// Where a message came from.
@@ -95,7 +99,7 @@ impl Brain {
             Venue::Chat(caller) => (Context::Chat, format!("the model, in a chat with {caller}")),
             Venue::Voice(node) => (Context::Voice, format!("the model, for a voice at {node}")),
         };
-        let caller = Caller { context, name, conversation: Some(id), approved_by: None, audience };
+        let caller = Caller { conversation: Some(id), ..Caller::new(context, name, audience) };
         tokio::spawn(Turn { venue, seat, caller, config, model, window }.run(text));
         Ok(events)
     }
@@ -118,18 +122,13 @@ impl Turn {
     }
 
     async fn steps(&mut self, text: &str) -> Result<(), Cut> {
-        let mut tools = tool::catalogue(&self.config);
-        tools.retain(|tool| tool.is_usable_in(self.caller.context));
-        let system = briefing::write(
-            &self.seat.brain,
-            &self.config,
-            &self.venue,
-            text,
-            &self.caller.audience,
-        )
-        .await;
+        let mut kit = Kit::pack(&self.scene(), text).await;
+        let system = briefing::write(&self.scene(), &self.venue, &kit.skills, text).await;
         let most = self.config.settings.chat.max_steps.get();
         for _ in 0..most {
+            let tools =
+                kit.tools(&self.scene(), self.window.messages(), self.model.context_tokens).await;
+            self.caller.offered = Some(tools.iter().map(|tool| tool.name.clone()).collect());
             let calls = self.ask_model(&system, &tools).await?;
             if calls.is_empty() {
                 return Ok(());
@@ -142,6 +141,10 @@ impl Turn {
             "the turn reached its limit of {most} steps (chat.max_steps). Say \"go on\" for more."
         );
         Err(Cut(Ending::Bounded, message))
+    }
+
+    fn scene(&self) -> Scene<'_> {
+        Scene { brain: &self.seat.brain, config: &self.config, caller: &self.caller }
     }
 
     /// Gets and stores the model's next message, and returns its calls.
@@ -202,22 +205,21 @@ impl Turn {
             self.seat.brain.call(&self.caller, &call.tool, call.arguments).await
         };
         let (text, picture) = match result {
-            Ok(Output { text, image: Some(png) }) => match self.look_at(png).await {
+            Ok(Output { text, image: Some(image) }) => match self.look_at(image).await {
                 Ok(picture) => (text, Some(picture)),
                 Err(why) => (format!("{text}\nYou cannot see it: {why}."), None),
             },
             Ok(Output { text, image: None }) => (text, None),
-            Err(why) => (format!("error: {why}"), None),
+            Err(why) => (format!("{FAILED}{why}"), None),
         };
         self.keep(Message::Tool { call_id: call.id, tool: call.tool, text }, picture).await
     }
 
-    async fn look_at(&self, png: std::path::PathBuf) -> Result<Picture, tool::Failure> {
+    async fn look_at(&self, image: Image) -> Result<Picture, tool::Failure> {
         if self.model.vision == Some(false) {
             return Err("this model takes no images".into());
         }
-        let provider = self.model.provider;
-        Ok(tokio::task::spawn_blocking(move || Picture::of(&png, provider)).await??)
+        Picture::of(image, self.model.provider.image_edge).await
     }
 
     async fn keep(&mut self, message: Message, picture: Option<Picture>) -> Result<(), Cut> {

@@ -59,8 +59,7 @@ impl Window {
         tools: &[ToolInfo],
         audience: &Audience,
     ) -> Result<(), Cut> {
-        let offered =
-            tools.iter().map(|tool| tokens(&(&tool.name, &tool.description, &tool.schema)));
+        let offered = tools.iter().map(tool_tokens);
         let fixed = tokens(&system) + offered.sum::<usize>() + REPLY_TOKENS.min(context_tokens / 4);
         let fits = self.shrink_to(context_tokens.saturating_sub(fixed));
         let limit = format!("the context limit of {context_tokens} tokens (llm.context_tokens)");
@@ -111,6 +110,10 @@ impl Window {
         let pictures = self.pictures[places.clone()].iter().flatten().count();
         self.messages[places].iter().map(tokens).sum::<usize>() + pictures * Picture::TOKENS
     }
+}
+
+pub(super) fn tool_tokens(tool: &ToolInfo) -> usize {
+    tokens(&(&tool.name, &tool.description, &tool.schema))
 }
 
 fn tokens(value: &impl Serialize) -> usize {

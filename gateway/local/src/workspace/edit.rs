@@ -43,7 +43,7 @@ impl Workspace {
             return Err(too_large(path));
         }
         let (content, count) = apply(&content, &args)?;
-        folder.replace(&name, &content, Some(&stat))?;
+        folder.replace(&name, &content, Some(&stat), false)?;
         let places = if count == 1 { "place" } else { "places" };
         Ok(format!("Edited {path:?} in {count} {places}."))
     }

@@ -28,6 +28,13 @@ impl Workspace {
         if args.path.ends_with('/') {
             return Err(Error::argument("path", "ends with a slash, so it names no file"));
         }
+        let verb =
+            if self.put(path, args.content.as_bytes(), false)? { "Replaced" } else { "Created" };
+        Ok(format!("{verb} {path:?}: {} bytes.", args.content.len()))
+    }
+
+    /// Writes a file, and says whether there was one. That keeps its mode.
+    pub fn put(&self, path: &Path, content: &[u8], executable: bool) -> Result<bool, Error> {
         let _turn = take_turn();
         let state = self.state();
         let (folder, name, old) = match self.resolve(path, &state)? {
@@ -46,9 +53,8 @@ impl Workspace {
                 (folder, name, None)
             }
         };
-        folder.replace(&name, args.content.as_bytes(), old.as_ref())?;
-        let verb = if old.is_some() { "Replaced" } else { "Created" };
-        Ok(format!("{verb} {path:?}: {} bytes.", args.content.len()))
+        folder.replace(&name, content, old.as_ref(), executable)?;
+        Ok(old.is_some())
     }
 }
 
@@ -65,6 +71,7 @@ impl Folder {
         name: &OsStr,
         content: &[u8],
         old: Option<&Stat>,
+        executable: bool,
     ) -> Result<(), Error> {
         let path = self.path.join(name);
         // A rename would not ask for the permission that writing in place does.
@@ -73,7 +80,11 @@ impl Folder {
         }
         let draft = format!(".hexis-{:016x}", rand::random::<u64>());
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mode = Mode::from_raw_mode(if old.is_some() { 0o600 } else { 0o666 });
+        let mode = Mode::from_raw_mode(match (old, executable) {
+            (Some(_), _) => 0o600,
+            (None, false) => 0o666,
+            (None, true) => 0o777,
+        });
         let file = openat(&self.fd, &draft, flags, mode).map_err(Error::io("write", &path))?;
         fill(file.into(), content, old)
             .and_then(|()| Ok(renameat(&self.fd, &draft, &self.fd, name)?))

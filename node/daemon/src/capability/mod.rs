@@ -2,6 +2,7 @@
 
 mod audio;
 pub(crate) mod helper;
+mod mcp;
 mod run;
 mod screen;
 
@@ -43,5 +44,6 @@ pub(crate) fn plan(home: &NodeHome, policy: &NodePolicy, call: &Call) -> Result<
 
 fn provider(capability: &Capability) -> Result<&'static Provider, String> {
     let found = PROVIDERS.iter().find(|provider| provider.name == capability.as_str());
+    let found = found.or(capability.mcp_server().map(|_| &mcp::PROVIDER));
     found.ok_or_else(|| format!("{capability} is unsupported by this version. Upgrade the node."))
 }

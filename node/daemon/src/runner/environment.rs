@@ -9,7 +9,6 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use hexis_policy::Permit;
-use hexis_protocol::JobId;
 use tokio::process::Command;
 
 pub(super) type Environment = BTreeMap<OsString, OsString>;
@@ -52,7 +51,7 @@ const DESKTOP: &[&str] = &[
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const SYSTEMD_PATIENCE: Duration = Duration::from_secs(2);
 
-pub(super) async fn build(job: JobId, permit: &Permit) -> Environment {
+pub(super) async fn build(permit: &Permit) -> Environment {
     let inherit = |name: &&str| Some((OsString::from(name), std::env::var_os(name)?));
     let mut environment = Environment::from([("PATH".into(), DEFAULT_PATH.into())]);
     environment.extend(ACCOUNT.iter().chain(DESKTOP).filter_map(inherit));
@@ -60,7 +59,6 @@ pub(super) async fn build(job: JobId, permit: &Permit) -> Environment {
         environment.extend(later_desktop().await);
     }
     environment.extend(permit.env().iter().map(|(name, value)| (name.into(), value.into())));
-    environment.insert(JOB_ID.into(), job.to_string().into());
     environment
 }
 

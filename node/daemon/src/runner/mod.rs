@@ -1,6 +1,7 @@
 //! The jobs that a node holds. They outlive the link that they came over.
 
 mod environment;
+mod errand;
 mod job;
 mod notary;
 mod pipe;
@@ -53,6 +54,7 @@ pub(crate) struct Runner {
     jobs: watch::Sender<HashMap<JobId, Arc<Job>>>,
     slots: Semaphore,
     inputs: Arc<Semaphore>,
+    pub servers: hexis_mcp::Pool,
 }
 
 impl Runner {
@@ -89,6 +91,7 @@ impl Runner {
             forgotten: Mutex::default(),
             slots: Semaphore::new(MAX_RUNNING_JOBS),
             inputs: Arc::new(Semaphore::new(MAX_INPUTS)),
+            servers: hexis_mcp::Pool::default(),
         })
     }
 
@@ -191,7 +194,12 @@ impl Runner {
         tracing::info!("Job {id} runs {}", text::argv(work.permit.argv()));
         let timeout = work.permit.timeout(Duration::from_millis(start.timeout_ms));
         let stdin = input.as_ref().map(|input| &input.file);
-        let outcome = supervise::run(id, &work, stdin, timeout, &job, &page).await;
+        let outcome = match work.permit.errand() {
+            Some(errand) => {
+                Box::pin(errand::run(&self.servers, &work.permit, errand, timeout, &job)).await
+            }
+            None => supervise::run(id, &work, stdin, timeout, &job, &page).await,
+        };
         drop((slot, input));
 
         let record = job.record();

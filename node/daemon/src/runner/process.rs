@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::io;
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use hexis_policy::Permit;
@@ -19,17 +20,21 @@ pub(super) fn spawn(
     stdin: Option<&File>,
 ) -> io::Result<Child> {
     let (program, args) = permit.argv().split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let home = || std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into());
     let mut command = Command::new(program);
     command
         .args(args)
         .env_clear()
         .envs(environment)
-        .current_dir(permit.cwd().map_or_else(home, Into::into))
+        .current_dir(working_folder(permit))
         .stdin(stdin.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from))
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
     // SAFETY: setsid is a single async-signal-safe system call, and allocates nothing.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     command.spawn()
+}
+
+pub(super) fn working_folder(permit: &Permit) -> PathBuf {
+    let home = || std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into());
+    permit.cwd().map_or_else(home, Into::into)
 }

@@ -23,7 +23,9 @@ pub(super) async fn run(
     page: &Page,
 ) -> Outcome {
     let permit = &work.permit;
-    let mut child = match process::spawn(permit, environment::build(id, permit).await, stdin) {
+    let mut variables = environment::build(permit).await;
+    variables.insert(environment::JOB_ID.into(), id.to_string().into());
+    let mut child = match process::spawn(permit, variables, stdin) {
         Ok(child) => child,
         Err(error) => {
             let program = text::escape(&permit.argv()[0]);

@@ -22,6 +22,7 @@ fn target() -> Target {
 fn waiting() -> ToolCall {
     let (node, argv) = ("desk".parse().unwrap(), vec!["a b".into(), "c".into()]);
     ToolCall {
+        definition: Some("d".into()),
         id: Uuid::new_v4(),
         tool: "node_invoke".into(),
         arguments: json!({"args": ["a\0b"]}),
@@ -113,7 +114,13 @@ async fn an_approval_that_comes_at_the_deadline_is_too_late() {
 async fn a_grant_stands_until_it_expires_or_is_revoked() {
     let store = ENGINE.store().await;
     let (tool, contexts) = ("node_invoke".to_owned(), [Context::Chat, Context::Voice].into());
-    let grant = Grant { tool, target: Some(target()), contexts, expires_at: at(100) };
+    let grant = Grant {
+        tool,
+        target: Some(target()),
+        definition: Some("d".into()),
+        contexts,
+        expires_at: at(100),
+    };
     let (id, created_by) = (Uuid::new_v4(), "cli".to_owned());
     let stored = StoredGrant { id, grant, created_by, created_at: at(0) };
     store.add_grant(&stored).await.unwrap();

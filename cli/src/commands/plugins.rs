@@ -1,0 +1,85 @@
+//! `hexis plugins`.
+
+use hexis_api::model::{Page, Plugin};
+use hexis_protocol::text;
+
+use crate::Result;
+use crate::client::Client;
+use crate::home::Home;
+use crate::json::Format;
+use crate::table::{Table, list};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the plugins, with their tools and routes
+    List(Format),
+    /// Load every plugin anew. One that fails keeps its last good version
+    Reload(Format),
+    /// Write a plugin with one tool, to start from
+    New { name: String },
+}
+
+impl Command {
+    pub fn run(self, home: &Home) -> Result {
+        match self {
+            Self::List(format) => {
+                let plugins: Vec<Plugin> = Client::connect(&home.instance)?.all("/plugins")?;
+                format.print(&plugins, |plugins| print(home, plugins))
+            }
+            Self::Reload(format) => {
+                let plugins = reload(&Client::connect(&home.instance)?)?;
+                format.print(&plugins, |plugins| print(home, plugins))?;
+                let failed: Vec<_> =
+                    plugins.iter().filter(|it| it.error.is_some()).map(|it| &it.name).collect();
+                if failed.is_empty() {
+                    Ok(())
+                } else {
+                    Err(format!("cannot load {}", list(failed)).into())
+                }
+            }
+            Self::New { name } => {
+                say!("{}", home.config().plugins().create(&name)?.display());
+                match Client::if_running(&home.instance)? {
+                    Some(client) => reload(&client)?.iter().for_each(warn),
+                    None => tell!("It loads when the gateway starts: hexis up"),
+                }
+                tell!(r#"To try it, run: hexis tools call {name} --args '{{"name": "you"}}'"#);
+                tell!("After you have edited it, run: hexis plugins reload");
+                Ok(())
+            }
+        }
+    }
+}
+
+fn reload(client: &Client) -> Result<Vec<Plugin>> {
+    Ok(client.patient().post::<Page<Plugin>>("/plugins/reload", &())?.items)
+}
+
+fn print(home: &Home, plugins: &[Plugin]) -> Result {
+    if plugins.is_empty() {
+        let folder = home.config().plugins();
+        tell!(
+            "No plugin is loaded from {}. To start one, run: hexis plugins new NAME",
+            folder.path().display()
+        );
+        return Ok(());
+    }
+    let mut table = Table::headed(["NAME", "STATE", "TOOLS", "ROUTES"]);
+    for plugin in plugins {
+        let state = match (plugin.loaded, &plugin.error) {
+            (true, None) => "loaded",
+            (true, Some(_)) => "last good version",
+            (false, _) => "failed",
+        };
+        table.row([&plugin.name, &state, &list(&plugin.tools), &list(&plugin.routes)]);
+    }
+    table.print()?;
+    plugins.iter().for_each(warn);
+    Ok(())
+}
+
+fn warn(plugin: &Plugin) {
+    for trouble in plugin.error.iter().chain(&plugin.warnings) {
+        tell!("{}: {}", text::escape(&plugin.name), text::escape_lines(trouble));
+    }
+}

@@ -1,0 +1,127 @@
+//! Hexis as an MCP server, to the official SDK's client.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hexis_testkit::display::Desktop;
+use hexis_testkit::mcp::Client;
+use hexis_testkit::wait_until;
+use hexis_testkit::world::{Gateway, Machine};
+use serde_json::{Value, json};
+
+use crate::agent::{agent_with_node, await_approval, run};
+use crate::api::{bearer, call};
+use crate::screen::mesh_with_screen;
+
+const MEMORY_TOOLS: [&str; 3] = ["remember", "recall", "sense_memory_availability"];
+
+/// On each transport, with a session and without.
+fn clients(gateway: &Gateway) -> impl Iterator<Item = Client> {
+    let token = gateway.ok("tokens create editor --scope mcp");
+    (0..4).map(move |way| match (way / 2, ["legacy", "auto"][way % 2]) {
+        (0, mode) => Client::on_stdio(gateway, mode),
+        (_, mode) => Client::on_http(gateway, mode, &token),
+    })
+}
+
+fn text(result: &Value) -> &str {
+    result["content"][0]["text"].as_str().unwrap()
+}
+
+#[test]
+fn a_client_gets_the_memory_tools_and_no_other() {
+    let (gateway, _model, node) = agent_with_node();
+    for (number, mut client) in clients(&gateway).enumerate() {
+        assert_eq!(client.tools(), MEMORY_TOOLS);
+        let content = format!("The kettle is in cupboard {number}");
+        assert_eq!(client.call("remember", json!({"content": content}))["isError"], false);
+        assert!(text(&client.call("recall", json!({"query": "kettle"}))).contains(&content));
+        for (tool, arguments) in [("node_invoke", run("note", &["x"])), ("shell", json!({}))] {
+            let refused = client.call(tool, arguments);
+            assert!(
+                refused["isError"] == true && text(&refused).contains("mcp context"),
+                "{refused}"
+            );
+        }
+        assert!(!client.process.said().contains("overheard"), "{}", client.process.said());
+    }
+    assert_eq!(node.read("notes"), "");
+}
+
+#[test]
+fn opened_node_tools_need_an_approval_or_a_grant_for_this_context() {
+    let (gateway, _model, node) = agent_with_node();
+    let mut client = Client::on_stdio(&gateway, "legacy");
+    assert_eq!(client.tools(), MEMORY_TOOLS);
+    gateway.ok("mcp open-nodes");
+    client.process.await_text("overheard notifications/tools/list_changed");
+    assert!(client.tools().contains(&"node_invoke".to_owned()));
+
+    gateway.ok("approvals grant --node desk --alias note --context chat");
+    for (decision, failed) in [("deny", true), ("approve", false)] {
+        let asked = client.begin("node_invoke", run("note", &[decision]));
+        gateway.ok(&format!("approvals {decision} {}", await_approval(&gateway)));
+        assert_eq!(client.answer(asked)["isError"], failed);
+    }
+    gateway.ok("approvals grant --node desk --alias note --context mcp");
+    assert!(text(&client.call("node_invoke", run("note", &["granted"]))).contains("granted"));
+    gateway.ok("mcp close-nodes");
+    assert_eq!(client.call("node_invoke", run("note", &["closed"]))["isError"], true);
+    assert_eq!(node.read("notes"), "approve\ngranted\n");
+}
+
+#[test]
+fn a_cancelled_request_cancels_its_job_or_withdraws_its_approval() {
+    let (gateway, _model, node) = agent_with_node();
+    gateway.ok("mcp open-nodes");
+    gateway.ok("approvals grant --node desk --alias work --context mcp");
+    for (earlier, mut client) in clients(&gateway).enumerate() {
+        let asked = client.begin("node_invoke", run("work", &[]));
+        wait_until("the job to run", || (node.runs() > earlier).then_some(()));
+        client.cancel(asked);
+        gateway.await_state(&gateway.latest_job(), "cancelled");
+
+        let asked = client.begin("node_invoke", run("note", &["x"]));
+        await_approval(&gateway);
+        client.cancel(asked);
+        wait_until("no approval", || (gateway.json("approvals list") == json!([])).then_some(()));
+    }
+    assert_eq!(gateway.json("tools log")[0]["decision"], "withdrawn");
+}
+
+#[test]
+fn a_capture_returns_as_an_image() {
+    let desktop = Desktop::x11();
+    let (gateway, _node) = mesh_with_screen(desktop.env());
+    gateway.ok("mcp open-nodes");
+    gateway.ok("approvals grant --node desk --action screen.capture --context mcp");
+    let capture = json!({"node": "desk", "action": "screen.capture"});
+    let image = &Client::on_stdio(&gateway, "auto").call("node_invoke", capture)["content"][1];
+    assert_eq!(image["mimeType"], "image/png");
+    let png = BASE64_STANDARD.decode(image["data"].as_str().unwrap()).unwrap();
+    desktop.monitors()[1].assert_shown_in(&png);
+}
+
+#[test]
+fn a_client_outlasts_a_gateway_that_starts_late_or_again() {
+    let machine = Machine::fresh();
+    let (mut client, query) = (Client::on_stdio(&machine, "legacy"), json!({"query": "x"}));
+    assert_eq!(client.tools(), MEMORY_TOOLS);
+    assert!(text(&client.call("recall", query.clone())).contains("hexis up"));
+    let mut gateway = Gateway::start_on(machine, "");
+    assert_eq!(client.call("recall", query.clone())["isError"], false);
+    gateway.restart();
+    assert_eq!(client.call("recall", query)["isError"], false);
+}
+
+#[test]
+fn the_scope_mcp_opens_that_route_alone() {
+    let gateway = Gateway::start();
+    let (mcp, read) = (bearer(&gateway, "mcp"), bearer(&gateway, "read"));
+    let status =
+        |path, token: &str| call(&gateway, path, &[("Authorization", token)], &json!({})).0;
+    let statuses = [
+        status("POST /mcp", ""),
+        status("POST /mcp", &read),
+        status("POST /memories/recall", &mcp),
+    ];
+    assert_eq!(statuses, [401, 403, 403]);
+}

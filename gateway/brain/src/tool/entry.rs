@@ -1,0 +1,176 @@
+//! Any tool, wherever it comes from, and what the settings make of it.
+
+use hexis_mcp::Definition;
+use hexis_plugins::PluginTool;
+use hexis_policy::gate::{Context, Terms};
+use hexis_protocol::ServerName;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::foreign::ForeignCall;
+use super::{ATTENDED, BuiltIn, PLUGIN, Prepared, REGISTRY, Tool, USUAL, ask_user, schema};
+use crate::config::{Config, ServerSpec, Settings};
+
+const PLUGIN_COST: u32 = 1;
+const SERVER_COST: u32 = 2;
+
+pub(crate) struct Entry {
+    pub name: String,
+    pub source: Source,
+    own: Terms,
+}
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    BuiltIn(&'static BuiltIn),
+    /// Only the server can say whether it has the tool. It is asked once the terms allow the call.
+    Server(ServerName),
+    Plugin(Box<PluginTool>),
+}
+
+/// A tool as the settings make it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ToolInfo {
+    pub name: String,
+    pub description: String,
+    #[serde(flatten)]
+    pub terms: Terms,
+    /// Why it cannot work as things are set up, while it cannot.
+    pub unavailable: Option<String>,
+    pub schema: Value,
+    pub mcp_server: Option<ServerName>,
+    pub plugin: Option<String>,
+    /// 2 for a tool that a model is offered only when it is relevant, and otherwise 1.
+    pub tier: u8,
+}
+
+/// The built-in tools.
+pub fn catalogue(config: &Config) -> Vec<ToolInfo> {
+    Entry::all_built_in().filter_map(|entry| entry.describe(config)).collect()
+}
+
+/// Whether the settings have no say over a tool.
+pub fn is_fixed(name: &str) -> bool {
+    name == ask_user::AskUser::NAME
+}
+
+impl ToolInfo {
+    pub fn is_usable_in(&self, context: Context) -> bool {
+        self.unavailable.is_none() && self.terms.admit(&self.name, context).is_ok()
+    }
+
+    /// What the settings call it.
+    pub fn key(&self) -> String {
+        key(&self.name, self.plugin.is_some())
+    }
+}
+
+impl Entry {
+    pub fn all_built_in() -> impl Iterator<Item = Self> {
+        REGISTRY.iter().map(Self::built_in)
+    }
+
+    pub fn built_in(tool: &'static BuiltIn) -> Self {
+        Self::new(tool.name, Source::BuiltIn(tool), tool.cost, tool.contexts, tool.needs_approval)
+    }
+
+    /// What nobody is asked about does not run where nobody watches.
+    pub fn of_server(name: &str, server: &ServerName, spec: &ServerSpec) -> Self {
+        let contexts = if spec.no_approval { ATTENDED } else { USUAL };
+        Self::new(name, Source::Server(server.clone()), SERVER_COST, contexts, !spec.no_approval)
+    }
+
+    pub fn of_plugin(tool: &PluginTool) -> Self {
+        Self::new(
+            &tool.definition.name,
+            Source::Plugin(tool.clone().into()),
+            PLUGIN_COST,
+            ATTENDED,
+            false,
+        )
+    }
+
+    fn new(
+        name: &str,
+        source: Source,
+        cost: u32,
+        contexts: &[Context],
+        needs_approval: bool,
+    ) -> Self {
+        let contexts = contexts.iter().copied().collect();
+        Self {
+            name: name.to_owned(),
+            source,
+            own: Terms { enabled: true, cost, contexts, needs_approval },
+        }
+    }
+
+    /// The capabilities that it uses on a node, the usual one first.
+    pub fn actions(&self) -> &'static [&'static str] {
+        if let Source::BuiltIn(tool) = self.source { tool.actions } else { &[] }
+    }
+
+    pub fn terms(&self, settings: &Settings) -> Terms {
+        let own = self.own.clone();
+        if is_fixed(&self.name) {
+            return own;
+        }
+        let (tools, key) =
+            (&settings.tools, key(&self.name, matches!(self.source, Source::Plugin(_))));
+        Terms {
+            enabled: tools.enabled.get(key.as_str()).copied().unwrap_or(own.enabled),
+            cost: tools.costs.get(key.as_str()).map_or(own.cost, |cost| cost.get()),
+            contexts: tools.contexts.get(key.as_str()).cloned().unwrap_or(own.contexts),
+            needs_approval: own.needs_approval || tools.ask_first.contains(key.as_str()),
+        }
+    }
+
+    pub fn obstacle(&self, config: &Config) -> Option<String> {
+        if let Source::BuiltIn(tool) = self.source { (tool.obstacle)(config) } else { None }
+    }
+
+    pub fn parse(&self, arguments: &Value) -> Result<Box<dyn Prepared>, String> {
+        let prepared = match self.source {
+            Source::BuiltIn(tool) => (tool.parse)(arguments),
+            _ => {
+                schema::parse(arguments).map(|object| Box::new(ForeignCall::new(self, object)) as _)
+            }
+        };
+        prepared.map_err(|why| schema::wrong(&self.name, &why))
+    }
+
+    /// `None` for an MCP server's tool, which takes [`Self::describe_as`].
+    pub fn describe(&self, config: &Config) -> Option<ToolInfo> {
+        match &self.source {
+            Source::BuiltIn(tool) => {
+                let own =
+                    Definition::new(self.name.clone(), tool.description.into(), (tool.schema)());
+                Some(self.describe_as(&own, config))
+            }
+            Source::Plugin(tool) => Some(self.describe_as(&tool.definition, config)),
+            Source::Server(_) => None,
+        }
+    }
+
+    pub fn describe_as(&self, definition: &Definition, config: &Config) -> ToolInfo {
+        let (mcp_server, plugin) = match &self.source {
+            Source::BuiltIn(_) => (None, None),
+            Source::Server(server) => (Some(server.clone()), None),
+            Source::Plugin(tool) => (None, Some(tool)),
+        };
+        ToolInfo {
+            name: self.name.clone(),
+            description: definition.description.clone(),
+            terms: self.terms(&config.settings),
+            unavailable: self.obstacle(config),
+            schema: definition.schema.clone(),
+            mcp_server,
+            plugin: plugin.map(|tool| tool.plugin.clone()),
+            tier: if plugin.is_some_and(|tool| tool.contextual) { 2 } else { 1 },
+        }
+    }
+}
+
+fn key(name: &str, is_plugins: bool) -> String {
+    format!("{}{name}", if is_plugins { PLUGIN } else { "" })
+}

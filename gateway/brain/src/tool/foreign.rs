@@ -1,0 +1,55 @@
+//! A call of an MCP server's tool or a plugin's.
+
+use futures_util::future::BoxFuture;
+use hexis_mcp::Arguments;
+use hexis_policy::gate::Pass;
+use hexis_store::Binding;
+
+use super::{Entry, Failure, Output, Prepared, Scene, Source, schema};
+use crate::extensions::Foreign;
+
+pub(super) struct ForeignCall {
+    name: String,
+    source: Source,
+    arguments: Arguments,
+    /// The very definition that was decided on.
+    bound: Option<Foreign>,
+}
+
+impl ForeignCall {
+    pub fn new(entry: &Entry, arguments: Arguments) -> Self {
+        Self { name: entry.name.clone(), source: entry.source.clone(), arguments, bound: None }
+    }
+}
+
+impl Prepared for ForeignCall {
+    fn bind<'a>(&'a mut self, scene: &'a Scene) -> BoxFuture<'a, Result<Option<Binding>, Failure>> {
+        Box::pin(async {
+            let finding = scene.brain.foreign(scene.config, &self.name, &self.source);
+            let tool = scene.cancellable(finding).await??.ok_or("it is a built-in tool")?;
+            schema::check(&tool.definition.schema, &self.arguments.clone().into())
+                .map_err(|why| schema::wrong(&self.name, &why))?;
+            self.bound = Some(tool);
+            Ok(None)
+        })
+    }
+
+    fn definition(&self) -> Option<String> {
+        self.bound.as_ref().map(Foreign::hash)
+    }
+
+    fn run<'a>(
+        self: Box<Self>,
+        _: Pass,
+        scene: &'a Scene,
+    ) -> BoxFuture<'a, Result<Output, Failure>> {
+        Box::pin(async move {
+            let Foreign { server, definition, .. } =
+                self.bound.ok_or("the call was never bound")?;
+            let patience = scene.config.settings.tools.timeout_s.duration();
+            let call =
+                server.call(&definition.name, Some(&definition.hash), self.arguments, patience);
+            Output::of(scene.cancellable(call).await?.map_err(|error| error.in_full())?.into())
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! `use_skill` and `unpack_skill`.
+
+use std::fmt::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use hexis_local::{ReadArgs, Workspace};
+use hexis_policy::gate::Context;
+use hexis_protocol::text;
+use hexis_skills::{MANIFEST, Skill};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::task::spawn_blocking;
+
+use super::{ATTENDED, Failure, Output, Scene, Tool};
+use crate::config::Config;
+
+pub(crate) const USE_SKILL: &str = "use_skill";
+const MAX_LISTED_FILES: usize = 40;
+const NONE: &str = "no skill is installed. To add one, run: hexis skills install PATH";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct UseSkill {
+    name: String,
+    /// Read this file of the skill's, in place of its instructions.
+    file: Option<String>,
+    /// The first line to read.
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct UnpackSkill {
+    name: String,
+}
+
+impl Tool for UseSkill {
+    const NAME: &str = USE_SKILL;
+    const DESCRIPTION: &str = "Load a skill: its instructions, and any tools that it brings.";
+    const COST: u32 = 0;
+
+    fn obstacle(config: &Config) -> Option<String> {
+        (config.servers.is_empty() && config.shelf.is_empty()).then(|| NONE.to_owned())
+    }
+
+    async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
+        let skill = scene.config.skill(&self.name)?;
+        let path = self.file.filter(|file| !file.is_empty()).unwrap_or_else(|| MANIFEST.to_owned());
+        let mut text = String::new();
+        if path == MANIFEST && self.offset.is_none_or(|line| line <= 1) {
+            text = introduce(&skill, scene).await?;
+        }
+        if let Some(folder) = skill.folder {
+            let (limit, page) =
+                (scene.limit(), ReadArgs { path, offset: self.offset, limit: None });
+            // As a workspace, which no path or link leads out of.
+            let read = move || Workspace::open(&folder, &[])?.read_file(page, limit);
+            text += &spawn_blocking(read).await??;
+        }
+        Ok(text.into())
+    }
+}
+
+impl Tool for UnpackSkill {
+    const NAME: &str = "unpack_skill";
+    const DESCRIPTION: &str =
+        "Copy a skill's files into the workspace, so that the shell can run its scripts.";
+    const COST: u32 = 2;
+    const CONTEXTS: &[Context] = ATTENDED;
+
+    fn obstacle(config: &Config) -> Option<String> {
+        config.shelf.is_empty().then(|| NONE.to_owned())
+    }
+
+    async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
+        let (skill, workspace) = (scene.config.skill(&self.name)?, scene.workspace()?);
+        let copy = move || -> Result<String, Failure> {
+            let folder = skill.folder.as_ref().ok_or("that skill has no files")?;
+            let (files, target) = (skill.files()?, Path::new(".skills").join(&skill.name));
+            for file in &files {
+                let source = folder.join(file);
+                let executable = source.metadata()?.permissions().mode() & 0o100 != 0;
+                workspace.put(&target.join(file), &std::fs::read(source)?, executable)?;
+            }
+            Ok(format!("Copied {} files to {}/ in the workspace.", files.len(), target.display()))
+        };
+        Ok(spawn_blocking(copy).await??.into())
+    }
+}
+
+/// Connects the skill's servers, and says what it brings.
+async fn introduce(skill: &Skill, scene: &Scene<'_>) -> Result<String, Failure> {
+    let mut text = format!("Loaded the skill {}.\n", skill.name);
+    for server in &skill.mcp_servers {
+        let _ = match scene.cancellable(scene.brain.tools_of(scene.config, server)).await? {
+            Ok(mut tools) => {
+                tools.retain(|tool| tool.is_usable_in(scene.caller.context));
+                let names = text::join(tools.iter().map(|tool| &tool.name));
+                writeln!(text, "You now have {} tools of {server}: {names}", tools.len())
+            }
+            Err(why) if skill.folder.is_none() => return Err(why.into()),
+            Err(why) => writeln!(text, "Some of its tools are missing: {why}"),
+        };
+    }
+    let mut files = skill.files().unwrap_or_default();
+    files.retain(|file| file != Path::new(MANIFEST));
+    files.sort_by_key(|file| file.components().count());
+    if !files.is_empty() {
+        let more = if files.len() > MAX_LISTED_FILES { " and more" } else { "" };
+        let names = text::join(
+            files.iter().take(MAX_LISTED_FILES).map(PathBuf::as_path).map(Path::display),
+        );
+        let _ = writeln!(text, "Its other files, which use_skill reads: {names}{more}");
+    }
+    Ok(text + "\n")
+}

@@ -1,0 +1,144 @@
+//! The front matter of a `SKILL.md`, as published skills really write it.
+
+use serde::Deserialize;
+use yaml_serde::Value;
+
+use crate::Skill;
+
+const MAX_NAME: usize = 64;
+/// The format's limit. A longer description is cut, since every prompt carries it.
+const MAX_DESCRIPTION: usize = 1024;
+
+/// Other agents' keys are passed over.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Front {
+    name: Option<String>,
+    description: Option<String>,
+    license: Value,
+    compatibility: Value,
+    allowed_tools: Value,
+    metadata: Value,
+}
+
+/// A skill with no name takes its folder's.
+pub(crate) fn parse(source: &str, folder_name: &str) -> Result<Skill, String> {
+    let mut lines = source.trim_start_matches('\u{feff}').trim_start().lines();
+    let is_fence = |line: &str| line.trim_end() == "---";
+    if !lines.next().is_some_and(is_fence) || !lines.clone().any(is_fence) {
+        return Err("it must begin with a name and a description between two lines of ---".into());
+    }
+    let yaml: Vec<&str> = lines.take_while(|line| !is_fence(line)).collect();
+    // The empty line stands for the fence, so that errors have the file's line numbers.
+    let read =
+        |lines: Vec<String>| yaml_serde::from_str::<Front>(&format!("\n{}", lines.join("\n")));
+    let front = read(yaml.iter().map(|&line| line.to_owned()).collect())
+        .or_else(|error| read(yaml.iter().map(|line| as_text(line)).collect()).or(Err(error)))
+        .map_err(|error| format!("its front matter is not YAML: {error}"))?;
+
+    let description = front.description.unwrap_or_default();
+    let description = description.split_whitespace().collect::<Vec<_>>().join(" ");
+    if description.is_empty() {
+        return Err("it has no description, by which the model would know when to load it".into());
+    }
+    Ok(Skill {
+        name: name(front.name.as_deref().unwrap_or(folder_name))?,
+        description: description.chars().take(MAX_DESCRIPTION).collect(),
+        license: front.license.as_str().map(str::to_owned),
+        compatibility: front.compatibility.as_str().map(str::to_owned),
+        tools: names(&front.allowed_tools).iter().map(|tool| own_spelling(tool)).collect(),
+        mcp_servers: names(&front.metadata["mcp-servers"]),
+        folder: None,
+    })
+}
+
+/// Many skills have a colon in an unquoted value, which other agents let pass.
+fn as_text(line: &str) -> String {
+    match line.split_once(": ").map(|(key, value)| (key, value.trim())) {
+        Some((key, value))
+            if !key.starts_with(' ') && !value.starts_with(['"', '\'', '|', '>']) =>
+        {
+            if value.is_empty() { line.to_owned() } else { format!("{key}: >-\n  {value}") }
+        }
+        _ => line.to_owned(),
+    }
+}
+
+/// "PDF Tools" is `pdf-tools`. The result is safe as a folder's name.
+fn name(written: &str) -> Result<String, String> {
+    let lower = written.to_lowercase();
+    let words =
+        lower.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    let name = words.collect::<Vec<_>>().join("-");
+    let fits = (1..=MAX_NAME).contains(&name.chars().count());
+    fits.then_some(name).ok_or(format!("its name takes 1 to {MAX_NAME} letters, digits and dashes"))
+}
+
+/// A list, or one text with spaces or commas. `Bash(git add:*)` is `Bash`.
+fn names(value: &Value) -> Vec<String> {
+    let items = value.as_sequence().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let text = items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
+    let outside = text.split('(').map(|part| part.rsplit(')').next().unwrap_or_default());
+    let mut names: Vec<String> = Vec::new();
+    for name in outside.flat_map(|part| part.split([' ', ',', '\n', '\t', '[', ']'])) {
+        if !name.is_empty() && !names.iter().any(|earlier| earlier == name) {
+            names.push(name.to_owned());
+        }
+    }
+    names
+}
+
+/// Other agents write `mcp__server__tool`.
+fn own_spelling(tool: &str) -> String {
+    if tool.starts_with("mcp__") { tool.replacen("__", "_", 2) } else { tool.to_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLEAN: &str = "---\nname: notes\ndescription: Keeps notes.\n---\n# Notes\n";
+
+    #[test]
+    fn a_file_reads_the_same_however_it_was_saved() {
+        let clean = parse(CLEAN, "x").unwrap();
+        assert_eq!((clean.name.as_str(), clean.description.as_str()), ("notes", "Keeps notes."));
+        for saved in [
+            format!("\u{feff}{CLEAN}"),
+            CLEAN.replace('\n', "\r\n"),
+            format!("\n{}", CLEAN.replace("---", "--- ")),
+            CLEAN.replace("\n# Notes\n", ""),
+            CLEAN.replace("Keeps notes.", ">\n  Keeps\n  notes.\nversion: 1.0"),
+        ] {
+            assert_eq!(parse(&saved, "x").unwrap(), clean, "{saved:?}");
+        }
+    }
+
+    #[test]
+    fn what_other_agents_let_pass_is_taken() {
+        let source = "---\nname: PDF Tools\ndescription: Use when: it's a PDF,\n  or: a scan\n\
+                      allowed-tools: Bash(git add:*), Bash(ls) mcp__fs__read_file\n\
+                      metadata:\n  mcp-servers: fs, notes\n---\n";
+        let skill = parse(source, "x").unwrap();
+        assert_eq!(skill.name, "pdf-tools");
+        assert_eq!(skill.description, "Use when: it's a PDF, or: a scan");
+        assert_eq!(skill.tools, ["Bash", "mcp_fs_read_file"]);
+        assert_eq!(skill.mcp_servers, ["fs", "notes"]);
+        assert_eq!(parse("---\ndescription: a\n---", "Its_Folder").unwrap().name, "its-folder");
+        assert_eq!(parse(&CLEAN.replace("e: notes", "e: ../../x"), "y").unwrap().name, "x");
+    }
+
+    #[test]
+    fn a_fault_is_named() {
+        for (source, why) in [
+            ("# Notes", "must begin with"),
+            ("---\nname: a\ndescription: b\n", "must begin with"),
+            ("---\nname: a\ndescripton: b\n---", "no description"),
+            ("---\nname: '..'\ndescription: b\n---", "its name"),
+            ("---\nname: a\ndescription: \"b\n---", "line 3"),
+        ] {
+            let error = parse(source, "x").unwrap_err();
+            assert!(error.contains(why), "{error}");
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! An MCP server that a node's owner offers, whole or in part.
+
+use std::collections::BTreeMap;
+
+use hexis_protocol::{Call, ServerName, text};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::{Permit, Refusal, Rule, RuleError, RuleSpec};
+
+/// As it is written in the policy file.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ServerSpec {
+    pub argv: Vec<String>,
+    /// Without this, every tool, also those that the server gains later.
+    pub tools: Option<Vec<String>>,
+    pub cwd: Option<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    pub timeout_seconds: Option<f64>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct ServerRule {
+    rule: Rule,
+    tools: Option<Vec<String>>,
+}
+
+/// The part of a permit that is for an MCP server. It never leaves the node.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Errand {
+    pub server: ServerName,
+    pub argv: Vec<String>,
+    pub request: Request,
+}
+
+/// All that a gateway can have a server asked.
+#[derive(Debug)]
+pub enum Request {
+    List { only: Option<Vec<String>> },
+    Call { tool: String, arguments: Map<String, Value>, seen: Option<String> },
+}
+
+impl ServerRule {
+    pub fn new(spec: ServerSpec) -> Result<Self, RuleError> {
+        let ServerSpec { argv, tools, cwd, env, timeout_seconds } = spec;
+        let rule = Rule::new(RuleSpec { argv, cwd, env, timeout_seconds, ..RuleSpec::default() })?;
+        Ok(Self { rule, tools })
+    }
+
+    /// The permit's argv describes the call, since a server's own often holds a key.
+    pub fn permit(
+        &self,
+        server: ServerName,
+        call: &Call,
+        salt: &[u8; 32],
+    ) -> Result<Permit, Refusal> {
+        let request = match (call.command.as_str(), call.args.as_slice()) {
+            (Call::LIST_TOOLS, []) => Request::List { only: self.tools.clone() },
+            (tool, _)
+                if self.tools.as_ref().is_some_and(|only| !only.iter().any(|it| it == tool)) =>
+            {
+                return Err(Refusal::ToolNotAllowed { server, tool: text::quote(tool) });
+            }
+            (tool, args @ ([_] | [_, _])) => Request::Call {
+                tool: tool.to_owned(),
+                arguments: serde_json::from_str(&args[0]).map_err(|_| Refusal::ToolArguments)?,
+                seen: args.get(1).cloned(),
+            },
+            _ => return Err(Refusal::ToolArguments),
+        };
+        let RuleSpec { argv, cwd, env, .. } = self.rule.spec().clone();
+        let shown = [call.capability.to_string(), call.command.clone()];
+        Ok(Permit {
+            argv: shown.into_iter().chain(call.args.first().cloned()).collect(),
+            cwd,
+            env,
+            longest: self.rule.timeout(),
+            rule_hash: self.rule.hash(salt),
+            errand: Some(Errand { server, argv, request }),
+        })
+    }
+}
