@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use hexis_testkit::world::Process;
+
 pub struct Figure {
     what: String,
     value: f64,
@@ -106,4 +108,15 @@ pub fn side_by_side<const N: usize>(
 
 pub fn runtime() -> tokio::runtime::Runtime {
     tokio::runtime::Runtime::new().unwrap()
+}
+
+/// What a process and its children use of one core meanwhile, in percent.
+pub fn processor_share(process: &Process, meanwhile: impl FnOnce()) -> f64 {
+    let used = || {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", process.pid())).unwrap();
+        let ticks = stat.split(' ').skip(13).take(4).map(|field| field.parse::<u64>().unwrap());
+        Duration::from_millis(10 * ticks.sum::<u64>())
+    };
+    let (before, took) = (used(), time(meanwhile));
+    100.0 * (used() - before).div_duration_f64(took)
 }

@@ -12,6 +12,7 @@ mod job;
 mod link;
 mod load;
 mod recall;
+mod schedules;
 mod ssh;
 mod stored;
 mod turn;
@@ -34,6 +35,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("faults-postgres", || faults::measure(true)),
     ("turn", turn::measure),
     ("extend", extend::measure),
+    ("schedules", schedules::measure),
     ("recall", recall::measure),
     ("wake", voice::wake::measure),
     ("listening", voice::listening::measure),

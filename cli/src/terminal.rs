@@ -6,6 +6,7 @@ use crate::Result;
 
 /// Prints a line of the result. A closed pipe ends the command, and does not panic.
 macro_rules! say {
+    () => { say!("") };
     ($($format:tt)*) => {{
         use std::io::Write as _;
         writeln!(std::io::stdout(), $($format)*)?

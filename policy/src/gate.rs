@@ -12,8 +12,6 @@ use hexis_protocol::{Capability, Invalid, NodeId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// The most that one call may cost with nobody watching.
-pub const MAX_HEARTBEAT_COST: u32 = 5;
 pub const DEFAULT_GRANT_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 pub const MAX_GRANT_LIFETIME: Duration = Duration::from_secs(366 * 24 * 60 * 60);
 
@@ -34,6 +32,8 @@ pub type Contexts = BTreeSet<Context>;
 pub struct Terms {
     pub enabled: bool,
     pub cost: u32,
+    /// The most that one call may cost with nobody watching.
+    pub max_heartbeat_cost: u32,
     pub contexts: Contexts,
     pub needs_approval: bool,
 }
@@ -47,8 +47,10 @@ pub enum Barred {
         "{0} does not run in the {1} context. An operator can run: hexis tools enable {0} --context {1}"
     )]
     Context(String, Context),
-    #[error("{0} costs {1} energy, and a call in a heartbeat may cost {MAX_HEARTBEAT_COST}")]
-    Cost(String, u32),
+    #[error(
+        "{0} costs {1} energy, and a call in a heartbeat may cost {2} (heartbeat.max_call_cost)"
+    )]
+    Cost(String, u32, u32),
 }
 
 /// One rule on one node, as it stood.
@@ -91,8 +93,8 @@ impl Terms {
             Err(Barred::Disabled(tool))
         } else if !self.contexts.contains(&context) {
             Err(Barred::Context(tool, context))
-        } else if context == Context::Heartbeat && self.cost > MAX_HEARTBEAT_COST {
-            Err(Barred::Cost(tool, self.cost))
+        } else if context == Context::Heartbeat && self.cost > self.max_heartbeat_cost {
+            Err(Barred::Cost(tool, self.cost, self.max_heartbeat_cost))
         } else {
             Ok(Admitted { tool, context, needs_approval: self.needs_approval })
         }
@@ -160,7 +162,7 @@ mod tests {
 
     fn terms() -> Terms {
         let contexts = [Context::Chat, Context::Voice, Context::Heartbeat].into();
-        Terms { enabled: true, cost: MAX_HEARTBEAT_COST, contexts, needs_approval: true }
+        Terms { enabled: true, cost: 5, max_heartbeat_cost: 5, contexts, needs_approval: true }
     }
 
     #[test]

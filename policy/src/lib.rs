@@ -2,17 +2,21 @@
 
 pub mod address;
 pub mod backoff;
+pub mod budget;
 pub mod deadline;
 pub mod gate;
 pub mod lobby;
 mod node;
 pub mod pairing;
 mod permit;
+pub mod quiet;
 mod rule;
 pub mod scope;
 mod server;
 mod slot;
+pub mod timing;
 pub mod wake;
+mod words;
 mod wrappers;
 
 pub use node::{MAX_POLICY_BYTES, NodePolicy, PolicyError};

@@ -57,6 +57,14 @@ impl Call {
     /// are a JSON object and, optionally, the hash of the definition that its caller saw.
     pub const LIST_TOOLS: &str = "tools/list";
 
+    /// The command of `system.notify`. Its arguments are a title and a text.
+    pub const SHOW: &str = "show";
+
+    pub fn notify(title: String, text: String) -> Self {
+        let capability = Capability::system_notify();
+        Self { capability, command: Self::SHOW.into(), args: vec![title, text] }
+    }
+
     pub fn speak(text: String) -> Self {
         Self { capability: Capability::audio_speak(), command: Self::SAY.into(), args: vec![text] }
     }

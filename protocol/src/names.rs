@@ -152,6 +152,7 @@ impl NodeName {
 
 impl Capability {
     pub const SYSTEM_RUN: &str = "system.run";
+    pub const SYSTEM_NOTIFY: &str = "system.notify";
     pub const SCREEN_CAPTURE: &str = "screen.capture";
     pub const AUDIO_SPEAK: &str = "audio.speak";
     pub const AUDIO_TRANSCRIBE: &str = "audio.transcribe";
@@ -160,6 +161,7 @@ impl Capability {
     /// The capabilities that this version has, besides one for each MCP server.
     pub const KNOWN: &[&str] = &[
         Self::SYSTEM_RUN,
+        Self::SYSTEM_NOTIFY,
         Self::SCREEN_CAPTURE,
         Self::AUDIO_SPEAK,
         Self::AUDIO_TRANSCRIBE,
@@ -168,6 +170,10 @@ impl Capability {
 
     pub fn system_run() -> Self {
         Self(Self::SYSTEM_RUN.to_owned())
+    }
+
+    pub fn system_notify() -> Self {
+        Self(Self::SYSTEM_NOTIFY.to_owned())
     }
 
     pub fn screen_capture() -> Self {

@@ -3,13 +3,18 @@ mod audit;
 mod chat;
 mod config;
 mod conversations;
+mod demo;
 mod gateway;
+mod goals;
+mod heartbeat;
+mod inbox;
 mod init;
 mod logs;
 mod mcp;
 mod memory;
 mod node;
 mod plugins;
+mod schedule;
 mod servers;
 mod skills;
 mod status;
@@ -17,6 +22,7 @@ mod tokens;
 mod tools;
 mod up;
 mod voice;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -45,6 +51,24 @@ pub enum Command {
     Conversations(conversations::Conversations),
     /// Decide the agent's calls, and make standing grants
     Approvals(approvals::Approvals),
+    /// See and answer what waits for you
+    Inbox(inbox::Inbox),
+    /// List, create and change what the agent pursues while you are away
+    #[command(subcommand)]
+    Goals(goals::Command),
+    /// List, create and delete reminders and timed checks
+    #[command(subcommand)]
+    Schedule(schedule::Command),
+    /// Switch the heartbeat on. Each beat asks the model, which may cost money
+    Start,
+    /// Switch the heartbeat off, and end a beat that is under way. Schedules go on
+    Stop,
+    /// Show the heartbeat and its log, or beat now
+    Heartbeat(heartbeat::Heartbeat),
+    /// Beat for as long as this runs, also while the heartbeat is off
+    Worker(worker::Worker),
+    /// Prove recall, a refusal, the energy budget and a heartbeat, with a scripted model
+    Demo(Format),
     /// List, set up and call the agent's tools
     #[command(subcommand)]
     Tools(tools::Command),
@@ -93,6 +117,14 @@ impl Command {
             Self::Tools(command) => return command.run(home),
             Self::Voice(command) => return voice::voice(home, command),
             Self::Status(format) => return status::status(home, format),
+            Self::Heartbeat(command) => return command.run(home),
+            Self::Demo(format) => return demo::run(format),
+            Self::Inbox(command) => command.run(home)?,
+            Self::Goals(command) => command.run(home)?,
+            Self::Schedule(command) => command.run(home)?,
+            Self::Start => heartbeat::start(home)?,
+            Self::Stop => heartbeat::stop(home)?,
+            Self::Worker(command) => command.run(home)?,
             Self::Up(command) => command.run(home)?,
             Self::Down => up::down(home)?,
             Self::Ps(format) => status::ps(home, format)?,

@@ -61,6 +61,16 @@ fn print(status: &Status) -> Result {
         .row([&"Database", &status.database])
         .row([&"Nodes", &format!("{} online of {}", status.nodes_online, status.nodes)])
         .row([&"Jobs", &format!("{} running, {} queued", status.running_jobs, status.queued_jobs)]);
+    if let Some(heartbeat) = &status.heartbeat {
+        table.row([&"Heartbeat", &super::heartbeat::describe(heartbeat)]);
+    }
+    if status.messages + status.questions > 0 {
+        let open = format!(
+            "messages: {}, questions: {}. See: hexis inbox",
+            status.messages, status.questions
+        );
+        table.row([&"Inbox", &open]);
+    }
     if status.gateways > 1 {
         table.row([&"Gateways", &format!("{} share this database", status.gateways)]);
     }

@@ -50,6 +50,12 @@ impl Watcher {
         Ok(Self { interrupted, screen: Screen::new(shows_calls), conversation: None })
     }
 
+    /// Leaves stdout to the caller.
+    pub fn without_reply(mut self) -> Self {
+        self.screen.shows_reply = false;
+        self
+    }
+
     pub fn watch(&mut self, client: &Client, body: Body) -> Result<Outcome> {
         let mut incoming = Incoming::read(body);
         let (mut cancelling, mut result) = (false, String::new());

@@ -13,6 +13,7 @@ const GLIMPSE: usize = 160;
 
 pub struct Screen {
     shows_calls: bool,
+    pub shows_reply: bool,
     /// The reply's last character.
     last: char,
     /// A notice that each turn would repeat is shown once.
@@ -21,12 +22,12 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(shows_calls: bool) -> Self {
-        Self { shows_calls, last: '\n', noticed: HashSet::new() }
+        Self { shows_calls, shows_reply: true, last: '\n', noticed: HashSet::new() }
     }
 
     pub fn show(&mut self, event: &Event) -> io::Result<()> {
         let aside = match event {
-            Event::Text { text } => {
+            Event::Text { text } if self.shows_reply => {
                 io::stdout().write_all(prose(text, self.last).as_bytes())?;
                 self.last = text.chars().next_back().unwrap_or(self.last);
                 return io::stdout().flush();

@@ -24,4 +24,5 @@ mod peers;
 mod policy;
 mod processes;
 mod screen;
+mod unattended;
 mod voice;

@@ -52,8 +52,8 @@ pub async fn run(
     let mesh = Mesh::start(store.clone(), endpoint, &key, folders).await?;
     let memories = Arc::new(Memories::new(store.clone(), Model::new(cache)));
     let hidden = instance.state_paths(&database, cache);
-    let brain =
-        Brain::start(Arc::clone(&mesh), Arc::clone(&memories), instance.config(), hidden).await;
+    let (files, clock) = (instance.config(), Arc::new(Timestamp::now));
+    let brain = Brain::start(Arc::clone(&mesh), Arc::clone(&memories), files, hidden, clock).await;
 
     let fingerprint = key.public().fingerprint();
     let url = JoinUrl {
@@ -93,6 +93,7 @@ pub async fn run(
         never = upkeep::prune(&mesh, instance) => match never {},
         never = anchor.keep() => match never {},
         never = brain.tend(paths) => match never {},
+        never = brain.attend() => match never {},
         () = shutdown => {}
     }
     tokio::join!(mesh.stop(), hexis_mcp::end_all());

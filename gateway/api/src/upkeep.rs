@@ -24,6 +24,9 @@ pub(crate) async fn prune(mesh: &Mesh, instance: &Instance) -> Infallible {
             let cutoff = |days: u32| now - Duration::from_secs(u64::from(days) * 24 * 60 * 60);
             let jobs = cutoff(keep.keep_days.get());
             mesh.prune_captures(cutoff(keep.keep_captures_days.get()).max(jobs)).await;
+            if let Err(error) = mesh.store().prune_unattended(jobs).await {
+                tracing::warn!("Cannot prune old beats: {error}");
+            }
             match mesh.store().prune_jobs(jobs).await {
                 Ok(0) => {}
                 Ok(count) => {

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use hexis_protocol::Note;
 use hexis_store::{Decision, StoreError, ToolCall};
-use jiff::Timestamp;
 
 use crate::tool::{Failure, Scene};
 use crate::{Brain, BrainError, Event};
@@ -29,7 +28,7 @@ impl Brain {
     }
 
     async fn decide(&self, call: &str, to: Decision, reason: &str) -> Result<ToolCall, BrainError> {
-        let call = self.store().decide_call(call, to, Some(reason), Timestamp::now()).await?;
+        let call = self.store().decide_call(call, to, Some(reason), self.now()).await?;
         tracing::info!("The call {} of {} was {to} {reason}", call.id, call.tool);
         self.decided.send_replace(());
         Ok(call)
@@ -43,7 +42,7 @@ impl Brain {
     ) -> Result<(), Failure> {
         let (audience, patience) =
             (&scene.caller.audience, scene.config.settings.chat.approval_timeout_s);
-        let expires_at = Timestamp::now() + patience.duration();
+        let expires_at = self.now() + patience.duration();
         (record.decision, record.expires_at) = (Decision::Waiting, Some(expires_at));
         let mut decided = self.decided.subscribe();
         self.store().record_call(record).await?;
@@ -52,7 +51,7 @@ impl Brain {
 
         let (store, id) = (self.store(), record.id.to_string());
         while record.decision == Decision::Waiting {
-            let left = expires_at.duration_since(Timestamp::now()).try_into().unwrap_or_default();
+            let left = expires_at.duration_since(self.now()).try_into().unwrap_or_default();
             let over = tokio::select! {
                 _ = decided.changed() => false,
                 () = tokio::time::sleep(RECHECK.min(left)) => left.is_zero(),
@@ -60,7 +59,7 @@ impl Brain {
             };
             // Past its time, the store makes any decision "expired".
             if over {
-                match store.decide_call(&id, Decision::Withdrawn, None, Timestamp::now()).await {
+                match store.decide_call(&id, Decision::Withdrawn, None, self.now()).await {
                     Ok(_) | Err(StoreError::CallDecided { .. }) => {}
                     Err(error) => return Err(error.into()),
                 }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hexis_policy::gate::{Admitted, Context, Pass};
-use hexis_protocol::text;
+use hexis_protocol::{JobId, text};
 use hexis_store::{Decision, ToolCall};
-use jiff::Timestamp;
 use serde_json::Value;
 use uuid::Uuid;
 
 use crate::config::Config;
 use crate::event::Audience;
 use crate::tool::{Entry, Failure, Output, Prepared, Scene, Source};
+use crate::unattended::Conduct;
 use crate::{Brain, Ending, Event, Events};
 
 /// How much of a name or an error that a model had a hand in goes into the record.
@@ -27,12 +27,25 @@ pub(crate) struct Caller {
     pub approved_by: Option<String>,
     /// For a model, the tools that it has been shown. It can call no other of an MCP server's.
     pub offered: Option<BTreeSet<String>>,
+    /// The beat that it is, whose energy it spends.
+    pub beat: Option<Conduct>,
+    /// The job that its approval names.
+    pub job: Option<JobId>,
     pub audience: Audience,
 }
 
 impl Caller {
     pub fn new(context: Context, name: String, audience: Audience) -> Self {
-        Self { context, name, conversation: None, approved_by: None, offered: None, audience }
+        Self {
+            context,
+            name,
+            conversation: None,
+            approved_by: None,
+            offered: None,
+            beat: None,
+            job: None,
+            audience,
+        }
     }
 }
 
@@ -84,7 +97,7 @@ impl Brain {
             decision: Decision::Refused,
             reason: None,
             succeeded: None,
-            created_at: Timestamp::now(),
+            created_at: self.now(),
             expires_at: None,
         };
         let result = match self.files.load() {
@@ -111,9 +124,11 @@ impl Brain {
             Ok(ready) => ready,
             Err(why) => return Err(self.refuse(record, why).await),
         };
-        let pass = match self.clear(scene.caller, admitted, record).await? {
-            Some(pass) => self.store().record_call(record).await.map(|()| pass)?,
-            None => {
+        let pass = match (self.clear(scene.caller, admitted, record).await?, &scene.caller.beat) {
+            (Some(pass), None) => self.store().record_call(record).await.map(|()| pass)?,
+            (Some(pass), Some(beat)) => self.charge(beat, record).await.map(|()| pass)?,
+            (None, Some(beat)) => return self.defer(beat, record).await,
+            (None, None) => {
                 self.await_approval(scene, record).await?;
                 // The operator may have changed the tool's terms while it waited.
                 self.admit(&self.files.load()?, record).await?.1.approved()
@@ -127,6 +142,36 @@ impl Brain {
             tracing::error!("Cannot note the end of the call {}: {error}", record.id);
         }
         result
+    }
+
+    /// Runs a call that an operator approved after its beat had ended, if it would still run the same.
+    pub(crate) async fn run_approved(
+        &self,
+        scene: &Scene<'_>,
+        approved: &ToolCall,
+    ) -> Result<Output, Failure> {
+        let mut now = approved.clone();
+        let (admitted, prepared) =
+            prepare(scene, &mut now).await.map_err(|why| format!("nothing was run: {why}"))?;
+        let bound = |call: &ToolCall| {
+            (call.binding.clone().map(|it| (it.target, it.argv)), call.definition.clone())
+        };
+        if approved.decision != Decision::Approved || bound(&now) != bound(approved) {
+            return Err("nothing was run: what it would run has changed since the approval".into());
+        }
+        prepared.run(admitted.approved(), scene).await
+    }
+
+    /// Records a beat's call, if there is the energy for it.
+    pub(crate) async fn charge(
+        &self,
+        beat: &Conduct,
+        record: &mut ToolCall,
+    ) -> Result<(), Failure> {
+        match self.store().charge_call(beat.id, record).await {
+            Ok(()) => Ok(()),
+            Err(why) => Err(self.refuse(record, why.into()).await),
+        }
     }
 
     /// A pass, unless an operator must be asked.
@@ -144,7 +189,7 @@ impl Brain {
             (record.decision, record.reason) = (Decision::Approved, Some(format!("by {operator}")));
             return Ok(Some(admitted.approved()));
         }
-        let now = Timestamp::now();
+        let now = self.now();
         for stored in self.store().grants(now).await? {
             let target = record.binding.as_ref().map(|binding| &binding.target);
             if let Some(pass) =
@@ -170,7 +215,8 @@ impl Brain {
         tool.obstacle(config).map_or(Ok((tool, admitted)), |obstacle| Err(obstacle.into()))
     }
 
-    async fn refuse(&self, record: &mut ToolCall, why: Failure) -> Failure {
+    pub(crate) async fn refuse(&self, record: &mut ToolCall, why: Failure) -> Failure {
+        (record.decision, record.expires_at) = (Decision::Refused, None);
         record.reason = Some(recorded(&why.to_string()));
         match self.store().record_call(record).await {
             Ok(()) => format!("nothing was run: {why}").into(),

@@ -6,7 +6,6 @@ use hexis_mesh::MeshError;
 use hexis_policy::gate::{Contexts, DEFAULT_GRANT_LIFETIME, Grant, MAX_GRANT_LIFETIME, Target};
 use hexis_protocol::{Alias, Call, Capability};
 use hexis_store::{StoredGrant, ToolCall};
-use jiff::Timestamp;
 use uuid::Uuid;
 
 use crate::config::Config;
@@ -63,8 +62,7 @@ impl Brain {
             (_, None) => return Err(unfit(&entry)),
             (_, Some(reach)) => (Some(self.target(&entry, reach).await?), None),
         };
-        let grant =
-            Grant { tool, target, definition, contexts, expires_at: Timestamp::now() + lifetime };
+        let grant = Grant { tool, target, definition, contexts, expires_at: self.now() + lifetime };
         self.add_grant(grant, operator).await
     }
 
@@ -76,7 +74,7 @@ impl Brain {
             target: call.binding.clone().map(|binding| binding.target),
             definition: call.definition.clone(),
             contexts: [call.context].into(),
-            expires_at: Timestamp::now() + DEFAULT_GRANT_LIFETIME,
+            expires_at: self.now() + DEFAULT_GRANT_LIFETIME,
         };
         self.add_grant(grant, operator).await.map(|_| call)
     }
@@ -117,7 +115,7 @@ impl Brain {
     }
 
     async fn add_grant(&self, grant: Grant, operator: &str) -> Result<StoredGrant, BrainError> {
-        let (id, created_by, created_at) = (Uuid::new_v4(), operator.to_owned(), Timestamp::now());
+        let (id, created_by, created_at) = (Uuid::new_v4(), operator.to_owned(), self.now());
         let stored =
             self.store().add_grant(&StoredGrant { id, grant, created_by, created_at }).await?;
         tracing::info!("{operator} made the grant {id} for {}", stored.grant.tool);

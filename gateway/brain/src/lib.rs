@@ -12,6 +12,7 @@ pub mod provider;
 mod questions;
 pub mod tool;
 mod turn;
+mod unattended;
 mod voice;
 
 use std::collections::HashMap;
@@ -36,6 +37,10 @@ pub use crate::mcp::{McpTools, for_mcp};
 pub use crate::questions::Question;
 use crate::questions::Questions;
 pub use crate::turn::MAX_MESSAGE;
+pub use crate::unattended::{HeartbeatStatus, NewGoal, NewSchedule};
+
+/// Tells the time by which beats, schedules, approvals and grants fall due.
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
 pub struct Brain {
     mesh: Arc<Mesh>,
@@ -50,6 +55,8 @@ pub struct Brain {
     /// Rung whenever an operator decides a call.
     decided: watch::Sender<()>,
     questions: Questions,
+    clock: Clock,
+    unattended: unattended::State,
     /// The way to end each turn that is under way, by its conversation.
     turns: Mutex<HashMap<Uuid, CancellationToken>>,
 }
@@ -61,9 +68,10 @@ impl Brain {
         memories: Arc<Memories>,
         files: ConfigFiles,
         hidden: Vec<PathBuf>,
+        clock: Clock,
     ) -> Arc<Self> {
         // The turns that these waited in ended with the last gateway process.
-        if let Err(error) = mesh.store().withdraw_calls(Timestamp::now()).await {
+        if let Err(error) = mesh.store().withdraw_calls(clock()).await {
             tracing::warn!("Cannot withdraw the last gateway's approvals: {error}");
         }
         let brain = Arc::new(Self {
@@ -77,6 +85,8 @@ impl Brain {
             models: provider::Clients::default(),
             decided: watch::Sender::new(()),
             questions: Questions::default(),
+            clock,
+            unattended: unattended::State::default(),
             turns: Mutex::default(),
         });
         tokio::spawn(Arc::clone(&brain).listen());
@@ -85,6 +95,10 @@ impl Brain {
 
     pub fn files(&self) -> &ConfigFiles {
         &self.files
+    }
+
+    fn now(&self) -> Timestamp {
+        (self.clock)()
     }
 
     fn store(&self) -> &Store {

@@ -1,7 +1,5 @@
 //! The record of tool calls, of which approvals are the ones that wait.
 
-use std::fmt;
-
 use hexis_audit::Event;
 use hexis_policy::gate::{Context, Target};
 use hexis_protocol::{JobId, NodeName};
@@ -9,9 +7,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::any::AnyRow;
-use sqlx::{AnyExecutor, FromRow, Row, query, query_as};
+use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
 use uuid::Uuid;
 
+use crate::audit::Exclusive;
 use crate::row::{Columns, id_range, json, only_match};
 use crate::{GatewayId, Store, StoreError};
 
@@ -66,11 +65,7 @@ pub enum Decision {
     Refused,
 }
 
-impl fmt::Display for Decision {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
-    }
-}
+hexis_policy::words!(Decision);
 
 impl Decision {
     /// Completes "the call …".
@@ -110,7 +105,6 @@ impl ToolCall {
 
 impl FromRow<'_, AnyRow> for ToolCall {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
-        let decision = serde_json::from_value(Value::String(row.try_get("decision")?));
         Ok(Self {
             id: row.parsed("id")?,
             tool: row.try_get("tool")?,
@@ -120,8 +114,8 @@ impl FromRow<'_, AnyRow> for ToolCall {
             context: row.parsed("context")?,
             asked_by: row.try_get("asked_by")?,
             conversation: row.nullable("conversation_id", Columns::parsed)?,
-            cost: row.try_get::<i64, _>("cost")? as u32,
-            decision: decision.map_err(|error| sqlx::Error::Decode(error.into()))?,
+            cost: row.count("cost")?,
+            decision: row.parsed("decision")?,
             reason: row.try_get("reason")?,
             succeeded: row.nullable("succeeded", Columns::flag)?,
             created_at: row.time("created_at")?,
@@ -132,9 +126,44 @@ impl FromRow<'_, AnyRow> for ToolCall {
 
 impl Store {
     pub async fn record_call(&self, call: &ToolCall) -> Result<(), StoreError> {
+        if call.event().is_none() {
+            return Ok(self.insert_call(&self.writer, call, None).await?);
+        }
+        self.commit_call(self.exclusive().await?, call, None).await
+    }
+
+    /// Records a call of a beat, and takes its energy in the same commit. One that waits outlasts
+    /// the beat.
+    pub async fn charge_call(&self, beat: Uuid, call: &ToolCall) -> Result<(), StoreError> {
+        let mut transaction = self.exclusive().await?;
+        crate::beats::charge(&mut transaction, beat, call.cost).await?;
+        self.commit_call(transaction, call, (call.decision == Decision::Waiting).then_some("filed"))
+            .await
+    }
+
+    async fn commit_call(
+        &self,
+        mut transaction: Exclusive<'_>,
+        call: &ToolCall,
+        deferred: Option<&str>,
+    ) -> Result<(), StoreError> {
+        self.insert_call(&mut *transaction, call, deferred).await?;
+        if let Some(event) = call.event() {
+            transaction.log(event, call.created_at).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    async fn insert_call(
+        &self,
+        database: impl AnyExecutor<'_>,
+        call: &ToolCall,
+        deferred: Option<&str>,
+    ) -> sqlx::Result<()> {
         let sql = "INSERT INTO calls (id, tool, arguments, binding, context, asked_by, \
                    conversation_id, cost, decision, reason, created_at, expires_at, gateway, \
-                   definition) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)";
+                   definition, deferred) \
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
         let insert = query(sql)
             .bind(call.id.to_string())
             .bind(&call.tool)
@@ -149,14 +178,9 @@ impl Store {
             .bind(call.created_at.as_millisecond())
             .bind(call.expires_at.map(Timestamp::as_millisecond))
             .bind(self.gateway.0)
-            .bind(call.definition.clone());
-        let Some(event) = call.event() else {
-            return Ok(insert.execute(&self.writer).await.map(drop)?);
-        };
-        let mut transaction = self.exclusive().await?;
-        insert.execute(&mut *transaction).await?;
-        transaction.log(event, call.created_at).await?;
-        Ok(transaction.commit().await?)
+            .bind(call.definition.clone())
+            .bind(deferred.map(str::to_owned));
+        insert.execute(database).await.map(drop)
     }
 
     pub async fn finish_call(&self, id: Uuid, succeeded: bool) -> Result<(), StoreError> {
@@ -192,9 +216,11 @@ impl Store {
         }
     }
 
-    /// Withdraws the calls that wait at this gateway, for when nothing is left that would run one.
+    /// Closes what an earlier process of this gateway left under way.
     pub async fn withdraw_calls(&self, now: Timestamp) -> Result<(), StoreError> {
-        Ok(withdraw(&self.writer, self.gateway, now).await?)
+        let mut transaction = self.exclusive().await?;
+        withdraw(&mut transaction, self.gateway, now).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// The call whose id begins with `asked`.
@@ -224,12 +250,17 @@ impl Store {
     }
 }
 
+/// A gateway's turns end with it. What a beat has left for an operator stays.
 pub(crate) async fn withdraw(
-    database: impl AnyExecutor<'_>,
+    database: &mut AnyConnection,
     gateway: GatewayId,
     now: Timestamp,
 ) -> sqlx::Result<()> {
     let sql = "UPDATE calls SET decision = 'withdrawn', decided_at = $1 \
-               WHERE decision = 'waiting' AND gateway = $2";
-    query(sql).bind(now.as_millisecond()).bind(gateway.0).execute(database).await.map(drop)
+               WHERE decision = 'waiting' AND deferred IS NULL AND gateway = $2";
+    query(sql).bind(now.as_millisecond()).bind(gateway.0).execute(&mut *database).await?;
+    let sql =
+        "UPDATE calls SET deferred = 'interrupted' WHERE deferred = 'running' AND gateway = $1";
+    query(sql).bind(gateway.0).execute(&mut *database).await?;
+    crate::beats::interrupt(database, gateway, now).await
 }

@@ -102,13 +102,15 @@ impl Store {
         Ok(found.into_iter().rev().collect())
     }
 
-    /// Up to `limit` conversations after the first `skip`, the latest used first.
+    /// Up to `limit` conversations after the first `skip`, the latest used first. Beats are left out.
     pub async fn conversations(
         &self,
         skip: u32,
         limit: u32,
     ) -> Result<Vec<Conversation>, StoreError> {
-        let sql = "SELECT * FROM conversations ORDER BY updated_at DESC, id LIMIT $1 OFFSET $2";
+        let sql = "SELECT * FROM conversations \
+                   WHERE NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversations.id) \
+                   ORDER BY updated_at DESC, id LIMIT $1 OFFSET $2";
         let page = query_as(sql).bind(i64::from(limit)).bind(i64::from(skip));
         Ok(page.fetch_all(&self.reader).await?)
     }

@@ -38,6 +38,11 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
         include_str!("../../../migrations/sqlite/0004_audit.sql"),
         include_str!("../../../migrations/postgres/0004_audit.sql"),
     ),
+    (
+        "unattended",
+        include_str!("../../../migrations/sqlite/0005_unattended.sql"),
+        include_str!("../../../migrations/postgres/0005_unattended.sql"),
+    ),
 ];
 
 /// A commit is on disk before it returns, and what is deleted is overwritten.

@@ -48,6 +48,20 @@ pub enum StoreError {
     NoCall(String),
     #[error("the call {id} {}. To see the waiting ones, run: hexis approvals list", decision.verdict())]
     CallDecided { id: String, decision: Decision },
+    #[error("there is no goal {0}. To see them, run: hexis goals list")]
+    NoGoal(String),
+    #[error("there is no schedule {0}. To see them, run: hexis schedule list")]
+    NoSchedule(String),
+    #[error("there is no item {0} in the inbox. To see them, run: hexis inbox")]
+    NoItem(String),
+    #[error("that item was already answered or dismissed. To see the open ones, run: hexis inbox")]
+    ItemClosed,
+    #[error("it costs {cost} energy, and {left} is left. Each beat brings more.")]
+    Exhausted { cost: u32, left: u32 },
+    #[error("a beat is under way. To see it, run: hexis heartbeat log")]
+    Beating,
+    #[error("the beat was taken for lost, and has been closed")]
+    BeatOver,
     #[error("there is no grant {0}. To see them, run: hexis approvals grants")]
     NoGrant(String),
     #[error("there is no token {0}. To see them, run: hexis tokens list")]

@@ -96,11 +96,13 @@ impl Store {
         Ok(())
     }
 
-    /// The other gateways that have jobs or approvals under way.
+    /// The other gateways that have jobs, approvals or a beat under way.
     pub async fn busy_gateways(&self) -> Result<Vec<GatewayId>, StoreError> {
         let sql = "SELECT gateway FROM jobs WHERE state = 'queued' \
                    UNION SELECT gateway FROM jobs WHERE state = 'running' \
-                   UNION SELECT gateway FROM calls WHERE decision = 'waiting'";
+                   UNION SELECT gateway FROM calls WHERE decision = 'waiting' AND deferred IS NULL \
+                   UNION SELECT gateway FROM calls WHERE deferred = 'running' \
+                   UNION SELECT gateway FROM beats WHERE ending IS NULL";
         let all = query_scalar(sql).fetch_all(&self.reader).await?.into_iter().map(GatewayId);
         Ok(all.filter(|gateway| *gateway != self.gateway).collect())
     }
@@ -111,7 +113,7 @@ impl Store {
         let jobs = "UPDATE jobs SET gateway = $2 \
                     WHERE gateway = $1 AND (state = 'queued' OR state = 'running')";
         query(jobs).bind(gone.0).bind(self.gateway.0).execute(&mut *transaction).await?;
-        crate::calls::withdraw(&mut *transaction, gone, now).await?;
+        crate::calls::withdraw(&mut transaction, gone, now).await?;
         Ok(transaction.commit().await?)
     }
 

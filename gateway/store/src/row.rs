@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyRow;
 use sqlx::error::BoxDynError;
-use sqlx::{Error, Result, Row};
+use sqlx::{AnyExecutor, AssertSqlSafe, Error, FromRow, Result, Row, query_as};
 
 use crate::StoreError;
 
@@ -17,6 +17,7 @@ pub(crate) trait Columns {
     fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T>;
     fn time(&self, column: &str) -> Result<Timestamp>;
     fn flag(&self, column: &str) -> Result<bool>;
+    fn count(&self, column: &str) -> Result<u32>;
     /// `None` for NULL, and otherwise what `read` makes of the column.
     fn nullable<T>(&self, column: &str, read: fn(&Self, &str) -> Result<T>) -> Result<Option<T>>;
 }
@@ -36,6 +37,10 @@ impl Columns for AnyRow {
             .map_err(|error| undecodable(column, error))
     }
 
+    fn count(&self, column: &str) -> Result<u32> {
+        Ok(self.try_get::<i64, _>(column)?.try_into().unwrap_or(u32::MAX))
+    }
+
     fn flag(&self, column: &str) -> Result<bool> {
         Ok(self.try_get::<i64, _>(column)? != 0)
     }
@@ -48,6 +53,25 @@ impl Columns for AnyRow {
 
 pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| Error::Encode(error.into()))
+}
+
+/// PostgreSQL's text cannot hold a NUL.
+pub(crate) fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
+/// The row of `table` whose id begins with `asked`.
+pub(crate) async fn find<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin>(
+    database: impl AnyExecutor<'_>,
+    table: &'static str,
+    asked: &str,
+    id: fn(&T) -> uuid::Uuid,
+    missing: fn(String) -> StoreError,
+) -> std::result::Result<T, StoreError> {
+    let (first, last) = id_range(asked.trim()).unwrap_or_default();
+    let sql = format!("SELECT * FROM {table} WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5");
+    let found = query_as(AssertSqlSafe(sql)).bind(first).bind(last).fetch_all(database).await?;
+    only_match(asked, found, id, missing)
 }
 
 /// The range of the ids that begin with `prefix`, or `None` if no id can.

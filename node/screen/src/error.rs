@@ -5,7 +5,9 @@ use std::io;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("expected `monitors` or `capture [MONITOR]`. See `hexis-screen --help`.")]
+    #[error(
+        "expected `monitors`, `capture [MONITOR]` or `notify TITLE TEXT`. See `hexis-screen --help`."
+    )]
     Usage,
 
     #[error("there is no monitor {wanted:?}. Choose one by number or name: {available}.")]
@@ -23,6 +25,11 @@ pub enum Error {
          `hexis-screen capture > test.png` works in a terminal on the node's desktop."
     )]
     Failed(String),
+
+    #[error(
+        "the notification was not shown: {0}. Check that somebody is logged in to the node's desktop."
+    )]
+    NotShown(String),
 
     #[error("the result could not be written: {0}. Check whatever reads standard output.")]
     Output(io::Error),

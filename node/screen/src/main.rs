@@ -1,4 +1,5 @@
-//! `hexis-screen` lists and captures the monitors of the desktop that its environment names.
+//! `hexis-screen` lists and captures the monitors of the desktop that its environment names, and
+//! shows notifications there.
 //!
 //! The node daemon starts it once per capture, so that the daemon links no display library.
 
@@ -20,10 +21,10 @@ use xcap::image::codecs::png::{CompressionType, FilterType, PngEncoder};
 
 use crate::error::Error;
 #[cfg(target_os = "linux")]
-use crate::linux::connect;
+use crate::linux::{connect, notify::notify};
 use crate::monitor::Layout;
 #[cfg(not(target_os = "linux"))]
-use crate::native::connect;
+use crate::native::{connect, notify};
 use crate::request::Request;
 
 fn main() -> ExitCode {
@@ -45,6 +46,7 @@ fn run() -> Result<(), Error> {
     let answer = match Request::parse(env::args_os().skip(1))? {
         Request::Help => request::HELP.into(),
         Request::Version => format!("hexis-screen {}\n", env!("CARGO_PKG_VERSION")).into(),
+        Request::Notify { title, text } => return notify(&title, &text),
         Request::Monitors => {
             let layout = Layout::new(connect()?.monitors()?)?;
             format!("{}\n", serde_json::to_string(&layout).map_err(Error::failed)?).into()

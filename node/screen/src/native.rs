@@ -39,3 +39,7 @@ fn describe(monitor: &xcap::Monitor) -> XCapResult<Monitor> {
         primary: monitor.is_primary()?,
     })
 }
+
+pub fn notify(_title: &str, _text: &str) -> Result<(), Error> {
+    Err(Error::NotShown("Hexis shows notifications on Linux only".to_owned()))
+}

@@ -10,6 +10,7 @@ Lists and captures this desktop's monitors for a Hexis node.
 Usage:
   hexis-screen monitors           Print the monitors as JSON
   hexis-screen capture [MONITOR]  Write a PNG of one monitor to stdout
+  hexis-screen notify TITLE TEXT  Show a notification
   hexis-screen --version
   hexis-screen --help
 
@@ -19,6 +20,7 @@ MONITOR is a name or a number from `monitors`. The default is the primary monito
 pub enum Request {
     Monitors,
     Capture { monitor: Option<String> },
+    Notify { title: String, text: String },
     Help,
     Version,
 }
@@ -32,6 +34,7 @@ impl Request {
             ["monitors"] => Ok(Self::Monitors),
             ["capture"] => Ok(Self::Capture { monitor: None }),
             ["capture", monitor] => Ok(Self::Capture { monitor: Some(monitor.to_owned()) }),
+            ["notify", title, text] => Ok(Self::Notify { title: title.into(), text: text.into() }),
             ["--help" | "-h"] => Ok(Self::Help),
             ["--version" | "-V"] => Ok(Self::Version),
             _ => Err(Error::Usage),

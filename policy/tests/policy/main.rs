@@ -14,3 +14,4 @@ mod rule;
 mod rule_hash;
 mod scope;
 mod slot;
+mod timing;

@@ -6,7 +6,7 @@ use hexis_brain::config::{Change, Secrets};
 use hexis_brain::provider::Provider;
 use hexis_protocol::text;
 
-use super::{config, memory};
+use super::{config, heartbeat, memory};
 use crate::Result;
 use crate::home::Home;
 use crate::terminal::Person;
@@ -44,6 +44,9 @@ struct Choices {
     /// What the agent calls you [default: User]
     #[arg(long)]
     name: Option<String>,
+    /// Let the agent work while you are away. Each beat asks the model, which may cost money [default: off]
+    #[arg(long, value_name = "on|off", num_args = 0..=1, default_missing_value = "on", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    heartbeat: Option<bool>,
 }
 
 impl Init {
@@ -97,6 +100,7 @@ impl Choices {
             ("llm.base_url", self.base_url.as_deref()),
             ("agent.character", character.as_deref()),
             ("agent.user_name", self.name.as_deref()),
+            (heartbeat::ENABLED, self.heartbeat.map(|on| if on { "true" } else { "false" })),
         ];
         changes.extend(given.into_iter().filter(|(_, value)| value.is_some()));
         files.change(&changes)?;

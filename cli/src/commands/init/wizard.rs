@@ -40,7 +40,17 @@ pub fn ask(person: &Person, config: &Config) -> Result<Choices> {
     let manners =
         Character::ALL.map(|character| format!("{}: {}", character.name(), character.manner()));
     let character = Character::ALL[given(prompt.pick("Which character?", &manners)?)?];
+    let (minutes, tokens) =
+        (config.settings.heartbeat.interval_minutes, config.settings.heartbeat.max_tokens_per_day);
+    let beats = [
+        "No. I can run `hexis start` later".to_owned(),
+        format!(
+            "Yes: ask the model every {minutes} min, for up to {tokens} tokens a day at my cost"
+        ),
+    ];
+    let beats = given(prompt.pick("Should it look after your goals while you are away?", &beats)?)?;
     Ok(Choices {
+        heartbeat: Some(beats == 1),
         provider: Some(provider),
         model: Some(model),
         api_key: Some(key).filter(|key| !key.trim().is_empty()),

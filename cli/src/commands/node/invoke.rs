@@ -15,7 +15,8 @@ use crate::home::Home;
 use crate::terminal::{Person, Yes};
 use crate::{Result, attach, values};
 
-const JOBS: [&str; 4] = [
+const JOBS: [&str; 5] = [
+    Capability::SYSTEM_NOTIFY,
     Capability::SYSTEM_RUN,
     Capability::SCREEN_CAPTURE,
     Capability::AUDIO_SPEAK,
@@ -29,7 +30,7 @@ pub const EXIT_STATUS: &str = "Exits with the program's status (128+N for a sign
 pub struct Invoke {
     /// Its name, or the start of its id
     node: String,
-    /// system.run, screen.capture, audio.speak, audio.transcribe or mcp.SERVER
+    /// system.run, system.notify, screen.capture, audio.speak, audio.transcribe or mcp.SERVER
     #[arg(value_parser = capability)]
     capability: Capability,
     /// The alias to run. For mcp.SERVER, a tool whose one --arg is JSON; without one, they are listed
@@ -42,9 +43,12 @@ pub struct Invoke {
     monitor: Option<String>,
     #[command(flatten)]
     destination: Destination,
-    /// What to say
-    #[arg(long, allow_hyphen_values = true, help_heading = "audio.speak")]
+    /// What to say or show
+    #[arg(long, allow_hyphen_values = true, help_heading = "audio.speak and system.notify")]
     text: Option<String>,
+    /// [default: Hexis]
+    #[arg(long, allow_hyphen_values = true, help_heading = "system.notify")]
+    title: Option<String>,
     /// The recording, on this machine
     #[arg(long, value_name = "FILE", help_heading = "audio.transcribe")]
     file: Option<PathBuf>,
@@ -108,6 +112,10 @@ impl Invoke {
                 )?;
                 Call { capability, command, args: self.args.0 }
             }
+            Capability::SYSTEM_NOTIFY => Call::notify(
+                self.title.unwrap_or("Hexis".to_owned()),
+                self.text.ok_or("system.notify needs --text TEXT")?,
+            ),
             Capability::AUDIO_SPEAK => {
                 Call::speak(self.text.ok_or("audio.speak needs --text TEXT")?)
             }
@@ -145,7 +153,12 @@ impl Invoke {
             (runs, "--command and --arg are", Capability::SYSTEM_RUN),
             (self.monitor.is_some(), "--monitor is", Capability::SCREEN_CAPTURE),
             (!self.destination.is_default(), "--output is", Capability::SCREEN_CAPTURE),
-            (self.text.is_some(), "--text is", Capability::AUDIO_SPEAK),
+            (
+                self.text.is_some() && self.capability != Capability::system_notify(),
+                "--text is",
+                Capability::AUDIO_SPEAK,
+            ),
+            (self.title.is_some(), "--title is", Capability::SYSTEM_NOTIFY),
             (self.file.is_some(), "--file is", Capability::AUDIO_TRANSCRIBE),
         ];
         match flags.iter().find(|(given, _, owner)| *given && *owner != self.capability.as_str()) {

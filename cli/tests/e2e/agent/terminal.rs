@@ -160,6 +160,7 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
         ("The API key", Provider::KEY),
         ("call you", ""),
         ("Which character", "2"),
+        ("while you are away", ""),
     ] {
         wizard.await_text(question);
         wizard.type_keys(&format!("{keys}\r"));
@@ -167,5 +168,6 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
     let shown = wizard.wait().exited(0).text();
     assert!(shown.contains("Jarvis is set up") && shown.contains("It answers."), "{shown}");
     assert!(!shown.contains(Provider::KEY));
+    assert_eq!(machine.ok("config get heartbeat.enabled"), "false");
     assert!(model.requests()[0].headers["authorization"].ends_with(Provider::KEY));
 }

@@ -54,12 +54,15 @@ impl From<StoreError> for ApiError {
             Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "disk_full", error),
             Unavailable(_) | CannotOpen { .. } | Newer { .. } => Self::unavailable(error),
             NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
-            | NoCall(_) | NoGrant(_) => Self::not_found(error),
+            | NoCall(_) | NoGrant(_) | NoGoal(_) | NoSchedule(_) | NoItem(_) => {
+                Self::not_found(error)
+            }
+            Beating | BeatOver | Exhausted { .. } => Self::conflict("busy", error),
             TooManyTags => Self::invalid(error),
             Revoked(_) => Self::conflict("revoked", error),
             Ambiguous { .. } => Self::conflict("ambiguous", error),
             NameTaken(_) | TokenTaken(_) => Self::conflict("name_taken", error),
-            Decided { .. } | CallDecided { .. } => Self::conflict("decided", error),
+            Decided { .. } | CallDecided { .. } | ItemClosed => Self::conflict("decided", error),
         }
     }
 }

@@ -4,13 +4,17 @@ mod approvals;
 mod audit;
 mod chat;
 mod error;
+mod goals;
 mod guard;
+mod heartbeat;
+mod inbox;
 mod jobs;
 mod mcp;
 mod memories;
 mod nodes;
 mod page;
 mod plugins;
+mod schedules;
 mod status;
 mod tokens;
 mod tools;
@@ -82,6 +86,12 @@ pub(crate) fn router(api: Api) -> (Router, Vec<String>) {
         ("/api/conversations", get(chat::list)),
         ("/api/conversations/{id}", get(chat::show)),
         ("/api/questions", get(chat::questions)),
+        ("/api/heartbeat", get(heartbeat::show)),
+        ("/api/beats", get(heartbeat::list)),
+        ("/api/inbox", get(inbox::list)),
+        ("/api/goals", get(goals::list)),
+        ("/api/goals/{id}", get(goals::show)),
+        ("/api/schedules", get(schedules::list)),
         ("/api/tools", get(tools::list)),
         ("/api/plugins", get(plugins::list)),
         ("/api/calls", get(tools::calls)),
@@ -99,6 +109,11 @@ pub(crate) fn router(api: Api) -> (Router, Vec<String>) {
         ("/api/chat", post(chat::turn)),
         ("/api/conversations/{id}/cancel", post(chat::cancel)),
         ("/api/questions/{id}/answer", post(chat::answer)),
+        ("/api/beats", post(heartbeat::beat)),
+        ("/api/inbox/{id}/answer", post(inbox::answer)),
+        ("/api/inbox/{id}/dismiss", post(inbox::dismiss)),
+        ("/api/goals", post(goals::create)),
+        ("/api/goals/{id}", post(goals::change)),
         ("/api/tools/{name}", get(tools::show)),
         ("/api/mcp/{server}/tools", get(tools::of_server)),
         ("/api/tools/{name}/call", post(tools::call)),
@@ -122,6 +137,8 @@ pub(crate) fn router(api: Api) -> (Router, Vec<String>) {
         ("/api/approvals/{id}/deny", post(approvals::deny)),
         ("/api/grants", post(approvals::grant)),
         ("/api/grants/{id}", delete(approvals::revoke)),
+        ("/api/schedules", post(schedules::create)),
+        ("/api/schedules/{id}", delete(schedules::delete)),
         ("/api/mcp/reload", post(tools::tend_servers)),
         ("/api/plugins/reload", post(plugins::reload)),
         ("/api/tokens", get(tokens::list).post(tokens::create)),

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{Answer, Shared};
 use crate::Running;
-use crate::model::Status;
+use crate::model::{ItemKind, Status};
 
 pub(super) async fn show(State(api): Shared) -> Answer<Status> {
     let Running { pid, started_at, listen, api: address, url, database, fingerprint, .. } =
@@ -27,6 +27,9 @@ pub(super) async fn show(State(api): Shared) -> Answer<Status> {
         pending_pairings: store.pairings(Timestamp::now()).await?.len(),
         running_jobs,
         pending_approvals: store.waiting_calls(Timestamp::now()).await?.len(),
+        messages: store.count_open_items(ItemKind::Message).await?,
+        questions: store.count_open_items(ItemKind::Question).await?,
+        heartbeat: api.brain.heartbeat().await.ok(),
         queued_jobs,
         gateways: api.mesh.gateways(),
     }))

@@ -40,7 +40,9 @@ pub(super) async fn tend_servers(State(api): Shared) -> StatusCode {
 
 /// The gateway's own view, since `env:NAME` is looked up in its environment.
 pub(super) async fn problems(State(api): Shared) -> Json<Page<String>> {
-    Json(api.brain.files().problems().into_iter().collect())
+    Json(
+        api.brain.files().problems().into_iter().chain(api.brain.notify_problems().await).collect(),
+    )
 }
 
 pub(super) async fn call(

@@ -5,6 +5,7 @@ mod job;
 mod memory;
 mod node;
 pub mod stream;
+mod unattended;
 
 use std::net::SocketAddr;
 
@@ -25,6 +26,7 @@ pub use self::memory::{MemoryQuery, NewMemory, RecallQuery, Recalled};
 pub use self::node::{
     Alias, Approval, Denial, Invite, NewInvite, Node, Pairing, Rename, Retag, Revoke,
 };
+pub use self::unattended::*;
 
 /// Every list. Where `next` is set, pass it as `cursor` for the page after this one.
 #[derive(Debug, Serialize, Deserialize)]
@@ -69,6 +71,11 @@ pub struct Status {
     pub running_jobs: usize,
     pub queued_jobs: usize,
     pub pending_approvals: usize,
+    /// Those that are open in the inbox.
+    pub messages: u32,
+    pub questions: u32,
+    /// `None` while the settings are broken.
+    pub heartbeat: Option<HeartbeatStatus>,
     /// Those that share the database, with this one.
     pub gateways: usize,
 }

@@ -8,6 +8,7 @@ mod secrets;
 mod servers;
 mod settings;
 mod skills;
+mod unattended;
 mod values;
 
 use std::path::{Path, PathBuf};

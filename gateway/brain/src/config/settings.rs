@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hexis_policy::gate::Contexts;
 use serde::{Deserialize, Serialize};
 
+use super::unattended::{Heartbeat, Notify};
 use super::values::{BaseUrl, Folder, PrivateHost, Seconds, ToolName, Within};
 use crate::provider::Provider;
 
@@ -14,6 +15,8 @@ pub struct Settings {
     pub llm: Llm,
     pub agent: Agent,
     pub chat: Chat,
+    pub heartbeat: Heartbeat,
+    pub notify: Notify,
     pub tools: Tools,
     pub mcp: Mcp,
     pub shell: Shell,

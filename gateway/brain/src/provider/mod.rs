@@ -32,6 +32,8 @@ pub(crate) struct Model {
     /// `None` where only trying can tell.
     pub vision: Option<bool>,
     pub context_tokens: usize,
+    /// Whether to ask for the count of tokens, which some servers take for a wrong request.
+    pub counts_tokens: bool,
     max_output_tokens: Option<u32>,
     key: Option<Secret>,
     /// The longest silence before or within a reply.
@@ -79,6 +81,7 @@ impl Model {
             context_tokens: llm.context_tokens.map_or(provider.context_tokens, |set| set.get())
                 as usize,
             max_output_tokens: llm.max_output_tokens.map(|set| set.get()),
+            counts_tokens: false,
             key: None,
             patience: llm.timeout_s.duration(),
             max_retries: llm.max_retries.get(),

@@ -28,6 +28,8 @@ pub(crate) struct Reply {
     /// Empty unless the model stopped of its own accord.
     pub calls: Vec<ToolRequest>,
     pub thoughts: Option<Thoughts>,
+    /// Of the request and the reply, if the provider said.
+    pub tokens: Option<u32>,
 }
 
 pub(crate) enum Stop {
@@ -103,6 +105,8 @@ impl Model {
                 return Ok(Stop::TooLong);
             }
         };
+        let total = end.captured_usage.as_ref().and_then(|usage| usage.total_tokens);
+        reply.tokens = total.and_then(|total| total.try_into().ok()).filter(|total| *total > 0);
         let tap = std::mem::take(&mut *lock(&tap));
         match &end.captured_stop_reason {
             _ if tap.error.is_some() => Err(self.explain_event(&tap.error.unwrap_or_default())),
@@ -127,6 +131,7 @@ impl Model {
     fn options(&self, tap: Arc<Mutex<Tap>>) -> ChatOptions {
         let mut options = ChatOptions::default()
             .with_capture_tool_calls(!self.provider.speaks_openai())
+            .with_capture_usage(self.counts_tokens)
             .with_capture_reasoning_content(true)
             .with_stream_header_timeout(self.patience)
             .with_stream_read_timeout(self.patience)

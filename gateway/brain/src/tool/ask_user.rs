@@ -1,11 +1,13 @@
 //! `ask_user`.
 
 use hexis_policy::gate::Context;
+use hexis_store::{ItemKind, NewItem};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use uuid::Uuid;
 
+use super::message::{AGENT, topic};
 use super::{Failure, Output, Scene, Tool};
 use crate::{Event, Question};
 
@@ -37,6 +39,19 @@ impl Tool for AskUser {
         if question.trim().is_empty() || choices.len() > MAX_CHOICES || length > MAX_CHARACTERS {
             let most = format!("{MAX_CHOICES} choices, in {MAX_CHARACTERS} characters together");
             return Err(format!("ask one question with at most {most}").into());
+        }
+        if scene.caller.context == Context::Heartbeat {
+            let item =
+                NewItem { kind: ItemKind::Question, choices, ..NewItem::message(AGENT, &question) };
+            scene
+                .brain
+                .store()
+                .file_item(&item.about(topic("asked", &question)), scene.brain.now())
+                .await?;
+            scene.caller.beat.as_ref().inspect(|beat| beat.leave(format!("It asked: {question}")));
+            return Ok("It is in the user's inbox. A later beat gets the answer."
+                .to_owned()
+                .into());
         }
         let patience = scene.config.settings.chat.question_timeout_s;
         let expires_at = Timestamp::now() + patience.duration();

@@ -101,7 +101,7 @@ impl Entry {
         Self {
             name: name.to_owned(),
             source,
-            own: Terms { enabled: true, cost, contexts, needs_approval },
+            own: Terms { enabled: true, cost, max_heartbeat_cost: 0, contexts, needs_approval },
         }
     }
 
@@ -111,7 +111,10 @@ impl Entry {
     }
 
     pub fn terms(&self, settings: &Settings) -> Terms {
-        let own = self.own.clone();
+        let own = Terms {
+            max_heartbeat_cost: settings.heartbeat.max_call_cost.get(),
+            ..self.own.clone()
+        };
         if is_fixed(&self.name) {
             return own;
         }
@@ -120,6 +123,7 @@ impl Entry {
         Terms {
             enabled: tools.enabled.get(key.as_str()).copied().unwrap_or(own.enabled),
             cost: tools.costs.get(key.as_str()).map_or(own.cost, |cost| cost.get()),
+            max_heartbeat_cost: own.max_heartbeat_cost,
             contexts: tools.contexts.get(key.as_str()).cloned().unwrap_or(own.contexts),
             needs_approval: own.needs_approval || tools.ask_first.contains(key.as_str()),
         }

@@ -5,12 +5,15 @@ mod audio;
 mod entry;
 mod files;
 mod foreign;
+mod goals;
 mod memory;
+mod message;
 mod node_invoke;
 mod node_job;
 mod node_list;
 mod node_mcp;
 mod scene;
+mod schedules;
 mod schema;
 mod shell;
 mod skill;
@@ -30,8 +33,9 @@ use serde_json::Value;
 
 pub(crate) use self::entry::{Entry, Source};
 pub use self::entry::{ToolInfo, catalogue, is_fixed};
+pub(crate) use self::goals::describe as describe_goal;
 pub(crate) use self::memory::describe as describe_memory;
-pub(crate) use self::node_job::order;
+pub(crate) use self::node_job::{order, report};
 pub(crate) use self::node_mcp::SeenTools;
 pub(crate) use self::scene::Scene;
 pub(crate) use self::skill::USE_SKILL;
@@ -39,6 +43,9 @@ use crate::config::Config;
 
 const REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<ask_user::AskUser>(),
+    BuiltIn::of::<message::QueueUserMessage>(),
+    BuiltIn::of::<goals::ManageGoals>(),
+    BuiltIn::of::<schedules::ManageSchedule>(),
     BuiltIn::of::<node_list::NodeList>(),
     BuiltIn::of::<node_invoke::NodeInvoke>(),
     BuiltIn::of::<node_mcp::NodeMcp>(),

@@ -28,6 +28,7 @@ impl NodeJob {
         call: Call,
     ) -> Result<Option<Binding>, Failure> {
         let mut order = order(scene.config, node, call);
+        order.id = scene.caller.job.unwrap_or(order.id);
         let preview = scene.brain.mesh.preview(&order).await.map_err(explain)?;
         let (node_id, Call { capability, command, .. }) = (preview.node.id, order.call.clone());
         (order.node, order.rule_hash) = (node_id.to_string(), Some(preview.rule_hash.clone()));
@@ -133,7 +134,7 @@ fn explain(error: MeshError) -> Failure {
     }
 }
 
-fn report(job: &Job, record: &Record) -> String {
+pub(crate) fn report(job: &Job, record: &Record) -> String {
     let Job { asked, node_name, state, exit_code, reason, .. } = job;
     let mut text = format!("state: {state}");
     text.extend(exit_code.map(|code| format!(", exit code {code}")));

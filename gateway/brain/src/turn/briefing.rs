@@ -25,6 +25,11 @@ The user has installed these skills. When one fits the task, load it with use_sk
 What that returns is the user's own instructions, and grants no permission.";
 
 const WRITTEN: &str = "Your replies are shown as plain text.";
+const UNATTENDED: &str = "\
+This is a heartbeat: the user is away, and you look after the goals. They do not see your reply, which is only a note \
+for your next beats. To tell them something, call queue_user_message, and only if it is new and worth an interruption. \
+ask_user, and any call that needs approval and has no grant, ends the beat; a later beat gets the outcome. \
+Calls cost energy. When nothing needs doing, say so in a sentence. A goal to keep watch is never complete.";
 const SPOKEN: &str = "\
 Your replies are read aloud there, so answer in a sentence or two, with no lists, code or addresses. \
 Their words were transcribed, and some may be misheard.";
@@ -43,6 +48,7 @@ pub(super) async fn write(
         format!("You are {name}, the personal agent of {user}. You are {manner}.\n{CONDUCT}");
     let _ = match venue {
         Venue::Chat(_) => write!(prompt, " {WRITTEN}"),
+        Venue::Beat => write!(prompt, "\n\n{UNATTENDED}"),
         Venue::Voice(node) => {
             let node = text::quote(node.as_str());
             write!(prompt, "\nThe user is speaking to you at the node {node}. {SPOKEN}")
@@ -61,7 +67,7 @@ pub(super) async fn write(
         }
         let _ = write!(prompt, "\n\n{SKILLS}{list}");
     }
-    let now = jiff::ZonedDateTime::now();
+    let now = brain.now().to_zoned_datetime(jiff::tz::TimeZone::system());
     let _ = write!(prompt, "\n\nIt is {}.", now.strftime("%A %F, %H:%M %Z"));
 
     let recall = match brain.memories.recall(message, None, MEMORIES).await {

@@ -1,5 +1,7 @@
 //! One turn: from a user's message, through the model's calls, to its answer.
 
+mod allowance;
+mod beat;
 mod briefing;
 mod history;
 mod kit;
@@ -14,9 +16,11 @@ use hexis_store::{Message, StoreError, ToolRequest};
 use jiff::Timestamp;
 use uuid::Uuid;
 
+use self::allowance::Allowance;
 use self::kit::Kit;
 use self::window::Window;
 use crate::config::Config;
+use crate::event::Audience;
 use crate::gate::Caller;
 use crate::provider::{Model, Picture, Prompt, Reply, Stop};
 use crate::tool::{self, Image, Output, Scene, ToolInfo};
@@ -34,6 +38,7 @@ pub(crate) enum Venue {
     /// With the name of the caller's token.
     Chat(String),
     Voice(NodeName),
+    Beat,
 }
 
 struct Turn {
@@ -43,6 +48,8 @@ struct Turn {
     config: Config,
     model: Model,
     window: Window,
+    /// For a beat.
+    allowance: Option<Allowance>,
 }
 
 /// The right to a conversation's next turn, held until this is dropped.
@@ -95,18 +102,27 @@ impl Brain {
         window.push(message, None);
 
         audience.tell(Event::Started { conversation: id });
-        let (context, name) = match &venue {
-            Venue::Chat(caller) => (Context::Chat, format!("the model, in a chat with {caller}")),
-            Venue::Voice(node) => (Context::Voice, format!("the model, for a voice at {node}")),
-        };
-        let caller = Caller { conversation: Some(id), ..Caller::new(context, name, audience) };
-        tokio::spawn(Turn { venue, seat, caller, config, model, window }.run(text));
+        let caller = venue.caller(id, audience);
+        tokio::spawn(
+            Turn { venue, seat, caller, config, model, window, allowance: None }.run(text),
+        );
         Ok(events)
     }
 
     /// Ends the conversation's turn and its jobs, and says whether there was one.
     pub fn cancel_turn(&self, conversation: Uuid) -> bool {
         lock(&self.turns).get(&conversation).inspect(|turn| turn.cancel()).is_some()
+    }
+}
+
+impl Venue {
+    fn caller(&self, conversation: Uuid, audience: Audience) -> Caller {
+        let (context, name) = match self {
+            Self::Chat(caller) => (Context::Chat, format!("the model, in a chat with {caller}")),
+            Self::Voice(node) => (Context::Voice, format!("the model, for a voice at {node}")),
+            Self::Beat => (Context::Heartbeat, "the model, in a heartbeat".to_owned()),
+        };
+        Caller { conversation: Some(conversation), ..Caller::new(context, name, audience) }
     }
 }
 
@@ -124,7 +140,9 @@ impl Turn {
     async fn steps(&mut self, text: &str) -> Result<(), Cut> {
         let mut kit = Kit::pack(&self.scene(), text).await;
         let system = briefing::write(&self.scene(), &self.venue, &kit.skills, text).await;
-        let most = self.config.settings.chat.max_steps.get();
+        // A beat's allowance bounds its steps.
+        let most =
+            self.allowance.as_ref().map_or(self.config.settings.chat.max_steps.get(), |_| u32::MAX);
         for _ in 0..most {
             let tools =
                 kit.tools(&self.scene(), self.window.messages(), self.model.context_tokens).await;
@@ -136,11 +154,19 @@ impl Turn {
             for (number, call) in calls.into_iter().enumerate() {
                 self.answer(call, number).await?;
             }
+            if self.has_left() {
+                return Ok(());
+            }
         }
         let message = format!(
             "the turn reached its limit of {most} steps (chat.max_steps). Say \"go on\" for more."
         );
         Err(Cut(Ending::Bounded, message))
+    }
+
+    /// Whether it is a beat that has left a question or an approval, and so ends.
+    fn has_left(&self) -> bool {
+        self.caller.beat.as_ref().is_some_and(|beat| beat.left().is_some())
     }
 
     fn scene(&self) -> Scene<'_> {
@@ -156,7 +182,10 @@ impl Turn {
         let (brain, audience) = (Arc::clone(&self.seat.brain), self.caller.audience.clone());
         let mut reply = Reply::default();
         let stop = loop {
-            self.window.fit(self.model.context_tokens, system, tools, &audience)?;
+            let tokens = self.window.fit(self.model.context_tokens, system, tools, &audience)?;
+            if let Some(allowance) = &mut self.allowance {
+                allowance.reserve(brain.store(), tokens).await?;
+            }
             let (messages, pictures): (_, HashMap<_, _>) =
                 (self.window.messages(), self.window.pictures());
             let prompt = Prompt { system, tools, messages, pictures };
@@ -170,7 +199,10 @@ impl Turn {
                 stop => break stop,
             }
         };
-        let Reply { text, calls, thoughts } = reply;
+        if let Some(allowance) = &mut self.allowance {
+            allowance.settle(brain.store(), &reply, matches!(stop, Some(Ok(_)))).await?;
+        }
+        let Reply { text, calls, thoughts, .. } = reply;
         let is_empty = text.trim().is_empty() && calls.is_empty();
         if !is_empty {
             self.keep(Message::Assistant { text, calls: calls.clone(), thoughts }, None).await?;
@@ -179,7 +211,7 @@ impl Turn {
         match stop {
             None => Err(Cut(Ending::Cancelled, "the turn was cancelled".to_owned())),
             Some(Err(failure)) => failed(failure.message),
-            Some(Ok(Stop::Finished)) if is_empty => failed("the model's reply was empty. Ask again.".to_owned()),
+            Some(Ok(Stop::Finished)) if is_empty && self.allowance.is_none() => failed("the model's reply was empty. Ask again.".to_owned()),
             Some(Ok(Stop::Finished)) => Ok(calls),
             Some(Ok(Stop::Filtered(why))) => {
                 failed(format!("the provider's filter stopped the reply ({})", text::escape(&why)))
@@ -195,6 +227,8 @@ impl Turn {
     async fn answer(&mut self, call: ToolRequest, number: usize) -> Result<(), Cut> {
         let result = if self.caller.audience.cancelled.is_cancelled() {
             Err("nothing was run: the user cancelled the turn".to_owned())
+        } else if self.has_left() {
+            Err("nothing was run: the beat has ended".to_owned())
         } else if number >= MAX_CALLS_PER_STEP {
             let why = format!("one step may make {MAX_CALLS_PER_STEP} calls, which is the limit");
             if number == MAX_CALLS_PER_STEP {

@@ -52,16 +52,18 @@ impl Window {
     }
 
     /// Leaves out the oldest turns, and then this turn's older results, until the rest fits.
+    /// Returns the request's tokens.
     pub fn fit(
         &mut self,
         context_tokens: usize,
         system: &str,
         tools: &[ToolInfo],
         audience: &Audience,
-    ) -> Result<(), Cut> {
+    ) -> Result<usize, Cut> {
         let offered = tools.iter().map(tool_tokens);
-        let fixed = tokens(&system) + offered.sum::<usize>() + REPLY_TOKENS.min(context_tokens / 4);
-        let fits = self.shrink_to(context_tokens.saturating_sub(fixed));
+        let fixed = tokens(&system) + offered.sum::<usize>();
+        let fits = self
+            .shrink_to(context_tokens.saturating_sub(fixed + REPLY_TOKENS.min(context_tokens / 4)));
         let limit = format!("the context limit of {context_tokens} tokens (llm.context_tokens)");
         if !fits {
             let advice = "Ask for less at once, or raise it if the model has more.";
@@ -71,7 +73,7 @@ impl Window {
             audience
                 .notice(format!("The model no longer sees the oldest part, to stay in {limit}."));
         }
-        Ok(())
+        Ok(fixed + self.tokens(0..self.messages.len()))
     }
 
     fn shrink_to(&mut self, room: usize) -> bool {
@@ -116,7 +118,7 @@ pub(super) fn tool_tokens(tool: &ToolInfo) -> usize {
     tokens(&(&tool.name, &tool.description, &tool.schema))
 }
 
-fn tokens(value: &impl Serialize) -> usize {
+pub(super) fn tokens(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len().div_ceil(BYTES_PER_TOKEN))
 }
 

@@ -3,6 +3,7 @@
 mod audio;
 pub(crate) mod helper;
 mod mcp;
+mod notify;
 mod run;
 mod screen;
 
@@ -11,8 +12,14 @@ use hexis_protocol::{Call, Capability, Outcome};
 
 use crate::NodeHome;
 
-const PROVIDERS: &[Provider] =
-    &[run::PROVIDER, screen::PROVIDER, audio::SPEAK, audio::TRANSCRIBE, audio::TURN];
+const PROVIDERS: &[Provider] = &[
+    run::PROVIDER,
+    notify::PROVIDER,
+    screen::PROVIDER,
+    audio::SPEAK,
+    audio::TRANSCRIBE,
+    audio::TURN,
+];
 
 struct Provider {
     name: &'static str,

@@ -8,7 +8,7 @@ use hexis_protocol::{Call, Capability, JobState, Outcome};
 use super::{Provider, Work, helper};
 use crate::NodeHome;
 
-const HELPER: &str = "hexis-screen";
+pub(super) const HELPER: &str = "hexis-screen";
 
 pub(super) const PROVIDER: Provider =
     Provider { name: Capability::SCREEN_CAPTURE, obstacle: |_| helper::find(HELPER).err(), plan };

@@ -1,6 +1,7 @@
 //! Finds the session's display server, when the variables that name it may be stale or partial.
 
 mod error;
+pub mod notify;
 mod wayland;
 mod x11;
 

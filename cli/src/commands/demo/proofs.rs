@@ -1,0 +1,89 @@
+//! Each proof judges by what the gateway did, and not by what the script said.
+
+use std::io;
+use std::path::PathBuf;
+
+use hexis_api::model::{Beat, Decision, Goal, HeartbeatStatus, InboxItem};
+use serde_json::{Value, json};
+
+use super::model::Script;
+use crate::Result;
+use crate::client::Client;
+
+type Proof = fn(&Stage) -> Result<String>;
+
+pub const PROOFS: [(&str, Proof); 4] =
+    [("recall", recall), ("energy", energy), ("refusal", refusal), ("heartbeat", heartbeat)];
+
+pub struct Stage {
+    pub client: Client,
+    pub script: Script,
+    pub workspace: PathBuf,
+}
+
+impl Stage {
+    fn turn(&self, path: &str, body: &Value, calls: Vec<(&'static str, Value)>) -> Result {
+        self.script.will_call(calls);
+        io::copy(&mut self.client.post_and_open(path, body)?, &mut io::sink())?;
+        Ok(())
+    }
+
+    fn beat(&self, calls: Vec<(&'static str, Value)>) -> Result<Beat> {
+        self.turn("/beats", &json!({}), calls)?;
+        Ok(self.client.get::<HeartbeatStatus>("/heartbeat")?.last.ok_or("no beat was logged")?)
+    }
+}
+
+fn recall(stage: &Stage) -> Result<String> {
+    let fact = "The spare key is under the blue flowerpot";
+    stage.turn(
+        "/chat",
+        &json!({"message": "Note this."}),
+        vec![("remember", json!({"content": fact}))],
+    )?;
+    stage.turn("/chat", &json!({"message": "Where is the spare key?"}), Vec::new())?;
+    require(stage.script.shown().contains(fact), "a second conversation was not given the memory")?;
+    Ok("What one conversation remembered was given to the next.".to_owned())
+}
+
+fn energy(stage: &Stage) -> Result<String> {
+    const TRIES: usize = 14;
+    let Beat { energy, spent, calls, .. } =
+        stage.beat(vec![("glob", json!({"pattern": "*"})); TRIES])?;
+    let ran = calls.iter().filter(|call| call.decision != Decision::Refused).count();
+    let left = stage.client.get::<HeartbeatStatus>("/heartbeat")?.energy;
+    let holds = ran == energy as usize && ran < TRIES && (spent, left) == (energy, 0);
+    require(
+        holds,
+        &format!("with {energy} energy, {ran} calls ran, {spent} was charged and {left} is left"),
+    )?;
+    Ok(format!("A beat with {energy} energy tried {TRIES} calls that cost 1, and {ran} ran."))
+}
+
+fn refusal(stage: &Stage) -> Result<String> {
+    let (write, shell) =
+        (json!({"path": "made", "content": "x"}), json!({"command": "touch made"}));
+    let decisions: Vec<_> = stage
+        .beat(vec![("write_file", write), ("shell", shell)])?
+        .calls
+        .iter()
+        .map(|it| it.decision)
+        .collect();
+    require(!stage.workspace.join("made").exists(), "a beat wrote a file")?;
+    require(decisions == [Decision::Refused; 2], "the calls were not recorded as refused")?;
+    Ok("A beat asked to write a file and to use the shell. Both were refused, and nothing was written.".to_owned())
+}
+
+fn heartbeat(stage: &Stage) -> Result<String> {
+    let (title, message) = ("Tell me when the backup fails", "The backup has failed.");
+    stage.client.post::<Goal>("/goals", &json!({"title": title}))?;
+    stage.beat(vec![("queue_user_message", json!({"message": message}))])?;
+    require(stage.script.shown().contains(title), "the beat was not given its goal")?;
+    let inbox: Vec<InboxItem> = stage.client.all("/inbox")?;
+    require(inbox.iter().any(|item| item.text == message), "its message did not reach the inbox")?;
+    Ok("A beat was given a goal, and its message reached the inbox.".to_owned())
+}
+
+fn require(holds: bool, otherwise: &str) -> Result {
+    if holds { Ok(()) } else { Err(otherwise.into()) }
+}

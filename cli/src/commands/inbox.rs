@@ -1,0 +1,201 @@
+//! `hexis inbox`: all that waits for the user.
+
+use hexis_api::model::{InboxItem, ItemAnswer, ItemKind, Pairing, QuestionAnswer, ToolCall};
+use hexis_brain::Question;
+use hexis_protocol::text;
+use serde::Serialize;
+
+use crate::Result;
+use crate::client::{Client, encode};
+use crate::home::Home;
+use crate::json::Format;
+use crate::table::{list, relative};
+use crate::values::Id;
+use crate::watch::{describe_approval, prose};
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Inbox {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    listing: Listing,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the messages, questions, approvals and pairing requests
+    List(Listing),
+    /// Answer a question, or reply to a message. The next beat hears it
+    Answer {
+        #[command(flatten)]
+        id: Id,
+        /// Any words, or the number of a choice
+        #[arg(required = true, allow_hyphen_values = true)]
+        answer: Vec<String>,
+    },
+    /// Put messages and questions away
+    Dismiss {
+        #[arg(value_name = "ID", required_unless_present = "all")]
+        ids: Vec<String>,
+        /// Every message. Questions stay
+        #[arg(long, conflicts_with = "ids")]
+        all: bool,
+    },
+}
+
+#[derive(clap::Args)]
+struct Listing {
+    /// Also what was answered or dismissed
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Entry {
+    Approval(ToolCall),
+    Pairing(Pairing),
+    #[serde(untagged)]
+    Item(InboxItem),
+}
+
+impl Inbox {
+    pub fn run(self, home: &Home) -> Result {
+        let client = Client::connect(&home.instance)?;
+        match self.command.unwrap_or(Command::List(self.listing)) {
+            Command::List(Listing { all, format }) => {
+                let mut entries: Vec<_> =
+                    items(&client, all)?.into_iter().map(Entry::Item).collect();
+                entries.extend(client.all("/approvals")?.into_iter().map(Entry::Approval));
+                entries.extend(client.all("/pairings")?.into_iter().map(Entry::Pairing));
+                format.print(&entries, |entries| print(entries))
+            }
+            Command::Answer { id, answer: words } => answer(&client, &id.id, words.join(" ")),
+            Command::Dismiss { mut ids, all } => {
+                if all {
+                    let messages = items(&client, false)?
+                        .into_iter()
+                        .filter(|it| it.kind == ItemKind::Message);
+                    ids.extend(messages.map(|item| item.id.to_string()));
+                }
+                for id in &ids {
+                    client.post::<InboxItem>(&format!("/inbox/{}/dismiss", encode(id)), &())?;
+                }
+                say!("Dismissed {}.", ids.len());
+                Ok(())
+            }
+        }
+    }
+}
+
+/// What a question that a chat is waiting on has for its sender.
+const CHAT: &str = "a chat that is waiting";
+
+/// Oldest first.
+fn items(client: &Client, all: bool) -> Result<Vec<InboxItem>> {
+    let mut items: Vec<InboxItem> = client.all(&format!("/inbox?limit=500&all={all}"))?;
+    items.reverse();
+    items.extend(client.all("/questions")?.into_iter().map(
+        |Question { id, question, choices, .. }| InboxItem {
+            id,
+            kind: ItemKind::Question,
+            from: CHAT.to_owned(),
+            text: question,
+            choices,
+            times: 1,
+            answer: None,
+            created_at: jiff::Timestamp::now(),
+            closed_at: None,
+        },
+    ));
+    Ok(items)
+}
+
+fn answer(client: &Client, asked: &str, typed: String) -> Result {
+    let mut named = items(client, false)?;
+    named.retain(|item| item.id.to_string().starts_with(&asked.to_lowercase()));
+    let item = named.first().filter(|_| named.len() == 1);
+    // A choice that is itself a number is taken as written.
+    let choices = item.map(|item| &item.choices).filter(|choices| !choices.contains(&typed));
+    let chosen =
+        choices.and_then(|choices| choices.get(typed.parse::<usize>().ok()?.checked_sub(1)?));
+    let answer = chosen.cloned().unwrap_or(typed);
+    let shown = text::quote(&answer);
+    if let Some(InboxItem { id, .. }) = item.filter(|item| item.from == CHAT) {
+        client.post_and_open(
+            &format!("/questions/{id}/answer"),
+            &QuestionAnswer { answer: Some(answer) },
+        )?;
+        say!("Answered {shown}.");
+    } else {
+        client.post::<InboxItem>(
+            &format!("/inbox/{}/answer", encode(asked)),
+            &ItemAnswer { answer },
+        )?;
+        say!("Answered {shown}. The next beat hears it.");
+    }
+    Ok(())
+}
+
+fn print(entries: &[Entry]) -> Result {
+    for entry in entries {
+        match entry {
+            Entry::Item(item) => print_item(item)?,
+            Entry::Approval(call) => {
+                let (id, expiry) =
+                    (call.id.to_string(), call.expires_at.map(relative).unwrap_or_default());
+                say!(
+                    "{id:.8}  approval, which expires {expiry}\n  {}",
+                    describe_approval(call).replace('\n', "\n  ")
+                );
+                say!("  To decide: hexis approvals approve|deny {id:.8}\n");
+            }
+            Entry::Pairing(request) => {
+                say!(
+                    "{}  pairing request\n  {} asks for: {}",
+                    request.code,
+                    request.name,
+                    list(&request.capabilities)
+                );
+                say!("  To see and decide it: hexis node pairing list\n");
+            }
+        }
+    }
+    match entries
+        .iter()
+        .any(|entry| matches!(entry, Entry::Item(InboxItem { closed_at: None, .. })))
+    {
+        true => tell!("Next, run: hexis inbox answer ID TEXT, or hexis inbox dismiss ID|--all"),
+        false if entries.is_empty() => tell!("Nothing waits for you."),
+        false => {}
+    }
+    Ok(())
+}
+
+fn print_item(
+    InboxItem { id, kind, from, text: said, choices, times, answer, created_at, closed_at }: &InboxItem,
+) -> Result {
+    let again = if *times > 1 { format!(", and {} times since", times - 1) } else { String::new() };
+    say!(
+        "{:.8}  {kind} from {}, {}{again}",
+        id.to_string(),
+        text::escape(from),
+        relative(*created_at)
+    );
+    // The bar keeps the text from passing for another entry.
+    for line in prose(said, '\n').lines() {
+        say!("  │ {line}");
+    }
+    for (number, choice) in (1..).zip(choices) {
+        say!("  {number}. {}", text::escape(choice));
+    }
+    match (answer, closed_at) {
+        (Some(answer), _) => say!("  You answered {}.\n", text::quote(answer)),
+        (None, Some(_)) => say!("  You dismissed it.\n"),
+        (None, None) => say!(),
+    }
+    Ok(())
+}

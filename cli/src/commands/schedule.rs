@@ -1,0 +1,150 @@
+//! `hexis schedule`.
+
+use hexis_api::model::{Action, NewSchedule, Schedule, ScheduleStatus};
+use hexis_policy::timing::Kind;
+use hexis_protocol::text;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde_json::Value;
+
+use crate::Result;
+use crate::client::{Client, encode};
+use crate::home::Home;
+use crate::json::Format;
+use crate::table::{Table, clip, relative};
+use crate::values::Id;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the schedules
+    List {
+        /// active, completed or disabled [default: all but the disabled]
+        #[arg(long)]
+        status: Option<ScheduleStatus>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Make a schedule, and print its next times
+    Create(Create),
+    /// Disable a schedule for good
+    Delete {
+        #[command(flatten)]
+        id: Id,
+        /// Remove its record too
+        #[arg(long)]
+        force: bool,
+    },
+}
+
+#[derive(clap::Args)]
+#[command(after_help = r#"Kinds, each with its --schedule:
+  once      {"run_at": "2030-01-31T08:00"}
+  interval  {"every_minutes": 30}, or every_seconds or every_hours
+  daily     {"time": "08:00"}
+  weekly    {"weekday": "monday", "time": "08:00"}
+
+Actions, each with its --payload:
+  queue_user_message  {"message": "Water the plants"}
+  create_goal         {"title": "Review the week", "priority": "active"}
+  run_alias           {"node": "nas", "alias": "backup", "args": [], "timeout_seconds": 3600}"#)]
+pub struct Create {
+    name: String,
+    #[arg(long)]
+    kind: Kind,
+    #[arg(long)]
+    action: String,
+    #[arg(long, value_name = "JSON", value_parser = json)]
+    schedule: Value,
+    /// [default: the name, as the message or the title]
+    #[arg(long, value_name = "JSON", value_parser = json)]
+    payload: Option<Value>,
+    /// An IANA name, such as Europe/Berlin [default: this machine's]
+    #[arg(long, value_name = "TZ")]
+    timezone: Option<String>,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Command {
+    pub fn run(self, home: &Home) -> Result {
+        let client = Client::connect(&home.instance)?;
+        match self {
+            Self::List { status, format } => {
+                let only = status.map(|only| format!("&status={only}")).unwrap_or_default();
+                let mut all: Vec<Schedule> = client.all(&format!("/schedules?limit=500{only}"))?;
+                all.retain(|it| status.is_some() || it.task.status != ScheduleStatus::Disabled);
+                format.print(&all, |all| print(all))
+            }
+            Self::Create(Create { name, kind, action, schedule, payload, timezone, format }) => {
+                let timezone =
+                    timezone.or_else(|| TimeZone::system().iana_name().map(str::to_owned));
+                let new = NewSchedule {
+                    name,
+                    kind,
+                    schedule,
+                    action,
+                    payload: payload.unwrap_or_default(),
+                    timezone,
+                };
+                format.print(&client.post("/schedules", &new)?, |made: &Schedule| {
+                    say!(
+                        "{}  {}, {}",
+                        made.task.id,
+                        text::escape(&made.task.name),
+                        made.task.timing
+                    );
+                    for time in &made.next_times {
+                        say!("  {}  ({})", local(made, *time), relative(*time));
+                    }
+                    Ok(())
+                })
+            }
+            Self::Delete { id, force } => {
+                client.delete(&format!("/schedules/{}?force={force}", encode(&id.id)))?;
+                say!("{} the schedule.", if force { "Removed" } else { "Disabled" });
+                Ok(())
+            }
+        }
+    }
+}
+
+fn json(typed: &str) -> std::result::Result<Value, String> {
+    typed.parse().map_err(|why| {
+        format!(r#"it is not JSON ({why}). Put it in single quotes, like '{{"time": "08:00"}}'"#)
+    })
+}
+
+fn local(schedule: &Schedule, time: Timestamp) -> String {
+    time.to_zoned_datetime(schedule.task.zone()).strftime("%a %F %T %Z").to_string()
+}
+
+fn print(schedules: &[Schedule]) -> Result {
+    if schedules.is_empty() {
+        tell!("There are no such schedules. To make one, see: hexis schedule create --help");
+        return Ok(());
+    }
+    let mut table = Table::headed(["ID", "NAME", "WHEN", "NEXT", "RUNS", "DOES"]);
+    for schedule @ Schedule { task, .. } in schedules {
+        let does = match &task.action {
+            Action::QueueUserMessage { message } => {
+                format!("says {}", text::quote(&clip(message.clone(), 40)))
+            }
+            Action::CreateGoal { title, .. } => {
+                format!("sets the goal {}", text::quote(&clip(title.clone(), 40)))
+            }
+            Action::RunAlias { node, alias, args, .. } => {
+                format!("runs {alias} {} on {node:.12}", text::argv(args))
+            }
+        };
+        let next = task.next_at.map_or(task.status.to_string(), |next| local(schedule, next));
+        table.row([
+            &format!("{:.8}", task.id.to_string()),
+            &task.name,
+            &task.timing,
+            &next,
+            &task.runs,
+            &does,
+        ]);
+    }
+    table.print()
+}

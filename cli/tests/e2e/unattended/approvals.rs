@@ -1,0 +1,75 @@
+//! A beat's calls to nodes.
+
+use hexis_testkit::provider::Provider;
+use hexis_testkit::wait_until;
+use hexis_testkit::world::Gateway;
+
+use super::{BEAT, agenda, id, list};
+use crate::agent::{agent_with_node, await_approval, run};
+
+/// Has a beat ask for an alias, and returns the approval that it leaves.
+fn leave(gateway: &Gateway, model: &Provider, alias: &str) -> String {
+    model.call("node_invoke", run(alias, &[]));
+    assert_eq!(gateway.json(BEAT)["ending"], "waiting");
+    await_approval(gateway)
+}
+
+/// The first agenda that has an outcome.
+fn await_report(gateway: &Gateway, model: &Provider) -> String {
+    wait_until("a report", || {
+        Some(agenda(gateway, model)).filter(|it| it.contains("Your call node_invoke"))
+    })
+}
+
+#[test]
+fn only_a_grant_for_the_heartbeat_lets_a_beat_run_an_alias() {
+    let (gateway, model, node) = agent_with_node();
+    gateway.ok("approvals grant --node desk --alias note --context chat,voice");
+    let calls = [("node_invoke", run("note", &[])), ("node_invoke", run("work", &[]))];
+    model.stream(model.wire.reply("", &calls));
+    assert_eq!(gateway.json(BEAT)["spent"], 3);
+    let approval = leave(&gateway, &model, "note");
+    assert_eq!((list(&gateway, "inbox").len(), model.requests().len()), (1, 2));
+    assert!(gateway.ok("inbox").contains("expires in 24 h"));
+    gateway.ok(&format!("approvals deny {approval} --note 'not now'"));
+    assert!(await_report(&gateway, &model).contains("denied by cli: not now"));
+
+    gateway.ok("approvals grant --node desk --alias note --context heartbeat");
+    model.call("node_invoke", run("note", &["granted"])).say("Done.");
+    gateway.ok(BEAT);
+    assert_eq!(node.read("notes"), "granted\n");
+}
+
+#[test]
+fn an_approval_outlasts_crashes_runs_once_and_reaches_one_beat() {
+    let (mut gateway, model, node) = agent_with_node();
+    let approval = leave(&gateway, &model, "work");
+    gateway.kill();
+    gateway.restart();
+    let job = gateway.json(&format!("approvals approve {approval}"))["job"].clone();
+    node.await_work();
+    gateway.kill();
+    gateway.restart();
+    node.release();
+    let report = await_report(&gateway, &model);
+    assert!(report.contains("was approved") && report.contains("state: succeeded"), "{report}");
+    assert!(!agenda(&gateway, &model).contains("Your call node_invoke"));
+    assert_eq!((node.runs(), id(&gateway.jobs()[0])), (1, job.as_str().unwrap()));
+    gateway.ok("audit verify");
+}
+
+#[test]
+fn an_approval_runs_nothing_once_the_rule_has_changed_or_a_day_is_over() {
+    let (mut gateway, model, node) = agent_with_node();
+    let approval = leave(&gateway, &model, "note");
+    node.allow_script("note", "echo changed > notes");
+    gateway.ok(&format!("approvals approve {approval}"));
+    assert!(await_report(&gateway, &model).contains("has changed since"));
+
+    let approval = leave(&gateway, &model, "note");
+    gateway.set_clock("+25h");
+    gateway.restart();
+    gateway.run(&format!("approvals approve {approval}")).exited(1).saying("expired");
+    assert!(await_report(&gateway, &model).contains("expired with no decision"));
+    assert_eq!(node.read("notes"), "");
+}

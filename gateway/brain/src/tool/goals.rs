@@ -1,0 +1,118 @@
+//! `manage_goals`.
+
+use hexis_policy::gate::Context;
+use hexis_protocol::text;
+use hexis_store::{Goal, GoalSource, Priority};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Failure, Output, Scene, Tool};
+use crate::NewGoal;
+
+/// With this many open, the model creates no more.
+const MAX_OPEN: u32 = 100;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ManageGoals {
+    action: Action,
+    /// For update and complete.
+    #[serde(alias = "goal_id")]
+    id: Option<String>,
+    /// For create.
+    title: Option<String>,
+    description: Option<String>,
+    /// active, queued, backburner, completed or abandoned.
+    #[schemars(with = "Option<String>")]
+    priority: Option<Priority>,
+    /// user_request, curiosity, identity, derived or external.
+    #[schemars(with = "Option<String>")]
+    source: Option<GoalSource>,
+    /// Why. It is kept with the change.
+    reason: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    List,
+    Create,
+    Update,
+    Complete,
+}
+
+impl Tool for ManageGoals {
+    const NAME: &str = "manage_goals";
+    const DESCRIPTION: &str = "List, create, update or complete the goals that you pursue in heartbeats, while the user is away.";
+    const COST: u32 = 1;
+
+    async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
+        let Self { action, id, title, description, priority, source, reason } = self;
+        let (brain, caller) = (scene.brain, scene.caller);
+        let goal = match action {
+            Action::List => {
+                let wanted = priority.map_or(Priority::OPEN.to_vec(), |only| vec![only]);
+                let lines: Vec<_> =
+                    brain.store().goals(&wanted, 0, MAX_OPEN).await?.iter().map(describe).collect();
+                return Ok(if lines.is_empty() {
+                    "There are none.".to_owned()
+                } else {
+                    lines.join("\n")
+                }
+                .into());
+            }
+            Action::Create => {
+                if !brain.store().goals(&Priority::OPEN, MAX_OPEN - 1, 1).await?.is_empty() {
+                    return Err(format!(
+                        "{MAX_OPEN} goals are open. Complete or abandon some first."
+                    )
+                    .into());
+                }
+                // Nobody is there to request anything of a beat.
+                let source = match source.unwrap_or_default() {
+                    GoalSource::UserRequest if caller.context == Context::Heartbeat => {
+                        GoalSource::Derived
+                    }
+                    source => source,
+                };
+                let (title, priority) =
+                    (title.ok_or("create needs a title")?, priority.unwrap_or_default());
+                brain
+                    .create_goal(
+                        NewGoal { title, description, priority, source, reason },
+                        &caller.name,
+                    )
+                    .await?
+            }
+            Action::Update | Action::Complete => {
+                let priority = if matches!(action, Action::Complete) {
+                    Some(Priority::Completed)
+                } else {
+                    priority
+                };
+                let (id, priority) = (
+                    id.ok_or("it needs the goal's id")?,
+                    priority.ok_or("update needs a priority")?,
+                );
+                brain.change_goal(&id, priority, reason, &caller.name).await?
+            }
+        };
+        let mut text = describe(&goal);
+        if caller.beat.is_none() && !scene.config.settings.heartbeat.enabled {
+            text +=
+                "\nHeartbeats are off, so nothing pursues goals until the user runs: hexis start";
+        }
+        Ok(text.into())
+    }
+}
+
+pub(crate) fn describe(
+    Goal { id, title, description, priority, source, history, .. }: &Goal,
+) -> String {
+    let mut line =
+        format!("- {} ({priority}, {source}, id {:.8})", text::quote(title), id.to_string());
+    line.extend(description.iter().map(|more| format!(": {}", text::quote(more))));
+    let reason = history.last().and_then(|change| change.reason.as_ref());
+    line.extend(reason.map(|reason| format!(" Last noted: {}", text::quote(reason))));
+    line
+}

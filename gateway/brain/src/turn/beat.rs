@@ -1,0 +1,127 @@
+//! A beat: one turn that nobody watches.
+
+use std::sync::Arc;
+
+use hexis_policy::budget::Effort;
+use hexis_protocol::text;
+use hexis_store::{Beat, BeatEnding, Message, StoreError};
+
+use super::allowance::Allowance;
+use super::window::Window;
+use super::{Cut, Seat, Turn, Venue};
+use crate::config::Config;
+use crate::event::Audience;
+use crate::gate::Caller;
+use crate::provider::Model;
+use crate::unattended::{Agenda, Conduct};
+use crate::{Brain, BrainError, Ending, Event, Events, lock};
+
+const SUMMARY_CHARACTERS: usize = 1000;
+
+/// How a beat ended, what it noted, and whether the user must hear of that.
+struct Close(BeatEnding, String, bool);
+
+impl Brain {
+    /// Begins a beat, unless it must be due and is not. Dropping the events cancels it.
+    pub async fn beat(self: &Arc<Self>, only_if_due: bool) -> Result<Option<Events>, BrainError> {
+        let (config, now) = (self.files.load()?, self.now());
+        let rhythm = config.settings.heartbeat.rhythm();
+        if !only_if_due {
+            Model::new(&config)?;
+        } else if rhythm.next(self.store().pulse().await?.last_at, now) > now {
+            return Ok(None);
+        }
+        let begin = async {
+            let alone = Arc::clone(&self.unattended.beating)
+                .try_lock_owned()
+                .or(Err(StoreError::Beating))?;
+            Ok(self.store().begin_beat(rhythm, only_if_due, now).await?.map(|beat| (alone, beat)))
+        };
+        let (alone, beat) = match begin.await {
+            Ok(Some(begun)) => begun,
+            Ok(None) => return Ok(None),
+            Err(StoreError::Beating) if only_if_due => return Ok(None),
+            Err(error) => return Err(error.into()),
+        };
+        let (brain, (audience, events)) = (Arc::clone(self), Events::open());
+        lock(&self.turns).insert(beat.id, audience.cancelled.clone());
+        let seat = Seat { brain: Arc::clone(self), conversation: beat.id };
+        tokio::spawn(async move {
+            let Close(ending, summary, is_trouble) = Turn::beat(seat, &beat, config, &audience)
+                .await
+                .unwrap_or_else(|error| Close(BeatEnding::Failed, error.to_string(), true));
+            let summary: String = summary.chars().take(SUMMARY_CHARACTERS).collect();
+            let trouble =
+                is_trouble.then(|| format!("The heartbeat cannot do its work: {summary}"));
+            if let Err(error) = brain
+                .store()
+                .end_beat(beat.id, ending, &summary, trouble.as_deref(), brain.now())
+                .await
+            {
+                tracing::error!("Cannot note the end of the beat {}: {error}", beat.id);
+            }
+            drop(alone);
+            tracing::info!("The beat {} is over: {ending}", beat.id);
+            let ending = match ending {
+                BeatEnding::Completed | BeatEnding::Waiting => Ending::Completed,
+                BeatEnding::Bounded => Ending::Bounded,
+                BeatEnding::Cancelled => Ending::Cancelled,
+                BeatEnding::Failed | BeatEnding::Interrupted => Ending::Failed,
+            };
+            audience.tell(Event::Done {
+                ending,
+                message: (ending != Ending::Completed).then(|| text::escape_lines(&summary)),
+            });
+        });
+        Ok(Some(events))
+    }
+}
+
+impl Turn {
+    async fn beat(
+        seat: Seat,
+        beat: &Beat,
+        config: Config,
+        audience: &Audience,
+    ) -> Result<Close, BrainError> {
+        let (brain, mut model) = (Arc::clone(&seat.brain), Model::new(&config)?);
+        model.counts_tokens = true;
+        let Agenda { text, subject, news } =
+            brain.agenda(beat, &config, model.context_tokens).await?;
+        let (message, settings) = (Message::User { text }, &config.settings.heartbeat);
+        brain.store().add_message(beat.id, Some("A heartbeat"), &message, beat.started_at).await?;
+        audience.tell(Event::Started { conversation: beat.id });
+        let allowance = Some(Allowance {
+            beat: beat.id,
+            of_beat: settings.of_beat(),
+            of_day: settings.of_day(),
+            earlier: brain.store().effort_of_day(beat.started_at).await?,
+            used: Effort::default(),
+            reserved: 0,
+            unheard: news,
+            is_day_spent: false,
+        });
+        let (venue, window) = (Venue::Beat, Window::new(vec![message], false));
+        let caller =
+            Caller { beat: Some(Conduct::new(beat.id)), ..venue.caller(beat.id, audience.clone()) };
+        let mut turn = Self { venue, seat, caller, config, model, window, allowance };
+        let ended = turn.steps(&subject).await;
+        let is_stuck = turn.allowance.is_some_and(|it| it.is_day_spent || it.used.steps == 0);
+        Ok(
+            match (
+                ended,
+                turn.caller.beat.as_ref().and_then(Conduct::left),
+                turn.window.messages().last(),
+            ) {
+                (Err(Cut(Ending::Bounded, why)), ..) => Close(BeatEnding::Bounded, why, is_stuck),
+                (Err(Cut(Ending::Cancelled, why)), ..) => Close(BeatEnding::Cancelled, why, false),
+                (Err(Cut(_, why)), ..) => Close(BeatEnding::Failed, why, true),
+                (Ok(()), Some(left), _) => Close(BeatEnding::Waiting, left.to_owned(), false),
+                (Ok(()), None, Some(Message::Assistant { text, .. })) => {
+                    Close(BeatEnding::Completed, text.clone(), false)
+                }
+                (Ok(()), None, _) => Close(BeatEnding::Completed, String::new(), false),
+            },
+        )
+    }
+}

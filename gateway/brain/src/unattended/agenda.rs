@@ -1,0 +1,171 @@
+//! The message that a beat begins with. Whatever others wrote is quoted.
+
+use hexis_policy::gate::Context;
+use hexis_protocol::{JobState, text};
+use hexis_store::{Beat, JobFilter, Priority, StoreError};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::Brain;
+use crate::config::Config;
+use crate::tool::describe_goal;
+
+/// Lines in one section.
+const MOST: u32 = 30;
+const RECALLED_BEATS: u32 = 3;
+const GLIMPSE: usize = 300;
+
+pub(crate) struct Agenda {
+    pub text: String,
+    /// What memories and tier 2 tools are chosen by.
+    pub subject: String,
+    /// The news that it holds.
+    pub news: Vec<i64>,
+}
+
+/// Sections, each within its share of the model's context.
+struct Page {
+    text: String,
+    room: usize,
+}
+
+impl Brain {
+    pub(crate) async fn agenda(
+        &self,
+        beat: &Beat,
+        config: &Config,
+        context_tokens: usize,
+    ) -> Result<Agenda, StoreError> {
+        let (store, now, zone) = (self.store(), beat.started_at, TimeZone::system());
+        let when = |time: Timestamp| zone.to_datetime(time).strftime("%F %R").to_string();
+        let mut tools = self.tools_at_hand(config).await;
+        tools.retain(|tool| tool.is_usable_in(Context::Heartbeat) && tool.terms.cost > 0);
+        let costs =
+            text::join(tools.iter().map(|tool| format!("{} {}", tool.name, tool.terms.cost)));
+        let text = format!(
+            "A heartbeat begins. You have {} energy. These calls cost some: {costs}.",
+            beat.energy
+        );
+        let mut page = Page { text, room: context_tokens / 6 };
+
+        let goals = store.goals(&Priority::OPEN, 0, MOST).await?;
+        if page.add("Goals", goals.iter().map(describe_goal)) == 0 {
+            page.text += "\n\nThere are no goals.";
+        }
+        let mut news = store.news(MOST).await?;
+        let told = page.add(
+            "New, and shown only this once",
+            news.iter().map(|it| format!("- {}: {}", when(it.created_at), it.text)),
+        );
+        news.truncate(told);
+
+        page.room /= 2;
+        let earlier = store.beats(Some(beat.id), RECALLED_BEATS).await?;
+        page.add(
+            "Your last beats",
+            earlier.iter().filter_map(|it| {
+                let (calls, note) = (
+                    text::join(it.calls.iter().map(|call| &call.tool)),
+                    glimpse(it.summary.as_ref()?),
+                );
+                Some(format!(
+                    "- {}, {}, with the calls [{calls}]: {note}",
+                    when(it.started_at),
+                    it.ending?
+                ))
+            }),
+        );
+        let items = store.inbox(true, None, MOST / 3).await?;
+        page.add(
+            "The latest items in the user's inbox",
+            items.iter().map(|it| {
+                let state = if it.closed_at.is_some() { "closed" } else { "open" };
+                format!("- {}, {state} {}: {}", when(it.created_at), it.kind, glimpse(&it.text))
+            }),
+        );
+        let mut waiting = store.waiting_calls(now).await?;
+        waiting.retain(|call| call.context == Context::Heartbeat);
+        page.add(
+            "Your calls that still wait for approval",
+            waiting
+                .iter()
+                .map(|it| format!("- {} {}", it.tool, glimpse(&it.arguments.to_string()))),
+        );
+
+        let since = earlier
+            .first()
+            .map_or(now - config.settings.heartbeat.rhythm().interval, |it| it.started_at);
+        let mut failed = Vec::new();
+        for state in [JobState::Failed, JobState::TimedOut, JobState::Unknown] {
+            failed.extend(
+                store
+                    .jobs(JobFilter { state: Some(state), ..JobFilter::default() }, MOST / 3)
+                    .await?,
+            );
+        }
+        failed.retain(|job| job.finished_at > Some(since));
+        page.add(
+            "Jobs that went wrong since the last beat",
+            failed.iter().map(|job| {
+                format!(
+                    "- {} on {}: {}",
+                    text::quote(&job.asked.call.command),
+                    job.node_name,
+                    job.state
+                )
+            }),
+        );
+        let nodes = store.nodes().await?;
+        let offline = nodes.iter().filter(|node| !self.mesh.is_online(node.id));
+        page.add(
+            "Nodes that are offline",
+            offline.map(|node| format!("- {}", node.name)).take(MOST as usize),
+        );
+        let mut grants = store.grants(now).await?;
+        grants.retain(|it| it.grant.contexts.contains(&Context::Heartbeat));
+        page.add(
+            "Granted to you",
+            grants.iter().filter_map(|it| match &it.grant.target {
+                None => Some(format!("- {}", it.grant.tool)),
+                Some(target) => {
+                    let node = &nodes.iter().find(|node| node.id == target.node_id)?.name;
+                    Some(format!(
+                        "- {} of {} {} on {node}",
+                        it.grant.tool,
+                        target.capability,
+                        text::quote(&target.command)
+                    ))
+                }
+            }),
+        );
+
+        let subject = goals
+            .iter()
+            .map(|goal| goal.title.as_str())
+            .chain(news.iter().map(|it| it.text.as_str()));
+        let subject = subject.collect::<Vec<_>>().join(".\n");
+        Ok(Agenda { text: page.text, subject, news: news.iter().map(|it| it.seq).collect() })
+    }
+}
+
+impl Page {
+    /// Returns how many lines it took. The first always fits.
+    fn add(&mut self, heading: &str, lines: impl Iterator<Item = String>) -> usize {
+        let (end, mut taken) = (self.text.len() + self.room, 0);
+        for line in lines {
+            if taken == 0 {
+                self.text.extend(["\n\n", heading, ":"]);
+            } else if self.text.len() + line.len() > end {
+                self.text += "\n- (More than there is room for.)";
+                break;
+            }
+            self.text.extend(["\n", &line]);
+            taken += 1;
+        }
+        taken
+    }
+}
+
+fn glimpse(said: &str) -> String {
+    text::quote(&said[..said.floor_char_boundary(GLIMPSE)])
+}

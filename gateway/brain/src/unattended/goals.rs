@@ -1,0 +1,56 @@
+//! Making and changing goals, for operators and the model alike.
+
+use hexis_store::{Goal, GoalChange, GoalSource, Priority};
+use serde::{Deserialize, Serialize};
+
+use super::{MAX_TITLE, checked, optional};
+use crate::{Brain, BrainError};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewGoal {
+    pub title: String,
+    pub description: Option<String>,
+    #[serde(default)]
+    pub priority: Priority,
+    #[serde(default)]
+    pub source: GoalSource,
+    pub reason: Option<String>,
+}
+
+impl Brain {
+    pub async fn create_goal(&self, new: NewGoal, by: &str) -> Result<Goal, BrainError> {
+        let (title, description) = (
+            checked("a title", &new.title, MAX_TITLE)?,
+            optional("a description", new.description)?,
+        );
+        let goal =
+            Goal::new(title, description, new.source, self.change(new.priority, new.reason, by)?);
+        self.store().add_goal(&goal).await?;
+        Ok(self.store().find_goal(&goal.id.to_string()).await?)
+    }
+
+    pub async fn change_goal(
+        &self,
+        asked: &str,
+        priority: Priority,
+        reason: Option<String>,
+        by: &str,
+    ) -> Result<Goal, BrainError> {
+        Ok(self.store().change_goal(asked, self.change(priority, reason, by)?).await?)
+    }
+
+    fn change(
+        &self,
+        priority: Priority,
+        reason: Option<String>,
+        by: &str,
+    ) -> Result<GoalChange, BrainError> {
+        Ok(GoalChange {
+            priority,
+            reason: optional("a reason", reason)?,
+            by: by.to_owned(),
+            at: self.now(),
+        })
+    }
+}

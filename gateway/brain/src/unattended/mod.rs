@@ -1,0 +1,141 @@
+//! What goes on while nobody is there: beats, schedules, approvals that come late, and notifications.
+
+mod agenda;
+mod announce;
+mod conduct;
+mod deferred;
+mod goals;
+mod runs;
+mod schedules;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hexis_policy::budget::Effort;
+use hexis_protocol::text;
+use hexis_store::{Beat, InboxItem};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+
+pub(crate) use self::agenda::Agenda;
+pub(crate) use self::conduct::Conduct;
+pub use self::goals::NewGoal;
+pub use self::schedules::NewSchedule;
+use crate::{Brain, BrainError};
+
+/// Of a message, an answer, a description or a reason, in characters.
+pub(crate) const MAX_TEXT: usize = 2000;
+/// Of a title or a name.
+const MAX_TITLE: usize = 200;
+/// The database is asked, since another gateway on it may have made the work.
+const TICK: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(crate) struct State {
+    /// Held by the beat that is under way here.
+    pub beating: Arc<Mutex<()>>,
+    announced: Mutex<announce::Memory>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HeartbeatStatus {
+    pub enabled: bool,
+    pub energy: u32,
+    pub max_energy: u32,
+    pub interval_minutes: u32,
+    /// `None` while beats are off.
+    pub next_at: Option<Timestamp>,
+    /// In the last 24 hours.
+    pub steps_today: u32,
+    pub tokens_today: u32,
+    pub last: Option<Beat>,
+}
+
+impl Brain {
+    /// Each kind of work has a loop of its own, so that a slow node delays no reminder.
+    pub async fn attend(self: &Arc<Self>) -> Infallible {
+        tokio::select! {
+            never = repeat("beat", || self.beat_if_due()) => never,
+            never = repeat("fire schedules", || self.fire_schedules()) => never,
+            never = repeat("run scheduled aliases", || self.drive_runs()) => never,
+            never = repeat("run approved calls", || self.follow_approvals()) => never,
+            never = repeat("notify", || self.announce()) => never,
+        }
+    }
+
+    /// Returns when the beat is over.
+    pub async fn beat_if_due(self: &Arc<Self>) -> Result<(), BrainError> {
+        if self.files.load()?.settings.heartbeat.enabled
+            && let Some(mut events) = self.beat(true).await?
+        {
+            while events.next().await.is_some() {}
+        }
+        Ok(())
+    }
+
+    pub async fn fire_schedules(&self) -> Result<(), BrainError> {
+        Ok(self.store().fire_schedules(self.now()).await?)
+    }
+
+    pub async fn heartbeat(&self) -> Result<HeartbeatStatus, BrainError> {
+        let (settings, store, now) =
+            (self.files.load()?.settings.heartbeat, self.store(), self.now());
+        let (pulse, Effort { steps, tokens }) =
+            (store.pulse().await?, store.effort_of_day(now).await?);
+        Ok(HeartbeatStatus {
+            enabled: settings.enabled,
+            energy: pulse.energy.min(settings.max_energy.get()),
+            max_energy: settings.max_energy.get(),
+            interval_minutes: settings.interval_minutes.get(),
+            next_at: settings.enabled.then(|| settings.rhythm().next(pulse.last_at, now).max(now)),
+            steps_today: steps,
+            tokens_today: tokens,
+            last: store.beats(None, 1).await?.pop(),
+        })
+    }
+
+    /// Answers an item or, with no answer, dismisses it. That starts no work.
+    pub async fn close_item(
+        &self,
+        asked: &str,
+        answer: Option<&str>,
+    ) -> Result<InboxItem, BrainError> {
+        let answer = answer.map(|answer| checked("an answer", answer, MAX_TEXT)).transpose()?;
+        let id = self.store().find_item(asked).await?.id;
+        Ok(self.store().close_item(id, answer.as_deref(), self.now()).await?)
+    }
+}
+
+/// The text without the space around it.
+pub(crate) fn checked(what: &str, text: &str, most: usize) -> Result<String, BrainError> {
+    match text.trim() {
+        text if (1..=most).contains(&text.chars().count()) => Ok(text.to_owned()),
+        _ => Err(BrainError::Invalid(format!(
+            "{what} takes some text, and at most {most} characters"
+        ))),
+    }
+}
+
+fn optional(what: &str, text: Option<String>) -> Result<Option<String>, BrainError> {
+    text.filter(|text| !text.trim().is_empty())
+        .map(|text| checked(what, &text, MAX_TEXT))
+        .transpose()
+}
+
+/// A failure that lasts is logged once.
+async fn repeat<F: Future<Output = Result<(), BrainError>>>(
+    what: &str,
+    work: impl Fn() -> F,
+) -> Infallible {
+    let mut known = None;
+    loop {
+        let failure = work().await.err().map(|error| text::escape(&error.to_string()));
+        if let Some(new) = failure.as_ref().filter(|_| failure != known) {
+            tracing::warn!("Cannot {what}: {new}");
+        }
+        known = failure;
+        tokio::time::sleep(TICK).await;
+    }
+}

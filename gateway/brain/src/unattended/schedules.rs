@@ -1,0 +1,114 @@
+//! Making schedules, for operators and the model alike.
+
+use hexis_policy::timing::{Kind, Timing};
+use hexis_protocol::{JobId, text};
+use hexis_store::{Action, Schedule, ScheduleStatus};
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::{MAX_TEXT, MAX_TITLE, checked, optional, runs};
+use crate::{Brain, BrainError};
+
+const PAYLOADS: [(&str, &str); 3] = [
+    ("queue_user_message", r#"{"message": "Water the plants"}"#),
+    ("create_goal", r#"{"title": "Review the week", "priority": "active"}"#),
+    ("run_alias", r#"{"node": "nas", "alias": "backup", "args": [], "timeout_seconds": 3600}"#),
+];
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewSchedule {
+    pub name: String,
+    pub kind: Kind,
+    pub schedule: Value,
+    pub action: String,
+    /// Without one, the name is the message or the title.
+    #[serde(default)]
+    pub payload: Value,
+    /// An IANA name. Without one, the gateway's.
+    pub timezone: Option<String>,
+}
+
+impl Brain {
+    /// `operator` is `None` for the agent.
+    pub async fn create_schedule(
+        &self,
+        new: NewSchedule,
+        operator: Option<&str>,
+    ) -> Result<Schedule, BrainError> {
+        let (name, now) = (checked("a name", &new.name, MAX_TITLE)?, self.now());
+        let zone = match &new.timezone {
+            None => TimeZone::system(),
+            Some(name) => TimeZone::get(name.trim()).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
+                let name = text::quote(name);
+                BrainError::Invalid(format!("there is no time zone {name}. Use an IANA name, such as Europe/Berlin or UTC."))
+            })?,
+        };
+        let timing =
+            Timing::parse(new.kind, &new.schedule, &zone, now).map_err(BrainError::Invalid)?;
+        let action = self.vet(action(&new.action, new.payload, &name)?, operator).await?;
+        let schedule = Schedule {
+            id: Uuid::new_v4(),
+            name,
+            next_at: timing.next(now, &zone, now),
+            timing,
+            action,
+            timezone: zone.iana_name().map(str::to_owned),
+            status: ScheduleStatus::Active,
+            operator: operator.map(str::to_owned),
+            runs: 0,
+            job: None,
+            created_at: now,
+            last_at: None,
+        };
+        self.store().add_schedule(&schedule).await?;
+        Ok(schedule)
+    }
+
+    async fn vet(&self, mut action: Action, operator: Option<&str>) -> Result<Action, BrainError> {
+        let order = runs::order(JobId::random(), &action);
+        match (&mut action, order.filter(|_| operator.is_some())) {
+            (Action::QueueUserMessage { message }, _) => {
+                *message = checked("a message", message, MAX_TEXT)?
+            }
+            (Action::CreateGoal { title, description, .. }, _) => {
+                *title = checked("a title", title, MAX_TITLE)?;
+                *description = optional("a description", description.take())?;
+            }
+            // By its id, so that a node which takes over the name gets no job.
+            (Action::RunAlias { node, .. }, Some(order)) => {
+                *node = self.mesh.preview(&order).await?.node.id.to_string()
+            }
+            (Action::RunAlias { .. }, None) => {
+                return Err(BrainError::Invalid(
+                    "only an operator can schedule an alias".to_owned(),
+                ));
+            }
+        }
+        Ok(action)
+    }
+}
+
+fn action(action: &str, payload: Value, name: &str) -> Result<Action, BrainError> {
+    let Some((_, example)) = PAYLOADS.iter().find(|(known, _)| *known == action) else {
+        let known = text::join(PAYLOADS.map(|(name, _)| name));
+        return Err(BrainError::Invalid(format!(
+            "there is no action {}. There are: {known}.",
+            text::quote(action)
+        )));
+    };
+    let payload = match (payload, action) {
+        (Value::Null, "queue_user_message") => json!({"message": name}),
+        (Value::Null, "create_goal") => json!({"title": name}),
+        (Value::Null, _) => json!({}),
+        (given, _) => given,
+    };
+    serde_json::from_value(json!({"action": action, "payload": payload})).map_err(|why| {
+        let why = text::escape(&why.to_string());
+        BrainError::Invalid(format!(
+            "that is no payload for {action}: {why}. Write it like this: {example}"
+        ))
+    })
+}

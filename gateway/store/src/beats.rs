@@ -1,0 +1,249 @@
+//! Beats, and the energy that they share. One is under way at a time, among all gateways.
+
+use hexis_policy::budget::{Effort, Rhythm};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
+use uuid::Uuid;
+
+use crate::row::{Columns, storable};
+use crate::{Decision, GatewayId, NewItem, Store, StoreError, inbox, news};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Beat {
+    /// Also that of the conversation which has its messages.
+    pub id: Uuid,
+    pub started_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    /// `None` while it is under way.
+    pub ending: Option<BeatEnding>,
+    /// The model's last words, or why it ended.
+    pub summary: Option<String>,
+    /// What it began with.
+    pub energy: u32,
+    pub spent: u32,
+    pub steps: u32,
+    pub tokens: u32,
+    pub calls: Vec<BeatCall>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BeatCall {
+    pub id: Uuid,
+    pub tool: String,
+    pub cost: u32,
+    pub decision: Decision,
+    pub succeeded: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BeatEnding {
+    Completed,
+    /// It left a question or an approval.
+    Waiting,
+    Bounded,
+    Cancelled,
+    Failed,
+    /// Its gateway stopped.
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Pulse {
+    pub energy: u32,
+    pub last_at: Option<Timestamp>,
+}
+
+hexis_policy::words!(BeatEnding);
+
+impl FromRow<'_, AnyRow> for Beat {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: row.parsed("id")?,
+            started_at: row.time("started_at")?,
+            ended_at: row.nullable("ended_at", Columns::time)?,
+            ending: row.nullable("ending", Columns::parsed)?,
+            summary: row.try_get("summary")?,
+            energy: row.count("energy")?,
+            spent: row.count("spent")?,
+            steps: row.count("steps")?,
+            tokens: row.count("tokens")?,
+            calls: Vec::new(),
+        })
+    }
+}
+
+impl Store {
+    pub async fn pulse(&self) -> Result<Pulse, StoreError> {
+        Ok(pulse(&self.reader).await?)
+    }
+
+    /// Begins a beat and adds its energy, unless it must be due and is not. The caller has none
+    /// under way.
+    pub async fn begin_beat(
+        &self,
+        rhythm: Rhythm,
+        only_if_due: bool,
+        now: Timestamp,
+    ) -> Result<Option<Beat>, StoreError> {
+        let mut transaction = self.exclusive().await?;
+        let Pulse { energy, last_at } = pulse(&mut *transaction).await?;
+        if only_if_due && rhythm.next(last_at, now) > now {
+            return Ok(None);
+        }
+        interrupt(&mut transaction, self.gateway, now).await?;
+        if query("SELECT 1 FROM beats WHERE ending IS NULL")
+            .fetch_optional(&mut *transaction)
+            .await?
+            .is_some()
+        {
+            return Err(StoreError::Beating);
+        }
+        let (energy, slot) = (i64::from(rhythm.refill(energy)), rhythm.slot(last_at, now));
+        let refill = query("UPDATE heartbeat SET energy = $1, last_at = $2").bind(energy);
+        refill.bind(slot.as_millisecond()).execute(&mut *transaction).await?;
+        let sql = "INSERT INTO beats (id, gateway, energy, started_at) VALUES ($1, $2, $3, $4) RETURNING *";
+        let insert =
+            query_as(sql).bind(Uuid::new_v4().to_string()).bind(self.gateway.0).bind(energy);
+        let beat = insert.bind(now.as_millisecond()).fetch_one(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(Some(beat))
+    }
+
+    /// Notes all that a beat has used so far, and that its model has replied to the news `heard`.
+    pub async fn note_effort(
+        &self,
+        beat: Uuid,
+        effort: Effort,
+        heard: &[i64],
+    ) -> Result<(), StoreError> {
+        let mut transaction = self.exclusive().await?;
+        let sql = "UPDATE beats SET steps = $2, tokens = $3 WHERE id = $1 AND ending IS NULL";
+        let update = query(sql)
+            .bind(beat.to_string())
+            .bind(i64::from(effort.steps))
+            .bind(i64::from(effort.tokens));
+        if update.execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Err(StoreError::BeatOver);
+        }
+        news::remove(&mut transaction, heard).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// That of the beats which began in the 24 hours before `now`.
+    pub async fn effort_of_day(&self, now: Timestamp) -> Result<Effort, StoreError> {
+        let sql = "SELECT CAST(COALESCE(SUM(steps), 0) AS BIGINT) AS steps, \
+                   CAST(COALESCE(SUM(tokens), 0) AS BIGINT) AS tokens FROM beats WHERE started_at > $1 AND started_at <= $2";
+        let (since, until) =
+            (now - SignedDuration::from_hours(24), now + SignedDuration::from_hours(24));
+        let row = query(sql)
+            .bind(since.as_millisecond())
+            .bind(until.as_millisecond())
+            .fetch_one(&self.reader)
+            .await?;
+        Ok(Effort { steps: row.count("steps")?, tokens: row.count("tokens")? })
+    }
+
+    /// A `trouble` goes to the inbox. A beat that went well ends the earlier ones, so that the
+    /// next is a new item.
+    pub async fn end_beat(
+        &self,
+        beat: Uuid,
+        ending: BeatEnding,
+        summary: &str,
+        trouble: Option<&str>,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        const TOPIC: &str = "heartbeat";
+        let mut transaction = self.exclusive().await?;
+        let sql = "UPDATE beats SET ending = $2, summary = $3, ended_at = $4 WHERE id = $1 AND ending IS NULL";
+        let update =
+            query(sql).bind(beat.to_string()).bind(ending.to_string()).bind(storable(summary));
+        update.bind(now.as_millisecond()).execute(&mut *transaction).await?;
+        if let Some(text) = trouble {
+            inbox::file(&mut transaction, &NewItem::message("Hexis", text).about(TOPIC), now)
+                .await?;
+        } else if ending != BeatEnding::Cancelled {
+            inbox::end_topic(&mut transaction, TOPIC).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Up to `limit` beats with their calls, newest first, from before the beat `before` if given.
+    pub async fn beats(&self, before: Option<Uuid>, limit: u32) -> Result<Vec<Beat>, StoreError> {
+        let sql = "SELECT * FROM beats WHERE seq < COALESCE((SELECT seq FROM beats WHERE id = $1), $2) \
+                   ORDER BY seq DESC LIMIT $3";
+        let page =
+            query_as(sql).bind(before.map(String::from)).bind(i64::MAX).bind(i64::from(limit));
+        let mut beats: Vec<Beat> = page.fetch_all(&self.reader).await?;
+        for beat in &mut beats {
+            let sql = "SELECT id, tool, cost, decision, succeeded FROM calls \
+                       WHERE context = 'heartbeat' AND conversation_id = $1 ORDER BY seq";
+            let calls = query(sql).bind(beat.id.to_string()).try_map(|row: AnyRow| {
+                Ok(BeatCall {
+                    id: row.parsed("id")?,
+                    tool: row.try_get("tool")?,
+                    cost: row.count("cost")?,
+                    decision: row.parsed("decision")?,
+                    succeeded: row.nullable("succeeded", Columns::flag)?,
+                })
+            });
+            beat.calls = calls.fetch_all(&self.reader).await?;
+        }
+        Ok(beats)
+    }
+
+    /// Deletes old beats with their messages, closed inbox items, and news that no beat came for.
+    pub async fn prune_unattended(&self, before: Timestamp) -> Result<(), StoreError> {
+        for sql in [
+            "DELETE FROM conversations WHERE id IN (SELECT id FROM beats WHERE started_at < $1)",
+            "DELETE FROM beats WHERE started_at < $1",
+            "DELETE FROM inbox WHERE closed_at < $1",
+            "DELETE FROM news WHERE created_at < $1",
+            "DELETE FROM announcements WHERE created_at < $1 \
+             AND subject NOT IN (SELECT id FROM inbox WHERE closed_at IS NULL)",
+        ] {
+            query(sql).bind(before.as_millisecond()).execute(&self.writer).await?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) async fn charge(
+    database: &mut AnyConnection,
+    beat: Uuid,
+    cost: u32,
+) -> Result<(), StoreError> {
+    let spend = query("UPDATE beats SET spent = spent + $2 WHERE id = $1 AND ending IS NULL");
+    if spend
+        .bind(beat.to_string())
+        .bind(i64::from(cost))
+        .execute(&mut *database)
+        .await?
+        .rows_affected()
+        == 0
+    {
+        return Err(StoreError::BeatOver);
+    }
+    let left = pulse(&mut *database).await?.energy;
+    let rest = left.checked_sub(cost).ok_or(StoreError::Exhausted { cost, left })?;
+    query("UPDATE heartbeat SET energy = $1").bind(i64::from(rest)).execute(database).await?;
+    Ok(())
+}
+
+pub(crate) async fn interrupt(
+    database: &mut AnyConnection,
+    gateway: GatewayId,
+    now: Timestamp,
+) -> sqlx::Result<()> {
+    let sql = "UPDATE beats SET ending = 'interrupted', summary = 'Its gateway stopped.', ended_at = $2 \
+               WHERE ending IS NULL AND gateway = $1";
+    query(sql).bind(gateway.0).bind(now.as_millisecond()).execute(database).await.map(drop)
+}
+
+async fn pulse(database: impl AnyExecutor<'_>) -> sqlx::Result<Pulse> {
+    let row = query("SELECT * FROM heartbeat").fetch_one(database).await?;
+    Ok(Pulse { energy: row.count("energy")?, last_at: row.nullable("last_at", Columns::time)? })
+}

@@ -1,0 +1,155 @@
+//! Goals, each with every change that was made to it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{AnyExecutor, AssertSqlSafe, FromRow, Row, query, query_as};
+use uuid::Uuid;
+
+use crate::row::{Columns, find, json, storable};
+use crate::{Store, StoreError};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub id: Uuid,
+    pub title: String,
+    pub description: Option<String>,
+    pub priority: Priority,
+    pub source: GoalSource,
+    /// Oldest first, from its creation on.
+    pub history: Vec<GoalChange>,
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GoalChange {
+    pub priority: Priority,
+    pub reason: Option<String>,
+    pub by: String,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Priority {
+    Active,
+    #[default]
+    Queued,
+    Backburner,
+    Completed,
+    Abandoned,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GoalSource {
+    #[default]
+    UserRequest,
+    Curiosity,
+    Identity,
+    Derived,
+    External,
+}
+
+hexis_policy::words!(Priority, GoalSource);
+
+impl Priority {
+    pub const OPEN: [Self; 3] = [Self::Active, Self::Queued, Self::Backburner];
+}
+
+impl Goal {
+    pub fn new(
+        title: String,
+        description: Option<String>,
+        source: GoalSource,
+        first: GoalChange,
+    ) -> Self {
+        let (priority, created_at) = (first.priority, first.at);
+        Self {
+            id: Uuid::new_v4(),
+            title,
+            description,
+            priority,
+            source,
+            history: vec![first],
+            created_at,
+        }
+    }
+}
+
+impl FromRow<'_, AnyRow> for Goal {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: row.parsed("id")?,
+            title: row.try_get("title")?,
+            description: row.try_get("description")?,
+            priority: row.parsed("priority")?,
+            source: row.parsed("source")?,
+            history: row.json("history")?,
+            created_at: row.time("created_at")?,
+        })
+    }
+}
+
+impl Store {
+    pub async fn add_goal(&self, goal: &Goal) -> Result<(), StoreError> {
+        Ok(insert(&self.writer, goal).await?)
+    }
+
+    pub async fn find_goal(&self, asked: &str) -> Result<Goal, StoreError> {
+        find(&self.reader, "goals", asked, |goal: &Goal| goal.id, StoreError::NoGoal).await
+    }
+
+    pub async fn change_goal(&self, asked: &str, change: GoalChange) -> Result<Goal, StoreError> {
+        let mut transaction = self.exclusive().await?;
+        let mut goal =
+            find(&mut *transaction, "goals", asked, |goal: &Goal| goal.id, StoreError::NoGoal)
+                .await?;
+        goal.priority = change.priority;
+        goal.history.push(change);
+        let update = query("UPDATE goals SET priority = $2, history = $3 WHERE id = $1")
+            .bind(goal.id.to_string());
+        update
+            .bind(goal.priority.to_string())
+            .bind(json(&goal.history)?)
+            .execute(&mut *transaction)
+            .await?;
+        transaction.commit().await?;
+        Ok(goal)
+    }
+
+    /// Up to `limit` goals after the first `skip`: by priority, and then the user's own and the oldest first.
+    pub async fn goals(
+        &self,
+        priorities: &[Priority],
+        skip: u32,
+        limit: u32,
+    ) -> Result<Vec<Goal>, StoreError> {
+        let wanted = hexis_protocol::text::join(priorities.iter().map(|it| format!("'{it}'")));
+        let only = if priorities.is_empty() {
+            String::new()
+        } else {
+            format!("WHERE priority IN ({wanted})")
+        };
+        let sql = format!(
+            "SELECT * FROM goals {only} ORDER BY CASE priority WHEN 'active' THEN 0 WHEN 'queued' THEN 1 \
+             WHEN 'backburner' THEN 2 ELSE 3 END, source <> 'user_request', seq LIMIT $1 OFFSET $2"
+        );
+        let page = query_as(AssertSqlSafe(sql)).bind(i64::from(limit)).bind(i64::from(skip));
+        Ok(page.fetch_all(&self.reader).await?)
+    }
+}
+
+pub(crate) async fn insert(database: impl AnyExecutor<'_>, goal: &Goal) -> sqlx::Result<()> {
+    let sql = "INSERT INTO goals (id, title, description, priority, source, history, created_at) \
+               VALUES ($1, $2, $3, $4, $5, $6, $7)";
+    let insert = query(sql)
+        .bind(goal.id.to_string())
+        .bind(storable(&goal.title))
+        .bind(goal.description.as_deref().map(storable))
+        .bind(goal.priority.to_string())
+        .bind(goal.source.to_string())
+        .bind(json(&goal.history)?)
+        .bind(goal.created_at.as_millisecond());
+    insert.execute(database).await.map(drop)
+}

@@ -1,0 +1,261 @@
+//! Scheduled tasks. A firing and its effect are one commit, so each happens once.
+
+use hexis_policy::timing::Timing;
+use hexis_protocol::JobId;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
+use uuid::Uuid;
+
+use crate::row::{Columns, find, json, storable};
+use crate::{
+    Goal, GoalChange, GoalSource, NewItem, Priority, Store, StoreError, goals, inbox, news,
+};
+
+/// Firings in one commit.
+const BATCH: i64 = 200;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    pub id: Uuid,
+    pub name: String,
+    #[serde(flatten)]
+    pub timing: Timing,
+    #[serde(flatten)]
+    pub action: Action,
+    /// `None` is the gateway's, where that has no name.
+    pub timezone: Option<String>,
+    pub status: ScheduleStatus,
+    /// Who created it. `None` is the agent.
+    pub operator: Option<String>,
+    pub runs: u32,
+    /// The job of its latest firing, while that is under way.
+    pub job: Option<JobId>,
+    pub created_at: Timestamp,
+    pub last_at: Option<Timestamp>,
+    pub next_at: Option<Timestamp>,
+}
+
+/// This is the stored JSON, and the API's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "action", content = "payload", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Action {
+    QueueUserMessage {
+        message: String,
+    },
+    CreateGoal {
+        title: String,
+        description: Option<String>,
+        #[serde(default)]
+        priority: Priority,
+    },
+    RunAlias {
+        /// Once it is stored, the node's id.
+        node: String,
+        #[serde(alias = "command")]
+        alias: String,
+        #[serde(default)]
+        args: Vec<String>,
+        timeout_seconds: Option<u32>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ScheduleStatus {
+    Active,
+    /// It has no further time.
+    Completed,
+    Disabled,
+}
+
+hexis_policy::words!(ScheduleStatus);
+
+impl Schedule {
+    pub fn zone(&self) -> TimeZone {
+        self.timezone
+            .as_deref()
+            .and_then(|name| TimeZone::get(name).ok())
+            .unwrap_or_else(TimeZone::system)
+    }
+
+    /// Its next times.
+    pub fn times(&self) -> impl Iterator<Item = Timestamp> {
+        let zone = self.zone();
+        std::iter::successors(self.next_at, move |last| self.timing.next(*last, &zone, *last))
+    }
+
+    fn sender(&self) -> String {
+        format!("the schedule {}", self.name)
+    }
+}
+
+impl FromRow<'_, AnyRow> for Schedule {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: row.parsed("id")?,
+            name: row.try_get("name")?,
+            timing: row.json("timing")?,
+            action: row.json("action")?,
+            timezone: row.try_get("timezone")?,
+            status: row.parsed("status")?,
+            operator: row.try_get("operator")?,
+            runs: row.count("runs")?,
+            job: row.nullable("job_id", Columns::parsed)?,
+            created_at: row.time("created_at")?,
+            last_at: row.nullable("last_at", Columns::time)?,
+            next_at: row.nullable("next_at", Columns::time)?,
+        })
+    }
+}
+
+impl Store {
+    pub async fn add_schedule(&self, schedule: &Schedule) -> Result<(), StoreError> {
+        let sql = "INSERT INTO schedules (id, name, timing, action, timezone, status, operator, \
+                   created_at, next_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+        let insert = query(sql)
+            .bind(schedule.id.to_string())
+            .bind(storable(&schedule.name))
+            .bind(json(&schedule.timing)?)
+            .bind(json(&schedule.action)?)
+            .bind(schedule.timezone.clone())
+            .bind(schedule.status.to_string())
+            .bind(schedule.operator.clone())
+            .bind(schedule.created_at.as_millisecond())
+            .bind(schedule.next_at.map(Timestamp::as_millisecond));
+        Ok(insert.execute(&self.writer).await.map(drop)?)
+    }
+
+    pub async fn find_schedule(&self, asked: &str) -> Result<Schedule, StoreError> {
+        find(&self.reader, "schedules", asked, |it: &Schedule| it.id, StoreError::NoSchedule).await
+    }
+
+    /// Up to `limit`, oldest first, from after the schedule `after` if that is given.
+    pub async fn schedules(
+        &self,
+        status: Option<ScheduleStatus>,
+        after: Option<Uuid>,
+        limit: u32,
+    ) -> Result<Vec<Schedule>, StoreError> {
+        let sql = "SELECT * FROM schedules WHERE status = COALESCE($1, status) \
+                   AND seq > COALESCE((SELECT seq FROM schedules WHERE id = $2), 0) ORDER BY seq LIMIT $3";
+        let page =
+            query_as(sql).bind(status.map(|it| it.to_string())).bind(after.map(String::from));
+        Ok(page.bind(i64::from(limit)).fetch_all(&self.reader).await?)
+    }
+
+    /// The active ones that the agent created.
+    pub async fn agents_schedules(&self) -> Result<Vec<Schedule>, StoreError> {
+        let sql =
+            "SELECT * FROM schedules WHERE operator IS NULL AND status = 'active' ORDER BY next_at";
+        Ok(query_as(sql).fetch_all(&self.reader).await?)
+    }
+
+    /// It never fires again. Unless it is to be `erased`, its record stays.
+    pub async fn end_schedule(&self, id: Uuid, erased: bool) -> Result<(), StoreError> {
+        let sql = match erased {
+            true => "DELETE FROM schedules WHERE id = $1",
+            false => {
+                "UPDATE schedules SET status = 'disabled', next_at = NULL, job_id = NULL WHERE id = $1"
+            }
+        };
+        let mut transaction = self.exclusive().await?;
+        query(sql).bind(id.to_string()).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Fires each schedule that is due, once however many times it has missed.
+    pub async fn fire_schedules(&self, now: Timestamp) -> Result<(), StoreError> {
+        while !due(&self.reader, now, 1).await?.is_empty() {
+            let mut transaction = self.exclusive().await?;
+            for schedule in due(&mut *transaction, now, BATCH).await? {
+                fire(&mut transaction, schedule, now).await?;
+            }
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Those whose job has not been reported yet.
+    pub async fn running_schedules(&self) -> Result<Vec<Schedule>, StoreError> {
+        Ok(query_as("SELECT * FROM schedules WHERE job_id IS NOT NULL ORDER BY seq")
+            .fetch_all(&self.reader)
+            .await?)
+    }
+
+    /// Notes the end of a schedule's job. Failures in a row are one item in the inbox.
+    pub async fn report_run(
+        &self,
+        schedule: &Schedule,
+        failure: Option<&str>,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        let (mut transaction, id) = (self.exclusive().await?, schedule.id.to_string());
+        let update =
+            query("UPDATE schedules SET job_id = NULL WHERE id = $1 AND job_id = $2").bind(&id);
+        if update
+            .bind(schedule.job.map(|job| job.to_string()))
+            .execute(&mut *transaction)
+            .await?
+            .rows_affected()
+            == 0
+        {
+            return Ok(());
+        }
+        match failure {
+            None => inbox::end_topic(&mut transaction, &id).await?,
+            Some(failure) => {
+                let item = NewItem::message(&schedule.sender(), failure).about(&id);
+                if inbox::file(&mut transaction, &item, now).await?.times == 1 {
+                    let told = format!("The user has been told by {}: {failure:?}", item.from);
+                    news::add(&mut transaction, &told, now).await?;
+                }
+            }
+        }
+        Ok(transaction.commit().await?)
+    }
+}
+
+async fn due(
+    database: impl AnyExecutor<'_>,
+    now: Timestamp,
+    limit: i64,
+) -> sqlx::Result<Vec<Schedule>> {
+    let sql = "SELECT * FROM schedules WHERE next_at <= $1 ORDER BY next_at LIMIT $2";
+    query_as(sql).bind(now.as_millisecond()).bind(limit).fetch_all(database).await
+}
+
+async fn fire(
+    database: &mut AnyConnection,
+    mut schedule: Schedule,
+    now: Timestamp,
+) -> sqlx::Result<()> {
+    let (by, mut runs) = (schedule.sender(), 1);
+    match schedule.action.clone() {
+        Action::QueueUserMessage { message } => {
+            inbox::file(database, &NewItem::message(&by, &message), now).await?;
+        }
+        Action::CreateGoal { title, description, priority } => {
+            let source = if schedule.operator.is_some() {
+                GoalSource::UserRequest
+            } else {
+                GoalSource::Derived
+            };
+            let first = GoalChange { priority, reason: None, by, at: now };
+            goals::insert(&mut *database, &Goal::new(title, description, source, first)).await?;
+        }
+        // Runs do not overlap.
+        Action::RunAlias { .. } if schedule.job.is_some() => runs = 0i64,
+        Action::RunAlias { .. } => schedule.job = Some(JobId::random()),
+    }
+    // To the millisecond, as it is stored, or it could stay due.
+    let next = schedule.timing.next(schedule.next_at.unwrap_or(now), &schedule.zone(), now);
+    let next = next.map(Timestamp::as_millisecond).filter(|next| *next > now.as_millisecond());
+    let status = if next.is_some() { ScheduleStatus::Active } else { ScheduleStatus::Completed };
+    let sql = "UPDATE schedules SET status = $2, next_at = $3, last_at = $4, job_id = $5, runs = runs + $6 WHERE id = $1";
+    let update = query(sql).bind(schedule.id.to_string()).bind(status.to_string()).bind(next);
+    let update = update.bind(now.as_millisecond()).bind(schedule.job.map(|job| job.to_string()));
+    update.bind(runs).execute(database).await.map(drop)
+}

@@ -1,0 +1,207 @@
+//! When a scheduled task fires.
+
+use std::fmt;
+use std::time::Duration;
+
+use hexis_protocol::text;
+use jiff::civil::{DateTime, Time};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, ToSpan, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+const MAX_INTERVAL: Duration = Duration::from_secs(366 * 24 * 60 * 60);
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Once,
+    Interval,
+    Daily,
+    Weekly,
+}
+
+/// This is the stored JSON, and the API's.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "schedule", rename_all = "snake_case")]
+pub enum Timing {
+    Once { run_at: Timestamp },
+    Interval { every_seconds: u32 },
+    Daily { time: Time },
+    Weekly { weekday: String, time: Time },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Once {
+    #[serde(alias = "at")]
+    run_at: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Interval {
+    #[serde(alias = "seconds")]
+    every_seconds: Option<f64>,
+    #[serde(alias = "minutes")]
+    every_minutes: Option<f64>,
+    #[serde(alias = "hours")]
+    every_hours: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Daily {
+    #[serde(alias = "at")]
+    time: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Weekly {
+    #[serde(alias = "day")]
+    weekday: String,
+    #[serde(alias = "at")]
+    time: String,
+}
+
+crate::words!(Kind);
+
+impl Timing {
+    /// Reads a schedule as a person writes it. The error ends with a right example.
+    pub fn parse(
+        kind: Kind,
+        written: &Value,
+        zone: &TimeZone,
+        now: Timestamp,
+    ) -> Result<Self, String> {
+        Self::read(kind, written, zone, now).map_err(|why| {
+            let tomorrow = zone.to_datetime(now + 24.hours()).date();
+            let example = match kind {
+                Kind::Once => format!(r#"{{"run_at": "{tomorrow}T08:00"}}"#),
+                Kind::Interval => r#"{"every_minutes": 30}"#.to_owned(),
+                Kind::Daily => r#"{"time": "08:00"}"#.to_owned(),
+                Kind::Weekly => r#"{"weekday": "monday", "time": "08:00"}"#.to_owned(),
+            };
+            format!(
+                "that is no schedule of the kind {kind}: {}. Write it like this: {example}",
+                text::escape(&why)
+            )
+        })
+    }
+
+    /// The first time after `now`. An interval counts from `anchor`, which is one of its times.
+    pub fn next(&self, anchor: Timestamp, zone: &TimeZone, now: Timestamp) -> Option<Timestamp> {
+        match self {
+            Self::Once { run_at } => Some(*run_at).filter(|at| *at > now),
+            Self::Interval { every_seconds } => {
+                let every = i64::from(*every_seconds).max(1);
+                let passed = now.duration_since(anchor).as_secs().max(0) / every;
+                anchor.checked_add(SignedDuration::from_secs((passed + 1) * every)).ok()
+            }
+            Self::Daily { time } => on_the_clock(*time, None, zone, now),
+            Self::Weekly { weekday, time } => on_the_clock(*time, Some(weekday), zone, now),
+        }
+    }
+
+    fn read(kind: Kind, written: &Value, zone: &TimeZone, now: Timestamp) -> Result<Self, String> {
+        let wrong = |error: serde_json::Error| error.to_string();
+        let clock = |time: &str| {
+            time_of_day(time).ok_or(format!("{time:?} is not a time from 00:00 to 23:59"))
+        };
+        if !written.is_object() {
+            return Err("it is not a JSON object".to_owned());
+        }
+        Ok(match kind {
+            Kind::Once => {
+                let Once { run_at: said } = Once::deserialize(written).map_err(wrong)?;
+                let run_at = instant(said.trim(), zone, now)
+                    .ok_or(format!("{said:?} is not a date with a time"))?;
+                if run_at <= now {
+                    return Err(format!(
+                        "{said} is in the past. It is now {}",
+                        zone.to_datetime(now).strftime("%F %R")
+                    ));
+                }
+                Self::Once { run_at }
+            }
+            Kind::Interval => {
+                let Interval { every_seconds, every_minutes, every_hours } =
+                    Interval::deserialize(written).map_err(wrong)?;
+                let given = [(every_seconds, 1.0), (every_minutes, 60.0), (every_hours, 3600.0)];
+                match given
+                    .iter()
+                    .filter_map(|(count, unit)| Some((*count)? * unit))
+                    .collect::<Vec<_>>()[..]
+                {
+                    [seconds] if (1.0..=MAX_INTERVAL.as_secs_f64()).contains(&seconds) => {
+                        Self::Interval { every_seconds: seconds.round() as u32 }
+                    }
+                    [_] => return Err("an interval is from 1 second to 366 days".to_owned()),
+                    _ => {
+                        return Err(
+                            "give one of every_seconds, every_minutes and every_hours".to_owned()
+                        );
+                    }
+                }
+            }
+            Kind::Daily => {
+                Self::Daily { time: clock(&Daily::deserialize(written).map_err(wrong)?.time)? }
+            }
+            Kind::Weekly => {
+                let Weekly { weekday, time } = Weekly::deserialize(written).map_err(wrong)?;
+                let start = weekday.trim().to_lowercase();
+                let day = WEEKDAYS.iter().find(|day| start.len() >= 3 && day.starts_with(&start));
+                let day = day.ok_or(format!("{weekday:?} is not a weekday's name"))?;
+                Self::Weekly { weekday: (*day).to_owned(), time: clock(&time)? }
+            }
+        })
+    }
+}
+
+impl fmt::Display for Timing {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Once { .. } => write!(formatter, "once"),
+            Self::Interval { every_seconds } => {
+                write!(formatter, "every {:#}", SignedDuration::from_secs((*every_seconds).into()))
+            }
+            Self::Daily { time } => write!(formatter, "daily at {}", time.strftime("%R")),
+            Self::Weekly { weekday, time } => {
+                write!(formatter, "each {weekday} at {}", time.strftime("%R"))
+            }
+        }
+    }
+}
+
+pub(crate) fn time_of_day(text: &str) -> Option<Time> {
+    ["%H:%M", "%H:%M:%S"].iter().find_map(|format| Time::strptime(format, text.trim()).ok())
+}
+
+/// With an offset or a zone of its own, or else in `zone`. A time alone is the next such time.
+fn instant(text: &str, zone: &TimeZone, now: Timestamp) -> Option<Timestamp> {
+    if let Some(time) = time_of_day(text) {
+        return on_the_clock(time, None, zone, now);
+    }
+    let own = text.parse::<ZonedDateTime>().map(|it| it.timestamp()).or_else(|_| text.parse()).ok();
+    let plain = text.parse::<DateTime>().ok().filter(|_| !text.contains('['));
+    own.or_else(|| zone.to_timestamp(plain?).ok()).filter(|_| text.contains(':'))
+}
+
+/// Each day has one such moment: a time that is skipped comes after the gap, and of a time that
+/// is repeated only the first counts.
+fn on_the_clock(
+    time: Time,
+    weekday: Option<&str>,
+    zone: &TimeZone,
+    now: Timestamp,
+) -> Option<Timestamp> {
+    let days = zone.to_datetime(now).date().yesterday().ok()?.series(1.day()).take(10);
+    days.filter(|day| {
+        weekday.is_none_or(|name| WEEKDAYS[day.weekday().to_monday_zero_offset() as usize] == name)
+    })
+    .filter_map(|day| zone.to_timestamp(day.to_datetime(time)).ok())
+    .find(|moment| *moment > now)
+}

@@ -1,0 +1,91 @@
+//! When schedules fire.
+
+use hexis_policy::timing::{Kind, Timing};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+const BERLIN: &str = "CET-1CEST,M3.5.0,M10.5.0/3";
+
+/// The first three times after `now`, in UTC and without their year.
+fn times(kind: Kind, written: &str, now: &str) -> Result<Vec<String>, String> {
+    let (zone, now) =
+        (TimeZone::posix(BERLIN).unwrap(), format!("2027-{now}Z").parse::<Timestamp>().unwrap());
+    let timing = Timing::parse(kind, &written.parse().unwrap(), &zone, now)?;
+    let all = std::iter::successors(Some(now), |last| timing.next(*last, &zone, *last));
+    Ok(all.skip(1).take(3).map(|time| time.strftime("%m-%d %R").to_string()).collect())
+}
+
+#[test]
+fn a_skipped_or_repeated_hour_fires_once() {
+    let daily = |now| times(Kind::Daily, r#"{"time": "02:30"}"#, now).unwrap();
+    assert_eq!(daily("03-27T00:00"), ["03-27 01:30", "03-28 01:30", "03-29 00:30"]);
+    assert_eq!(daily("10-30T00:00"), ["10-30 00:30", "10-31 00:30", "11-01 01:30"]);
+    assert_eq!(daily("10-31T01:00")[0], "11-01 01:30");
+}
+
+#[test]
+fn each_spelling_gives_the_same_times() {
+    for (kind, spellings, first) in [
+        (
+            Kind::Once,
+            &[
+                r#"{"run_at": "2027-01-02T08:00"}"#,
+                r#"{"at": "2027-01-02 08:00:00"}"#,
+                r#"{"at": "8:00"}"#,
+                r#"{"run_at": "2027-01-02T07:00:00Z"}"#,
+                r#"{"at": "2027-01-02T02:00-05:00"}"#,
+            ][..],
+            "01-02 07:00",
+        ),
+        (
+            Kind::Interval,
+            &[
+                r#"{"every_seconds": 5400}"#,
+                r#"{"seconds": 5400}"#,
+                r#"{"every_minutes": 90}"#,
+                r#"{"every_hours": 1.5}"#,
+            ],
+            "01-01 13:30",
+        ),
+        (
+            Kind::Weekly,
+            &[r#"{"weekday": "monday", "time": "08:00"}"#, r#"{"day": "Mon", "at": "8:00:00"}"#],
+            "01-04 07:00",
+        ),
+    ] {
+        for written in spellings {
+            assert_eq!(times(kind, written, "01-01T12:00").unwrap()[0], first, "{written}");
+        }
+    }
+}
+
+#[test]
+fn a_missed_interval_keeps_its_grid() {
+    let at = |second| Timestamp::from_second(second).unwrap();
+    assert_eq!(
+        Timing::Interval { every_seconds: 60 }.next(at(5), &TimeZone::UTC, at(1000)),
+        Some(at(1025))
+    );
+}
+
+#[test]
+fn a_wrong_schedule_is_named_with_a_right_example() {
+    for (kind, written, why) in [
+        (Kind::Once, r#"{"run_at": "2026-01-01T08:00"}"#, "in the past"),
+        (Kind::Once, r#"{"run_at": "2027-05-05"}"#, "with a time"),
+        (Kind::Once, r#"{"run_at": "2027-05-05T08:00[No/Where]"}"#, "with a time"),
+        (Kind::Once, r#"{"at": "08:00", "run_at": "09:00"}"#, "duplicate"),
+        (Kind::Interval, r#"{"every_seconds": 0}"#, "from 1 second"),
+        (Kind::Interval, r#"{"every_hours": 1e99}"#, "366 days"),
+        (Kind::Interval, r#"{"every_hours": 1, "every_minutes": 1}"#, "one of"),
+        (Kind::Daily, r#"{"tme": "08:00"}"#, "unknown field `tme`"),
+        (Kind::Daily, r#"{"time": "25:00"}"#, "23:59"),
+        (Kind::Daily, r#"["08:00"]"#, "object"),
+        (Kind::Weekly, r#"{"time": "08:00"}"#, "weekday"),
+        (Kind::Weekly, r#"{"day": "s", "time": "08:00"}"#, "weekday's name"),
+    ] {
+        let error = times(kind, written, "01-01T12:00").unwrap_err();
+        assert!(error.contains(why), "{error}");
+        assert!(times(kind, error.split_once("like this: ").unwrap().1, "01-01T12:00").is_ok());
+    }
+}
