@@ -7,9 +7,10 @@ PREFIX ?= $(or $(CARGO_HOME),$(HOME)/.cargo)
 
 BIN := $(DESTDIR)$(PREFIX)/bin
 LINTERS := $(CARGO_TARGET_DIR)/linters
+NODE_BIN := $(LINTERS)/node_modules/.bin
 PROGRAMS := hexis hexis-screen hexis-voice
 
-.PHONY: build up install test lint bench fuzz
+.PHONY: docs build up install test lint bench fuzz
 
 build:
 	scripts/install-packages build
@@ -22,6 +23,10 @@ install: build
 	install -d "$(BIN)"
 	install $(foreach program,$(PROGRAMS),"$(CARGO_TARGET_DIR)/release/$(program)") "$(BIN)"
 	@case ":$$PATH:" in *":$(BIN):"*) ;; *) echo 'Add it to your PATH: export PATH="$(BIN):$$PATH"' ;; esac
+
+# The pages of the manual that the program writes. Tests fail while they are out of date.
+docs:
+	cargo run --locked --quiet --bin hexis -- api --openapi > docs/openapi.json
 
 test:
 	scripts/install-packages test
@@ -37,6 +42,10 @@ lint:
 	"$(LINTERS)/bin/ruff" check --no-cache
 	"$(LINTERS)/bin/ruff" format --check --no-cache --exclude '*.md'
 	"$(LINTERS)/bin/mypy" --strict --ignore-missing-imports --cache-dir "$(LINTERS)/cache" bench/python gateway/plugins/host
+	npm install --silent --no-audit --ignore-scripts --prefix "$(LINTERS)" @biomejs/biome@2.6.11 openapi-typescript@7.13.0 typescript@5.9.3
+	"$(NODE_BIN)/openapi-typescript" docs/openapi.json --output dashboard/api.d.ts
+	"$(NODE_BIN)/tsc" --project dashboard
+	"$(NODE_BIN)/biome" ci --error-on-warnings
 
 bench:
 	scripts/install-packages bench

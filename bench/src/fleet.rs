@@ -19,8 +19,6 @@ const IDLE: Duration = Duration::from_secs(10);
 pub const LINEAR: f64 = 1.25;
 
 pub fn measure() -> Vec<Figure> {
-    let most = getrlimit(Resource::Nofile).maximum;
-    setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most }).unwrap();
     let mut figures = Vec::new();
     for engine in ["SQLite", "PostgreSQL"] {
         let [small, large] = SIZES.map(|nodes| {
@@ -44,17 +42,9 @@ fn measure_with(
     figures: &mut Vec<Figure>,
 ) -> (Duration, Duration) {
     let mut gateway = Gateway::on_database(url);
-    let (api, runtime, welcomes) = (Api::of(&gateway), runtime(), Arc::new(AtomicUsize::new(0)));
-    let await_all = |round: usize| {
-        until(|| welcomes.load(SeqCst) >= round * nodes);
-        wait_until("every node", || (api.get("/status")["nodes_online"] == nodes).then_some(()));
-    };
-    let empty = gateway.process.memory("VmRSS");
-    for index in 0..nodes {
-        let invite = api.post("/invites", &json!({}))["url"].as_str().unwrap().to_owned();
-        runtime.spawn(load::node(invite, format!("node{index}"), Arc::clone(&welcomes)));
-    }
-    await_all(1);
+    let (runtime, empty) = (runtime(), gateway.process.memory("VmRSS"));
+    let await_all = connect(&gateway, &runtime, nodes);
+
     let run = median(&sample(if nodes == SIZES[0] { 5 } else { 1 }, || {
         time(|| {
             let ended = gateway.command("run --all uptime").output().unwrap();
@@ -83,4 +73,25 @@ fn measure_with(
         Figure::seconds("  The same after `kill -9`", recovered),
     ]);
     (run, returned)
+}
+
+/// Brings `nodes` nodes online. The function that it returns waits for their `round`th arrival.
+pub fn connect(
+    gateway: &Gateway,
+    runtime: &tokio::runtime::Runtime,
+    nodes: usize,
+) -> impl Fn(usize) + use<> {
+    let most = getrlimit(Resource::Nofile).maximum;
+    setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most }).unwrap();
+    let (api, welcomes) = (Api::of(gateway), Arc::new(AtomicUsize::new(0)));
+    for index in 0..nodes {
+        let invite = api.post("/invites", &json!({}))["url"].as_str().unwrap().to_owned();
+        runtime.spawn(load::node(invite, format!("node{index}"), Arc::clone(&welcomes)));
+    }
+    let await_all = move |round: usize| {
+        until(|| welcomes.load(SeqCst) >= round * nodes);
+        wait_until("every node", || (api.get("/status")["nodes_online"] == nodes).then_some(()));
+    };
+    await_all(1);
+    await_all
 }

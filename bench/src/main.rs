@@ -2,6 +2,7 @@
 
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
+mod dashboard;
 mod extend;
 mod faults;
 mod figure;
@@ -36,6 +37,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("turn", turn::measure),
     ("extend", extend::measure),
     ("schedules", schedules::measure),
+    ("dashboard", dashboard::measure),
     ("recall", recall::measure),
     ("wake", voice::wake::measure),
     ("listening", voice::listening::measure),

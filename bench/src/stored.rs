@@ -46,7 +46,7 @@ fn measure_with(postgres: Option<Postgres>, jobs: usize) -> [Duration; 6] {
     crate::job::run(&api);
     let id = gateway.latest_job();
     let sqlite = format!("sqlite://{}/hexis.db", gateway.path(Gateway::FOLDER).display());
-    copy_job(&postgres.as_ref().map_or(sqlite, Postgres::url), postgres.is_some(), jobs);
+    copy_job(&postgres.as_ref().map_or(sqlite, Postgres::url), postgres.is_some(), jobs, PRUNED);
 
     let typical = |work: &dyn Fn()| median(&sample(301, || time(work)));
     let read = |path: &str| typical(&|| drop(api.try_call(path, None).unwrap()));
@@ -68,8 +68,8 @@ fn measure_with(postgres: Option<Postgres>, jobs: usize) -> [Duration; 6] {
     [job, by_id, latest, unknown, restarted, pruned]
 }
 
-/// The first [`PRUNED`] copies are two days old, and the real job comes after them all.
-fn copy_job(url: &str, postgres: bool, copies: usize) {
+/// The first `old` copies are two days old, and the real job comes after them all.
+pub fn copy_job(url: &str, postgres: bool, copies: usize, old: usize) {
     let id = match postgres {
         true => "gen_random_uuid()::text",
         false => {
@@ -78,7 +78,7 @@ fn copy_job(url: &str, postgres: bool, copies: usize) {
     };
     let same = "node_id, state, gateway, capability, command, rule_hash, timeout_ms, detached, \
                 waits_for_node, exit_code, expires_at, args, argv";
-    let time = format!("created_at - CASE WHEN n <= {PRUNED} THEN 172800000 ELSE 0 END");
+    let time = format!("created_at - CASE WHEN n <= {old} THEN 172800000 ELSE 0 END");
     let sql = format!(
         "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {copies}) \
          INSERT INTO jobs (seq, id, created_at, finished_at, {same}) \

@@ -227,6 +227,7 @@ fn cancel_on_interrupt(instance: Instance, id: Arc<OnceLock<JobId>>) -> io::Resu
             }
             None => tell!("error: the gateway has not answered. See: hexis node jobs list"),
         }
+        crate::bridge::close();
         std::process::exit(HEXIS_FAILED.into());
     });
     Ok(())

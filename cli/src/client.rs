@@ -1,17 +1,22 @@
-//! Calls this machine's gateway through its HTTP API.
+//! Calls the gateway's HTTP API: on this machine, or through the bridge to another.
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use hexis_api::Instance;
 use hexis_api::model::{ErrorBody, ErrorDetail, Page};
 use hexis_files::{FileError, LockState};
+use hexis_protocol::Secret;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ureq::http::{Method, Request};
 use ureq::{Agent, AsSendBody};
+
+use crate::bridge::{self, Bridge, BridgeError};
+use crate::login::Login;
 
 /// Above the longest that the gateway takes to begin an answer.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(30);
@@ -38,12 +43,15 @@ pub enum ClientError {
     #[error("{}", .0.message)]
     Refused(ErrorDetail),
     #[error(transparent)]
+    Bridge(#[from] BridgeError),
+    #[error(transparent)]
     File(#[from] FileError),
 }
 
 impl ClientError {
     pub fn is_gateway_away(&self) -> bool {
         matches!(self, Self::NotRunning | Self::Lost(_))
+            || matches!(self, Self::Bridge(error) if error.may_pass())
     }
 }
 
@@ -62,19 +70,8 @@ pub fn encode(text: &str) -> String {
 }
 
 impl Client {
-    /// The token goes only to an address that the holder of the instance's lock has published.
     pub fn connect(instance: &Instance) -> Result<Self, ClientError> {
-        let began = Instant::now();
-        let running = loop {
-            match instance.gateway().state()? {
-                LockState::Held(running) => break running,
-                LockState::Starting if began.elapsed() < RESTART_PATIENCE => {
-                    std::thread::sleep(POLL)
-                }
-                LockState::Starting | LockState::Free => return Err(ClientError::NotRunning),
-            }
-        };
-        let token = instance.cli_token()?.ok_or(ClientError::NoToken)?;
+        let (address, token) = locate(instance)?;
         let config =
             Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         let config = config
@@ -83,7 +80,7 @@ impl Client {
         Ok(Self {
             agent: config.build().new_agent(),
             patience: Some(ANSWER_PATIENCE),
-            base: format!("http://{}/api", running.api),
+            base: format!("http://{address}/api"),
             authorization: format!("Bearer {}", token.reveal()),
             instance: instance.clone(),
         })
@@ -149,7 +146,8 @@ impl Client {
     }
 
     pub fn all<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, ClientError> {
-        self.list(path, usize::MAX)
+        let in_large_pages = if path.contains('?') { "" } else { "?limit=500" };
+        self.list(&format!("{path}{in_large_pages}"), usize::MAX)
     }
 
     pub fn open(&self, path: &str) -> Result<Body, ClientError> {
@@ -206,6 +204,25 @@ impl Client {
             200..300 => Ok(body.into_reader()),
             401 => Err(ClientError::NoToken),
             _ => Err(ClientError::Refused(parse::<ErrorBody>(body.into_reader())?.error)),
+        }
+    }
+}
+
+/// The API's address and its token. The token goes only to an address that the holder of the
+/// instance's lock has published.
+pub fn locate(instance: &Instance) -> Result<(SocketAddr, Secret), ClientError> {
+    if let Some(login) = Login::of(instance)? {
+        let Bridge { address, token, .. } = bridge::open(&login, Login::key(instance)?, None)?;
+        return Ok((address, token));
+    }
+    let began = Instant::now();
+    loop {
+        match instance.gateway().state()? {
+            LockState::Held(running) => {
+                return Ok((running.api, instance.cli_token()?.ok_or(ClientError::NoToken)?));
+            }
+            LockState::Starting if began.elapsed() < RESTART_PATIENCE => std::thread::sleep(POLL),
+            LockState::Starting | LockState::Free => return Err(ClientError::NotRunning),
         }
     }
 }

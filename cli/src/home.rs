@@ -4,10 +4,10 @@ use std::env;
 use std::path::PathBuf;
 
 use hexis_api::Instance;
-use hexis_brain::config::ConfigFiles;
 use hexis_daemon::NodeHome;
 
 use crate::Result;
+use crate::setup::Setup;
 
 #[derive(Clone)]
 pub struct Home {
@@ -25,11 +25,15 @@ impl Home {
         let folder = named.or_else(|| Some(env::home_dir()?.join(".hexis")));
         let folder =
             std::path::absolute(folder.ok_or("there is no home folder. Set HEXIS_HOME.")?)?;
-        Ok(Self { instance: Instance::new(&folder), node: NodeHome::new(&folder), folder })
+        Ok(Self {
+            instance: Instance::new(&folder, Default::default()),
+            node: NodeHome::new(&folder),
+            folder,
+        })
     }
 
-    pub fn config(&self) -> ConfigFiles {
-        self.instance.config()
+    pub fn setup(&self) -> Result<Setup> {
+        Setup::of(self)
     }
 
     pub fn captures(&self) -> PathBuf {

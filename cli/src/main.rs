@@ -4,13 +4,16 @@
 mod terminal;
 
 mod attach;
+mod bridge;
 mod client;
 mod commands;
 mod home;
 mod json;
 mod log_file;
+mod login;
 mod prompt;
 mod service;
+mod setup;
 mod table;
 mod values;
 mod watch;
@@ -56,7 +59,9 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    Home::locate().and_then(|home| cli.command.run(&home)).unwrap_or_else(|error| {
+    let ended = Home::locate().and_then(|home| cli.command.run(&home));
+    bridge::close();
+    ended.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_none_or(|e| e.kind() != ErrorKind::BrokenPipe) {
             tell!("error: {}", text::escape_lines(&error.to_string()));
         }

@@ -56,6 +56,11 @@ pub struct Yes {
 }
 
 impl Yes {
+    /// Fails unless the answer is yes, or the question was waived.
+    pub fn confirm(&self, question: &str) -> Result {
+        self.person()?.map_or(Ok(()), |person| person.confirm(question))
+    }
+
     /// Whom to ask, unless the question was waived.
     pub fn person(&self) -> Result<Option<Person>> {
         (!self.yes).then(|| Person::present("To go ahead, add --yes.")).transpose()

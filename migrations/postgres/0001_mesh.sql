@@ -5,7 +5,7 @@ CREATE TABLE nodes (
     id            TEXT COLLATE "C" PRIMARY KEY,
     public_key    TEXT NOT NULL,
     name          TEXT NOT NULL,
-    name_key      TEXT NOT NULL,
+    name_key      TEXT COLLATE "C" NOT NULL,
     approved      TEXT NOT NULL,
     tags          TEXT NOT NULL DEFAULT '[]',
     offer         TEXT NOT NULL,
@@ -47,6 +47,7 @@ CREATE TABLE invites (
     capabilities TEXT NOT NULL,
     created_at   BIGINT NOT NULL,
     expires_at   BIGINT NOT NULL,
+    created_by   TEXT,
     used_by      TEXT
 );
 
@@ -78,6 +79,7 @@ CREATE TABLE jobs (
     expires_at       BIGINT NOT NULL,
     sent_at          BIGINT,
     finished_at      BIGINT,
+    asked_by         TEXT,
     args             TEXT NOT NULL,
     argv             TEXT,
     stdout_total     BIGINT NOT NULL DEFAULT 0,
@@ -88,6 +90,9 @@ CREATE TABLE jobs (
     stderr_tail      BYTEA
 );
 CREATE UNIQUE INDEX jobs_by_key ON jobs (idempotency_key) WHERE idempotency_key IS NOT NULL;
+CREATE INDEX jobs_by_time ON jobs (created_at);
+CREATE INDEX jobs_unsuccessful_by_time ON jobs (created_at)
+    WHERE finished_at IS NOT NULL AND state <> 'succeeded';
 CREATE INDEX jobs_by_node ON jobs (node_id, seq);
 CREATE INDEX jobs_queued ON jobs (node_id, seq) WHERE state = 'queued';
 CREATE INDEX jobs_running ON jobs (node_id, seq) WHERE state = 'running';

@@ -51,6 +51,7 @@ CREATE TABLE invites (
     capabilities TEXT NOT NULL,
     created_at   INTEGER NOT NULL,
     expires_at   INTEGER NOT NULL,
+    created_by   TEXT,
     used_by      TEXT
 ) STRICT;
 
@@ -84,6 +85,7 @@ CREATE TABLE jobs (
     expires_at       INTEGER NOT NULL,
     sent_at          INTEGER,
     finished_at      INTEGER,
+    asked_by         TEXT,
     args             TEXT NOT NULL,
     argv             TEXT,
     -- Last, so that reading the columns above does not read past them.
@@ -95,6 +97,9 @@ CREATE TABLE jobs (
     stderr_tail      BLOB
 ) STRICT;
 CREATE UNIQUE INDEX jobs_by_key ON jobs (idempotency_key) WHERE idempotency_key IS NOT NULL;
+CREATE INDEX jobs_by_time ON jobs (created_at);
+CREATE INDEX jobs_unsuccessful_by_time ON jobs (created_at)
+    WHERE finished_at IS NOT NULL AND state <> 'succeeded';
 CREATE INDEX jobs_by_node ON jobs (node_id, seq);
 CREATE INDEX jobs_queued ON jobs (node_id, seq) WHERE state = 'queued';
 CREATE INDEX jobs_running ON jobs (node_id, seq) WHERE state = 'running';

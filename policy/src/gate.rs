@@ -10,13 +10,16 @@ use std::time::Duration;
 
 use hexis_protocol::{Capability, Invalid, NodeId};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_GRANT_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 pub const MAX_GRANT_LIFETIME: Duration = Duration::from_secs(366 * 24 * 60 * 60);
 
 /// The setting in which a call is made.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Context {
     Chat,
@@ -28,7 +31,7 @@ pub enum Context {
 pub type Contexts = BTreeSet<Context>;
 
 /// What the operator's settings make of one tool.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Terms {
     pub enabled: bool,
     pub cost: u32,
@@ -54,7 +57,7 @@ pub enum Barred {
 }
 
 /// One rule on one node, as it stood.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Target {
     pub node_id: NodeId,
     pub capability: Capability,

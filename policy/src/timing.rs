@@ -7,6 +7,7 @@ use hexis_protocol::text;
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan, ZonedDateTime};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,8 +15,9 @@ const MAX_INTERVAL: Duration = Duration::from_secs(366 * 24 * 60 * 60);
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "ScheduleKind")]
 pub enum Kind {
     Once,
     Interval,
@@ -24,13 +26,25 @@ pub enum Kind {
 }
 
 /// This is the stored JSON, and the API's.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", content = "schedule", rename_all = "snake_case")]
 pub enum Timing {
-    Once { run_at: Timestamp },
-    Interval { every_seconds: u32 },
-    Daily { time: Time },
-    Weekly { weekday: String, time: Time },
+    Once {
+        #[schemars(with = "hexis_protocol::Moment")]
+        run_at: Timestamp,
+    },
+    Interval {
+        every_seconds: u32,
+    },
+    Daily {
+        #[schemars(with = "String")]
+        time: Time,
+    },
+    Weekly {
+        weekday: String,
+        #[schemars(with = "String")]
+        time: Time,
+    },
 }
 
 #[derive(Deserialize)]

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -37,7 +38,7 @@ impl fmt::Display for JobId {
 }
 
 /// What a node is asked to do. For `system.run`, `command` is an alias.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Call {
     pub capability: Capability,
     pub command: String,
@@ -127,7 +128,7 @@ pub enum JobState {
 }
 
 impl JobState {
-    const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 9] = [
         Self::Queued,
         Self::Running,
         Self::Succeeded,

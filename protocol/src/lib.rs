@@ -2,6 +2,7 @@
 //! `docs/protocol.md` describes the wire.
 
 pub mod cluster;
+pub mod dial;
 pub mod frame;
 mod identity;
 pub mod input;
@@ -13,6 +14,7 @@ mod names;
 pub mod output;
 pub mod quic;
 pub mod receipt;
+mod schema;
 pub mod text;
 mod tls;
 pub mod voice;
@@ -21,9 +23,10 @@ pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret, Si
 pub use job::{Call, JobId, JobState, Outcome};
 pub use join::{Address, DEFAULT_PORT, JoinUrl};
 pub use names::{
-    Alias, Capabilities, Capability, IdempotencyKey, Invalid, NodeName, Note, PairingCode,
-    ServerName, Tag, Tags, TokenName,
+    Alias, Capabilities, Capability, IdempotencyKey, InstanceName, Invalid, NodeName, Note,
+    PairingCode, ServerName, Tag, Tags, TokenName,
 };
+pub use schema::Moment;
 
 /// The version of this build.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,6 +3,7 @@
 //! postcard does not describe itself, so a released body never changes: not a field, not their
 //! order. Something new is a new kind. `tests/wire.rs` holds each body's bytes.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -126,6 +127,15 @@ messages! {
     }
 }
 
+messages! {
+    /// The first frame of a further stream that an operator opens.
+    OperatorRequest {
+        /// The rest of the stream is HTTP/1.1 to the API. Each request must bear the token with
+        /// this digest, so that the operator's machine can offer the stream on a loopback port.
+        0x0a01 => Http(String),
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hello {
     /// What the key wants to be. A gateway turns away a role that it does not know.
@@ -142,6 +152,7 @@ pub struct Hello {
 
 impl Hello {
     pub const ROLE_NODE: &str = "node";
+    pub const ROLE_OPERATOR: &str = "operator";
 }
 
 /// What a node would serve now.
@@ -167,7 +178,7 @@ pub struct AliasOffer {
     pub rule_hash: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SlotOffer {
     pub name: String,
     /// `int`, `choice`, `regex`, `path`, or a kind from a later version.

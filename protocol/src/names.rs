@@ -112,6 +112,13 @@ checked_text!(
     "Use 1 to 32 letters, digits, dashes and underscores, with a letter or digit first."
 );
 checked_text!(
+    /// The name of one gateway's folder, in lower case, since some file systems ignore case.
+    InstanceName,
+    |text: &str| word(&text.to_ascii_lowercase()).filter(|name| name.len() <= 32 && !name.contains('.')),
+    "an instance's name",
+    "Use 1 to 32 letters, digits, dashes and underscores, with a letter or digit first."
+);
+checked_text!(
     /// A kind of work that a node can offer. A peer may know kinds that this build does not.
     Capability,
     |text| visible(text, 128).filter(|name| name.bytes().all(|byte| byte.is_ascii_graphic())),
@@ -142,6 +149,12 @@ checked_text!(
 
 pub type Capabilities = BTreeSet<Capability>;
 pub type Tags = BTreeSet<Tag>;
+
+impl Default for InstanceName {
+    fn default() -> Self {
+        Self("default".to_owned())
+    }
+}
 
 impl NodeName {
     /// The form in which names are unique and are looked up.

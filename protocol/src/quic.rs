@@ -22,6 +22,8 @@ const INITIAL_RTT: Duration = Duration::from_millis(100);
 const GATEWAY_STREAMS: u32 = 2 * MAX_HELD_JOBS as u32;
 /// Streams that a paired node may have open. An unpaired key has its control stream alone.
 const NODE_STREAMS: u32 = 4;
+/// One for each job of a run on many nodes, and as many to cancel them.
+const OPERATOR_STREAMS: u32 = 1024;
 /// What a node buffers of a gateway's requests, which are small.
 const NODE_WINDOW: u32 = 4 << 20;
 
@@ -96,6 +98,12 @@ pub fn among_gateways(
 pub fn widen(connection: &Connection) {
     connection.set_receive_window(VarInt::MAX);
     connection.set_max_concurrent_bi_streams(NODE_STREAMS.into());
+}
+
+/// Like [`widen`], for an operator.
+pub fn widen_for_operator(connection: &Connection) {
+    connection.set_receive_window(VarInt::MAX);
+    connection.set_max_concurrent_bi_streams(OPERATOR_STREAMS.into());
 }
 
 /// The key that the other end proved.

@@ -220,6 +220,11 @@ fn a_receipt_holds_only_as_it_was_signed() {
 }
 
 #[test]
+fn an_operators_request_keeps_its_bytes() {
+    assert_all_kinds(&[(OperatorRequest::Http("ab".into()), 0x0a01, &[b"\x02ab"])]);
+}
+
+#[test]
 fn what_gateways_tell_each_other_keeps_its_bytes() {
     let id = "ab".repeat(32);
     let link = LinkName { node: id.parse().unwrap(), serial: 7 };

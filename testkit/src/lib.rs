@@ -6,11 +6,15 @@
 #[cfg(target_os = "linux")]
 pub mod audio;
 #[cfg(target_os = "linux")]
+pub mod browser;
+#[cfg(target_os = "linux")]
 pub mod display;
 #[cfg(target_os = "linux")]
 pub mod faults;
 #[cfg(target_os = "linux")]
 pub mod mcp;
+#[cfg(target_os = "linux")]
+pub mod packages;
 #[cfg(target_os = "linux")]
 pub mod peer;
 pub mod postgres;

@@ -97,13 +97,15 @@ impl List {
                 tell!("There are no such entries.");
                 return Ok(());
             }
-            let mut table = Table::headed(["ENTRY", "WHEN", "KIND", "WHAT"]);
+            let mut table = Table::headed(["ENTRY", "WHEN", "KIND", "BY", "WHAT"]);
             for raw in entries {
                 let (when, what) = match Entry::deserialize(raw) {
                     Ok(entry) => (relative(entry.at), clip(describe(entry.event), 120)),
                     Err(_) => (String::new(), "damaged. Run: hexis audit verify".to_owned()),
                 };
-                table.row([&raw["seq"], &when, &raw["kind"].as_str().unwrap_or_default(), &what]);
+                let [kind, by] =
+                    ["kind", "by"].map(|field| raw[field].as_str().unwrap_or_default());
+                table.row([&raw["seq"], &when, &kind, &by, &what]);
             }
             table.print()
         })
@@ -148,6 +150,10 @@ fn describe(event: Event) -> String {
         Event::GrantRevocation { tool, target, .. } => {
             format!("the grant of {tool}{} was revoked", reach(target))
         }
+        Event::Operator { operator, operator_id, decision } => {
+            format!("{operator} ({}) was {decision}", operator_id.short())
+        }
+        Event::Restoration { backed_up_at } => format!("from a backup of {backed_up_at:.0}"),
         Event::End | Event::Other => "see --json".to_owned(),
     }
 }

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use hexis_api::model::{Conversation, NewTurn, Transcript};
 use hexis_brain::Ending;
-use hexis_brain::config::ConfigError;
 use hexis_protocol::text;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
@@ -36,8 +35,8 @@ pub struct Chat {
 
 impl Chat {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
-        let settings = home.config().load()?.settings;
-        settings.llm.provider.ok_or(ConfigError::NoProvider)?;
+        let setup = home.setup()?;
+        setup.require_provider()?;
         let client = Client::connect(&home.instance)?;
         let earlier = self.resume.map(|id| find(&client, id)).transpose()?;
         let mut watcher = Watcher::new(true)?;
@@ -46,7 +45,7 @@ impl Chat {
             return Ok(turn(home, &mut watcher, message)?.report());
         }
         if io::stdin().is_terminal() {
-            tell!("{} is listening. {HELP}", settings.agent.character.name());
+            tell!("{} is listening. {HELP}", super::init::character(&setup)?.name());
             if let Some(Transcript { messages, .. }) = earlier {
                 conversations::print(&messages[messages.len().saturating_sub(RECAP)..])?;
             }

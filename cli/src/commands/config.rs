@@ -1,7 +1,6 @@
 //! `hexis config`.
 
-use hexis_brain::config::{Change, Config, ConfigError};
-use hexis_brain::provider::Provider;
+use hexis_brain::config::{Config, ConfigError};
 use hexis_protocol::text;
 use serde_json::Value;
 
@@ -9,9 +8,6 @@ use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
-
-const PROVIDER: &str = "llm.provider";
-const BASE_URL: &str = "llm.base_url";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -44,12 +40,12 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, home: &Home) -> Result {
-        let files = home.config();
+        let setup = home.setup()?;
         match self {
             Self::Show { no_redact, format } => {
-                format.print(&files.load()?.show(!no_redact), |all| print("", all))
+                format.print(&setup.show(no_redact)?, |all| print("", all))
             }
-            Self::Get { key, format } => format.print(&files.load()?.get(&key)?, |value| {
+            Self::Get { key, format } => format.print(&setup.get(&key)?, |value| {
                 match value {
                     Value::Object(_) => print(&format!("{key}."), value)?,
                     Value::String(text) => say!("{}", text::escape(text)),
@@ -66,7 +62,7 @@ impl Command {
                     return Err(problems.join("\nerror: ").into());
                 }
                 say!("The settings are sound.");
-                if files.load()?.settings.llm.provider.is_none() {
+                if setup.get("llm.provider")?.is_null() {
                     tell!("warning: {}", ConfigError::NoProvider);
                 }
                 Ok(())
@@ -79,7 +75,7 @@ impl Command {
 pub fn problems(home: &Home) -> Result<Vec<String>> {
     match Client::if_running(&home.instance)? {
         Some(client) => Ok(client.all("/config/problems")?),
-        None => Ok(home.config().problems()),
+        None => Ok(home.instance.config().problems()),
     }
 }
 
@@ -93,32 +89,9 @@ pub fn read_key(given: String) -> Result<String> {
 }
 
 fn change(home: &Home, key: &str, value: Option<String>) -> Result {
-    let files = home.config();
-    let secret = match key {
-        Config::API_KEY => {
-            Some(files.load()?.settings.llm.provider.ok_or(ConfigError::NoProvider)?.name)
-        }
-        _ => key.strip_prefix("keys."),
-    };
-    if let Some(name) = secret {
-        files.set_secret(name, value.map(read_key).transpose()?.as_deref())?;
-    } else {
-        let mut changes: Vec<Change> = vec![(key, value.as_deref())];
-        // One provider's key must not go to another's address.
-        let llm = files.load().map(|config| config.settings.llm).unwrap_or_default();
-        let next = value.as_ref().and_then(|value| value.parse::<Provider>().ok());
-        if key == PROVIDER
-            && llm.base_url.is_some()
-            && llm.provider.is_some()
-            && llm.provider != next
-        {
-            changes.push((BASE_URL, None));
-        }
-        files.change(&changes)?;
-        if changes.len() > 1 {
-            tell!("Removed {BASE_URL}, which was for the earlier provider.");
-        }
-    }
+    let is_secret = key == Config::API_KEY || key.starts_with("keys.");
+    let value = if is_secret { value.map(read_key).transpose()? } else { value };
+    home.setup()?.change(&[(key, value.as_deref())])?;
     say!("Changed {}.", text::escape(key));
     Ok(())
 }

@@ -9,6 +9,7 @@ use tokio::runtime::Builder;
 
 use crate::client::Client;
 use crate::home::Home;
+use crate::login::Login;
 use crate::service::Mode;
 use crate::{Result, values};
 
@@ -54,6 +55,9 @@ pub struct Api {
     /// [default: 43817]
     #[arg(long)]
     port: Option<u16>,
+    /// Only print the OpenAPI document
+    #[arg(long, conflicts_with_all = ["host", "port"])]
+    openapi: bool,
 }
 
 impl From<Flags> for Settings {
@@ -77,6 +81,10 @@ impl Command {
 
 impl Api {
     pub fn run(self, home: &Home) -> Result {
+        if self.openapi {
+            say!("{:#}", hexis_api::openapi());
+            return Ok(());
+        }
         let usual = home.instance.settings()?.api();
         let port = self.port.unwrap_or(usual.port());
         let mut api = match self.host {
@@ -101,6 +109,7 @@ pub fn warn_if_closed(status: &Status) -> Result {
 }
 
 fn serve(home: &Home, flags: Settings, mode: &Mode) -> Result {
+    Login::refuse(&home.instance)?;
     let settings = flags.over(home.instance.settings()?);
     let mut runtime = Builder::new_multi_thread();
     runtime.worker_threads(

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use hexis_api::model::{
     Beat, BeatEnding, Conversation, Decision, HeartbeatStatus, NewBeat, Status,
 };
-use hexis_brain::config::ConfigError;
 use hexis_protocol::text;
 
 use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
+use crate::setup::Setup;
 use crate::table::{Table, list, relative};
 use crate::values::Limit;
 use crate::watch::Watcher;
@@ -66,11 +66,10 @@ impl Heartbeat {
 }
 
 pub fn start(home: &Home) -> Result {
-    let settings = home.config().load()?.settings;
-    settings.llm.provider.ok_or(ConfigError::NoProvider)?;
-    home.config().change(&[(ENABLED, Some("true"))])?;
-    let (minutes, tokens) =
-        (settings.heartbeat.interval_minutes, settings.heartbeat.max_tokens_per_day);
+    let setup = home.setup()?;
+    setup.require_provider()?;
+    setup.change(&[(ENABLED, Some("true"))])?;
+    let (minutes, tokens) = pace(&setup)?;
     say!("The heartbeat is on: a beat every {minutes} min, and at most {tokens} tokens a day.");
     match Client::if_running(&home.instance)? {
         Some(_) => tell!("To see what it does, run: hexis heartbeat log"),
@@ -79,8 +78,13 @@ pub fn start(home: &Home) -> Result {
     Ok(())
 }
 
+/// The minutes between two beats, and the most tokens in a day.
+pub fn pace(setup: &Setup) -> Result<(serde_json::Value, serde_json::Value)> {
+    Ok((setup.get("heartbeat.interval_minutes")?, setup.get("heartbeat.max_tokens_per_day")?))
+}
+
 pub fn stop(home: &Home) -> Result {
-    home.config().change(&[(ENABLED, Some("false"))])?;
+    home.setup()?.change(&[(ENABLED, Some("false"))])?;
     if let Some(client) = Client::if_running(&home.instance)? {
         let Status { heartbeat, gateways, .. } = client.get("/status")?;
         if let Some(Beat { id, ending: None, .. }) = heartbeat.and_then(|it| it.last) {

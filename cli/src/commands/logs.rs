@@ -1,15 +1,15 @@
 //! `hexis logs`.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hexis_files::FileError;
+use hexis_files::{LogLines, read_log};
 use hexis_protocol::text;
 
 use crate::Result;
+use crate::client::Client;
 use crate::home::Home;
+use crate::login::Login;
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -34,19 +34,22 @@ enum Service {
 
 struct Log {
     label: &'static str,
-    path: PathBuf,
+    /// `None` for a gateway on another machine.
+    path: Option<PathBuf>,
     read: u64,
 }
 
 impl Logs {
     pub fn run(self, home: &Home) -> Result {
+        let own = Login::of(&home.instance)?.is_none().then(|| home.instance.log_path());
         let all = [
-            (Service::Gateway, "gateway | ", home.instance.log_path()),
-            (Service::Node, "node    | ", home.node.log_path()),
+            (Service::Gateway, "gateway | ", own),
+            (Service::Node, "node    | ", Some(home.node.log_path())),
         ];
         let mut logs: Vec<Log> = (all.into_iter())
             .filter(|(service, _, path)| {
-                path.exists() && (self.services.is_empty() || self.services.contains(service))
+                path.as_ref().is_none_or(|path| path.exists())
+                    && (self.services.is_empty() || self.services.contains(service))
             })
             .map(|(_, label, path)| Log { label, path, read: 0 })
             .collect();
@@ -60,8 +63,7 @@ impl Logs {
         let mut most = self.lines;
         loop {
             for log in &mut logs {
-                let lines = log.new_lines().map_err(FileError::of("read", &log.path))?;
-                for line in &lines[lines.len().saturating_sub(most)..] {
+                for line in &log.new_lines(home, most)? {
                     say!("{}{}", log.label, text::escape(line));
                 }
             }
@@ -75,19 +77,14 @@ impl Logs {
 }
 
 impl Log {
-    /// The whole lines that were added since the last call.
-    fn new_lines(&mut self) -> std::io::Result<Vec<String>> {
-        let mut file = BufReader::new(File::open(&self.path)?);
-        if file.get_ref().metadata()?.len() < self.read {
-            self.read = 0;
-        }
-        file.seek(SeekFrom::Start(self.read))?;
-        let (mut lines, mut line) = (Vec::new(), Vec::new());
-        while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-            self.read += line.len() as u64;
-            lines.push(String::from_utf8_lossy(line.trim_ascii_end()).into_owned());
-            line.clear();
-        }
+    /// The last `most` of the lines that were added since the last call.
+    fn new_lines(&mut self, home: &Home, most: usize) -> Result<Vec<String>> {
+        let LogLines { lines, end } = match &self.path {
+            Some(path) => read_log(path, self.read, most)?,
+            None => Client::connect(&home.instance)?
+                .persist(|client| client.get(&format!("/log?from={}&lines={most}", self.read)))?,
+        };
+        self.read = end;
         Ok(lines)
     }
 }

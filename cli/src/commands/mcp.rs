@@ -9,7 +9,7 @@ use hexis_policy::gate::Context;
 use hexis_protocol::limits::MAX_TIMEOUT;
 use hexis_protocol::text;
 
-use super::tools::set_context;
+use super::tools::{catalogue, set_context};
 use crate::Result;
 use crate::client::{Client, ClientError};
 use crate::home::Home;
@@ -43,7 +43,7 @@ impl Mcp {
     pub fn run(self, home: &Home) -> Result {
         let Some(command) = self.command else { return serve(home) };
         let open = matches!(command, Command::OpenNodes);
-        for tool in tool::catalogue(&home.config().load()?) {
+        for tool in catalogue(home)? {
             if NODE_TOOLS.contains(&tool.name.as_str()) {
                 set_context(home, tool, Context::Mcp, open)?;
             }
@@ -93,7 +93,7 @@ impl Toolbox for Relay {
             }
             // A call then says how to start it, where a failed list would only hide the server.
             Err(error) if matches!(error.downcast_ref(), Some(ClientError::NotRunning)) => {
-                let config = self.home.config().load().map_err(Into::into);
+                let config = self.home.instance.config().load().map_err(Into::into);
                 config.map(|config| hexis_brain::for_mcp(tool::catalogue(&config)))
             }
             Err(error) => Err(error),

@@ -11,6 +11,7 @@ use crate::Result;
 use crate::client::{Client, encode};
 use crate::home::Home;
 use crate::json::Format;
+use crate::login::Login;
 use crate::table::{Table, relative};
 
 /// As much of an id as a listing shows. `forget` asks for more if that is ambiguous.
@@ -130,13 +131,21 @@ impl Command {
                 Ok(())
             }
             Self::Pull { from: None } => pull(home),
-            Self::Pull { from: Some(folder) } => pull_from(home, &Origin::Folder(folder)),
+            Self::Pull { from: Some(folder) } => {
+                Login::refuse(&home.instance)?;
+                pull_from(home, &Origin::Folder(folder))
+            }
         }
     }
 }
 
 /// Downloads the embedding model, unless it is here already.
 pub fn pull(home: &Home) -> Result {
+    if Login::of(&home.instance)?.is_some() {
+        Client::connect(&home.instance)?.patient().post_and_open("/memories/model", &())?;
+        say!("The gateway has the embedding model.");
+        return Ok(());
+    }
     pull_from(home, &Origin::hub())
 }
 

@@ -3,6 +3,7 @@ mod audit;
 mod chat;
 mod config;
 mod conversations;
+mod dashboard;
 mod demo;
 mod gateway;
 mod goals;
@@ -13,6 +14,7 @@ mod logs;
 mod mcp;
 mod memory;
 mod node;
+mod operator;
 mod plugins;
 mod schedule;
 mod servers;
@@ -43,6 +45,10 @@ pub enum Command {
     Ps(Format),
     /// Print the gateway's or the node's log
     Logs(logs::Logs),
+    /// Open the dashboard in a browser, signed in
+    Open(dashboard::Open),
+    /// The same, with the dashboard in the foreground
+    Ui(dashboard::Ui),
     /// Give the agent a model, a character and your name
     Init(init::Init),
     /// Talk with the agent
@@ -102,6 +108,16 @@ pub enum Command {
     Gateway(gateway::Command),
     /// Run the gateway in the foreground, with its HTTP API at this address
     Api(gateway::Api),
+    /// Operate a gateway on another machine from this one
+    Login {
+        /// From `hexis operator invite` there, or - to read it from stdin
+        url: String,
+    },
+    /// Stop doing that, and destroy this machine's operator key
+    Logout,
+    /// Invite, list and revoke operators on other machines
+    #[command(subcommand, visible_alias = "operators")]
+    Operator(operator::Command),
     /// Manage tokens for the HTTP API
     #[command(subcommand)]
     Tokens(tokens::Command),
@@ -140,6 +156,11 @@ impl Command {
             Self::Memory(command) => command.run(home)?,
             Self::Gateway(command) => command.run(home)?,
             Self::Api(command) => command.run(home)?,
+            Self::Open(command) => command.run(home)?,
+            Self::Ui(command) => command.run(home)?,
+            Self::Login { url } => operator::login(home, url)?,
+            Self::Logout => operator::logout(home)?,
+            Self::Operator(command) => command.run(home)?,
             Self::Tokens(command) => command.run(home)?,
         }
         Ok(ExitCode::SUCCESS)

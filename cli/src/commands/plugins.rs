@@ -24,11 +24,11 @@ impl Command {
         match self {
             Self::List(format) => {
                 let plugins: Vec<Plugin> = Client::connect(&home.instance)?.all("/plugins")?;
-                format.print(&plugins, |plugins| print(home, plugins))
+                format.print(&plugins, |plugins| print(plugins))
             }
             Self::Reload(format) => {
                 let plugins = reload(&Client::connect(&home.instance)?)?;
-                format.print(&plugins, |plugins| print(home, plugins))?;
+                format.print(&plugins, |plugins| print(plugins))?;
                 let failed: Vec<_> =
                     plugins.iter().filter(|it| it.error.is_some()).map(|it| &it.name).collect();
                 if failed.is_empty() {
@@ -38,7 +38,7 @@ impl Command {
                 }
             }
             Self::New { name } => {
-                say!("{}", home.config().plugins().create(&name)?.display());
+                say!("{}", home.setup()?.new_plugin(&name)?.display());
                 match Client::if_running(&home.instance)? {
                     Some(client) => reload(&client)?.iter().for_each(warn),
                     None => tell!("It loads when the gateway starts: hexis up"),
@@ -52,16 +52,12 @@ impl Command {
 }
 
 fn reload(client: &Client) -> Result<Vec<Plugin>> {
-    Ok(client.patient().post::<Page<Plugin>>("/plugins/reload", &())?.items)
+    Ok(client.patient().post::<Page<Plugin>>("/plugins/reload?limit=500", &())?.items)
 }
 
-fn print(home: &Home, plugins: &[Plugin]) -> Result {
+fn print(plugins: &[Plugin]) -> Result {
     if plugins.is_empty() {
-        let folder = home.config().plugins();
-        tell!(
-            "No plugin is loaded from {}. To start one, run: hexis plugins new NAME",
-            folder.path().display()
-        );
+        tell!("No plugin is loaded. To start one, run: hexis plugins new NAME");
         return Ok(());
     }
     let mut table = Table::headed(["NAME", "STATE", "TOOLS", "ROUTES"]);

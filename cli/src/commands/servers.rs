@@ -1,6 +1,7 @@
 //! `hexis tools add-mcp` and `remove-mcp`.
 
 use clap::Parser;
+use hexis_api::model::NewServer;
 use hexis_brain::config::ServerSpec;
 use hexis_protocol::ServerName;
 
@@ -60,7 +61,7 @@ impl AddMcp {
         args.extend(verbatim);
         let (env, headers) = (env.into_iter().collect(), headers.into_iter().collect());
         let spec = ServerSpec { command, args, cwd: None, description, no_approval, env, headers };
-        home.config().add_server(&name, spec, replace)?;
+        home.setup()?.add_server(NewServer { name: name.clone(), server: spec, replace })?;
         apply(home)?;
         let terms = if no_approval { "run with no approval" } else { "need approval" };
         say!("Added the MCP server {name}. It connects when it is needed, and its tools {terms}.");
@@ -70,7 +71,7 @@ impl AddMcp {
 }
 
 pub fn remove(home: &Home, name: &ServerName) -> Result {
-    home.config().remove_server(name)?;
+    home.setup()?.remove_server(name)?;
     apply(home)?;
     say!("Removed the MCP server {name}.");
     Ok(())

@@ -1,10 +1,10 @@
-//! `hexis skills`. It works on the files, with or without a gateway.
+//! `hexis skills`.
 
 use std::path::PathBuf;
 
+use hexis_api::model::SkillDetail;
 use hexis_protocol::text;
-use hexis_skills::{MANIFEST, Skill};
-use serde::Serialize;
+use hexis_skills::Skill;
 
 use crate::Result;
 use crate::home::Home;
@@ -33,38 +33,17 @@ pub enum Command {
     Uninstall { name: String },
 }
 
-#[derive(Serialize)]
-struct Detail {
-    #[serde(flatten)]
-    skill: Skill,
-    files: Vec<PathBuf>,
-    /// The whole SKILL.md.
-    text: Option<String>,
-}
-
 impl Command {
     pub fn run(self, home: &Home) -> Result {
-        let config = home.config().load()?;
+        let setup = home.setup()?;
         match self {
-            Self::List(format) => {
-                for error in config.shelf.list().into_iter().filter_map(|skill| skill.err()) {
-                    tell!("warning: {}", text::escape(&error.to_string()));
-                }
-                format.print(&config.skills(), |skills| print(skills))
-            }
-            Self::Info { name, format } => {
-                let skill = config.skill(&name)?;
-                let text =
-                    skill.folder.as_ref().map(|folder| hexis_files::read(&folder.join(MANIFEST)));
-                let detail =
-                    Detail { files: skill.files()?, text: text.transpose()?.flatten(), skill };
-                format.print(&detail, Detail::print)
-            }
+            Self::List(format) => format.print(&setup.skills()?, |skills| print(skills)),
+            Self::Info { name, format } => format.print(&setup.skill(&name)?, print_detail),
             Self::Install { path, replace } => {
-                let skill = config.shelf.install(&path, replace)?;
+                let (servers, skill) = (setup.servers()?, setup.install_skill(&path, replace)?);
                 say!("Installed the skill {}.", skill.name);
                 let is_missing =
-                    |name: &&String| !config.servers.keys().any(|it| it.as_str() == *name);
+                    |name: &&String| !servers.iter().any(|it| it.name.as_str() == *name);
                 for server in
                     skill.mcp_servers.iter().filter(is_missing).map(|name| text::escape(name))
                 {
@@ -75,14 +54,7 @@ impl Command {
                 Ok(())
             }
             Self::Uninstall { name } => {
-                if let Ok(Skill { folder: None, mcp_servers, .. }) = config.skill(&name) {
-                    let server = mcp_servers.concat();
-                    return Err(format!(
-                        "{name} stands for an MCP server. Run: hexis tools remove-mcp {server}"
-                    )
-                    .into());
-                }
-                config.shelf.uninstall(&name)?;
+                setup.uninstall_skill(&name)?;
                 say!("Removed the skill {}.", text::escape(&name));
                 Ok(())
             }
@@ -90,35 +62,32 @@ impl Command {
     }
 }
 
-impl Detail {
-    fn print(&self) -> Result {
-        let Skill { name, description, license, compatibility, tools, mcp_servers, folder } =
-            &self.skill;
-        say!("{name}");
-        let mut table = Table::indented();
-        table.row([&"Description", description]);
-        let folder =
-            folder.as_ref().map(|it| format!("{}, with {} files", it.display(), self.files.len()));
-        for (label, value) in [("Licence", license), ("Needs", compatibility), ("Folder", &folder)]
-        {
-            if let Some(value) = value {
-                table.row([&label, value]);
-            }
+fn print_detail(detail: &SkillDetail) -> Result {
+    let Skill { name, description, license, compatibility, tools, mcp_servers, folder } =
+        &detail.skill;
+    say!("{name}");
+    let mut table = Table::indented();
+    table.row([&"Description", description]);
+    let folder =
+        folder.as_ref().map(|it| format!("{}, with {} files", it.display(), detail.files.len()));
+    for (label, value) in [("Licence", license), ("Needs", compatibility), ("Folder", &folder)] {
+        if let Some(value) = value {
+            table.row([&label, value]);
         }
-        table.row([&"Tools", &list(tools)]).row([&"MCP servers", &list(mcp_servers)]).print()?;
-        match &self.text {
-            Some(text) => say!(
-                "\n{}",
-                text::escape_lines(
-                    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_end()
-                )
-            ),
-            None => {
-                tell!("To see its tools, run: hexis tools list --server {}", mcp_servers.concat())
-            }
-        }
-        Ok(())
     }
+    table.row([&"Tools", &list(tools)]).row([&"MCP servers", &list(mcp_servers)]).print()?;
+    match &detail.text {
+        Some(text) => say!(
+            "\n{}",
+            text::escape_lines(
+                text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_end()
+            )
+        ),
+        None => {
+            tell!("To see its tools, run: hexis tools list --server {}", mcp_servers.concat())
+        }
+    }
+    Ok(())
 }
 
 fn print(skills: &[Skill]) -> Result {

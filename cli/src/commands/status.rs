@@ -11,6 +11,7 @@ use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
+use crate::login::Login;
 use crate::table::{Table, relative};
 
 #[derive(Serialize)]
@@ -34,7 +35,12 @@ pub fn status(home: &Home, format: Format) -> Result<ExitCode> {
     let gateway = client.map(|client| client.get::<Status>("/status")).transpose()?;
     let running = gateway.is_some();
     format.print(&Overview { running, gateway }, |overview| match &overview.gateway {
-        Some(status) => print(status),
+        Some(status) => {
+            if let Some(login) = Login::of(&home.instance)? {
+                say!("This instance is logged in to {}.", login.address);
+            }
+            print(status)
+        }
         None => {
             say!("The gateway is not running. To start it, run: hexis up");
             if home.node.is_initialised() {
@@ -100,20 +106,29 @@ pub fn ps(home: &Home, format: Format) -> Result {
         started_at: report.started,
         detail: describe_link(&report.link),
     });
-    format.print(&gateway.into_iter().chain(node).collect::<Vec<_>>(), |processes| {
-        if processes.is_empty() {
-            tell!("Nothing is running. To start the gateway, run: hexis up");
-            return Ok(());
-        }
-        let mut table = Table::headed(["NAME", "PID", "STARTED", "DETAIL"]);
-        for process in processes {
-            table.row([
-                &process.name,
-                &process.pid,
-                &relative(process.started_at),
-                &process.detail,
-            ]);
-        }
-        table.print()
-    })
+    let dashboard = super::dashboard::lock(home).holder()?.map(|report| Process {
+        name: "dashboard",
+        pid: report.pid,
+        started_at: report.started_at,
+        detail: format!("on port {}. To sign in, run: hexis open", report.port),
+    });
+    format.print(
+        &gateway.into_iter().chain(node).chain(dashboard).collect::<Vec<_>>(),
+        |processes| {
+            if processes.is_empty() {
+                tell!("Nothing is running. To start the gateway, run: hexis up");
+                return Ok(());
+            }
+            let mut table = Table::headed(["NAME", "PID", "STARTED", "DETAIL"]);
+            for process in processes {
+                table.row([
+                    &process.name,
+                    &process.pid,
+                    &relative(process.started_at),
+                    &process.detail,
+                ]);
+            }
+            table.print()
+        },
+    )
 }

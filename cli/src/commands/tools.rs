@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hexis_api::model::{NewCall, ToolCall};
+use hexis_api::model::{NewCall, Server, ToolCall};
 use hexis_brain::Ending;
 use hexis_brain::tool::{self, ToolInfo};
 use hexis_policy::gate::{Context, Contexts};
@@ -113,18 +113,18 @@ impl Command {
                 let mut tools = match &server {
                     Some(name) => Client::connect(&home.instance)?
                         .patient()
-                        .all(&format!("/mcp/{name}/tools"))?,
+                        .all(&format!("/servers/{name}/tools"))?,
                     None => catalogue(home)?,
                 };
-                let mut unlisted = home.config().load()?.servers;
-                unlisted.retain(|name, _| {
+                let mut unlisted = home.setup()?.servers()?;
+                unlisted.retain(|Server { name, .. }| {
                     server.is_none() && tools.iter().all(|it| it.mcp_server.as_ref() != Some(name))
                 });
                 tools.retain(|tool| {
                     context.is_none_or(|context| tool.terms.admit(&tool.name, context).is_ok())
                 });
                 format.print(&tools, |tools| print_tools(tools))?;
-                for name in unlisted.keys() {
+                for Server { name, .. } in unlisted {
                     tell!(
                         "{name} is not connected. For its tools, run: hexis tools list --server {name}"
                     );
@@ -133,7 +133,7 @@ impl Command {
             Self::Enable(switch) => switch.turn(home, true)?,
             Self::Disable(switch) => switch.turn(home, false)?,
             Self::SetApiKey { name, value } => {
-                home.config().set_secret(&name, Some(&read_key(value)?))?;
+                home.setup()?.change(&[(&format!("keys.{name}"), Some(&read_key(value)?))])?;
                 say!("Stored the key for {name}.");
             }
             Self::AddMcp(command) => command.run(home)?,
@@ -195,7 +195,7 @@ impl Call {
 
 impl Overview {
     fn read(home: &Home) -> Result<Self> {
-        let (config, tools) = (home.config().load()?, catalogue(home)?);
+        let (setup, tools) = (home.setup()?, catalogue(home)?);
         let names =
             |on| tools.iter().filter(|t| t.terms.enabled == on).map(|t| t.name.clone()).collect();
         Ok(Self {
@@ -206,13 +206,9 @@ impl Overview {
                 .filter_map(|t| Some((t.name.clone(), t.unavailable.clone()?)))
                 .collect(),
             costs: tools.iter().map(|tool| (tool.name.clone(), tool.terms.cost)).collect(),
-            api_keys: config.get("keys")?,
-            mcp_servers: config
-                .servers
-                .iter()
-                .map(|(name, it)| (name.clone(), it.whereabouts()))
-                .collect(),
-            workspace_path: config.settings.tools.workspace_path.0,
+            api_keys: setup.get("keys")?,
+            mcp_servers: setup.servers()?.into_iter().map(|it| (it.name, it.whereabouts)).collect(),
+            workspace_path: setup.text("tools.workspace_path")?.into(),
         })
     }
 
@@ -237,20 +233,22 @@ impl Overview {
 }
 
 /// From the gateway if it runs, whose environment has the keys.
-fn catalogue(home: &Home) -> Result<Vec<ToolInfo>> {
+pub fn catalogue(home: &Home) -> Result<Vec<ToolInfo>> {
     match Client::if_running(&home.instance)? {
         Some(client) => Ok(client.all("/tools")?),
-        None => Ok(tool::catalogue(&home.config().load()?)),
+        None => Ok(tool::catalogue(&home.instance.config().load()?)),
     }
 }
 
 /// Only a running gateway knows the tools of plugins and MCP servers.
 fn find(home: &Home, name: &str) -> Result<ToolInfo> {
-    let built_in = tool::catalogue(&home.config().load()?);
-    match (built_in.iter().find(|tool| tool.name == name), Client::if_running(&home.instance)?) {
-        (Some(tool), _) => Ok(tool.clone()),
-        (None, Some(client)) => Ok(client.patient().get(&format!("/tools/{}", encode(name)))?),
-        (None, None) => Err(format!(
+    if let Some(client) = Client::if_running(&home.instance)? {
+        return Ok(client.patient().get(&format!("/tools/{}", encode(name)))?);
+    }
+    let built_in = catalogue(home)?;
+    match built_in.iter().find(|tool| tool.name == name) {
+        Some(tool) => Ok(tool.clone()),
+        None => Err(format!(
             "there is no tool {}. There are: {}. For those of plugins and MCP servers, first run: hexis up",
             text::quote(name),
             text::join(built_in.iter().map(|tool| &tool.name))
@@ -278,7 +276,7 @@ fn change(home: &Home, group: &str, tool: &ToolInfo, value: &str) -> Result {
             format!("{} is always there, and free. That cannot be changed.", tool.name).into()
         );
     }
-    Ok(home.config().change(&[(&format!("tools.{group}.{}", tool.key()), Some(value))])?)
+    home.setup()?.change(&[(&format!("tools.{group}.{}", tool.key()), Some(value))])
 }
 
 fn print_tools(tools: &[ToolInfo]) -> Result {

@@ -7,9 +7,10 @@ use hexis_api::{GatewayError, Settings};
 use hexis_protocol::{Capabilities, JoinUrl};
 
 use super::gateway::{self, DATABASE_VARIABLE, Flags};
-use super::node;
+use super::{dashboard, node};
 use crate::client::Client;
 use crate::home::Home;
+use crate::login::Login;
 use crate::{Result, service};
 
 #[derive(clap::Args)]
@@ -26,6 +27,7 @@ pub struct Up {
 
 impl Up {
     pub fn run(self, home: &Home) -> Result {
+        Login::refuse(&home.instance)?;
         let remembered = home.instance.settings()?;
         let mut wanted = Settings::from(self.flags).over(remembered.clone());
         home.instance.check(&wanted)?;
@@ -64,6 +66,9 @@ impl Up {
 }
 
 pub fn down(home: &Home) -> Result {
+    if dashboard::stop(home)? {
+        say!("Stopped the dashboard.");
+    }
     let node = stop_node(home)?;
     match (service::stop(&home.instance.gateway(), |running| Some(running.pid))?, node) {
         (true, true) => say!("Stopped the gateway and the node."),

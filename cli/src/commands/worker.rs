@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use clap::Parser;
 use hexis_api::model::{Beat, NewBeat};
-use hexis_brain::config::ConfigError;
 use hexis_protocol::text;
 
 use super::heartbeat::print_beat;
@@ -41,7 +40,7 @@ impl Worker {
             say!("The gateway is running, and does the maintenance itself. That needs no worker.");
             return Ok(());
         }
-        home.config().load()?.settings.llm.provider.ok_or(ConfigError::NoProvider)?;
+        home.setup()?.require_provider()?;
         tell!("Beating whenever one is due, until Ctrl+C.");
         let mut known = None;
         loop {

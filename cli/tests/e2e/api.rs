@@ -105,3 +105,75 @@ fn every_error_has_one_shape() {
         assert!(answer["error"]["message"].is_string());
     }
 }
+
+#[test]
+fn the_document_in_the_manual_is_the_one_that_is_served() {
+    let gateway = Gateway::start();
+    let served = call(
+        &gateway,
+        "GET /openapi.json",
+        &[("Authorization", &bearer(&gateway, "read"))],
+        &Value::Null,
+    )
+    .1;
+    let kept: Value = serde_json::from_str(include_str!("../../../docs/openapi.json")).unwrap();
+    assert!(served == kept, "run: make docs");
+}
+
+#[test]
+fn each_route_takes_the_scope_that_the_document_names_and_each_list_is_paged() {
+    let gateway = Gateway::start();
+    let document: Value = serde_json::from_str(&gateway.ok("api --openapi")).unwrap();
+    let [mcp, read, run] = ["mcp", "read", "run"].map(|scope| bearer(&gateway, scope));
+    for (path, operations) in document["paths"].as_object().unwrap() {
+        for (method, operation) in operations.as_object().unwrap() {
+            let lesser = match operation["description"].as_str().unwrap().split('`').nth(1).unwrap()
+            {
+                "read" => &mcp,
+                "run" => &read,
+                _ => &run,
+            };
+            let request = format!(
+                "{} {}",
+                method.to_uppercase(),
+                path["/api".len()..].replace(['{', '}'], "")
+            );
+            assert_eq!(
+                call(&gateway, &request, &[("Authorization", lesser)], &Value::Null).0,
+                403,
+                "{request}"
+            );
+            let is_list = operation["responses"].to_string().contains("Page\"");
+            assert_eq!(
+                operation["parameters"].to_string().contains("\"cursor\""),
+                is_list,
+                "{request}"
+            );
+        }
+    }
+    assert_eq!(
+        call(&gateway, "GET /config?reveal=true", &[("Authorization", &run)], &Value::Null).0,
+        403
+    );
+
+    let page = |query: &str| {
+        call(&gateway, &format!("GET /tools?{query}"), &[("Authorization", &read)], &Value::Null).1
+    };
+    let second = page(&format!("limit=2&cursor={}", page("limit=2")["next"].as_str().unwrap()));
+    assert_eq!(second["items"].as_array().unwrap(), &page("")["items"].as_array().unwrap()[2..4]);
+}
+
+#[test]
+fn an_uploaded_skill_writes_nothing_outside_itself() {
+    let gateway = Gateway::start();
+    let (token, outside) = (bearer(&gateway, "admin"), gateway.path("outside"));
+    for (folder, path) in
+        [("tea", outside.to_str().unwrap()), ("tea", "../../outside"), ("..", "outside")]
+    {
+        let parcel = json!({"folder": folder, "files": [{"path": path, "base64": ""}]});
+        let (status, answer) =
+            call(&gateway, "POST /skills", &[("Authorization", &token)], &parcel);
+        assert!(status == 422 && answer.to_string().contains("no path within"), "{answer}");
+    }
+    assert!(!outside.exists());
+}

@@ -39,7 +39,7 @@ pub async fn run(
     let database = instance.database(settings)?;
     let store = Store::open(&database, &key).await?;
     let mut anchor = Anchor::recall(instance, &database, &store)?;
-    if !had_key && !store.nodes().await?.is_empty() {
+    if !had_key && store.count_nodes().await? > 0 {
         tracing::warn!(
             "The paired nodes pinned an earlier key, and will refuse this one. Restore {} from a \
              backup, or run `hexis node leave` on each node and join again.",
@@ -89,7 +89,8 @@ pub async fn run(
     let (router, paths) = http::router(api);
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::select! {
-        _ = axum::serve(listener, router) => {}
+        _ = axum::serve(listener, router.clone()) => {}
+        () = http::serve_operators(Arc::clone(&mesh), router) => {}
         never = upkeep::prune(&mesh, instance) => match never {},
         never = anchor.keep() => match never {},
         never = brain.tend(paths) => match never {},

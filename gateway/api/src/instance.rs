@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hexis_brain::config::ConfigFiles;
 use hexis_files::{self as files, FileError, Lock, LockPath};
-use hexis_protocol::{Fingerprint, Keypair, Secret};
+use hexis_protocol::{Fingerprint, InstanceName, Keypair, Secret};
 use hexis_store::Database;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ use crate::{GatewayError, Settings};
 #[derive(Debug, Clone)]
 pub struct Instance {
     hexis_home: PathBuf,
+    name: InstanceName,
     folder: PathBuf,
 }
 
@@ -34,15 +35,26 @@ pub struct Running {
 }
 
 impl Instance {
-    pub fn new(hexis_home: &Path) -> Self {
-        Self {
-            hexis_home: hexis_home.to_owned(),
-            folder: hexis_home.join("instances").join("default"),
-        }
+    pub fn new(hexis_home: &Path, name: InstanceName) -> Self {
+        let folder = hexis_home.join("instances").join(name.as_str());
+        Self { hexis_home: hexis_home.to_owned(), name, folder }
+    }
+
+    pub fn name(&self) -> &InstanceName {
+        &self.name
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.name == InstanceName::default()
     }
 
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Whether a gateway has ever run here.
+    pub fn has_gateway(&self) -> bool {
+        self.key_path().exists()
     }
 
     /// What `hexis up` has remembered.

@@ -1,4 +1,4 @@
-//! The gateway's HTTP API, and its start and stop. `docs/api.md` lists the routes.
+//! The gateway's HTTP API, and its start and stop.
 
 mod error;
 mod gateway;
@@ -10,5 +10,6 @@ mod upkeep;
 
 pub use error::GatewayError;
 pub use gateway::run;
+pub use http::document as openapi;
 pub use instance::{Instance, Running};
 pub use settings::Settings;

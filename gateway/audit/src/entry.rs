@@ -25,15 +25,24 @@ pub struct Entry {
     pub at: Timestamp,
     pub prev: String,
     pub gateway_key: PublicKey,
+    /// The token, or `operator:NAME`, whose request this came of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
     #[serde(flatten)]
     pub event: Event,
 }
 
 impl Head {
     /// The line that follows this head, and the head after it.
-    pub fn extend(&self, event: Event, at: Timestamp, key: &Keypair) -> (String, Self) {
+    pub fn extend(
+        &self,
+        event: Event,
+        by: Option<String>,
+        at: Timestamp,
+        key: &Keypair,
+    ) -> (String, Self) {
         let (seq, prev) = (self.seq + 1, self.hash.clone());
-        let mut entry = json!(Entry { seq, at, prev, gateway_key: key.public(), event });
+        let mut entry = json!(Entry { seq, at, prev, gateway_key: key.public(), by, event });
         let hash = hash(&mut entry);
         entry["signature"] = json!(key.sign(PURPOSE, hash.as_bytes()));
         entry["hash"] = json!(hash);

@@ -2,7 +2,9 @@
 
 use hexis_policy::gate::{Context, Contexts, Target};
 use hexis_protocol::receipt::Receipt;
-use hexis_protocol::{Call, Capabilities, JobId, JobState, NodeId, NodeName, Tags};
+use hexis_protocol::{
+    Call, Capabilities, Fingerprint, JobId, JobState, NodeId, NodeName, Tags, TokenName,
+};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -59,6 +61,16 @@ pub enum Event {
         tool: String,
         target: Option<Target>,
     },
+    Operator {
+        operator_id: Fingerprint,
+        operator: TokenName,
+        /// `enrolled` or `revoked`.
+        decision: String,
+    },
+    /// The database was brought back from a backup, so the chain may go on otherwise elsewhere.
+    Restoration {
+        backed_up_at: Timestamp,
+    },
     /// Closes an export, so that a cut one shows. It is never stored.
     End,
     /// A kind from a later version.
@@ -82,8 +94,17 @@ pub struct JobEnd {
 }
 
 impl Event {
-    pub const KINDS: [&str; 7] =
-        ["job", "pairing", "label", "revocation", "approval", "grant", "grant_revocation"];
+    pub const KINDS: [&str; 9] = [
+        "job",
+        "pairing",
+        "label",
+        "revocation",
+        "approval",
+        "grant",
+        "grant_revocation",
+        "operator",
+        "restoration",
+    ];
 }
 
 impl JobEnd {

@@ -29,7 +29,7 @@ fn export(key: &Keypair, jobs: Vec<JobEnd>) -> Vec<String> {
     let events = jobs.into_iter().map(|job| Event::Job(Box::new(job))).chain([Event::End]);
     let extend = |head: &mut Head, event| {
         let line;
-        (line, *head) = head.extend(event, Timestamp::UNIX_EPOCH, key);
+        (line, *head) = head.extend(event, None, Timestamp::UNIX_EPOCH, key);
         Some(line)
     };
     events.scan(Head::default(), extend).collect()

@@ -1,6 +1,7 @@
 //! What a turn or a single call tells whoever watches it.
 
 use hexis_store::{Decision, ToolCall};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -10,7 +11,7 @@ use uuid::Uuid;
 use crate::Question;
 
 /// This is the API's JSON too, so kinds and fields are only ever added.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
     /// The first event of a turn.
@@ -51,10 +52,11 @@ pub enum Event {
     },
     /// A kind from a later version.
     #[serde(other)]
+    #[schemars(skip)]
     Other,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     Completed,

@@ -4,18 +4,20 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use crate::{Brain, BrainError, lock};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Question {
     pub id: Uuid,
     pub question: String,
     /// Suggestions. Any other answer is taken too.
     pub choices: Vec<String>,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub expires_at: Timestamp,
 }
 

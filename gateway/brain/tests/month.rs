@@ -163,7 +163,7 @@ fn month(database: impl FnOnce(&Path) -> Database, gateways: usize) {
         }
     }
 
-    let mut beats = up.on(up.store.beats(None, 1000));
+    let mut beats = up.on(up.store.beats(None, None, 1000));
     beats.reverse();
     let hours: Vec<_> =
         beats.iter().map(|beat| beat.started_at.duration_since(start).as_hours()).collect();

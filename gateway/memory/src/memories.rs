@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use hexis_store::{MemoryState, Store};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::full_text::FullText;
@@ -33,7 +34,7 @@ pub struct Recall {
     pub notice: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Found {
     #[serde(flatten)]
     pub memory: Memory,

@@ -47,6 +47,9 @@ impl Mesh {
             let greeted = timeout(GREETING_PATIENCE, greet(&connection));
             let greeted = displaced.run_until_cancelled(greeted).await.ok_or_else(End::crowded)?;
             let (hello, send, receive) = greeted.map_err(|_| End::violation("no hello came"))??;
+            if hello.role == Hello::ROLE_OPERATOR {
+                return Box::pin(self.serve_operator(&connection, ticket, hello, send)).await;
+            }
             let (applicant, streams) = (applicant(&connection, &hello)?, (send, receive));
             Ok(Visit::run(&self, &connection, ticket, hello.journal, applicant, streams).await)
         };

@@ -3,6 +3,7 @@
 mod accept;
 mod capture;
 mod cluster;
+mod decisions;
 mod drive;
 mod error;
 mod feed;
@@ -33,6 +34,7 @@ use tokio_util::task::TaskTracker;
 pub use crate::error::{MeshError, StartError};
 use crate::feed::Feeds;
 pub use crate::feed::{Event, Follower};
+pub use crate::operator::OperatorStream;
 use crate::presence::Presence;
 pub use crate::request::Heard;
 pub use crate::submit::{Order, Preview};
@@ -56,6 +58,7 @@ pub struct Mesh {
     feeds: Arc<Feeds>,
     folders: Folders,
     heard: (mpsc::Sender<Heard>, Mutex<mpsc::Receiver<Heard>>),
+    operator_streams: (mpsc::Sender<OperatorStream>, Mutex<mpsc::Receiver<OperatorStream>>),
     links: TaskTracker,
     stopping: CancellationToken,
 }
@@ -69,6 +72,7 @@ impl Mesh {
         folders: Folders,
     ) -> Result<Arc<Self>, StartError> {
         let (hear, heard) = mpsc::channel(1);
+        let (opens, opened) = mpsc::channel(1);
         let mesh = Arc::new(Self {
             store,
             endpoint,
@@ -77,6 +81,7 @@ impl Mesh {
             feeds: Arc::default(),
             folders,
             heard: (hear, Mutex::new(heard)),
+            operator_streams: (opens, Mutex::new(opened)),
             links: TaskTracker::new(),
             stopping: CancellationToken::new(),
         });

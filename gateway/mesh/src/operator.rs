@@ -1,84 +1,107 @@
-//! An operator's decisions about nodes. Each is committed first, and then reaches the node's link.
+//! An operator's connection from another machine. Each of its streams leads to the HTTP API.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use hexis_protocol::quic::Close;
-use hexis_protocol::{NodeId, NodeName, Note, text};
-use hexis_store::{Node, Pairing, StoreError};
+use hexis_protocol::Fingerprint;
+use hexis_protocol::frame::{self, Frame};
+use hexis_protocol::limits::MAX_UNPAIRED_FRAME;
+use hexis_protocol::message::{Answer, GatewayEvent, Hello, OperatorRequest, Welcome};
+use hexis_protocol::quic::{self, Close};
+use hexis_store::NoOperator;
 use jiff::Timestamp;
+use quinn::{Connection, RecvStream, SendStream};
+use tokio::io::{Join, join};
 
 use crate::Mesh;
+use crate::link::End;
+use crate::lobby::Ticket;
 
-/// How long an approval waits for its node to come online, so that the next command finds it there.
-const ARRIVAL_PATIENCE: Duration = Duration::from_secs(3);
+/// How soon a revocation ends what is under way. A new request is checked by itself.
+const RECHECK: Duration = Duration::from_secs(1);
+
+pub struct OperatorStream {
+    pub operator: Fingerprint,
+    /// The digest of the token that each request on it must bear.
+    pub token: String,
+    pub io: Join<RecvStream, SendStream>,
+}
 
 impl Mesh {
-    pub fn is_online(&self, node: NodeId) -> bool {
-        self.presence.lane(node).seat.borrow().open_link().is_some()
-    }
-
-    /// Whether a key has a link, which a key that waits to be paired also may.
-    pub fn is_connected(&self, node: NodeId) -> bool {
-        self.presence.link(node).is_some()
-    }
-
-    pub async fn approve(
-        &self,
-        request: &str,
-        name: Option<&NodeName>,
-        note: Option<&Note>,
-    ) -> Result<Pairing, StoreError> {
-        let pairing = self.store.approve_pairing(request, name, note, Timestamp::now()).await?;
-        tracing::info!("Approved {} for: {}", pairing.name, text::join(&pairing.capabilities));
-        if self.ring(pairing.node_id) || self.gateways() > 1 {
-            let lane = self.presence.lane(pairing.node_id);
-            let _ = tokio::time::timeout(ARRIVAL_PATIENCE, lane.open_link(false)).await;
+    pub async fn next_operator_stream(&self) -> OperatorStream {
+        match self.operator_streams.1.lock().await.recv().await {
+            Some(stream) => stream,
+            None => std::future::pending().await,
         }
-        Ok(pairing)
     }
 
-    pub async fn deny(&self, request: &str, note: Option<&Note>) -> Result<Pairing, StoreError> {
-        let pairing = self.store.deny_pairing(request, note, Timestamp::now()).await?;
-        tracing::info!("Denied the request {} from {}", pairing.code, pairing.name);
-        self.ring(pairing.node_id);
-        Ok(pairing)
-    }
+    pub(crate) async fn serve_operator(
+        self: &Arc<Self>,
+        connection: &Connection,
+        ticket: Ticket,
+        hello: Hello,
+        mut control: SendStream,
+    ) -> Result<End, End> {
+        let id = quic::peer_key(connection)
+            .ok_or_else(|| End::violation("no key was presented"))?
+            .fingerprint();
+        let operator =
+            self.store.admit_operator(id, hello.invite.as_ref(), Timestamp::now()).await??;
+        drop(ticket);
+        quic::widen_for_operator(connection);
+        let name = operator.name.as_str().parse().map_err(End::violation)?;
+        let (approved, pending, denied) = Default::default();
+        frame::write(
+            &mut control,
+            &GatewayEvent::Welcome(Welcome { name, approved, pending, denied }),
+        )
+        .await?;
 
-    pub async fn rename(&self, node: &str, name: &NodeName) -> Result<Node, StoreError> {
-        let id = self.store.find_node(node).await?.id;
-        let node = self.store.rename_node(id, name, Timestamp::now()).await?;
-        self.ring(node.id);
-        Ok(node)
-    }
-
-    /// Cuts a key off at once and for good.
-    pub async fn revoke(&self, node: &str, reason: Option<&Note>) -> Result<Node, StoreError> {
-        let node = self.store.find_node(node).await?;
-        let settled = self.store.revoke_node(node.id, reason, Timestamp::now()).await?;
-        tracing::info!("Revoked {} ({})", node.name, node.id.short());
-        self.cut_off(node.id, reason.map_or("", Note::as_str));
-        settled.into_iter().for_each(|job| self.feeds.finish(job));
-        Ok(node)
-    }
-
-    /// Acts on a decision that any gateway has committed.
-    pub(crate) async fn heed_decision(self: Arc<Self>, node: NodeId) {
-        match self.store.lookup_node(&node.to_string()).await {
-            Ok(Node { revocation: Some(revoked), id, .. }) if id == node => {
-                self.cut_off(node, &revoked.reason.unwrap_or_default());
+        let take_streams = async {
+            loop {
+                match connection.accept_bi().await {
+                    Ok((send, receive)) => {
+                        self.spawn(Arc::clone(self).pass_to_api(id, send, receive))
+                    }
+                    Err(closed) => break End::violation(closed),
+                }
             }
-            _ => drop(self.ring(node)),
+        };
+        let revoked = async {
+            while !self
+                .store
+                .operator(id)
+                .await
+                .is_ok_and(|found| found.is_none_or(|it| it.revoked))
+            {
+                tokio::time::sleep(RECHECK).await;
+            }
+        };
+        Ok(tokio::select! {
+            end = take_streams => end,
+            () = revoked => NoOperator::Revoked.into(),
+        })
+    }
+
+    async fn pass_to_api(
+        self: Arc<Self>,
+        operator: Fingerprint,
+        mut send: SendStream,
+        mut receive: RecvStream,
+    ) {
+        let Ok(Some(first)) = Frame::read(&mut receive, MAX_UNPAIRED_FRAME).await else { return };
+        if let Ok(Some(OperatorRequest::Http(token))) = first.decode() {
+            let stream = OperatorStream { operator, token, io: join(receive, send) };
+            let _ = self.operator_streams.0.send(stream).await;
+        } else {
+            let _ = frame::write(&mut send, &Answer::Unsupported(first.kind)).await;
         }
     }
+}
 
-    fn cut_off(&self, node: NodeId, reason: &str) {
-        self.presence.link(node).inspect(|link| link.close(Close::Revoked, reason));
-        self.presence.lane(node).revoked.cancel();
-    }
-
-    /// Has a key's link look at the store again, and says whether there is one.
-    fn ring(&self, node: NodeId) -> bool {
-        self.presence.link(node).inspect(|link| link.ring()).is_some()
+impl From<NoOperator> for End {
+    fn from(why: NoOperator) -> Self {
+        let code = if why == NoOperator::Revoked { Close::Revoked } else { Close::Rejected };
+        Self { code, reason: why.to_string() }
     }
 }

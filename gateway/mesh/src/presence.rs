@@ -67,6 +67,10 @@ impl Presence {
         lock(&self.in_touch).map_or_else(Timestamp::now, |in_touch| in_touch.max(seat.since))
     }
 
+    pub fn count_online(&self) -> usize {
+        lock(&self.lanes).values().filter(|lane| !lane.seat.borrow().is_empty()).count()
+    }
+
     pub fn ring_all(&self) {
         lock(&self.links).values().for_each(|link| link.ring());
     }

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use hexis_mcp::{Definition, Server};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, watch};
 
@@ -54,7 +55,8 @@ pub struct PluginTool {
     pub server: Arc<Server>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Plugin")]
 pub struct Report {
     pub name: String,
     /// Whether some version of it serves. With `error` set, that is an earlier one.

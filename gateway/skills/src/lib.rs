@@ -1,18 +1,21 @@
 //! Skills: folders with a `SKILL.md`, in the Agent Skills format. A skill is text, and grants nothing.
 
 mod manifest;
+mod parcel;
 mod shelf;
 
 use std::path::PathBuf;
 
 use hexis_files::FileError;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use crate::shelf::Shelf;
+pub use crate::parcel::SkillFile;
+pub use crate::shelf::{MAX_BYTES, Shelf};
 
 pub const MANIFEST: &str = "SKILL.md";
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Skill {
     pub name: String,
     pub description: String,
@@ -35,4 +38,6 @@ pub enum SkillError {
     Unknown(String),
     #[error("the skill {0} is installed already. To change it, add --replace.")]
     Exists(String),
+    #[error("{name} stands for an MCP server. Run: hexis tools remove-mcp {server}")]
+    Server { name: String, server: String },
 }

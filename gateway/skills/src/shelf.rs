@@ -11,7 +11,7 @@ use crate::{MANIFEST, Skill, SkillError, manifest};
 
 const MAX_MANIFEST: u64 = 1 << 20;
 const MAX_FILES: usize = 5000;
-const MAX_BYTES: u64 = 64 << 20;
+pub const MAX_BYTES: u64 = 64 << 20;
 /// What a checkout or a run leaves in a skill's folder.
 const LITTER: [&str; 5] = [".git", ".venv", ".DS_Store", "__pycache__", "node_modules"];
 
@@ -34,9 +34,8 @@ impl Shelf {
 
     /// Copies the skill in the folder `source`, whole or not at all.
     pub fn install(&self, source: &Path, replace: bool) -> Result<Skill, SkillError> {
-        let source = source.canonicalize().map_err(FileError::of("read", source))?;
-        let source = source.parent().filter(|_| source.ends_with(MANIFEST)).unwrap_or(&source);
-        let skill = Skill::read(source)?;
+        let skill = Skill::open(source)?;
+        let source = skill.folder.as_deref().unwrap_or(source);
         let target = self.0.join(&skill.name);
         let earlier = self.folder_of(&skill.name);
         if earlier.is_some() && !replace {
@@ -84,6 +83,12 @@ impl Shelf {
 }
 
 impl Skill {
+    /// The skill in a folder, which may be named by its `SKILL.md`.
+    pub fn open(source: &Path) -> Result<Self, SkillError> {
+        let source = source.canonicalize().map_err(FileError::of("read", source))?;
+        Self::read(source.parent().filter(|_| source.ends_with(MANIFEST)).unwrap_or(&source))
+    }
+
     fn read(folder: &Path) -> Result<Self, SkillError> {
         let path = folder.join(MANIFEST);
         let source = match path.metadata() {

@@ -9,7 +9,7 @@ use sqlx::AnyConnection;
 
 use crate::nodes::{self, Contact, Newcomer};
 use crate::pairings::{self, Pairing, PairingKind};
-use crate::{Store, StoreError, invites};
+use crate::{Store, StoreError, invites, operators};
 
 /// A key that proved itself, with what it said in its hello.
 #[derive(Debug, Clone)]
@@ -68,6 +68,9 @@ impl Store {
         }
         let _turn = self.strangers.lock().await;
         let mut transaction = self.exclusive().await?;
+        if operators::get(&mut *transaction, applicant.id()).await?.is_some() {
+            return Ok(Admission::Rejected("an operator's key is never a node's".to_owned()));
+        }
         let known = nodes::get(&mut *transaction, applicant.id()).await?;
         let name = known.as_ref().map_or(&applicant.name, |node| &node.name).clone();
         let admission = match (known.map(|node| node.revocation), &applicant.invite) {
@@ -78,7 +81,7 @@ impl Store {
             (None, None) => wait(&mut transaction, applicant, is_connected, now).await?,
             (known, Some(secret)) => {
                 match invites::redeem(&mut transaction, secret, applicant.id(), now).await? {
-                    Ok(capabilities) => {
+                    Ok((capabilities, by)) => {
                         let key = applicant.key.to_hex();
                         let node = applicant.newcomer(&key, &applicant.name);
                         match nodes::approve(&mut transaction, node, &capabilities, now).await {
@@ -102,7 +105,7 @@ impl Store {
                             capabilities,
                             note: None,
                         };
-                        transaction.log(event, now).await?;
+                        transaction.log_by(event, by, now).await?;
                         Admission::Paired
                     }
                     Err(_) if known.is_some() => Admission::Paired,

@@ -11,6 +11,19 @@ use sqlx::{Any, AnyConnection, AnyExecutor, Transaction, query, query_as};
 use crate::database::patiently;
 use crate::{Store, StoreError};
 
+tokio::task_local! {
+    static ACTOR: String;
+}
+
+/// Runs `work`, and names `actor` in whatever its task adds to the chain, or starts as a job.
+pub async fn on_behalf_of<T>(actor: String, work: impl Future<Output = T>) -> T {
+    ACTOR.scope(actor, work).await
+}
+
+pub(crate) fn actor() -> Option<String> {
+    ACTOR.try_with(String::clone).ok()
+}
+
 pub(crate) struct Chain {
     pub key: Keypair,
     /// The latest entry known to have been committed. The chain goes on from it even if it has
@@ -79,7 +92,7 @@ impl Store {
     /// Where the chain ends now, and the line that closes an export up to there.
     pub async fn close_audit(&self, now: Timestamp) -> Result<(u64, String), StoreError> {
         let head = latest(&self.reader, self.known_audit_head()).await?;
-        Ok((head.seq, head.extend(Event::End, now, &self.chain.key).0))
+        Ok((head.seq, head.extend(Event::End, None, now, &self.chain.key).0))
     }
 
     /// Up to `limit` entries with their numbers, from after `after` up to `last`.
@@ -117,11 +130,21 @@ impl Store {
 
 impl Exclusive<'_> {
     pub async fn log(&mut self, event: Event, now: Timestamp) -> sqlx::Result<()> {
+        self.log_by(event, actor(), now).await
+    }
+
+    /// For what somebody asked for earlier.
+    pub async fn log_by(
+        &mut self,
+        event: Event,
+        by: Option<String>,
+        now: Timestamp,
+    ) -> sqlx::Result<()> {
         // The head that is known is the true one, unless another gateway has written since.
         let sql = "INSERT INTO audit (seq, entry) SELECT $1, $2 \
                    WHERE NOT EXISTS (SELECT 1 FROM audit WHERE seq >= $1)";
         loop {
-            let (line, head) = self.head.extend(event.clone(), now, &self.chain.key);
+            let (line, head) = self.head.extend(event.clone(), by.clone(), now, &self.chain.key);
             let insert = query(sql).bind(head.seq.cast_signed()).bind(line);
             if insert.execute(&mut *self.transaction).await?.rows_affected() == 1 {
                 self.head = head;

@@ -2,6 +2,7 @@
 
 use hexis_policy::budget::{Effort, Rhythm};
 use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
@@ -10,11 +11,13 @@ use uuid::Uuid;
 use crate::row::{Columns, storable};
 use crate::{Decision, GatewayId, NewItem, Store, StoreError, inbox, news};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Beat {
     /// Also that of the conversation which has its messages.
     pub id: Uuid,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub started_at: Timestamp,
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
     pub ended_at: Option<Timestamp>,
     /// `None` while it is under way.
     pub ending: Option<BeatEnding>,
@@ -28,7 +31,7 @@ pub struct Beat {
     pub calls: Vec<BeatCall>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct BeatCall {
     pub id: Uuid,
     pub tool: String,
@@ -37,7 +40,7 @@ pub struct BeatCall {
     pub succeeded: Option<bool>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum BeatEnding {
     Completed,
@@ -172,11 +175,17 @@ impl Store {
     }
 
     /// Up to `limit` beats with their calls, newest first, from before the beat `before` if given.
-    pub async fn beats(&self, before: Option<Uuid>, limit: u32) -> Result<Vec<Beat>, StoreError> {
+    pub async fn beats(
+        &self,
+        ending: Option<BeatEnding>,
+        before: Option<Uuid>,
+        limit: u32,
+    ) -> Result<Vec<Beat>, StoreError> {
         let sql = "SELECT * FROM beats WHERE seq < COALESCE((SELECT seq FROM beats WHERE id = $1), $2) \
-                   ORDER BY seq DESC LIMIT $3";
+                   AND ($4 = '' OR ending = $4) ORDER BY seq DESC LIMIT $3";
         let page =
             query_as(sql).bind(before.map(String::from)).bind(i64::MAX).bind(i64::from(limit));
+        let page = page.bind(ending.map(|it| it.to_string()).unwrap_or_default());
         let mut beats: Vec<Beat> = page.fetch_all(&self.reader).await?;
         for beat in &mut beats {
             let sql = "SELECT id, tool, cost, decision, succeeded FROM calls \
@@ -195,12 +204,14 @@ impl Store {
         Ok(beats)
     }
 
-    /// Deletes old beats with their messages, closed inbox items, and news that no beat came for.
+    /// Deletes old beats with their messages, closed inbox items, invites, and news that no beat came for.
     pub async fn prune_unattended(&self, before: Timestamp) -> Result<(), StoreError> {
         for sql in [
             "DELETE FROM conversations WHERE id IN (SELECT id FROM beats WHERE started_at < $1)",
             "DELETE FROM beats WHERE started_at < $1",
             "DELETE FROM inbox WHERE closed_at < $1",
+            "DELETE FROM invites WHERE expires_at < $1",
+            "DELETE FROM operator_invites WHERE expires_at < $1",
             "DELETE FROM news WHERE created_at < $1",
             "DELETE FROM announcements WHERE created_at < $1 \
              AND subject NOT IN (SELECT id FROM inbox WHERE closed_at IS NULL)",

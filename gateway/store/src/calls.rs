@@ -4,6 +4,7 @@ use hexis_audit::Event;
 use hexis_policy::gate::{Context, Target};
 use hexis_protocol::{JobId, NodeName};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::any::AnyRow;
@@ -14,7 +15,7 @@ use crate::audit::Exclusive;
 use crate::row::{Columns, id_range, json, only_match};
 use crate::{GatewayId, Store, StoreError};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolCall {
     pub id: Uuid,
     pub tool: String,
@@ -33,13 +34,15 @@ pub struct ToolCall {
     pub reason: Option<String>,
     /// `None` unless the tool has run and returned.
     pub succeeded: Option<bool>,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
     /// Until when an operator may decide it.
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
     pub expires_at: Option<Timestamp>,
 }
 
 /// What a call to a node will run. An approval is of this, and of nothing else.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Binding {
     #[serde(flatten)]
     pub target: Target,
@@ -49,7 +52,7 @@ pub struct Binding {
     pub job: JobId,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
     /// It needed no approval.

@@ -1,6 +1,7 @@
 //! Conversations, in a form that belongs to no provider.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::any::AnyRow;
@@ -10,17 +11,19 @@ use uuid::Uuid;
 use crate::row::{Columns, id_range, json, only_match};
 use crate::{Store, StoreError};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Conversation {
     pub id: Uuid,
     /// The start of its first message.
     pub title: String,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub updated_at: Timestamp,
 }
 
 /// Stored as this JSON, so a field is only ever added, with a default.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {
     User { text: String },
@@ -29,7 +32,7 @@ pub enum Message {
 }
 
 /// A call as the model wrote it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolRequest {
     /// The provider's name for it.
     pub id: String,
@@ -39,13 +42,13 @@ pub struct ToolRequest {
 }
 
 /// Reasoning that a provider wants back with the calls that it led to.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Thoughts {
     pub model: String,
     pub parts: Vec<Thought>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Thought {
     Signature(String),

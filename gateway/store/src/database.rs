@@ -43,6 +43,11 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
         include_str!("../../../migrations/sqlite/0005_unattended.sql"),
         include_str!("../../../migrations/postgres/0005_unattended.sql"),
     ),
+    (
+        "operators",
+        include_str!("../../../migrations/sqlite/0006_operators.sql"),
+        include_str!("../../../migrations/postgres/0006_operators.sql"),
+    ),
 ];
 
 /// A commit is on disk before it returns, and what is deleted is overwritten.

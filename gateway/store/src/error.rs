@@ -68,6 +68,12 @@ pub enum StoreError {
     NoToken(TokenName),
     #[error("a token is already called {0}. Pick another name, or run: hexis tokens revoke {0}")]
     TokenTaken(TokenName),
+    #[error("there is no operator {0}. To see them, run: hexis operator list")]
+    NoOperator(String),
+    #[error(
+        "an operator is already called {0}. Pick another name, or run: hexis operator revoke {0}"
+    )]
+    OperatorTaken(TokenName),
 }
 
 impl From<sqlx::Error> for StoreError {

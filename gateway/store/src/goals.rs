@@ -1,6 +1,7 @@
 //! Goals, each with every change that was made to it.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{AnyExecutor, AssertSqlSafe, FromRow, Row, query, query_as};
@@ -9,7 +10,7 @@ use uuid::Uuid;
 use crate::row::{Columns, find, json, storable};
 use crate::{Store, StoreError};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Goal {
     pub id: Uuid,
     pub title: String,
@@ -18,18 +19,22 @@ pub struct Goal {
     pub source: GoalSource,
     /// Oldest first, from its creation on.
     pub history: Vec<GoalChange>,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GoalChange {
     pub priority: Priority,
     pub reason: Option<String>,
     pub by: String,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub at: Timestamp,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Priority {
     Active,
@@ -40,7 +45,7 @@ pub enum Priority {
     Abandoned,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum GoalSource {
     #[default]

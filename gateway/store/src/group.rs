@@ -97,7 +97,7 @@ impl Store {
         for write in writes {
             let job = (write.make)().fetch_all(&mut *transaction).await?.pop();
             if let (Some(job), Some(Ending { receipt, at })) = (&job, &write.ending) {
-                transaction.log(job.event(receipt.clone()), *at).await?;
+                transaction.log_by(job.event(receipt.clone()), job.asked_by.clone(), *at).await?;
             }
             jobs.push(job);
         }

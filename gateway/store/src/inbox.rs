@@ -2,6 +2,7 @@
 
 use hexis_protocol::{NodeId, text};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, FromRow, Row, query, query_as};
@@ -10,7 +11,7 @@ use uuid::Uuid;
 use crate::row::{Columns, find, json, storable};
 use crate::{Store, StoreError, news};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InboxItem {
     pub id: Uuid,
     pub kind: ItemKind,
@@ -21,12 +22,14 @@ pub struct InboxItem {
     /// How often the same has happened while it was open.
     pub times: u32,
     pub answer: Option<String>,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
     /// When it was answered or dismissed.
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
     pub closed_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ItemKind {
     Message,

@@ -4,6 +4,7 @@ use hexis_protocol::{Capabilities, NodeId, Secret};
 use jiff::Timestamp;
 use sqlx::{AnyConnection, AnyExecutor, Row, query};
 
+use crate::audit::actor;
 use crate::row::{Columns, json};
 use crate::{Store, StoreError};
 
@@ -22,23 +23,26 @@ impl Store {
         now: Timestamp,
     ) -> Result<Invite, StoreError> {
         let secret = Secret::random();
-        query("INSERT INTO invites (digest, capabilities, created_at, expires_at) VALUES ($1, $2, $3, $4)")
+        query("INSERT INTO invites (digest, capabilities, created_at, expires_at, created_by) VALUES ($1, $2, $3, $4, $5)")
             .bind(secret.digest())
             .bind(json(&capabilities)?)
             .bind(now.as_millisecond())
-            .bind(expires_at.as_millisecond())
+            .bind(expires_at.as_millisecond()).bind(actor())
             .execute(&self.writer)
             .await?;
         Ok(Invite { secret, capabilities, expires_at })
     }
 }
 
-/// An invite's capabilities, or what completes "the invite …".
+/// An invite's capabilities, and who made it.
+type Terms = (Capabilities, Option<String>);
+
+/// An invite's terms, or what completes "the invite …".
 pub(crate) async fn check(
     database: impl AnyExecutor<'_>,
     secret: &Secret,
     now: Timestamp,
-) -> sqlx::Result<Result<Capabilities, &'static str>> {
+) -> sqlx::Result<Result<Terms, &'static str>> {
     let found = query("SELECT * FROM invites WHERE digest = $1").bind(secret.digest());
     let Some(invite) = found.fetch_optional(database).await? else {
         return Ok(Err("is not one of this gateway's"));
@@ -49,7 +53,7 @@ pub(crate) async fn check(
     if invite.time("expires_at")? <= now {
         return Ok(Err("has expired"));
     }
-    Ok(Ok(invite.json("capabilities")?))
+    Ok(Ok((invite.json("capabilities")?, invite.try_get("created_by")?)))
 }
 
 /// Like [`check`], and spends a good one.
@@ -58,7 +62,7 @@ pub(crate) async fn redeem(
     secret: &Secret,
     node: NodeId,
     now: Timestamp,
-) -> sqlx::Result<Result<Capabilities, &'static str>> {
+) -> sqlx::Result<Result<Terms, &'static str>> {
     let checked = check(&mut *database, secret, now).await?;
     if checked.is_ok() {
         let spend = query("UPDATE invites SET used_by = $2 WHERE digest = $1");

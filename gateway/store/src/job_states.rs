@@ -7,7 +7,7 @@ use hexis_protocol::{IdempotencyKey, JobId, JobState, NodeId, Outcome};
 use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, query, query_as};
 
-use crate::audit::Exclusive;
+use crate::audit::{Exclusive, actor};
 use crate::database::patiently;
 use crate::group::Ending;
 use crate::jobs::with_job;
@@ -166,8 +166,8 @@ impl Store {
         let sql = format!(
             "INSERT INTO jobs (id, idempotency_key, node_id, capability, command, args, argv, \
              rule_hash, timeout_ms, detached, waits_for_node, created_at, expires_at, state, journal, \
-             sent_at, reason, finished_at, gateway) \
-             SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19 \
+             sent_at, reason, finished_at, gateway, asked_by) \
+             SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20 \
              WHERE EXISTS (SELECT 1 FROM nodes WHERE nodes.id = $3 AND revoked_at IS NULL {hold}) \
              ON CONFLICT DO NOTHING {returning}"
         );
@@ -175,6 +175,7 @@ impl Store {
         let ending = state.is_settled().then_some(Ending { receipt: None, at: job.created_at });
         let (args, argv) = (json(&job.call.args)?, job.argv.as_ref().map(json).transpose()?);
         let (job, reason, gateway) = (job.clone(), reason.map(str::to_owned), self.gateway);
+        let asked_by = actor();
         let insert = move || {
             query_as(AssertSqlSafe(sql.clone()))
                 .bind(job.id.to_string())
@@ -196,6 +197,7 @@ impl Store {
                 .bind(reason.clone())
                 .bind(state.is_settled().then_some(created))
                 .bind(gateway.0)
+                .bind(asked_by.clone())
         };
         self.commit(insert, ending).await
     }
@@ -219,7 +221,7 @@ pub(crate) async fn settle_all(
     let update = update.bind(reason).bind(now.as_millisecond());
     let jobs: Vec<Job> = update.fetch_all(&mut **transaction).await?;
     for job in &jobs {
-        transaction.log(job.event(None), now).await?;
+        transaction.log_by(job.event(None), job.asked_by.clone(), now).await?;
     }
     Ok(jobs)
 }

@@ -21,7 +21,7 @@ macro_rules! with_job {
             $before,
             " seq, id, idempotency_key, node_id, state, gateway, capability, command, args, argv, rule_hash, \
              timeout_ms, detached, waits_for_node, cancel_requested, journal, exit_code, reason, \
-             created_at, expires_at, sent_at, finished_at, \
+             created_at, expires_at, sent_at, finished_at, asked_by, \
              (SELECT name FROM nodes WHERE nodes.id = jobs.node_id) AS node_name ",
             $after
         )
@@ -54,6 +54,8 @@ pub struct Job {
     pub seq: i64,
     pub asked: NewJob,
     pub node_name: NodeName,
+    /// `None` for the agent and for schedules.
+    pub asked_by: Option<String>,
     pub state: JobState,
     /// The one gateway that may start it.
     pub gateway: GatewayId,
@@ -128,6 +130,7 @@ impl FromRow<'_, AnyRow> for Job {
             seq: row.try_get("seq")?,
             asked,
             node_name: row.parsed("node_name")?,
+            asked_by: row.try_get("asked_by")?,
             state: row.parsed("state")?,
             gateway: GatewayId(row.try_get("gateway")?),
             cancel_requested: row.flag("cancel_requested")?,
@@ -194,6 +197,25 @@ impl Store {
                    (SELECT COUNT(*) FROM jobs WHERE state = 'running')";
         let (queued, running): (i64, i64) = query_as(sql).fetch_one(&self.reader).await?;
         Ok((queued as usize, running as usize))
+    }
+
+    /// For each of `periods` spans of `length` from `start`: how many jobs were made, and how many
+    /// of those ended otherwise than well.
+    pub async fn count_jobs(
+        &self,
+        start: Timestamp,
+        length: Duration,
+        periods: u32,
+    ) -> Result<Vec<(i64, i64)>, StoreError> {
+        let sql = "WITH RECURSIVE spans(at) AS \
+                   (SELECT $1 UNION ALL SELECT at + $2 FROM spans WHERE at + $2 < $3) \
+                   SELECT (SELECT COUNT(*) FROM jobs WHERE created_at >= at AND created_at < at + $2), \
+                   (SELECT COUNT(*) FROM jobs WHERE created_at >= at AND created_at < at + $2 \
+                   AND finished_at IS NOT NULL AND state <> 'succeeded') FROM spans ORDER BY at";
+        let (start, length) = (start.as_millisecond(), length.as_millis() as i64);
+        let counts =
+            query_as(sql).bind(start).bind(length).bind(start + length * i64::from(periods));
+        Ok(counts.fetch_all(&self.reader).await?)
     }
 
     /// This gateway's.

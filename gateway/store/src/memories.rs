@@ -8,6 +8,7 @@ use std::fmt;
 
 use hexis_protocol::text;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use sqlx::any::AnyRow;
@@ -22,10 +23,10 @@ use crate::{Store, StoreError};
 /// Spelt out, since PostgreSQL's table also has a column that the driver cannot read.
 const COLUMNS: &str = "seq, id, content, kind, importance, source, created_at";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct MemoryId(Uuid);
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Memory {
     /// Orders memories by age, and names one in the indexes.
     #[serde(skip)]
@@ -36,6 +37,7 @@ pub struct Memory {
     pub kind: MemoryKind,
     pub importance: f64,
     pub source: String,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
 }
 

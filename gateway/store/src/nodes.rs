@@ -10,7 +10,7 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
 
 use crate::error::or_taken;
-use crate::row::{Columns, id_range, json};
+use crate::row::{Columns, id_range, json, storable};
 use crate::{Job, Store, StoreError, job_states};
 
 /// A name this short is taken as a name alone: among many nodes, some id begins with "db".
@@ -79,6 +79,30 @@ impl Store {
         let mut nodes: Vec<Node> = query_as(sql).fetch_all(&self.reader).await?;
         nodes.sort_by_cached_key(|node| node.name.folded());
         Ok(nodes)
+    }
+
+    /// Up to `limit` of those, from after the name `after`. Each has `search` in its name, or as a tag.
+    pub async fn page_of_nodes(
+        &self,
+        search: &str,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<Node>, StoreError> {
+        let search = storable(&search.trim().to_lowercase());
+        let search = search.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        let sql = "SELECT * FROM nodes WHERE revoked_at IS NULL AND name_key > $1 \
+                   AND (name_key LIKE $2 ESCAPE '!' OR tags LIKE $3 ESCAPE '!') ORDER BY name_key LIMIT $4";
+        let page = query_as(sql)
+            .bind(storable(after))
+            .bind(format!("%{search}%"))
+            .bind(format!("%\"{search}\"%"));
+        Ok(page.bind(i64::from(limit)).fetch_all(&self.reader).await?)
+    }
+
+    pub async fn count_nodes(&self) -> Result<usize, StoreError> {
+        let count =
+            sqlx::query_scalar::<_, i64>("SELECT COUNT(*) FROM nodes WHERE revoked_at IS NULL");
+        Ok(count.fetch_one(&self.reader).await? as usize)
     }
 
     /// The node with this name, or this prefix of an id. A revoked one only if it was the last to

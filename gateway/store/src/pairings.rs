@@ -5,6 +5,7 @@ use hexis_policy::pairing::REQUEST_LIFETIME;
 use hexis_protocol::message::Pending;
 use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode, text};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
@@ -32,7 +33,7 @@ pub struct Pairing {
     decision: Option<PairingState>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PairingKind {
     /// A key that is not paired.
@@ -41,7 +42,7 @@ pub enum PairingKind {
     Capabilities,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PairingState {
     Pending,

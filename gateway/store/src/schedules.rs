@@ -4,6 +4,7 @@ use hexis_policy::timing::Timing;
 use hexis_protocol::JobId;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
@@ -17,7 +18,8 @@ use crate::{
 /// Firings in one commit.
 const BATCH: i64 = 200;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Schedule {
     pub id: Uuid,
     pub name: String,
@@ -33,13 +35,16 @@ pub struct Schedule {
     pub runs: u32,
     /// The job of its latest firing, while that is under way.
     pub job: Option<JobId>,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
     pub last_at: Option<Timestamp>,
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
     pub next_at: Option<Timestamp>,
 }
 
 /// This is the stored JSON, and the API's.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", content = "payload", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Action {
     QueueUserMessage {
@@ -62,7 +67,7 @@ pub enum Action {
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ScheduleStatus {
     Active,

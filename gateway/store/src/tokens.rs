@@ -3,6 +3,7 @@
 use hexis_policy::scope::Scopes;
 use hexis_protocol::{Secret, TokenName};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{FromRow, query, query_as};
@@ -11,10 +12,11 @@ use crate::error::or_taken;
 use crate::row::{Columns, json};
 use crate::{Store, StoreError};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Token {
     pub name: TokenName,
     pub scopes: Scopes,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
 }
 

@@ -82,12 +82,8 @@ pub enum NodeError {
          `hexis node leave` and pair again."
     )]
     ChangedKey { address: Address, expected: Fingerprint, found: Fingerprint },
-    #[error(
-        "cannot reach the gateway at {0}. Likely causes: the gateway is not running or listens on \
-         loopback only (see `hexis status` there), the address is wrong, or a firewall blocks UDP \
-         to that port."
-    )]
-    Unreachable(String),
+    #[error(transparent)]
+    Unreachable(hexis_protocol::dial::Failure),
     #[error("the gateway turned this node away: {0}")]
     Rejected(String),
     #[error(

@@ -19,7 +19,6 @@ pub use daemon::{Options, run};
 pub use error::NodeError;
 pub use history::History;
 pub use home::{Gateway, Identity, NodeHome};
-pub use link::discover;
 pub use live_policy::LivePolicy;
 pub use policy_file::PolicyFile;
 pub use report::{LinkState, Report};

@@ -1,33 +1,22 @@
 //! Other people's MCP programs, installed once for all tests, and a server that misbehaves on request.
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::wait_until;
-use crate::world::{Machine, Process, quote, shared_cache};
+use crate::world::{Machine, Process, quote};
+use crate::{packages, wait_until};
 
 const SDK: [&str; 2] = ["mcp==2.4.1", "fastapi==0.168.5"];
 const FILESYSTEM: &str = "@modelcontextprotocol/server-filesystem@2026.8.31";
 
 /// A virtual environment with the official Python SDK and FastAPI.
-pub static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
-    install(&SDK.join("-"), |folder| {
-        run(Command::new("python3").args(["-m", "venv"]).arg(folder));
-        run(Command::new(folder.join("bin/pip")).arg("install").args(SDK));
-    })
-});
+pub static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| packages::pip(&SDK));
 
 /// The executable of the reference filesystem server.
 pub static FILESYSTEM_SERVER: LazyLock<String> = LazyLock::new(|| {
-    let folder = install(&FILESYSTEM.replace('/', "-"), |folder| {
-        let flags = ["--ignore-scripts", "--no-audit", "--prefix"];
-        run(Command::new("npm").args(["install", FILESYSTEM]).args(flags).arg(folder));
-    });
-    quote(folder.join("node_modules/.bin/mcp-server-filesystem").to_str().unwrap())
+    quote(packages::npm(&[FILESYSTEM]).join(".bin/mcp-server-filesystem").to_str().unwrap())
 });
 
 /// The official SDK's client.
@@ -105,21 +94,4 @@ fn python(machine: &Machine, source: &str, args: &[&str]) -> Process {
     let mut command = machine.program(PYTHON.join("bin/python").to_str().unwrap());
     command.args(["-u", "-c", source]).args(args);
     Process::spawn(command)
-}
-
-fn install(name: &str, steps: impl FnOnce(&Path)) -> PathBuf {
-    let folder = shared_cache().join("packages").join(name);
-    fs::create_dir_all(&folder).unwrap();
-    let (lock, done) = (File::open(&folder).unwrap(), folder.join("installed"));
-    lock.lock().unwrap();
-    if !done.exists() {
-        steps(&folder);
-        fs::write(done, "").unwrap();
-    }
-    folder
-}
-
-fn run(command: &mut Command) {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }

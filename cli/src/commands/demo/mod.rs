@@ -49,8 +49,10 @@ pub fn run(format: Format) -> Result<ExitCode> {
 
 fn prove(changes: &[Change]) -> Result<Report> {
     let (folder, runtime) = (tempfile::tempdir()?, tokio::runtime::Runtime::new()?);
-    let (instance, workspace) =
-        (Instance::new(&folder.path().join("home")), folder.path().join("workspace"));
+    let (instance, workspace) = (
+        Instance::new(&folder.path().join("home"), Default::default()),
+        folder.path().join("workspace"),
+    );
     let (script, url) = runtime.block_on(Script::serve())?;
     instance.config().change(&[
         ("llm.provider", Some("openai-compatible")),

@@ -2,13 +2,15 @@
 
 mod wizard;
 
-use hexis_brain::config::{Change, Secrets};
+use hexis_brain::config::{Change, Character, Config};
 use hexis_brain::provider::Provider;
 use hexis_protocol::text;
 
 use super::{config, heartbeat, memory};
 use crate::Result;
+use crate::client::Client;
 use crate::home::Home;
+use crate::setup::Setup;
 use crate::terminal::Person;
 
 #[derive(clap::Args)]
@@ -51,13 +53,14 @@ struct Choices {
 
 impl Init {
     pub fn run(self, home: &Home) -> Result {
+        let setup = home.setup()?;
         if self.choices == Choices::default() {
             let person =
                 Person::present("Give flags instead: hexis init --provider NAME --api-key KEY")?;
-            wizard::ask(&person, &home.config().load()?)?.store(home)?;
-            wizard::try_model(home)?;
+            wizard::ask(&person, &setup)?.store(&setup)?;
+            wizard::try_model(&setup);
         } else {
-            self.choices.store(home)?;
+            self.choices.store(&setup)?;
         }
         if let Some(Err(error)) = (!self.no_pull).then(|| memory::pull(home)) {
             let error = text::escape_lines(&error.to_string());
@@ -66,28 +69,27 @@ impl Init {
         for problem in config::problems(home)? {
             tell!("warning: {problem}");
         }
-        let running = home.instance.gateway().holder()?.is_some();
+        let running = Client::if_running(&home.instance)?.is_some();
         tell!("Next, run: {}hexis chat", if running { "" } else { "hexis up; " });
         Ok(())
     }
 }
 
 impl Choices {
-    fn store(mut self, home: &Home) -> Result {
-        let (files, key) = (home.config(), self.api_key.take().map(config::read_key).transpose()?);
-        let config = files.load()?;
-        let provider = self.provider(key.as_deref(), config.settings.llm.provider)?;
-        let is_new = config.settings.llm.provider != Some(provider);
+    fn store(mut self, setup: &Setup) -> Result {
+        let key = self.api_key.take().map(config::read_key).transpose()?;
+        let current = setup.text("llm.provider")?.parse().ok();
+        let provider = self.provider(key.as_deref(), current)?;
+        let is_new = current != Some(provider);
         if is_new
             && provider == Provider::COMPATIBLE
             && (self.base_url.is_none() || self.model.is_none())
         {
             return Err(format!("{provider} needs --base-url URL and --model NAME").into());
         }
-        let usual =
-            provider.variable.filter(|_| config.secrets.shown(provider.name, true).is_none());
+        let stored = has_key(setup, provider)?;
+        let usual = provider.variable.filter(|_| !stored);
         let key = key.or(usual.map(|variable| format!("env:{variable}")));
-        key.iter().try_for_each(|key| Secrets::check(provider.name, key).map(drop))?;
 
         // What described the earlier provider would be wrong for this one.
         let earlier = ["llm.model", "llm.base_url", "llm.vision", "llm.context_tokens"];
@@ -96,6 +98,7 @@ impl Choices {
         let character = self.character.map(|character| character.to_lowercase());
         let given = [
             ("llm.provider", Some(provider.name)),
+            (Config::API_KEY, key.as_deref()),
             ("llm.model", self.model.as_deref()),
             ("llm.base_url", self.base_url.as_deref()),
             ("agent.character", character.as_deref()),
@@ -103,12 +106,10 @@ impl Choices {
             (heartbeat::ENABLED, self.heartbeat.map(|on| if on { "true" } else { "false" })),
         ];
         changes.extend(given.into_iter().filter(|(_, value)| value.is_some()));
-        files.change(&changes)?;
-        key.iter().try_for_each(|key| files.set_secret(provider.name, Some(key)))?;
+        setup.change(&changes)?;
 
-        let config = files.load()?;
-        let model = text::escape(config.get("llm.model")?.as_str().unwrap_or_default());
-        say!("{} is set up, with {model} from {provider}.", config.settings.agent.character.name());
+        let model = text::escape(&setup.text("llm.model")?);
+        say!("{} is set up, with {model} from {provider}.", self::character(setup)?.name());
         Ok(())
     }
 
@@ -124,4 +125,12 @@ impl Choices {
             format!("it is not clear which provider to use. Add --provider, with one of: {known}")
         })?)
     }
+}
+
+pub fn character(setup: &Setup) -> Result<Character> {
+    Ok(serde_json::from_value(setup.get("agent.character")?)?)
+}
+
+fn has_key(setup: &Setup, provider: Provider) -> Result<bool> {
+    Ok(setup.get("keys")?.get(provider.name).is_some())
 }

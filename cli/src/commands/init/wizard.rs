@@ -1,22 +1,22 @@
 //! The questions of `hexis init`.
 
-use hexis_brain::config::{BaseUrl, Character, Config};
-use hexis_brain::provider::{self, Provider};
+use hexis_brain::config::{BaseUrl, Character};
+use hexis_brain::provider::Provider;
 use hexis_protocol::text;
 
-use super::Choices;
+use super::{Choices, has_key, heartbeat};
 use crate::Result;
-use crate::home::Home;
 use crate::prompt::{Prompt, Reply};
+use crate::setup::Setup;
 use crate::terminal::Person;
 
-pub fn ask(person: &Person, config: &Config) -> Result<Choices> {
+pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
     let mut never = || false;
     let mut prompt = Prompt::open(person, &mut never)?;
     let names: Vec<_> = Provider::ALL.iter().map(Provider::to_string).collect();
     let provider = Provider::ALL[given(prompt.pick("Which provider has the model?", &names)?)?];
-    let is_current = config.settings.llm.provider == Some(provider);
-    let default = |key, own: &str| match config.get(key) {
+    let is_current = setup.text("llm.provider")? == provider.name;
+    let default = |key, own: &str| match setup.get(key) {
         Ok(value) if is_current => value.as_str().unwrap_or(own).to_owned(),
         _ => own.to_owned(),
     };
@@ -30,18 +30,17 @@ pub fn ask(person: &Person, config: &Config) -> Result<Choices> {
         }
     }
     let model = text(&mut prompt, "The model", &default("llm.model", provider.model))?;
-    let without = match (config.secrets.shown(provider.name, true), provider.variable) {
-        (Some(_), _) => "keep the stored one".to_owned(),
-        (None, Some(variable)) => format!("env:{variable}"),
-        (None, None) => "none".to_owned(),
+    let without = match (has_key(setup, provider)?, provider.variable) {
+        (true, _) => "keep the stored one".to_owned(),
+        (false, Some(variable)) => format!("env:{variable}"),
+        (false, None) => "none".to_owned(),
     };
     let key = given(prompt.line(&format!("The API key, or env:NAME [{without}]: "), true)?)?;
-    let name = text(&mut prompt, "What should it call you?", &config.settings.agent.user_name)?;
+    let name = text(&mut prompt, "What should it call you?", &setup.text("agent.user_name")?)?;
     let manners =
         Character::ALL.map(|character| format!("{}: {}", character.name(), character.manner()));
     let character = Character::ALL[given(prompt.pick("Which character?", &manners)?)?];
-    let (minutes, tokens) =
-        (config.settings.heartbeat.interval_minutes, config.settings.heartbeat.max_tokens_per_day);
+    let (minutes, tokens) = heartbeat::pace(setup)?;
     let beats = [
         "No. I can run `hexis start` later".to_owned(),
         format!(
@@ -61,14 +60,12 @@ pub fn ask(person: &Person, config: &Config) -> Result<Choices> {
 }
 
 /// A wrong key or model is best found now, but what was entered is kept either way.
-pub fn try_model(home: &Home) -> Result {
+pub fn try_model(setup: &Setup) {
     tell!("Asking the model for one word.");
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    match runtime.block_on(provider::probe(&home.config().load()?)) {
+    match setup.probe() {
         Ok(()) => tell!("It answers."),
-        Err(why) => tell!("warning: {why}"),
+        Err(why) => tell!("warning: {}", text::escape_lines(&why.to_string())),
     }
-    Ok(())
 }
 
 /// Asks until there is an answer or a default.

@@ -66,7 +66,7 @@ fn ask_to_trust(address: &Address) -> Result<Fingerprint> {
         "An address alone has no fingerprint to check. Use the whole URL from `hexis gateway url`.",
     )?;
     let runtime = Builder::new_current_thread().enable_all().build()?;
-    let fingerprint = runtime.block_on(hexis_daemon::discover(address))?;
+    let fingerprint = runtime.block_on(hexis_protocol::dial::discover(address))?;
     tell!("The gateway at {address} has the fingerprint\n  {fingerprint}");
     person.confirm("Does `hexis gateway url` on the gateway end in exactly that?")?;
     Ok(fingerprint)

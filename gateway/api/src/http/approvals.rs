@@ -1,20 +1,23 @@
 //! Approvals and standing grants.
 
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use hexis_brain::Reach;
 use hexis_policy::gate::{Context, DEFAULT_GRANT_LIFETIME};
 use hexis_protocol::Capability;
-use hexis_store::{Node, StoredGrant, ToolCall};
+use hexis_store::{StoredGrant, ToolCall};
 use jiff::Timestamp;
 
 use super::guard::Bearer;
-use super::{Answer, ApiError, Shared, seconds};
-use crate::model::{CallApproval, CallDenial, Grant, NewGrant, Page};
+use super::{Answer, Api, ApiError, Shared, page, seconds};
+use crate::model::{CallApproval, CallDenial, Grant, NewGrant, Page, Paging};
 
-pub(super) async fn list(State(api): Shared) -> Answer<Page<ToolCall>> {
-    Ok(Json(api.mesh.store().waiting_calls(Timestamp::now()).await?.into_iter().collect()))
+pub(super) async fn list(
+    State(api): Shared,
+    Query(asked): Query<Paging<u32>>,
+) -> Answer<Page<ToolCall>> {
+    Ok(page::slice(api.mesh.store().waiting_calls(Timestamp::now()).await?, asked))
 }
 
 pub(super) async fn approve(
@@ -38,16 +41,18 @@ pub(super) async fn deny(
     Ok(Json(api.brain.deny(&id, &bearer.name, note.as_ref()).await?))
 }
 
-pub(super) async fn grants(State(api): Shared) -> Answer<Page<Grant>> {
+pub(super) async fn grants(
+    State(api): Shared,
+    Query(asked): Query<Paging<u32>>,
+) -> Answer<Page<Grant>> {
     let (store, now) = (api.mesh.store(), Timestamp::now());
-    let nodes = store.nodes().await?;
     let mut grants = Vec::new();
     for stored in store.grants(now).await? {
         let (redefined, grant) =
-            (api.brain.is_redefined(&stored.grant).await, describe(stored, &nodes));
+            (api.brain.is_redefined(&stored.grant).await, describe(&api, stored).await?);
         grants.push(Grant { outdated: grant.outdated || redefined, ..grant });
     }
-    Ok(Json(grants.into_iter().collect()))
+    Ok(page::slice(grants, asked))
 }
 
 pub(super) async fn grant(
@@ -66,7 +71,7 @@ pub(super) async fn grant(
     let lifetime = seconds(expires_seconds, DEFAULT_GRANT_LIFETIME)?;
     let new = hexis_brain::NewGrant { tool, reach, contexts, lifetime };
     let stored = api.brain.grant(new, &bearer.name).await?;
-    Ok(Json(describe(stored, &api.mesh.store().nodes().await?)))
+    Ok(Json(describe(&api, stored).await?))
 }
 
 pub(super) async fn revoke(
@@ -77,12 +82,16 @@ pub(super) async fn revoke(
     Ok(StatusCode::NO_CONTENT)
 }
 
-fn describe(
+async fn describe(
+    api: &Api,
     StoredGrant { id, grant, created_by, created_at }: StoredGrant,
-    nodes: &[Node],
-) -> Grant {
+) -> Result<Grant, ApiError> {
     let target = grant.target.as_ref();
-    let node = target.and_then(|target| nodes.iter().find(|node| node.id == target.node_id));
+    let node = match target {
+        Some(target) => Some(api.mesh.store().lookup_node(&target.node_id.to_string()).await?),
+        None => None,
+    };
+    let node = node.as_ref().filter(|node| node.revocation.is_none());
     let rule = target.zip(node).and_then(|(target, node)| {
         let mut rules = node.offer.aliases.iter();
         rules
@@ -90,7 +99,7 @@ fn describe(
     });
     let has_rule =
         target.is_some_and(|target| target.capability.as_str() == Capability::SYSTEM_RUN);
-    Grant {
+    Ok(Grant {
         id,
         node_id: target.map(|target| target.node_id),
         node: node.map(|node| node.name.clone()),
@@ -103,5 +112,5 @@ fn describe(
         created_by,
         created_at,
         expires_at: grant.expires_at,
-    }
+    })
 }

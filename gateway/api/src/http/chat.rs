@@ -14,6 +14,8 @@ use super::guard::Bearer;
 use super::{Answer, ApiError, Shared, page};
 use crate::model::{NewTurn, Page, Paging, QuestionAnswer, Transcript};
 
+pub(super) const EVENTS: &str = "application/x-ndjson";
+
 pub(super) async fn turn(
     State(api): Shared,
     Extension(bearer): Extension<Bearer>,
@@ -59,8 +61,11 @@ pub(super) async fn delete(
     Ok(StatusCode::NO_CONTENT)
 }
 
-pub(super) async fn questions(State(api): Shared) -> Json<Page<Question>> {
-    Json(api.brain.questions().into_iter().collect())
+pub(super) async fn questions(
+    State(api): Shared,
+    Query(asked): Query<Paging<u32>>,
+) -> Json<Page<Question>> {
+    page::slice(api.brain.questions(), asked)
 }
 
 pub(super) async fn answer(
@@ -78,5 +83,5 @@ pub(super) fn lines(events: Events) -> Response {
         let line = serde_json::to_string(&events.next().await?).map(|json| json + "\n");
         Some((line, events))
     });
-    ([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)).into_response()
+    ([(header::CONTENT_TYPE, EVENTS)], Body::from_stream(lines)).into_response()
 }

@@ -6,6 +6,7 @@ use axum::http::{StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use hexis_brain::BrainError;
+use hexis_brain::config::ConfigError;
 use hexis_files::FileError;
 use hexis_mesh::MeshError;
 use hexis_protocol::text;
@@ -42,7 +43,7 @@ impl ApiError {
         Self::new(StatusCode::BAD_GATEWAY, "upstream", message)
     }
 
-    fn conflict(code: &'static str, message: impl ToString) -> Self {
+    pub fn conflict(code: &'static str, message: impl ToString) -> Self {
         Self::new(StatusCode::CONFLICT, code, message)
     }
 }
@@ -54,14 +55,14 @@ impl From<StoreError> for ApiError {
             Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "disk_full", error),
             Unavailable(_) | CannotOpen { .. } | Newer { .. } => Self::unavailable(error),
             NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
-            | NoCall(_) | NoGrant(_) | NoGoal(_) | NoSchedule(_) | NoItem(_) => {
+            | NoCall(_) | NoGrant(_) | NoGoal(_) | NoSchedule(_) | NoItem(_) | NoOperator(_) => {
                 Self::not_found(error)
             }
             Beating | BeatOver | Exhausted { .. } => Self::conflict("busy", error),
             TooManyTags => Self::invalid(error),
             Revoked(_) => Self::conflict("revoked", error),
             Ambiguous { .. } => Self::conflict("ambiguous", error),
-            NameTaken(_) | TokenTaken(_) => Self::conflict("name_taken", error),
+            NameTaken(_) | TokenTaken(_) | OperatorTaken(_) => Self::conflict("name_taken", error),
             Decided { .. } | CallDecided { .. } | ItemClosed => Self::conflict("decided", error),
         }
     }
@@ -89,11 +90,22 @@ impl From<BrainError> for ApiError {
         match error {
             Store(error) => error.into(),
             Mesh(error) => error.into(),
-            Config(_) => Self::conflict("not_set_up", error),
+            Config(error) => error.into(),
             Invalid(_) => Self::invalid(error),
             Busy => Self::conflict("busy", error),
             NoQuestion | NoTool(_) => Self::not_found(error),
             Server(_) => Self::upstream(error),
+        }
+    }
+}
+
+impl From<ConfigError> for ApiError {
+    fn from(error: ConfigError) -> Self {
+        use ConfigError::*;
+        match error {
+            NoSetting(_) | NoServer(_) => Self::not_found(error),
+            BadValue { .. } | BadKey(_) | NoSecret { .. } | Server(_) => Self::invalid(error),
+            _ => Self::conflict("not_set_up", error),
         }
     }
 }
@@ -110,7 +122,9 @@ impl IntoResponse for ApiError {
             tracing::error!("{}", text::escape(&self.message));
         }
         let error = ErrorDetail { code: self.code.to_owned(), message: self.message };
-        (self.status, Json(ErrorBody { error })).into_response()
+        let challenge = (self.status == StatusCode::UNAUTHORIZED)
+            .then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (self.status, challenge, Json(ErrorBody { error })).into_response()
     }
 }
 
@@ -129,5 +143,9 @@ pub(super) async fn reshape(request: Request, next: Next) -> Response {
         said => said,
     };
     let code = if parts.status == StatusCode::NOT_FOUND { "not_found" } else { "invalid" };
-    ApiError::new(parts.status, code, message).into_response()
+    let mut response = ApiError::new(parts.status, code, message).into_response();
+    response
+        .headers_mut()
+        .extend(parts.headers.get(header::ALLOW).map(|it| (header::ALLOW, it.clone())));
+    response
 }

@@ -1,16 +1,18 @@
-//! Who may call: this machine, with a token, within its scopes.
+//! Who may call: a token on this machine within its scopes, or an operator on another.
 
 use std::net::IpAddr;
 
 use axum::Extension;
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use hexis_policy::scope::{self, Scope, Scopes};
 use hexis_protocol::Secret;
+use hexis_store::on_behalf_of;
 
+use super::operators::Afar;
 use super::tokens::CLI;
 use super::{Api, ApiError, Shared};
 
@@ -37,10 +39,13 @@ pub(super) async fn authenticate(
     next: Next,
 ) -> Result<Response, ApiError> {
     check_source(request.headers())?;
-    let bearer = bearer(&api, request.headers()).await?.ok_or_else(|| {
-        let message = "send `Authorization: Bearer TOKEN` with a token from `hexis tokens create`";
-        ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
-    })?;
+    let bearer =
+        bearer(&api, request.headers(), request.extensions().get()).await?.ok_or_else(|| {
+            let message =
+                "send `Authorization: Bearer TOKEN` with a token from `hexis tokens create`";
+            ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
+        })?;
+    let actor = bearer.name.clone();
     request.extensions_mut().insert(bearer);
     // An MCP client cancels its call by hanging up.
     if request.uri().path() == super::mcp::PATH {
@@ -48,7 +53,7 @@ pub(super) async fn authenticate(
     }
     // As a task of its own, a handler is not dropped between a commit and what must follow it
     // when its client hangs up.
-    tokio::spawn(next.run(request)).await.map_err(ApiError::unavailable)
+    tokio::spawn(on_behalf_of(actor, next.run(request))).await.map_err(ApiError::unavailable)
 }
 
 pub(super) async fn authorise(
@@ -79,7 +84,11 @@ fn check_source(headers: &HeaderMap) -> Result<(), ApiError> {
     Ok(())
 }
 
-async fn bearer(api: &Api, headers: &HeaderMap) -> Result<Option<Bearer>, ApiError> {
+async fn bearer(
+    api: &Api,
+    headers: &HeaderMap,
+    afar: Option<&ConnectInfo<Afar>>,
+) -> Result<Option<Bearer>, ApiError> {
     let offered =
         headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let Some((_, token)) = offered.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
@@ -88,6 +97,14 @@ async fn bearer(api: &Api, headers: &HeaderMap) -> Result<Option<Bearer>, ApiErr
     };
     // Digests are compared, so the time that it takes tells nothing of a token.
     let secret = Secret::new(token.trim());
+    if let Some(ConnectInfo(afar)) = afar {
+        let operator = api.mesh.store().operator(afar.operator).await?;
+        let operator =
+            operator.filter(|operator| !operator.revoked && secret.digest() == afar.token);
+        return Ok(
+            operator.map(|it| Bearer { name: it.actor(), scopes: Scopes::from([Scope::Admin]) })
+        );
+    }
     if secret.digest() == *api.cli_token.read().await {
         return Ok(Some(Bearer { name: CLI.to_owned(), scopes: Scopes::from([Scope::Admin]) }));
     }

@@ -4,21 +4,17 @@ use axum::Json;
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use uuid::Uuid;
 
 use super::{Answer, ApiError, Shared, chat, page};
-use crate::model::{Beat, HeartbeatStatus, NewBeat, Page, Paging};
+use crate::model::{Beat, BeatQuery, HeartbeatStatus, NewBeat, Page};
 
 pub(super) async fn show(State(api): Shared) -> Answer<HeartbeatStatus> {
     Ok(Json(api.brain.heartbeat().await?))
 }
 
-pub(super) async fn list(
-    State(api): Shared,
-    Query(asked): Query<Paging<Uuid>>,
-) -> Answer<Page<Beat>> {
+pub(super) async fn list(State(api): Shared, Query(asked): Query<BeatQuery>) -> Answer<Page<Beat>> {
     let limit = page::limit(asked.limit);
-    let found = api.mesh.store().beats(asked.cursor, limit + 1).await?;
+    let found = api.mesh.store().beats(asked.ending, asked.cursor, limit + 1).await?;
     Ok(Json(page::cut(found, limit, |last| last.id)))
 }
 

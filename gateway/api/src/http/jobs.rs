@@ -1,6 +1,7 @@
 //! Starting, following and reading jobs.
 
 use std::io::{self, ErrorKind};
+use std::time::Duration;
 
 use axum::Json;
 use axum::body::{Body, HttpBody};
@@ -15,15 +16,17 @@ use hexis_protocol::limits::OUTPUT_CHUNK;
 use hexis_protocol::output::Offsets;
 use hexis_protocol::{Call, JobId, JobState, input};
 use hexis_store::{self as store, JobFilter};
+use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::io::{ReaderStream, StreamReader};
 
 use super::{Answer, ApiError, Shared, page, seconds};
 use crate::model::stream::{CONTENT_TYPE, StreamEvent};
-use crate::model::{Job, JobDetail, JobQuery, NewJob, Page, Preview};
+use crate::model::{CountQuery, Job, JobCount, JobDetail, JobQuery, NewJob, Page, Preview};
 
 /// How much of each stream a returning caller has.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Position {
     stdout: u64,
@@ -84,6 +87,31 @@ pub(super) async fn list(State(api): Shared, Query(query): Query<JobQuery>) -> A
     let Page { items, next } =
         page::cut(store.jobs(filter, limit + 1).await?, limit, |job| job.seq);
     Ok(Json(Page { items: items.into_iter().map(Job::from).collect(), next }))
+}
+
+pub(super) async fn counts(
+    State(api): Shared,
+    Query(asked): Query<CountQuery>,
+) -> Answer<Vec<JobCount>> {
+    let (minutes, periods) = (asked.minutes.unwrap_or(60), asked.periods.unwrap_or(24));
+    if !(1..=44_640).contains(&minutes) || !(1..=100).contains(&periods) {
+        return Err(ApiError::invalid("ask for 1 to 100 periods, of 1 to 44,640 minutes each"));
+    }
+    let (length, now) =
+        (Duration::from_secs(u64::from(minutes) * 60), Timestamp::now().as_second());
+    let present = Timestamp::from_second(now - now % length.as_secs().cast_signed())
+        .map_err(ApiError::invalid)?;
+    let start = present - length * (periods - 1);
+    let counts = api.mesh.store().count_jobs(start, length, periods).await?.into_iter().zip(0..);
+    Ok(Json(
+        counts
+            .map(|((jobs, failures), index)| JobCount {
+                from: start + length * index,
+                jobs,
+                failures,
+            })
+            .collect(),
+    ))
 }
 
 pub(super) async fn show(State(api): Shared, Path(job): Path<String>) -> Answer<JobDetail> {

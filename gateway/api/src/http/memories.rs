@@ -2,7 +2,8 @@
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
-use hexis_memory::{self as memory, Kind, Memory, MemoryError, Recall};
+use axum::http::StatusCode;
+use hexis_memory::{self as memory, Kind, Memory, MemoryError, Origin, Recall};
 
 use super::{Answer, ApiError, Shared, page};
 use crate::model::{MemoryQuery, NewMemory, Page, RecallQuery, Recalled};
@@ -38,6 +39,18 @@ pub(super) async fn add(State(api): Shared, Json(asked): Json<NewMemory>) -> Ans
 
 pub(super) async fn forget(State(api): Shared, Path(id): Path<String>) -> Answer<Memory> {
     Ok(Json(api.memories.forget(&id).await?))
+}
+
+pub(super) async fn pull(State(api): Shared) -> Result<StatusCode, ApiError> {
+    let pull = move || {
+        let model = api.memories.model();
+        if model.is_intact() { Ok(()) } else { model.pull(&Origin::hub(), &|_| ()) }
+    };
+    tokio::task::spawn_blocking(pull)
+        .await
+        .map_err(ApiError::unavailable)?
+        .map_err(ApiError::upstream)?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 impl From<MemoryError> for ApiError {

@@ -1,19 +1,24 @@
 //! Nodes, pairing requests and invites.
 
 use axum::Json;
-use axum::extract::{Path, State};
-use hexis_policy::pairing::{DEFAULT_INVITE_LIFETIME, MAX_INVITE_LIFETIME};
+use axum::extract::{Path, Query, State};
 use hexis_protocol::{Capability, JoinUrl, text};
 use hexis_store as store;
 use jiff::Timestamp;
 
-use super::{Answer, Api, ApiError, Shared, seconds};
+use super::{Answer, Api, ApiError, Shared, invite_expiry, page};
 use crate::model::{
-    Approval, Denial, Invite, NewInvite, Node, Page, Pairing, Rename, Retag, Revoke,
+    Approval, Denial, Invite, NewInvite, Node, NodeQuery, Page, Paging, Pairing, Rename, Retag,
+    Revoke,
 };
 
-pub(super) async fn list(State(api): Shared) -> Answer<Page<Node>> {
-    Ok(Json(api.mesh.store().nodes().await?.into_iter().map(|node| api.node(node)).collect()))
+pub(super) async fn list(State(api): Shared, Query(asked): Query<NodeQuery>) -> Answer<Page<Node>> {
+    let limit = page::limit(asked.limit);
+    let (search, after) = (asked.search.unwrap_or_default(), asked.cursor.unwrap_or_default());
+    let found = api.mesh.store().page_of_nodes(&search, &after, limit + 1).await?;
+    Ok(Json(page::cut(found.into_iter().map(|node| api.node(node)).collect(), limit, |last| {
+        last.name.folded()
+    })))
 }
 
 pub(super) async fn show(State(api): Shared, Path(node): Path<String>) -> Answer<Node> {
@@ -46,9 +51,12 @@ pub(super) async fn revoke(
     Ok(Json(api.node(api.mesh.revoke(&node, why.reason.as_ref()).await?)))
 }
 
-pub(super) async fn pairings(State(api): Shared) -> Answer<Page<Pairing>> {
+pub(super) async fn pairings(
+    State(api): Shared,
+    Query(asked): Query<Paging<u32>>,
+) -> Answer<Page<Pairing>> {
     let waiting = api.mesh.store().pairings(Timestamp::now()).await?;
-    Ok(Json(waiting.into_iter().map(|pairing| api.pairing(pairing)).collect()))
+    Ok(page::slice(waiting.into_iter().map(|pairing| api.pairing(pairing)), asked))
 }
 
 pub(super) async fn approve(
@@ -68,13 +76,7 @@ pub(super) async fn deny(
 }
 
 pub(super) async fn invite(State(api): Shared, Json(asked): Json<NewInvite>) -> Answer<Invite> {
-    let lifetime = seconds(asked.expires_seconds, DEFAULT_INVITE_LIFETIME)?;
-    if lifetime.is_zero() || lifetime > MAX_INVITE_LIFETIME {
-        let days = MAX_INVITE_LIFETIME.as_secs() / 86400;
-        return Err(ApiError::invalid(format!(
-            "an invite lasts more than 0 and at most {days} days"
-        )));
-    }
+    let expires_at = invite_expiry(asked.expires_seconds)?;
     let mut capabilities = asked.capabilities;
     if let Some(odd) = capabilities
         .iter()
@@ -88,8 +90,7 @@ pub(super) async fn invite(State(api): Shared, Json(asked): Json<NewInvite>) -> 
     if capabilities.is_empty() {
         capabilities.insert(Capability::system_run());
     }
-    let now = Timestamp::now();
-    let invite = api.mesh.store().create_invite(capabilities, now + lifetime, now).await?;
+    let invite = api.mesh.store().create_invite(capabilities, expires_at, Timestamp::now()).await?;
     let url = JoinUrl { invite: Some(invite.secret), ..api.url.clone() }.to_string();
     Ok(Json(Invite { url, capabilities: invite.capabilities, expires_at: invite.expires_at }))
 }
@@ -97,7 +98,8 @@ pub(super) async fn invite(State(api): Shared, Json(asked): Json<NewInvite>) -> 
 impl Api {
     fn node(&self, node: store::Node) -> Node {
         let online = self.mesh.is_online(node.id);
-        Node::new(node, online)
+        let round_trip = self.mesh.round_trip(node.id).filter(|_| online);
+        Node::new(node, online, round_trip)
     }
 
     fn pairing(&self, pairing: store::Pairing) -> Pairing {

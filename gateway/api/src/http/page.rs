@@ -1,6 +1,8 @@
 //! Paging. A handler fetches one item more than the limit, which tells whether a page follows.
 
-use crate::model::Page;
+use axum::Json;
+
+use crate::model::{Page, Paging};
 
 const DEFAULT: u32 = 50;
 const MAX: u32 = 500;
@@ -18,4 +20,11 @@ pub(super) fn cut<T, C: ToString>(
     let more = items.len() > limit as usize;
     items.truncate(limit as usize);
     Page { next: items.last().filter(|_| more).map(|last| cursor(last).to_string()), items }
+}
+
+/// A page of a list that is short enough to be read whole. Its cursor is a position.
+pub(super) fn slice<T>(all: impl IntoIterator<Item = T>, asked: Paging<u32>) -> Json<Page<T>> {
+    let (limit, skip) = (limit(asked.limit), asked.cursor.unwrap_or(0));
+    let items = all.into_iter().skip(skip as usize).take(limit as usize + 1).collect();
+    Json(cut(items, limit, |_| skip.saturating_add(limit)))
 }

@@ -1,18 +1,17 @@
 //! The plugins, and their own routes.
 
 use axum::body::{Body, to_bytes};
-use axum::extract::{Request, State};
+use axum::extract::{Query, Request, State};
 use axum::http::{HeaderName, StatusCode, header};
 use axum::response::Response;
 use axum::{Extension, Json};
-use hexis_brain::BrainError;
 use hexis_plugins::{MAX_BODY, Report};
 use hexis_policy::scope::Scope;
 use percent_encoding::percent_decode_str;
 
 use super::guard::Bearer;
-use super::{ApiError, Shared};
-use crate::model::Page;
+use super::{Answer, ApiError, Shared, page};
+use crate::model::{NewPlugin, Page, Paging, PluginFile};
 
 /// Credentials, and what describes a connection and not a message.
 const NOT_PASSED: [HeaderName; 5] = [
@@ -23,12 +22,24 @@ const NOT_PASSED: [HeaderName; 5] = [
     header::TRANSFER_ENCODING,
 ];
 
-pub(super) async fn list(State(api): Shared) -> Json<Page<Report>> {
-    Json(api.brain.plugins().roster().await.reports.iter().cloned().collect())
+pub(super) async fn list(
+    State(api): Shared,
+    Query(asked): Query<Paging<u32>>,
+) -> Json<Page<Report>> {
+    page::slice(api.brain.plugins().roster().await.reports.iter().cloned(), asked)
 }
 
-pub(super) async fn reload(State(api): Shared) -> Json<Page<Report>> {
-    Json(api.brain.plugins().reload().await.reports.iter().cloned().collect())
+pub(super) async fn reload(
+    State(api): Shared,
+    Query(asked): Query<Paging<u32>>,
+) -> Json<Page<Report>> {
+    page::slice(api.brain.plugins().reload().await.reports.iter().cloned(), asked)
+}
+
+pub(super) async fn create(State(api): Shared, Json(new): Json<NewPlugin>) -> Answer<PluginFile> {
+    Ok(Json(PluginFile {
+        path: api.brain.files().plugins().create(&new.name).map_err(ApiError::invalid)?,
+    }))
 }
 
 /// Takes only what no built-in route has matched.
@@ -52,7 +63,7 @@ pub(super) async fn forward(
     let query = head.uri.query().unwrap_or_default();
     let request = hexis_plugins::Request { method, path, query, headers, body: &body };
 
-    let patience = api.brain.files().load().map_err(BrainError::from)?.settings.tools.timeout_s;
+    let patience = api.brain.files().load()?.settings.tools.timeout_s;
     let answer = route.serve(request, patience.duration()).await.map_err(ApiError::upstream)?;
     // A plugin's page must not act with the rights of the API's origin.
     let mut response = Response::builder()

@@ -1,25 +1,28 @@
 //! API tokens. The CLI's own is listed with the others, and revoking it replaces it.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use hexis_policy::scope::{Scope, Scopes};
 use hexis_protocol::TokenName;
 use hexis_store::StoreError;
 use jiff::Timestamp;
 
-use super::{Answer, ApiError, Shared};
-use crate::model::{CreatedToken, NewToken, Page, Token};
+use super::{Answer, ApiError, Shared, page};
+use crate::model::{CreatedToken, NewToken, Page, Paging, Token};
 
 pub(super) const CLI: &str = "cli";
 
-pub(super) async fn list(State(api): Shared) -> Answer<Page<Token>> {
+pub(super) async fn list(
+    State(api): Shared,
+    Query(asked): Query<Paging<u32>>,
+) -> Answer<Page<Token>> {
     let cli = Token {
         name: CLI.parse().map_err(ApiError::invalid)?,
         scopes: Scopes::from([Scope::Admin]),
         created_at: api.instance.cli_token_created()?,
     };
-    Ok(Json([cli].into_iter().chain(api.mesh.store().tokens().await?).collect()))
+    Ok(page::slice([cli].into_iter().chain(api.mesh.store().tokens().await?), asked))
 }
 
 pub(super) async fn create(

@@ -1,11 +1,10 @@
 //! The tools, calling one by hand, and the record of calls.
 
 use axum::extract::{Path, Query, State};
-use axum::http::StatusCode;
 use axum::response::Response;
 use axum::{Extension, Json};
+use hexis_brain::ByHand;
 use hexis_brain::tool::ToolInfo;
-use hexis_brain::{BrainError, ByHand};
 use hexis_policy::gate::Context;
 use hexis_policy::scope::Scope;
 use hexis_store::ToolCall;
@@ -15,34 +14,17 @@ use super::guard::Bearer;
 use super::{Answer, ApiError, Shared, chat, page};
 use crate::model::{NewCall, Page, Paging};
 
-pub(super) async fn list(State(api): Shared) -> Answer<Page<ToolInfo>> {
-    let config = api.brain.files().load().map_err(BrainError::from)?;
-    Ok(Json(api.brain.catalogue(&config).await.into_iter().collect()))
+pub(super) async fn list(
+    State(api): Shared,
+    Query(asked): Query<Paging<u32>>,
+) -> Answer<Page<ToolInfo>> {
+    let config = api.brain.files().load()?;
+    Ok(page::slice(api.brain.catalogue(&config).await, asked))
 }
 
 pub(super) async fn show(State(api): Shared, Path(tool): Path<String>) -> Answer<ToolInfo> {
-    let config = api.brain.files().load().map_err(BrainError::from)?;
+    let config = api.brain.files().load()?;
     Ok(Json(api.brain.describe_tool(&config, &tool).await?))
-}
-
-pub(super) async fn of_server(
-    State(api): Shared,
-    Path(server): Path<String>,
-) -> Answer<Page<ToolInfo>> {
-    let config = api.brain.files().load().map_err(BrainError::from)?;
-    Ok(Json(api.brain.tools_of(&config, &server).await?.into_iter().collect()))
-}
-
-pub(super) async fn tend_servers(State(api): Shared) -> StatusCode {
-    api.brain.tend_servers();
-    StatusCode::NO_CONTENT
-}
-
-/// The gateway's own view, since `env:NAME` is looked up in its environment.
-pub(super) async fn problems(State(api): Shared) -> Json<Page<String>> {
-    Json(
-        api.brain.files().problems().into_iter().chain(api.brain.notify_problems().await).collect(),
-    )
 }
 
 pub(super) async fn call(

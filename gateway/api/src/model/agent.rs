@@ -4,11 +4,12 @@ use hexis_policy::gate::{Context, Contexts};
 use hexis_protocol::{Alias, Capability, NodeId, NodeName, Note};
 use hexis_store::{Conversation, Message};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewTurn {
     /// Its id, or the start of it. A new one begins without this.
@@ -16,14 +17,14 @@ pub struct NewTurn {
     pub message: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Transcript {
     #[serde(flatten)]
     pub conversation: Conversation,
     pub messages: Vec<Message>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewCall {
     pub arguments: Value,
@@ -34,7 +35,7 @@ pub struct NewCall {
     pub approved: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CallApproval {
     /// Also grant calls like it.
@@ -42,21 +43,21 @@ pub struct CallApproval {
     pub always: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CallDenial {
     /// The model is shown this.
     pub note: Option<Note>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct QuestionAnswer {
     /// Null declines to answer.
     pub answer: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewGrant {
     pub tool: String,
@@ -70,7 +71,7 @@ pub struct NewGrant {
     pub expires_seconds: Option<f64>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Grant {
     pub id: Uuid,
     pub tool: String,
@@ -85,11 +86,13 @@ pub struct Grant {
     pub outdated: bool,
     pub contexts: Contexts,
     pub created_by: String,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub expires_at: Timestamp,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Paging<Cursor> {
     pub limit: Option<u32>,

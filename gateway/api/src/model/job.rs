@@ -3,11 +3,12 @@ use hexis_protocol::output::{Excerpt, Record};
 use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState, NodeId, NodeName};
 use hexis_store as store;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Alias;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewJob {
     /// A fresh UUID. Sending the same one again is safe when the first answer was lost.
@@ -27,7 +28,7 @@ pub struct NewJob {
     pub expires_seconds: Option<f64>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Preview {
     pub node_id: NodeId,
     pub node: NodeName,
@@ -44,7 +45,7 @@ impl From<hexis_mesh::Preview> for Preview {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JobQuery {
     pub node: Option<String>,
@@ -53,7 +54,7 @@ pub struct JobQuery {
     pub cursor: Option<i64>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Job {
     pub id: JobId,
     pub node_id: NodeId,
@@ -62,6 +63,8 @@ pub struct Job {
     pub call: Call,
     pub argv: Option<Vec<String>>,
     pub rule_hash: String,
+    /// The token, or `operator:NAME`. Null for the agent and for schedules.
+    pub asked_by: Option<String>,
     pub state: JobState,
     /// The program's own status, 128+N for a signal. Null when Hexis decided the outcome.
     pub exit_code: Option<u8>,
@@ -69,9 +72,13 @@ pub struct Job {
     pub cancel_requested: bool,
     pub timeout_seconds: f64,
     pub idempotency_key: Option<IdempotencyKey>,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub expires_at: Timestamp,
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
     pub sent_at: Option<Timestamp>,
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
     pub finished_at: Option<Timestamp>,
 }
 
@@ -84,6 +91,7 @@ impl From<store::Job> for Job {
             call: job.asked.call,
             argv: job.asked.argv,
             rule_hash: job.asked.rule_hash,
+            asked_by: job.asked_by,
             state: job.state,
             exit_code: job.exit_code,
             reason: job.reason,
@@ -99,7 +107,7 @@ impl From<store::Job> for Job {
 }
 
 /// A job with its record: each stream's first and last bytes, joined.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct JobDetail {
     #[serde(flatten)]
     pub job: Job,
@@ -145,4 +153,25 @@ fn as_text(excerpt: &Excerpt) -> (String, Option<String>) {
             (String::from_utf8_lossy(bytes).into_owned(), Some(BASE64_STANDARD.encode(bytes)))
         }
     }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CountQuery {
+    /// The length of a period. 60 if not given.
+    #[schemars(range(min = 1, max = 44_640))]
+    pub minutes: Option<u32>,
+    /// 24 if not given. The last is the present one.
+    #[schemars(range(min = 1, max = 100))]
+    pub periods: Option<u32>,
+}
+
+/// The jobs that were made in one period.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct JobCount {
+    #[schemars(with = "hexis_protocol::Moment")]
+    pub from: Timestamp,
+    pub jobs: i64,
+    /// Those that ended in any state but `succeeded`.
+    pub failures: i64,
 }

@@ -1,9 +1,10 @@
 //! Memories.
 
 use hexis_memory::{Found, Kind};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewMemory {
     pub content: String,
@@ -13,7 +14,7 @@ pub struct NewMemory {
     pub source: Option<String>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MemoryQuery {
     #[serde(rename = "type")]
@@ -22,7 +23,7 @@ pub struct MemoryQuery {
     pub cursor: Option<i64>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RecallQuery {
     pub query: String,
@@ -31,7 +32,7 @@ pub struct RecallQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Recalled {
     /// Best first.
     pub items: Vec<Found>,

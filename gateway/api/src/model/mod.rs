@@ -4,50 +4,50 @@ mod agent;
 mod job;
 mod memory;
 mod node;
+mod setup;
 pub mod stream;
 mod unattended;
 
 use std::net::SocketAddr;
 
+pub use hexis_files::LogLines;
 pub use hexis_plugins::Report as Plugin;
 use hexis_policy::scope::Scopes;
 use hexis_protocol::{Fingerprint, Secret, TokenName};
+pub use hexis_skills::SkillFile;
 pub use hexis_store::{
-    Conversation, Decision, Message, PairingKind, PairingState, Token, ToolCall,
+    Conversation, Decision, Message, Operator, PairingKind, PairingState, Token, ToolCall,
 };
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::agent::{
     CallApproval, CallDenial, Grant, NewCall, NewGrant, NewTurn, Paging, QuestionAnswer, Transcript,
 };
-pub use self::job::{Job, JobDetail, JobQuery, NewJob, Preview};
+pub use self::job::{CountQuery, Job, JobCount, JobDetail, JobQuery, NewJob, Preview};
 pub use self::memory::{MemoryQuery, NewMemory, RecallQuery, Recalled};
 pub use self::node::{
-    Alias, Approval, Denial, Invite, NewInvite, Node, Pairing, Rename, Retag, Revoke,
+    Alias, Approval, Denial, Invite, NewInvite, Node, NodeQuery, Pairing, Rename, Retag, Revoke,
 };
+pub use self::setup::*;
 pub use self::unattended::*;
 
 /// Every list. Where `next` is set, pass it as `cursor` for the page after this one.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "{T}Page")]
 pub struct Page<T> {
     pub items: Vec<T>,
     pub next: Option<String>,
 }
 
-impl<T> FromIterator<T> for Page<T> {
-    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        Self { items: items.into_iter().collect(), next: None }
-    }
-}
-
 /// Every error.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ErrorBody {
     pub error: ErrorDetail,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ErrorDetail {
     /// For programs.
     pub code: String,
@@ -55,10 +55,11 @@ pub struct ErrorDetail {
     pub message: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Status {
     pub version: String,
     pub pid: u32,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub started_at: Timestamp,
     pub fingerprint: Fingerprint,
     pub url: String,
@@ -74,13 +75,15 @@ pub struct Status {
     /// Those that are open in the inbox.
     pub messages: u32,
     pub questions: u32,
+    /// Questions that a turn waits on now.
+    pub pending_questions: usize,
     /// `None` while the settings are broken.
     pub heartbeat: Option<HeartbeatStatus>,
     /// Those that share the database, with this one.
     pub gateways: usize,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AuditQuery {
     pub kind: Option<String>,
@@ -90,7 +93,7 @@ pub struct AuditQuery {
     pub cursor: Option<i64>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewToken {
     pub name: TokenName,
@@ -98,9 +101,34 @@ pub struct NewToken {
 }
 
 /// The only time that a token's secret is shown.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CreatedToken {
     #[serde(flatten)]
     pub about: Token,
     pub token: Secret,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewOperator {
+    pub name: TokenName,
+    pub expires_seconds: Option<f64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OperatorInvite {
+    /// For `hexis login`.
+    pub url: String,
+    #[schemars(with = "hexis_protocol::Moment")]
+    pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LogQuery {
+    /// The `end` of an earlier answer.
+    #[serde(default)]
+    pub from: u64,
+    /// Only so many of the latest.
+    pub lines: Option<usize>,
 }

@@ -1,17 +1,21 @@
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use hexis_protocol::message::{AliasOffer, SlotOffer};
 use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode, Tags};
 use hexis_store::{self as store, PairingKind, PairingState};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Node {
     pub node_id: NodeId,
     pub name: NodeName,
     pub tags: Tags,
     pub online: bool,
+    /// Null unless the node is connected to this gateway.
+    pub round_trip_ms: Option<f64>,
     pub paused: bool,
     /// What can be called: both offered and approved.
     pub capabilities: Capabilities,
@@ -23,17 +27,20 @@ pub struct Node {
     pub address: SocketAddr,
     pub system: String,
     pub version: String,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub paired_at: Timestamp,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub last_seen_at: Timestamp,
 }
 
 impl Node {
-    pub(crate) fn new(node: store::Node, online: bool) -> Self {
+    pub(crate) fn new(node: store::Node, online: bool, round_trip: Option<Duration>) -> Self {
         Self {
             node_id: node.id,
             name: node.name,
             tags: node.tags,
             online,
+            round_trip_ms: round_trip.map(|time| time.as_micros() as f64 / 1000.0),
             paused: node.offer.paused,
             capabilities: &node.approved & &node.offer.capabilities,
             offered: node.offer.capabilities,
@@ -49,7 +56,7 @@ impl Node {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Alias {
     pub name: hexis_protocol::Alias,
     pub description: Option<String>,
@@ -69,7 +76,7 @@ impl From<AliasOffer> for Alias {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Pairing {
     pub id: String,
     pub code: PairingCode,
@@ -84,7 +91,9 @@ pub struct Pairing {
     pub version: String,
     pub connected: bool,
     pub note: Option<String>,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub expires_at: Timestamp,
 }
 
@@ -109,7 +118,7 @@ impl Pairing {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Approval {
     /// Replaces the name that a new node asked for.
@@ -117,32 +126,32 @@ pub struct Approval {
     pub note: Option<Note>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Denial {
     pub note: Option<Note>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rename {
     pub name: NodeName,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retag {
     pub add: Tags,
     pub remove: Tags,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Revoke {
     pub reason: Option<Note>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewInvite {
     /// `system.run` if empty.
@@ -151,9 +160,19 @@ pub struct NewInvite {
     pub expires_seconds: Option<f64>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Invite {
     pub url: String,
     pub capabilities: Capabilities,
+    #[schemars(with = "hexis_protocol::Moment")]
     pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NodeQuery {
+    /// A part of the name, or a whole tag.
+    pub search: Option<String>,
+    pub limit: Option<u32>,
+    pub cursor: Option<String>,
 }

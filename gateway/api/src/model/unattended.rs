@@ -5,17 +5,18 @@ pub use hexis_store::{
     Action, Beat, BeatEnding, Goal, GoalSource, InboxItem, ItemKind, Priority, ScheduleStatus,
 };
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewBeat {
     #[serde(default)]
     pub only_if_due: bool,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InboxQuery {
     /// Also those that were answered or dismissed.
@@ -25,13 +26,13 @@ pub struct InboxQuery {
     pub cursor: Option<Uuid>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ItemAnswer {
     pub answer: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GoalQuery {
     pub priority: Option<Priority>,
@@ -39,22 +40,23 @@ pub struct GoalQuery {
     pub cursor: Option<u32>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GoalUpdate {
     pub priority: Priority,
     pub reason: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Schedule {
     #[serde(flatten)]
     pub task: hexis_store::Schedule,
     /// Up to three.
+    #[schemars(with = "Vec<hexis_protocol::Moment>")]
     pub next_times: Vec<Timestamp>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScheduleQuery {
     pub status: Option<ScheduleStatus>,
@@ -62,7 +64,7 @@ pub struct ScheduleQuery {
     pub cursor: Option<Uuid>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Erasure {
     /// Remove its record too.
@@ -74,4 +76,12 @@ impl From<hexis_store::Schedule> for Schedule {
     fn from(task: hexis_store::Schedule) -> Self {
         Self { next_times: task.times().take(3).collect(), task }
     }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BeatQuery {
+    pub ending: Option<BeatEnding>,
+    pub limit: Option<u32>,
+    pub cursor: Option<Uuid>,
 }

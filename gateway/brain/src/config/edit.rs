@@ -7,9 +7,12 @@ use hexis_protocol::text;
 use serde_json::{Value as Json, json};
 use toml_edit::{Array, DocumentMut, Item, Table, Value};
 
-use super::{Config, ConfigError, ConfigFiles, Settings};
+use super::{Config, ConfigError, ConfigFiles, Secrets, Settings};
 use crate::provider::Model;
 use crate::tool;
+
+const PROVIDER: &str = "llm.provider";
+const BASE_URL: &str = "llm.base_url";
 
 /// A setting's name, and its value as a person types it. `None` brings the default back.
 pub type Change<'a> = (&'a str, Option<&'a str>);
@@ -44,6 +47,35 @@ impl Config {
 }
 
 impl ConfigFiles {
+    /// Like [`Self::change`], also for `llm.api_key` and `keys.NAME`. Returns the settings that had
+    /// to go with them.
+    pub fn apply(&self, changes: &[Change]) -> Result<Vec<String>, ConfigError> {
+        let is_key = |(name, _): &Change| *name == Config::API_KEY || name.starts_with("keys.");
+        let (keys, mut settings): (Vec<Change>, Vec<Change>) =
+            changes.iter().copied().partition(is_key);
+        let asked = |name| changes.iter().rfind(|(key, _)| *key == name).map(|(_, value)| *value);
+
+        let llm = self.load().map(|config| config.settings.llm).unwrap_or_default();
+        let provider = asked(PROVIDER).map_or(llm.provider, |typed| typed?.trim().parse().ok());
+        let mut secrets = Vec::new();
+        for (key, value) in keys {
+            let name = key.strip_prefix("keys.").or(provider.map(|provider| provider.name));
+            let name = name.ok_or(ConfigError::NoProvider)?;
+            secrets.push((name, value.map(|value| Secrets::check(name, value)).transpose()?));
+        }
+        // One provider's key must not go to another's address.
+        let is_stale =
+            llm.base_url.is_some() && llm.provider.is_some_and(|was| Some(was) != provider);
+        let removed = (is_stale && asked(BASE_URL).is_none()).then_some(BASE_URL);
+        settings.extend(removed.map(|key| (key, None)));
+
+        if !settings.is_empty() {
+            self.change(&settings)?;
+        }
+        secrets.into_iter().try_for_each(|(name, value)| self.set_secret(name, value))?;
+        Ok(removed.map(str::to_owned).into_iter().collect())
+    }
+
     /// Makes all the changes or none.
     pub fn change(&self, changes: &[Change]) -> Result<(), ConfigError> {
         let (_editing, path) = (self.lock()?, self.settings_path());

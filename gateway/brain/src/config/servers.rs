@@ -7,6 +7,7 @@ use hexis_files as files;
 use hexis_mcp::{Launch, Program, Remote};
 use hexis_protocol::{ServerName, text};
 use reqwest::header::{HeaderName, HeaderValue};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -15,7 +16,7 @@ use super::{ConfigError, ConfigFiles};
 pub type Servers = BTreeMap<ServerName, ServerSpec>;
 
 /// A value in `env` or `headers` may end in `env:NAME`, for a variable of the gateway's.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServerSpec {
     /// A program, or the URL of a server on streamable HTTP.

@@ -26,6 +26,16 @@ impl Config {
         skills
     }
 
+    /// The skill that stands for an MCP server goes only with that server.
+    pub fn uninstall_skill(&self, name: &str) -> Result<(), SkillError> {
+        match self.skill(name) {
+            Ok(Skill { folder: None, mcp_servers, name, .. }) => {
+                Err(SkillError::Server { name, server: mcp_servers.concat() })
+            }
+            _ => self.shelf.uninstall(name),
+        }
+    }
+
     pub fn skill(&self, name: &str) -> Result<Skill, SkillError> {
         let found = self.skills().into_iter().find(|skill| skill.name == name);
         found.ok_or_else(|| SkillError::Unknown(text::quote(name)))

@@ -4,6 +4,7 @@ use hexis_mcp::Definition;
 use hexis_plugins::PluginTool;
 use hexis_policy::gate::{Context, Terms};
 use hexis_protocol::ServerName;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -29,7 +30,7 @@ pub(crate) enum Source {
 }
 
 /// A tool as the settings make it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ToolInfo {
     pub name: String,
     pub description: String,

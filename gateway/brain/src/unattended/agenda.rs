@@ -60,7 +60,7 @@ impl Brain {
         news.truncate(told);
 
         page.room /= 2;
-        let earlier = store.beats(Some(beat.id), RECALLED_BEATS).await?;
+        let earlier = store.beats(None, Some(beat.id), RECALLED_BEATS).await?;
         page.add(
             "Your last beats",
             earlier.iter().filter_map(|it| {

@@ -1,12 +1,13 @@
 //! Making and changing goals, for operators and the model alike.
 
 use hexis_store::{Goal, GoalChange, GoalSource, Priority};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{MAX_TITLE, checked, optional};
 use crate::{Brain, BrainError};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewGoal {
     pub title: String,

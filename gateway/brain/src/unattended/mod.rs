@@ -16,6 +16,7 @@ use hexis_policy::budget::Effort;
 use hexis_protocol::text;
 use hexis_store::{Beat, InboxItem};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
@@ -39,13 +40,14 @@ pub(crate) struct State {
     announced: Mutex<announce::Memory>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct HeartbeatStatus {
     pub enabled: bool,
     pub energy: u32,
     pub max_energy: u32,
     pub interval_minutes: u32,
     /// `None` while beats are off.
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
     pub next_at: Option<Timestamp>,
     /// In the last 24 hours.
     pub steps_today: u32,
@@ -92,7 +94,7 @@ impl Brain {
             next_at: settings.enabled.then(|| settings.rhythm().next(pulse.last_at, now).max(now)),
             steps_today: steps,
             tokens_today: tokens,
-            last: store.beats(None, 1).await?.pop(),
+            last: store.beats(None, None, 1).await?.pop(),
         })
     }
 

@@ -4,6 +4,7 @@ use hexis_policy::timing::{Kind, Timing};
 use hexis_protocol::{JobId, text};
 use hexis_store::{Action, Schedule, ScheduleStatus};
 use jiff::tz::TimeZone;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -17,7 +18,7 @@ const PAYLOADS: [(&str, &str); 3] = [
     ("run_alias", r#"{"node": "nas", "alias": "backup", "args": [], "timeout_seconds": 3600}"#),
 ];
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSchedule {
     pub name: String,

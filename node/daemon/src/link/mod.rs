@@ -1,7 +1,6 @@
 //! The node's link to its gateway, which it keeps up by itself.
 
 mod control;
-mod dial;
 mod input;
 mod request;
 
@@ -9,14 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_policy::backoff::Backoff;
+use hexis_protocol::dial::{self, Failure};
 use hexis_protocol::quic::{Close, Dialled};
 use hexis_protocol::{Secret, text};
 use quinn::{Connection, ConnectionError};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use self::dial::Failure;
-pub use self::dial::discover;
 use crate::runner::Runner;
 use crate::{Gateway, Identity, LinkState, LivePolicy, NodeError, NodeHome};
 
@@ -58,7 +56,12 @@ impl<'a> Link<'a> {
         let mut backoff = Backoff::default();
         loop {
             let jitter = rand::random();
-            let (trouble, wait) = match dial::connect(&self.node.identity.key, &self.gateway).await
+            let (trouble, wait) = match dial::connect(
+                &self.node.identity.key,
+                &self.gateway.addresses,
+                self.gateway.fingerprint,
+            )
+            .await
             {
                 Ok(dialled) => {
                     let began = std::time::Instant::now();
@@ -123,7 +126,7 @@ impl<'a> Link<'a> {
         let pinned = matches!(self.home.gateway(), Ok(Some(_)));
         match failure {
             Failure::Crowded => NodeError::Crowded,
-            Failure::Unreachable(tried) => NodeError::Unreachable(tried),
+            silence @ Failure::Unreachable(_) => NodeError::Unreachable(silence),
             Failure::WrongKey(address, found) if pinned => {
                 NodeError::ChangedKey { address, expected, found }
             }

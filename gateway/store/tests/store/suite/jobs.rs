@@ -165,3 +165,16 @@ async fn a_list_can_be_narrowed_to_a_node_and_a_state() {
         assert_eq!(page.iter().map(|job| job.asked.id).collect::<Vec<_>>(), expected);
     }
 }
+
+#[tokio::test]
+async fn jobs_and_failures_are_counted_in_the_period_that_they_were_made_in() {
+    let store = ENGINE.store().await;
+    let node = pair(&store, &applicant("desk")).await;
+    let made_at = |seconds| NewJob { created_at: at(seconds), ..new_job(node) };
+    for seconds in [9, 10, 19, 30, 40] {
+        store.insert_job(&made_at(seconds), None).await.unwrap();
+    }
+    store.insert_refused_job(&made_at(39), "no").await.unwrap();
+    let counts = store.count_jobs(at(10), std::time::Duration::from_secs(10), 3).await.unwrap();
+    assert_eq!(counts, [(2, 0), (0, 0), (2, 1)]);
+}

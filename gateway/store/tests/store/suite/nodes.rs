@@ -188,3 +188,25 @@ async fn no_job_slips_in_while_its_node_is_being_revoked() {
         assert_eq!(store.queued_jobs().await.unwrap(), []);
     }
 }
+
+#[tokio::test]
+async fn nodes_are_paged_by_name_and_a_search_is_plain_text() {
+    let store = ENGINE.store().await;
+    for name in ["b_1", "A", "bx1", "Zoë"] {
+        pair(&store, &applicant(name)).await;
+    }
+    let names = async |search, after, limit| -> Vec<String> {
+        store
+            .page_of_nodes(search, after, limit)
+            .await
+            .unwrap()
+            .iter()
+            .map(|node| node.name.to_string())
+            .collect()
+    };
+    assert_eq!(names("", "", 2).await, ["A", "b_1"]);
+    assert_eq!(names("", "b_1", 9).await, ["bx1", "Zoë"]);
+    assert_eq!(names("b_", "", 9).await, ["b_1"]);
+    assert_eq!(names("ZOË", "", 9).await, ["Zoë"]);
+    assert!(names("%\0", "", 9).await.is_empty());
+}

@@ -4,21 +4,28 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use futures_util::stream::{self, FuturesUnordered, StreamExt};
-use hexis_protocol::quic::{self, DialError, Dialled};
-use hexis_protocol::{Address, Fingerprint, Keypair};
 use tokio::time::timeout;
 
-use crate::{Gateway, NodeError};
+use crate::quic::{self, DialError, Dialled};
+use crate::{Address, Fingerprint, Keypair, text};
 
 /// Blocked UDP gives no refusal, only silence.
 const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(5);
 /// Long enough for a resolver to give up on its first server and ask its second.
 const RESOLVE_PATIENCE: Duration = Duration::from_secs(8);
 
-pub(super) enum Failure {
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("the gateway at {0} has another key than the pinned one: {1}")]
     WrongKey(Address, Fingerprint),
+    #[error("the gateway has too many others connecting")]
     Crowded,
     /// Each address, with what happened there.
+    #[error(
+        "cannot reach the gateway at {0}. Likely causes: the gateway is not running or listens on \
+         loopback only (see `hexis status` there), the address is wrong, or a firewall blocks UDP \
+         to that port."
+    )]
     Unreachable(String),
 }
 
@@ -28,17 +35,17 @@ impl Failure {
     }
 }
 
-pub(super) async fn connect(key: &Keypair, gateway: &Gateway) -> Result<Dialled, Failure> {
-    race(&gateway.addresses, |socket| quic::dial(key, socket, gateway.fingerprint)).await
+pub async fn connect(
+    key: &Keypair,
+    addresses: &[Address],
+    pin: Fingerprint,
+) -> Result<Dialled, Failure> {
+    race(addresses, |socket| quic::dial(key, socket, pin)).await
 }
 
-/// The fingerprint of whatever gateway answers at `address`, for a person to confirm.
-pub async fn discover(address: &Address) -> Result<Fingerprint, NodeError> {
-    race(std::slice::from_ref(address), quic::probe).await.or_else(|failure| match failure {
-        Failure::WrongKey(_, found) => Ok(found),
-        Failure::Crowded => Err(NodeError::Crowded),
-        Failure::Unreachable(tried) => Err(NodeError::Unreachable(tried)),
-    })
+/// The fingerprint of whatever gateway answers at `address`.
+pub async fn discover(address: &Address) -> Result<Fingerprint, Failure> {
+    race(std::slice::from_ref(address), quic::probe).await
 }
 
 async fn race<T, F>(addresses: &[Address], attempt: impl Fn(SocketAddr) -> F) -> Result<T, Failure>
@@ -71,7 +78,7 @@ where
             Err(failure) => answered = Some(failure),
         }
     }
-    Err(answered.unwrap_or_else(|| Failure::Unreachable(hexis_protocol::text::join(tried))))
+    Err(answered.unwrap_or_else(|| Failure::Unreachable(text::join(tried))))
 }
 
 async fn resolve(address: &Address) -> Vec<Result<SocketAddr, String>> {

@@ -1,0 +1,91 @@
+//! The agent's turns, approvals and questions.
+
+use hexis_testkit::browser::Dashboard;
+use hexis_testkit::display::Desktop;
+use hexis_testkit::provider::{Answer, Provider, Wire};
+use serde_json::json;
+
+use crate::agent::{CHAT, agent, agent_with_node, run};
+use crate::screen::mesh_with_screen;
+
+pub fn say(page: &Dashboard, message: &str) {
+    page.fill("Message", message);
+    page.click("button", "Send");
+}
+
+#[test]
+fn a_call_is_approved_in_place_denied_in_the_inbox_and_granted() {
+    let (gateway, model, node) = agent_with_node();
+    let page = Dashboard::of(&gateway);
+    model
+        .call("node_invoke", run("note", &["a b", "c"]))
+        .say("It is **noted**:\n\n1. one\n2. `two`\n\n| A | B |\n|---|---|\n| x | y |");
+    page.open("chat");
+    say(&page, "Note it");
+    page.await_element(r#".decision:has-text("desk") .exact:has-text('"a b", "c"]')"#);
+    assert_eq!(node.read("notes"), "");
+    page.click("button", "Allow once");
+    for drawn in ["strong:text('noted')", "ol li code:text('two')", "td:text('y')"] {
+        page.await_element(&format!(".markdown {drawn}"));
+    }
+    assert_eq!(node.read("notes"), "a b c\n");
+
+    model.call("node_invoke", run("note", &["no"])).say("As you wish.");
+    say(&page, "Again");
+    page.open("inbox");
+    page.click("button", "Deny");
+    model.await_requests(4);
+    assert!(model.results().last().unwrap().contains("denied"));
+
+    model
+        .call("node_invoke", run("note", &["1"]))
+        .call("node_invoke", run("note", &["2"]))
+        .say("Both.");
+    let from_elsewhere = gateway.spawn(CHAT);
+    page.click("button", "Allow for 30 days");
+    from_elsewhere.wait().exited(0);
+    assert_eq!(node.read("notes"), "a b c\n1\n2\n");
+    page.open("chat");
+    page.ask("click", json!([".thread:has-text('Hello')"]));
+    page.see("Both.");
+    page.open("settings/access");
+    page.see("note on desk");
+    page.click("button", "Revoke");
+    page.see("There are none");
+    page.assert_calm();
+}
+
+#[test]
+fn a_question_is_answered_on_a_card_and_a_reply_shows_as_it_comes_until_it_is_stopped() {
+    let (gateway, model) = agent();
+    let page = Dashboard::of(&gateway);
+    model.call("ask_user", json!({"question": "Which tea?", "choices": ["Green", "Black"]}));
+    let mut pieces = model.wire.reply("Black it is, and", &[]);
+    pieces.truncate(pieces.iter().rposition(|piece| piece.contains("\"content\"")).unwrap() + 1);
+    model.answer(Answer { pieces, stalls: true, ..Answer::default() });
+    page.open("chat");
+    say(&page, "Tea, please");
+    page.click("button", "Black");
+    page.see("Black it is");
+    assert_eq!(model.results(), ["Black"]);
+    page.click("button", "Stop");
+    page.await_element("role=button[name='Send']");
+    page.assert_calm();
+}
+
+#[test]
+fn what_the_agent_captured_shows_in_the_conversation() {
+    let (desktop, model) = (Desktop::x11(), Provider::start(Wire::OpenAi));
+    let (gateway, _node) = mesh_with_screen(desktop.env());
+    gateway.ok(&model.init("openai"));
+    gateway.ok("approvals grant --node desk --action screen.capture");
+    model
+        .call("node_invoke", json!({"node": "desk", "action": "screen.capture"}))
+        .say("Four corners.");
+    let page = Dashboard::of(&gateway);
+    page.open("chat");
+    say(&page, "Look");
+    page.see("Four corners.");
+    page.ask("reload", json!([]));
+    page.await_element(".log .capture img");
+}

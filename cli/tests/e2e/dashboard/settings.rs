@@ -1,0 +1,89 @@
+//! The pages Agent and Settings change what the CLI then shows.
+
+use hexis_testkit::browser::Dashboard;
+use hexis_testkit::provider::{Provider, Wire};
+use hexis_testkit::wait_until;
+use hexis_testkit::world::Gateway;
+use serde_json::{Value, json};
+
+#[track_caller]
+fn await_value(gateway: &Gateway, command: &str, pointer: &str, value: impl Into<Value>) {
+    let value = value.into();
+    wait_until(command, || (gateway.json(command).pointer(pointer) == Some(&value)).then_some(()));
+}
+
+#[test]
+fn goals_schedules_and_memories_are_edited() {
+    let gateway = Gateway::start();
+    gateway.ok("memory add The kettle is blue");
+    gateway.ok("memory add The cat is called Miso");
+    let page = Dashboard::of(&gateway);
+    page.open("agent");
+    page.fill("A new goal", "Watch the disks");
+    page.click("button", "Add goal");
+    page.choose("Priority of Watch the disks", "backburner");
+    await_value(&gateway, "goals list", "/0/priority", "backburner");
+
+    page.open("agent/schedules");
+    page.click("button", "New schedule");
+    page.fill("Name", "Plants");
+    page.fill("Message", "Water them");
+    page.click("button", "Save");
+    page.click("button", "Edit");
+    page.choose("Kind", "weekly");
+    page.choose("Day", "friday");
+    page.click("button", "Save");
+    page.await_element("tbody:has-text('each friday at 08:00'):not(:has-text('daily'))");
+    await_value(&gateway, "schedule list", "/0/payload/message", "Water them");
+
+    page.open("agent/memories");
+    page.fill("Search the memories", "kettle");
+    page.click("button", "Search");
+    page.miss("Miso");
+    page.click("button", "Forget");
+    page.ask("click", json!(["dialog button.danger"]));
+    page.see("No memory fits that");
+    assert_eq!(gateway.json("memory list").as_array().unwrap().len(), 1);
+    page.assert_calm();
+}
+
+#[test]
+fn the_provider_tools_tokens_and_plugins_are_set_up() {
+    let (gateway, model) = (Gateway::start(), Provider::start(Wire::OpenAi));
+    let page = Dashboard::of(&gateway);
+    page.open("settings");
+    page.choose("Provider", "openai-compatible");
+    page.fill("Model", "scripted");
+    page.fill("Address", &model.url());
+    page.fill("API key, or env:NAME", Provider::KEY);
+    page.click("button", "Save");
+    model.say("OK");
+    page.click("button", "Test");
+    page.see("The model answers.");
+    assert!(model.requests()[0].headers["authorization"].ends_with(Provider::KEY));
+    page.click("switch", "Accept wake turns");
+    await_value(&gateway, "config get voice", "/wake", true);
+
+    page.open("settings/tools");
+    page.click("switch", "web_fetch");
+    await_value(&gateway, "config get tools.enabled", "/web_fetch", false);
+    page.click("button", "node_list in mcp");
+    wait_until("a context", || {
+        gateway.ok("config get tools.contexts.node_list").contains("mcp").then_some(())
+    });
+    page.fill("Cost of recall", "1001");
+    page.ask("keys", json!(["Tab"]));
+    page.await_element(".toast.failed:has-text('was left as it is')");
+
+    page.open("settings/access");
+    page.fill("A new token's name", "phone");
+    page.click("button", "Make a token");
+    page.see("It is not shown again");
+    assert_eq!(gateway.json("tokens list")[1]["scopes"], json!(["read"]));
+
+    page.open("settings/extensions");
+    gateway.write(".hexis/instances/default/plugins/broken/broken.py", "not python at all\n");
+    page.click("button", "Reload");
+    page.see("SyntaxError");
+    page.assert_calm();
+}

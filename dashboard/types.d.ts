@@ -1,0 +1,46 @@
+// The API's types, from `api.d.ts`, which `make lint` generates from the OpenAPI document.
+import type { components } from "./api";
+
+type Schemas = components["schemas"];
+
+declare global {
+  namespace Api {
+    type Alias = Schemas["Alias"];
+    type Beat = Schemas["Beat"];
+    type Conversation = Schemas["Conversation"];
+    type Event = Schemas["Event"];
+    type Goal = Schemas["Goal"];
+    type Grant = Schemas["Grant"];
+    type InboxItem = Schemas["InboxItem"];
+    type Job = Schemas["Job"];
+    type JobCount = Schemas["JobCount"];
+    type JobDetail = Schemas["JobDetail"];
+    type Memory = Schemas["Memory"];
+    type Message = Schemas["Message"];
+    type Pairing = Schemas["Pairing"];
+    type Plugin = Schemas["Plugin"];
+    type Question = Schemas["Question"];
+    type Schedule = Schemas["Schedule"];
+    type Server = Schemas["Server"];
+    type Skill = Schemas["Skill"];
+    type Status = Schemas["Status"];
+    type Token = Schemas["Token"];
+    type ToolCall = Schemas["ToolCall"];
+    type ToolInfo = Schemas["ToolInfo"];
+    type Transcript = Schemas["Transcript"];
+    type Operator = Schemas["Operator"];
+    type Invite = Schemas["Invite"];
+    type CreatedToken = Schemas["CreatedToken"];
+    type Recalled = Schemas["Recalled"];
+    type Node = Schemas["Node"];
+    type Page<T> = { items: T[]; next: string | null };
+  }
+
+  type Child = Node | string | number | null | undefined | false | Child[];
+  type Attributes = Record<string, string | number | boolean | null | undefined | ((event: never) => unknown)>;
+
+  /** What follows the `#`: a page, a thing on it, and a query. */
+  type Route = { page: string; id: string; query: URLSearchParams };
+  /** Loads what a page shows, and gives the function that draws it. */
+  type Page = (route: Route) => Promise<() => Child>;
+}

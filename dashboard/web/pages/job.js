@@ -1,0 +1,84 @@
+import { at, get, post, query } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { argv, duration } from "../lib/text.js";
+import { capture } from "../parts/capture.js";
+import { button } from "../parts/forms.js";
+import { badge, card, facts, fold, heading, time } from "../parts/layout.js";
+import { hasImage, isOpen, output } from "../parts/runs.js";
+
+/** @typedef {{seq: number, by?: string, receipt: {key: string, statement: {stdout: {blake3: string} | null}} | null}} Entry */
+
+/** Finding an entry reads the chain, so each is looked for once. @type {Map<string, Entry | undefined>} */
+const entries = new Map();
+
+/** @param {Api.Job} job */
+export const took = (job) =>
+  job.sent_at && job.finished_at && duration(Date.parse(job.finished_at) - Date.parse(job.sent_at));
+
+/** @type {Page} */
+export async function job(route) {
+  /** @type {Api.JobDetail} */
+  const job = await get(at`/jobs/${route.id}`);
+  const key = `${job.id} ${job.state}`;
+  if (!isOpen(job) && !entries.has(key)) {
+    /** @type {Api.Page<Entry>} */
+    const found = await get(`/audit${query({ kind: "job", job: job.id, limit: 1 })}`);
+    entries.set(key, found.items[0]);
+  }
+  /** @param {string} name @param {string} text @param {number} omitted */
+  const stream = (name, text, omitted) =>
+    text &&
+    card(
+      name,
+      omitted > 0 && h("p.notice", {}, `${omitted.toLocaleString()} bytes were left out of the middle.`),
+      output(text),
+    );
+  return () => [
+    h("a.back", { href: "#/activity" }, "All jobs"),
+    heading(
+      [job.command, badge(job.state)],
+      ["On ", h("a", { href: at`#/nodes/${job.node_id}` }, job.node), ", ", time(job.created_at)],
+      isOpen(job) && button("Cancel", () => post(at`/jobs/${job.id}/cancel`)),
+    ),
+    card(
+      "Job",
+      h("pre.exact", {}, argv(job.argv ?? [job.command, ...job.args])),
+      facts([
+        ["Exit code", job.exit_code],
+        ["Reason", job.reason],
+        ["Took", took(job)],
+        ["Asked by", job.asked_by ?? "the agent, or a schedule"],
+        ["Id", h("code", {}, job.id)],
+      ]),
+    ),
+    hasImage(job) ? card("Capture", capture(job.id)) : stream("Output", job.stdout, job.stdout_omitted),
+    stream("Errors", job.stderr, job.stderr_omitted),
+    receipt(entries.get(key)),
+  ];
+}
+
+/** @param {Entry} [entry] */
+function receipt(entry) {
+  if (!entry) return null;
+  const digest = entry.receipt?.statement.stdout?.blake3;
+  return card(
+    "Receipt",
+    entry.receipt
+      ? h(
+          "p",
+          {},
+          `Entry ${entry.seq} of the audit chain has the node's signature. To check it, run: `,
+          h("code", {}, "hexis audit verify"),
+        )
+      : h(
+          "p",
+          {},
+          `Entry ${entry.seq} of the audit chain has no receipt: the node never had the job, or never answered.`,
+        ),
+    facts([
+      ["Signed by", entry.receipt && h("code", {}, entry.receipt.key)],
+      ["Output's BLAKE3", digest && h("code", {}, digest)],
+    ]),
+    fold("The whole entry", h("pre", {}, JSON.stringify(entry, null, 2))),
+  );
+}

@@ -1,0 +1,127 @@
+import { all, get, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { act } from "../lib/live.js";
+import { button, field, form, labelled, select, submit, toggle, typed } from "../parts/forms.js";
+import { card, chips, heading, table, tabs } from "../parts/layout.js";
+import { access } from "./access.js";
+import { extensions } from "./extensions.js";
+
+const PROVIDERS = ["anthropic", "openai", "gemini", "deepseek", "xai", "ollama", "openai-compatible"];
+/** @type {Api.ToolInfo["contexts"]} */
+const CONTEXTS = ["chat", "voice", "heartbeat", "mcp"];
+
+/** @param {Record<string, string | null>} changes */
+const change = (changes) => post("/config", { changes });
+
+/** @type {Page} */
+export async function settings(route) {
+  /** @type {Record<string, Page>} */
+  const sections = { tools, access, extensions };
+  const section = await (Object.hasOwn(sections, route.id) ? sections[route.id] : general)(route);
+  return () => [
+    heading("Settings", "A change holds at once."),
+    tabs(route, ["General", "Tools", "Access", "Extensions"]),
+    section(),
+  ];
+}
+
+/** @type {Page} */
+async function general() {
+  /** @type {[{llm: Record<string, string | null>, voice: {wake: boolean}}, string[]]} */
+  const [{ llm, voice }, problems] = await Promise.all([get("/config"), all("/config/problems")]);
+  const save = (/** @type {Record<string, string>} */ values) => {
+    /** @type {Record<string, string | null>} */
+    const changes = { "llm.provider": values.provider };
+    for (const name of ["model", "base_url"]) {
+      // What was left as it stood described the earlier provider.
+      if (values[name] !== (llm[name] ?? "")) changes[`llm.${name}`] = values[name] || null;
+      else if (values.provider !== llm.provider) changes[`llm.${name}`] = null;
+    }
+    return change(values.key ? { ...changes, "llm.api_key": values.key } : changes);
+  };
+  return () => [
+    problems.map((problem) => h("p.notice", {}, problem)),
+    card(
+      "Provider",
+      !llm.provider && h("p.muted", {}, "The agent has no model yet. Pick a provider, and give its key."),
+      form(
+        { done: "Saved." },
+        save,
+        labelled("Provider", select(PROVIDERS, llm.provider, { name: "provider" })),
+        field("Model", "model", { value: llm.model, placeholder: "The provider's default" }),
+        field("Address", "base_url", { value: llm.base_url, placeholder: "The provider's default" }),
+        field("API key, or env:NAME", "key", {
+          type: "password",
+          placeholder: llm.api_key?.replace("<redacted>", "One is stored"),
+        }),
+        h(
+          "div.actions.wide",
+          {},
+          submit("Save"),
+          llm.provider && button("Test", () => post("/config/probe"), { done: "The model answers." }),
+        ),
+      ),
+    ),
+    card(
+      "Wake gate",
+      h(
+        "div.actions",
+        {},
+        toggle("Accept wake turns", voice.wake, (on) => change({ "voice.wake": String(on) })),
+        h(
+          "span.grow",
+          {},
+          "Accept turns that begin with a wake phrase. Whoever can be heard at an approved node can then ask.",
+        ),
+      ),
+    ),
+  ];
+}
+
+/** @type {Page} */
+async function tools() {
+  /** @type {Api.ToolInfo[]} */
+  const list = await all("/tools");
+  /** @param {Api.ToolInfo} tool @param {string} group @param {string} value */
+  const set = (tool, group, value) => change({ [`tools.${group}.${tool.plugin ? "plugin:" : ""}${tool.name}`]: value });
+  /** @param {Api.ToolInfo} tool */
+  const contexts = (tool) =>
+    CONTEXTS.map((context) => {
+      const on = tool.contexts.includes(context);
+      const onclick = () =>
+        act(() =>
+          set(tool, "contexts", CONTEXTS.filter((it) => tool.contexts.includes(it) !== (it === context)).join(",")),
+        );
+      return h(
+        "button.pill",
+        { type: "button", "aria-pressed": String(on), "aria-label": `${tool.name} in ${context}`, onclick },
+        context,
+      );
+    });
+  // `ask_user` is always there, and free.
+  const shown = list.filter((tool) => tool.name !== "ask_user");
+  return () =>
+    h(
+      "div.card.flush",
+      {},
+      table(shown, (tool) => tool.name, {
+        Tool: (tool) => [
+          h("code.name", { title: tool.description }, tool.name),
+          tool.needs_approval && chips(["asks first"]),
+          tool.unavailable && h("p.muted.small", {}, tool.unavailable),
+        ],
+        On: (tool) => toggle(tool.name, tool.enabled, (on) => set(tool, "enabled", String(on))),
+        Cost: (tool) =>
+          h("input.short", {
+            type: "number",
+            min: 0,
+            max: 1000,
+            value: tool.cost,
+            "data-bound": true,
+            "aria-label": `Cost of ${tool.name}`,
+            onchange: typed((cost) => act(() => set(tool, "costs", cost))),
+          }),
+        Contexts: (tool) => h("div.chips", {}, contexts(tool)),
+      }),
+    );
+}

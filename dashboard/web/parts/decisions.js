@@ -1,0 +1,124 @@
+// What waits for the operator: pairing requests, calls and questions. Nothing in them is cut short.
+
+import { at, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { argv, prose } from "../lib/text.js";
+import { button, field, form, submit } from "./forms.js";
+import { chips, facts, fold, time } from "./layout.js";
+
+/** @param {string} key @param {string} kind @param {Child} title @param {...Child} children */
+const decision = (key, kind, title, ...children) =>
+  h("article.card.decision", { key }, h("p.kind", {}, kind), h("h2", {}, title), children);
+
+/** @param {Api.Pairing} request */
+export function pairing(request) {
+  const path = at`/pairings/${request.id}`;
+  const isNew = request.kind === "node";
+  return decision(
+    request.id,
+    isNew ? "Pairing" : "New capability",
+    [h("bdi", {}, request.name), isNew ? " wants to join" : " offers more"],
+    facts([
+      ["Code", [h("code", {}, request.code), h("span.muted", {}, " The node shows the same.")]],
+      ["Asks for", chips(request.capabilities)],
+      ["Key", h("code", {}, request.node_id)],
+      ["From", `${request.address}, ${request.system}${request.connected ? "" : ", not connected now"}`],
+    ]),
+    h(
+      "div.actions",
+      {},
+      button("Approve", () => post(`${path}/approve`), { kind: "primary", done: `Approved ${request.name}.` }),
+      button("Deny", () => post(`${path}/deny`), { done: "Denied." }),
+    ),
+    isNew &&
+      fold(
+        "Under another name",
+        form(
+          {},
+          (to) => post(`${path}/approve`, to),
+          field("Name", "name", { required: true }),
+          submit("Approve as that"),
+        ),
+      ),
+  );
+}
+
+/** @param {Api.ToolCall} call */
+export function approval(call) {
+  const path = at`/approvals/${call.id}`;
+  const isProgram = call.capability === "system.run";
+  const what = isProgram ? `Run ${call.command}` : `Use ${call.capability ?? call.tool}`;
+  const isArgv = isProgram || call.capability === "screen.capture";
+  const covered = call.node ? `${call.command} on ${call.node}` : call.tool;
+  return decision(
+    call.id,
+    "Approval",
+    [what, " on ", h("bdi", {}, call.node ?? "the gateway")],
+    h("pre.exact", {}, isArgv ? argv(call.argv ?? []) : JSON.stringify(call.arguments, null, 2)),
+    facts([
+      ["Node", call.node_id && h("code", {}, call.node_id.slice(0, 12))],
+      ["Asked by", `${call.asked_by}, in ${call.context}`],
+      ["Expires", call.expires_at && time(call.expires_at)],
+    ]),
+    h(
+      "div.actions",
+      {},
+      button("Allow once", () => post(`${path}/approve`), { kind: "primary" }),
+      button("Allow for 30 days", () => post(`${path}/approve`, { always: true }), {
+        done: "Granted. Settings lists the grants.",
+      }),
+      button("Deny", () => post(`${path}/deny`)),
+    ),
+    h("p.muted.small", {}, `The 30 days cover ${covered} in ${call.context}, with any arguments that it takes.`),
+  );
+}
+
+/** @param {Api.Question} asked */
+export function question(asked) {
+  const answer = (/** @type {string | null} */ answer) => post(at`/questions/${asked.id}/answer`, { answer });
+  return decision(
+    asked.id,
+    "Question",
+    prose(asked.question),
+    answers(asked.choices, answer, () => answer(null)),
+  );
+}
+
+/** @param {Api.InboxItem} item */
+export function inboxItem(item) {
+  const dismiss = () => post(at`/inbox/${item.id}/dismiss`);
+  const from = h(
+    "p.muted.small",
+    {},
+    `From ${item.from}, `,
+    time(item.created_at),
+    item.times > 1 && `, ${item.times} times`,
+  );
+  if (item.kind === "message") {
+    return h(
+      "article.card.message",
+      { key: item.id },
+      h("div.said", {}, h("p.lines", {}, prose(item.text)), from),
+      button("Dismiss", dismiss),
+    );
+  }
+  const answer = (/** @type {string} */ answer) => post(at`/inbox/${item.id}/answer`, { answer });
+  return decision(item.id, "Question", prose(item.text), from, answers(item.choices, answer, dismiss));
+}
+
+/** @param {string[]} choices @param {(answer: string) => Promise<unknown>} answer @param {() => Promise<unknown>} skip */
+const answers = (choices, answer, skip) => [
+  choices.length > 0 &&
+    h(
+      "div.choices",
+      {},
+      choices.map((choice) => button(choice, () => answer(choice), { kind: "choice" })),
+    ),
+  form(
+    {},
+    (typed) => answer(typed.answer),
+    field(choices.length ? "Or in your own words" : "Your answer", "answer", { required: true }),
+    submit("Answer"),
+    button("Skip", skip),
+  ),
+];
