@@ -4,6 +4,7 @@
 mod terminal;
 
 mod attach;
+mod background;
 mod bridge;
 mod client;
 mod commands;
@@ -22,7 +23,7 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use hexis_protocol::text;
+use hexis_protocol::{InstanceName, text};
 
 use crate::commands::Command;
 use crate::home::Home;
@@ -42,12 +43,17 @@ First steps:
   hexis run NODE uptime              Run it through the gateway
   hexis init                         Give the agent a model
   hexis chat                         Ask it about your machines
+  hexis service install              Keep it running
+  hexis doctor                       Find what is wrong
 
 All state is under $HEXIS_HOME (default ~/.hexis)."
 )]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// The instance to work in [default: the one of `hexis instance use`]
+    #[arg(short, long, global = true, value_name = "NAME", env = Home::INSTANCE_VARIABLE, hide_env_values = true, display_order = 900)]
+    instance: Option<InstanceName>,
 }
 
 fn main() -> ExitCode {
@@ -59,11 +65,15 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    let ended = Home::locate().and_then(|home| cli.command.run(&home));
+    let ended = Home::locate(cli.instance.clone()).and_then(|home| cli.command.run(&home));
     bridge::close();
     ended.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_none_or(|e| e.kind() != ErrorKind::BrokenPipe) {
-            tell!("error: {}", text::escape_lines(&error.to_string()));
+            let said = text::escape_lines(&error.to_string());
+            tell!("error: {said}");
+            if let Some(name) = cli.instance.filter(|_| said.contains("run: hexis up")) {
+                tell!("For this instance, add: -i {name}");
+            }
         }
         if passes_status_on() { attach::HEXIS_FAILED.into() } else { ExitCode::FAILURE }
     })
@@ -78,4 +88,14 @@ fn passes_status_on() -> bool {
         });
     let path: Vec<&str> = levels.map(|(name, _)| name).collect();
     matches!(path[..], ["run"] | ["node", "invoke"] | ["node", "jobs", "wait"])
+}
+
+/// For the few commands that do asynchronous work themselves.
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    // A worker drives the sockets of what runs on blocking threads.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let done = runtime.block_on(work);
+    runtime.shutdown_background();
+    done
 }

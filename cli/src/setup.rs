@@ -79,8 +79,7 @@ impl Setup {
     pub fn probe(&self) -> Result {
         match self {
             Self::Here(files) => {
-                let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-                Ok(runtime.block_on(provider::probe(&files.load()?))?)
+                crate::block_on(async { Ok(provider::probe(&files.load()?).await?) })
             }
             Self::Afar(client) => Ok(client.post_and_open("/config/probe", &()).map(drop)?),
         }

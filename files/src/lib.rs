@@ -10,5 +10,5 @@ mod settings;
 pub use error::FileError;
 pub use lock::{Lock, LockPath, LockState};
 pub use log::{LogLines, read_log};
-pub use private::{create, create_dir, read, read_secret, remove, replace, stage};
+pub use private::{create, create_dir, read, read_secret, remove, remove_all, replace, stage};
 pub use settings::{parse_toml, read_toml, write_toml};

@@ -57,6 +57,13 @@ pub fn remove(path: &Path) -> Result<bool, FileError> {
     Ok(if_present(fs::remove_file(path)).map_err(FileError::of("remove", path))?.is_some())
 }
 
+/// Removes a file, a link or a whole folder, if there is one. No link is followed.
+pub fn remove_all(path: &Path) -> Result<(), FileError> {
+    let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
+    let removed = if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    if_present(removed).map(drop).map_err(FileError::of("remove", path))
+}
+
 /// An empty 0600 file that can be renamed to `path`, and that vanishes if it never is.
 pub fn stage(path: &Path) -> io::Result<NamedTempFile> {
     NamedTempFile::new_in(folder_of(path)).map_err(|error| error.kind().into())

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hexis_protocol::spelling;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -17,7 +18,8 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Fil
     toml::from_str(text).map_err(|error| {
         // The line itself is left out, since it may hold a password.
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        let detail = format!("line {}: {}", before.split('\n').count(), error.message());
+        let detail =
+            format!("line {}: {}", before.split('\n').count(), spelling::improve(error.message()));
         FileError::Damaged { path: path.to_owned(), detail }
     })
 }

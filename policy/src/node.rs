@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hexis_protocol::message::AliasOffer;
-use hexis_protocol::{Alias, Call, Capabilities, Capability, ServerName, text};
+use hexis_protocol::{Alias, Call, Capabilities, Capability, ServerName, spelling, text};
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::DeTable;
@@ -57,7 +57,7 @@ impl NodePolicy {
             let first =
                 faults.min_by_key(|fault| fault.span().map_or(usize::MAX, |span| span.start));
             let error = first.unwrap_or(error);
-            at(error.span().map_or(0, |span| span.start), error.message().to_owned())
+            at(error.span().map_or(0, |span| span.start), spelling::improve(error.message()))
         })?;
 
         let server = |(name, spec): (Spanned<ServerName>, ServerSpec)| match ServerRule::new(spec) {
@@ -71,8 +71,12 @@ impl NodePolicy {
         let capability = |name: Spanned<String>| {
             let parsed = name.get_ref().parse::<Capability>().ok();
             parsed.filter(|parsed| known.contains(&parsed.as_str())).ok_or_else(|| {
+                let hint = spelling::hint(name.get_ref(), known.iter().copied());
                 let (asked, known) = (text::quote(name.get_ref()), text::join(&known));
-                at(name.span().start, format!("there is no capability {asked}; there are {known}"))
+                at(
+                    name.span().start,
+                    format!("there is no capability {asked}; there are {known}.{hint}"),
+                )
             })
         };
         let enabled = match file.capabilities {
@@ -97,6 +101,13 @@ impl NodePolicy {
 
     pub fn servers(&self) -> impl Iterator<Item = &ServerName> {
         self.servers.keys()
+    }
+
+    /// Every rule that can start a program, under its alias or its server's capability.
+    pub fn rules(&self) -> impl Iterator<Item = (String, &Rule)> {
+        let servers =
+            self.servers.iter().map(|(name, it)| (Capability::mcp(name).to_string(), &it.rule));
+        self.rules.iter().map(|(alias, rule)| (alias.to_string(), rule)).chain(servers)
     }
 
     /// The aliases as a gateway may see them.

@@ -23,7 +23,7 @@ pub struct ServerSpec {
 
 #[derive(Debug, Clone)]
 pub(crate) struct ServerRule {
-    rule: Rule,
+    pub rule: Rule,
     tools: Option<Vec<String>>,
 }
 

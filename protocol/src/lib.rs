@@ -15,6 +15,7 @@ pub mod output;
 pub mod quic;
 pub mod receipt;
 mod schema;
+pub mod spelling;
 pub mod text;
 mod tls;
 pub mod voice;

@@ -60,6 +60,8 @@ messages! {
         0x0202 => Welcome(Welcome),
         /// The gateway has committed this job's result, or has no such job.
         0x0203 => Forget(JobId),
+        /// Follows the first Welcome.
+        0x0204 => Version(String),
     }
 }
 

@@ -141,6 +141,7 @@ fn gateway_events_keep_their_bytes() {
             &[b"\x04desk", b"\x01\x0asystem.run", b"\x01", PENDING, b"\x01\x0afrom.later"],
         ),
         (GatewayEvent::Forget(job()), 0x0203, &[JOB]),
+        (GatewayEvent::Version("1.2".into()), 0x0204, &[b"\x031.2"]),
     ]);
 }
 

@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 use tokio::runtime::Builder;
 
+use crate::background::Mode;
 use crate::client::{self, ClientError};
 use crate::home::Home;
-use crate::service::Mode;
-use crate::{Result, service};
+use crate::{Result, background};
 
 const USUAL_PORT: u16 = 3477;
 
@@ -53,7 +53,7 @@ pub fn lock(home: &Home) -> LockPath<Report> {
 
 /// One that somebody runs in the foreground is theirs to stop.
 pub fn stop(home: &Home) -> Result<bool> {
-    service::stop(&lock(home), |report| report.background.then_some(report.pid))
+    background::stop(&lock(home), |report| report.background.then_some(report.pid))
 }
 
 impl Ui {
@@ -100,7 +100,7 @@ impl Open {
     pub fn run(self, home: &Home) -> Result {
         if lock(home).holder()?.is_none() {
             let port = format!("--port={}", self.port(home));
-            service::start(
+            background::start(
                 home,
                 &log_path(home),
                 |hexis| hexis.args(["ui", &port]),

@@ -7,10 +7,11 @@ use hexis_api::model::Status;
 use hexis_protocol::{Address, JoinUrl};
 use tokio::runtime::Builder;
 
+use crate::background::Mode;
 use crate::client::Client;
 use crate::home::Home;
 use crate::login::Login;
-use crate::service::Mode;
+use crate::service::Service;
 use crate::{Result, values};
 
 /// Keeps a password off the command line, where other users can read it.
@@ -31,7 +32,7 @@ pub enum Command {
     Url,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Flags {
     /// The UDP address for nodes; 0.0.0.0:43817 opens it to other machines [default: 127.0.0.1:43817]
     #[arg(long, value_name = "ADDR", value_parser = values::socket_address)]
@@ -45,6 +46,14 @@ pub struct Flags {
     /// postgres://USER:PASSWORD@HOST/NAME, or sqlite for the embedded database [default: sqlite]
     #[arg(long, value_name = "URL", env = DATABASE_VARIABLE, hide_env_values = true)]
     database: Option<String>,
+}
+
+/// For a command that works on the database while no gateway runs.
+#[derive(clap::Args)]
+pub struct DatabaseFlag {
+    /// postgres://USER:PASSWORD@HOST/NAME, or sqlite [default: the one that `hexis up` remembered]
+    #[arg(long, value_name = "URL", env = DATABASE_VARIABLE, hide_env_values = true)]
+    pub database: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -62,7 +71,7 @@ pub struct Api {
 
 impl From<Flags> for Settings {
     fn from(Flags { listen, advertise, api, database }: Flags) -> Self {
-        Self { listen, advertise, api, database, node: None }
+        Self { listen, advertise, api, database, ..Self::default() }
     }
 }
 
@@ -96,6 +105,14 @@ impl Api {
     }
 }
 
+/// The settings of the instance's gateway when it next starts, with `database` if that is given.
+pub fn settings(home: &Home, database: Option<String>) -> Result<Settings> {
+    let of_service =
+        || Service::gateway(home).environment().map(|mut all| all.remove(DATABASE_VARIABLE));
+    let database = database.map_or_else(of_service, |given| Ok(Some(given)))?;
+    Ok(Settings { database, ..Settings::default() }.over(home.instance.settings()?))
+}
+
 /// Says which command opens the gateway to other machines, while it is not open to them.
 pub fn warn_if_closed(status: &Status) -> Result {
     let (listen, port) = (status.listen.ip(), status.listen.port());
@@ -108,7 +125,7 @@ pub fn warn_if_closed(status: &Status) -> Result {
     Ok(())
 }
 
-fn serve(home: &Home, flags: Settings, mode: &Mode) -> Result {
+pub fn serve(home: &Home, flags: Settings, mode: &Mode) -> Result {
     Login::refuse(&home.instance)?;
     let settings = flags.over(home.instance.settings()?);
     let mut runtime = Builder::new_multi_thread();

@@ -118,7 +118,7 @@ pub fn print_beat(beat: &Beat) -> Result {
     let Beat { id, started_at, ending, summary, energy, spent, steps, tokens, calls, .. } = beat;
     let ending = ending.map_or("under way".to_owned(), |ending| ending.to_string());
     say!(
-        "{:.8}  {}  {ending}  {spent} of {energy} energy, {steps} steps, {tokens} tokens",
+        "{:.8}  {}  {ending}  {spent} of {energy} energy, steps: {steps}, tokens: {tokens}",
         id.to_string(),
         relative(*started_at)
     );
@@ -151,7 +151,7 @@ fn now(client: &Client, format: Format) -> Result<ExitCode> {
 }
 
 fn print_status(status: &HeartbeatStatus) -> Result {
-    let used = format!("{} steps and {} tokens", status.steps_today, status.tokens_today);
+    let used = format!("steps: {}, tokens: {}", status.steps_today, status.tokens_today);
     Table::indented()
         .row([&"Heartbeat", &describe(status)])
         .row([&"Interval", &format!("{} min", status.interval_minutes)])

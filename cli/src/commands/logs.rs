@@ -10,6 +10,7 @@ use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::login::Login;
+use crate::service::Part;
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -17,19 +18,13 @@ const POLL: Duration = Duration::from_millis(200);
 pub struct Logs {
     /// Whose log [default: each one that there is]
     #[arg(value_enum)]
-    services: Vec<Service>,
+    services: Vec<Part>,
     /// Go on printing new lines, until Ctrl+C
     #[arg(short, long)]
     follow: bool,
     /// How many of the latest lines to begin with
     #[arg(short = 'n', long, value_name = "N", default_value_t = 200)]
     lines: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Service {
-    Gateway,
-    Node,
 }
 
 struct Log {
@@ -43,13 +38,12 @@ impl Logs {
     pub fn run(self, home: &Home) -> Result {
         let own = Login::of(&home.instance)?.is_none().then(|| home.instance.log_path());
         let all = [
-            (Service::Gateway, "gateway | ", own),
-            (Service::Node, "node    | ", Some(home.node.log_path())),
+            (Part::Gateway, "gateway | ", own),
+            (Part::Node, "node    | ", Some(home.node.log_path())),
         ];
         let mut logs: Vec<Log> = (all.into_iter())
             .filter(|(service, _, path)| {
-                path.as_ref().is_none_or(|path| path.exists())
-                    && (self.services.is_empty() || self.services.contains(service))
+                path.as_ref().is_none_or(|path| path.exists()) && (service.is_among(&self.services))
             })
             .map(|(_, label, path)| Log { label, path, read: 0 })
             .collect();

@@ -1,23 +1,29 @@
 mod approvals;
 mod audit;
+mod backup;
 mod chat;
 mod config;
 mod conversations;
 mod dashboard;
 mod demo;
+mod doctor;
 mod gateway;
 mod goals;
 mod heartbeat;
 mod inbox;
 mod init;
+mod instance;
 mod logs;
+mod manual;
 mod mcp;
 mod memory;
 mod node;
 mod operator;
 mod plugins;
+mod removal;
 mod schedule;
 mod servers;
+mod service;
 mod skills;
 mod status;
 mod tokens;
@@ -45,6 +51,11 @@ pub enum Command {
     Ps(Format),
     /// Print the gateway's or the node's log
     Logs(logs::Logs),
+    /// Run the gateway and the node under systemd or launchd
+    #[command(subcommand)]
+    Service(service::Command),
+    /// Check this machine's gateway and node, and say how to mend what is wrong
+    Doctor(doctor::Doctor),
     /// Open the dashboard in a browser, signed in
     Open(dashboard::Open),
     /// The same, with the dashboard in the foreground
@@ -121,11 +132,31 @@ pub enum Command {
     /// Manage tokens for the HTTP API
     #[command(subcommand)]
     Tokens(tokens::Command),
+    /// Keep several gateways apart, each with its own key, data and ports
+    #[command(subcommand)]
+    Instance(instance::Command),
+    /// Write the gateway's key, settings and database to one file
+    Backup(backup::Backup),
+    /// Bring a backup back, on any machine and into either database
+    Restore(backup::Restore),
+    /// Empty the gateway's database. The key and the settings stay
+    Reset(removal::Reset),
+    /// Remove Hexis's services and programs
+    Uninstall(removal::Uninstall),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages
+    Man(manual::Man),
 }
 
 impl Command {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
+        if !matches!(self, Self::Instance(_)) {
+            home.require_instance()?;
+        }
         match self {
+            Self::Doctor(command) => return command.run(home),
+            Self::Service(command) => return command.run(home),
             Self::Run(command) => return command.run(home),
             Self::Node(command) => return command.run(home),
             Self::Audit(command) => return command.run(home),
@@ -162,6 +193,13 @@ impl Command {
             Self::Logout => operator::logout(home)?,
             Self::Operator(command) => command.run(home)?,
             Self::Tokens(command) => command.run(home)?,
+            Self::Instance(command) => command.run(home)?,
+            Self::Backup(command) => command.run(home)?,
+            Self::Restore(command) => command.run(home)?,
+            Self::Reset(command) => command.run(home)?,
+            Self::Uninstall(command) => command.run(home)?,
+            Self::Completions { shell } => manual::completions(shell)?,
+            Self::Man(command) => command.run()?,
         }
         Ok(ExitCode::SUCCESS)
     }

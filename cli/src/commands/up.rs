@@ -1,9 +1,11 @@
 //! `hexis up` and `hexis down`.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
+use std::time::{Duration, Instant};
 
 use hexis_api::model::{Invite, NewInvite, Node, Status};
 use hexis_api::{GatewayError, Settings};
+use hexis_daemon::NodeError;
 use hexis_protocol::{Capabilities, JoinUrl};
 
 use super::gateway::{self, DATABASE_VARIABLE, Flags};
@@ -11,9 +13,12 @@ use super::{dashboard, node};
 use crate::client::Client;
 use crate::home::Home;
 use crate::login::Login;
-use crate::{Result, service};
+use crate::service::Service;
+use crate::{Result, background};
 
-#[derive(clap::Args)]
+const POLL: Duration = Duration::from_millis(20);
+
+#[derive(Default, clap::Args)]
 pub struct Up {
     #[command(flatten)]
     flags: Flags,
@@ -31,10 +36,11 @@ impl Up {
         let remembered = home.instance.settings()?;
         let mut wanted = Settings::from(self.flags).over(remembered.clone());
         home.instance.check(&wanted)?;
-        let verb = match home.instance.gateway().holder()? {
-            None => start_gateway(home, &wanted).map(|()| "is up")?,
+        let (service, running) = (Service::gateway(home), home.instance.gateway().holder()?);
+        let verb = match running {
+            None => start_gateway(home, &wanted, &remembered).map(|()| "is up")?,
             Some(_) if wanted == remembered => "is already up",
-            Some(running) if running.background => {
+            Some(running) if running.background || service.is_running()? => {
                 restart_gateway(home, &wanted, &remembered).map(|()| "was restarted")?
             }
             Some(running) => {
@@ -42,12 +48,15 @@ impl Up {
                 return Err(GatewayError::AlreadyRunning { folder, holder }.into());
             }
         };
-        if self.node || self.no_node {
+        let tended_node = home.tends_node();
+        let refusal = if self.node { refuse_foreign_node(home).err() } else { None };
+        if refusal.is_none() && (self.node || self.no_node) {
             wanted.node = Some(self.node);
         }
         if wanted != remembered {
             home.instance.remember(&wanted)?;
         }
+        refusal.map_or(Ok(()), Err)?;
 
         let client = Client::connect(&home.instance)?;
         let status: Status = client.get("/status")?;
@@ -58,8 +67,14 @@ impl Up {
                 "This machine is online as the node {}.",
                 start_node(home, &client, &status)?.name
             );
-        } else if stop_node(home)? {
+        } else if self.no_node && tended_node && stop_node(home)? {
             say!("Stopped the node.");
+        } else if home.tends_node()
+            && Service::node(home).is_installed()
+            && home.node.daemon().holder()?.is_none()
+        {
+            Service::node(home).start()?;
+            say!("Started the node.");
         }
         Ok(())
     }
@@ -69,8 +84,8 @@ pub fn down(home: &Home) -> Result {
     if dashboard::stop(home)? {
         say!("Stopped the dashboard.");
     }
-    let node = stop_node(home)?;
-    match (service::stop(&home.instance.gateway(), |running| Some(running.pid))?, node) {
+    let node = home.tends_node() && stop_node(home)?;
+    match (stop_gateway(home)?, node) {
         (true, true) => say!("Stopped the gateway and the node."),
         (true, false) => say!("Stopped the gateway."),
         (false, true) => say!("Stopped the node. No gateway was running."),
@@ -79,7 +94,22 @@ pub fn down(home: &Home) -> Result {
     Ok(())
 }
 
-fn start_gateway(home: &Home, settings: &Settings) -> Result {
+/// Says whether one was running.
+pub fn stop_gateway(home: &Home) -> Result<bool> {
+    Ok(Service::gateway(home).stop()?
+        | background::stop(&home.instance.gateway(), |running| Some(running.pid))?)
+}
+
+fn start_gateway(home: &Home, settings: &Settings, earlier: &Settings) -> Result {
+    let service = Service::gateway(home);
+    if service.is_installed() {
+        // A service has no flags. It reads what was remembered.
+        home.instance.remember(settings)?;
+        return service.start().or_else(|error| {
+            home.instance.remember(earlier)?;
+            Err(error)
+        });
+    }
     let ready =
         |pid| Ok(home.instance.gateway().holder()?.is_some_and(|running| running.pid == pid));
     let flags = [
@@ -89,7 +119,7 @@ fn start_gateway(home: &Home, settings: &Settings) -> Result {
     ];
     let database = settings.database.as_ref().map(|url| (DATABASE_VARIABLE, url));
     let log = home.instance.log_path();
-    service::start(
+    background::start(
         home,
         &log,
         |hexis| hexis.args(["gateway", "run"]).args(flags).envs(database),
@@ -99,10 +129,12 @@ fn start_gateway(home: &Home, settings: &Settings) -> Result {
 
 /// Flags that turn out not to work leave the gateway running as it was.
 fn restart_gateway(home: &Home, wanted: &Settings, earlier: &Settings) -> Result {
-    service::stop(&home.instance.gateway(), |running| Some(running.pid))?;
-    start_gateway(home, wanted).map_err(|error| match start_gateway(home, earlier) {
-        Ok(()) => format!("{error}\nThe gateway is running with its earlier settings.").into(),
-        Err(_) => error,
+    stop_gateway(home)?;
+    start_gateway(home, wanted, earlier).map_err(|error| {
+        match start_gateway(home, earlier, earlier) {
+            Ok(()) => format!("{error}\nThe gateway is running with its earlier settings.").into(),
+            Err(_) => error,
+        }
     })
 }
 
@@ -134,16 +166,29 @@ fn start_node(home: &Home, client: &Client, status: &Status) -> Result<Node> {
         });
     }
     url.address = local.into();
-    service::start(
-        home,
-        &home.node.log_path(),
-        |hexis| hexis.args(["node", "run"]).env(node::GATEWAY_VARIABLE, url.to_string()),
-        |_| Ok(online()?.is_some()),
-    )?;
-    Ok(paired()?.ok_or("the node was revoked as it started. Run: hexis node reset")?)
+    node::start(home, &url.to_string(), || Ok(online()?.is_some()))?;
+    let service = Service::node(home);
+    if service.is_installed() {
+        node::stop(home)?;
+        service.start()?;
+        let began = Instant::now();
+        while online()?.is_none() && began.elapsed() < background::START_PATIENCE {
+            std::thread::sleep(POLL);
+        }
+    }
+    Ok(online()?.ok_or("the node went offline as it started. See: hexis logs node")?)
 }
 
-/// A daemon that somebody runs in the foreground is theirs to stop.
+/// A machine has one node, and that has one gateway.
+fn refuse_foreign_node(home: &Home) -> Result {
+    match (home.node.gateway()?, home.instance.fingerprint()?) {
+        (Some(pinned), Some(given)) if pinned.fingerprint != given => {
+            Err(NodeError::OtherGateway { pinned: pinned.fingerprint, given }.into())
+        }
+        _ => Ok(()),
+    }
+}
+
 fn stop_node(home: &Home) -> Result<bool> {
-    service::stop(&home.node.daemon(), |daemon| daemon.background.then_some(daemon.pid))
+    Ok(Service::node(home).stop()? | node::stop(home)?)
 }

@@ -1,7 +1,7 @@
 import { at, events, get, post, query } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { act, filter, refresh } from "../lib/live.js";
-import { prose } from "../lib/text.js";
+import { counted, prose } from "../lib/text.js";
 import { button, destroy, field, form, select, submit, toggle, typed } from "../parts/forms.js";
 import { card, chips, empty, facts, heading, pager, table, tabs, time } from "../parts/layout.js";
 import { schedules } from "./schedules.js";
@@ -46,7 +46,7 @@ function pulse(beat) {
     facts([
       ["Energy", h("span.actions", {}, meter, `${beat.energy} of ${beat.max_energy}`)],
       ["Next beat", beat.next_at && time(beat.next_at)],
-      ["Last 24 hours", `${beat.steps_today} steps, ${beat.tokens_today.toLocaleString()} tokens`],
+      ["Last 24 hours", `${counted(beat.steps_today, "step")}, ${counted(beat.tokens_today, "token")}`],
     ]),
   );
 }

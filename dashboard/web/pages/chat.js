@@ -36,8 +36,8 @@ export async function chat(route) {
     const log = [
       first > 0 && h("a", { href: here({ whole: "1" }) }, "Show earlier messages"),
       messages.slice(first).map((said, place) => message(said, first + place, messages)),
-      waiting,
       turn?.notes.map((note) => h("p.notice", {}, note)),
+      waiting,
       turn?.running && !waiting.length && h("p.working.muted", {}, "Working…"),
       !id && welcome(provider),
     ];

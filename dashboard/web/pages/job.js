@@ -6,7 +6,7 @@ import { button } from "../parts/forms.js";
 import { badge, card, facts, fold, heading, time } from "../parts/layout.js";
 import { hasImage, isOpen, output } from "../parts/runs.js";
 
-/** @typedef {{seq: number, by?: string, receipt: {key: string, statement: {stdout: {blake3: string} | null}} | null}} Entry */
+/** @typedef {{seq: number, node_id: string, receipt: {statement: {stdout: {blake3: string} | null}} | null}} Entry */
 
 /** Finding an entry reads the chain, so each is looked for once. @type {Map<string, Entry | undefined>} */
 const entries = new Map();
@@ -76,7 +76,7 @@ function receipt(entry) {
           `Entry ${entry.seq} of the audit chain has no receipt: the node never had the job, or never answered.`,
         ),
     facts([
-      ["Signed by", entry.receipt && h("code", {}, entry.receipt.key)],
+      ["Signed by the node", entry.receipt && h("code", {}, entry.node_id)],
       ["Output's BLAKE3", digest && h("code", {}, digest)],
     ]),
     fold("The whole entry", h("pre", {}, JSON.stringify(entry, null, 2))),

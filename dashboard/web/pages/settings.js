@@ -121,7 +121,7 @@ async function tools() {
             "aria-label": `Cost of ${tool.name}`,
             onchange: typed((cost) => act(() => set(tool, "costs", cost))),
           }),
-        Contexts: (tool) => h("div.chips", {}, contexts(tool)),
+        Contexts: (tool) => h("div.chips.contexts", {}, contexts(tool)),
       }),
     );
 }

@@ -19,7 +19,7 @@ export function pairing(request) {
     isNew ? "Pairing" : "New capability",
     [h("bdi", {}, request.name), isNew ? " wants to join" : " offers more"],
     facts([
-      ["Code", [h("code", {}, request.code), h("span.muted", {}, " The node shows the same.")]],
+      ["Code", [h("code", {}, request.code), h("span.muted", {}, " Approve only if the node shows the same.")]],
       ["Asks for", chips(request.capabilities)],
       ["Key", h("code", {}, request.node_id)],
       ["From", `${request.address}, ${request.system}${request.connected ? "" : ", not connected now"}`],
@@ -57,7 +57,8 @@ export function approval(call) {
     h("pre.exact", {}, isArgv ? argv(call.argv ?? []) : JSON.stringify(call.arguments, null, 2)),
     facts([
       ["Node", call.node_id && h("code", {}, call.node_id.slice(0, 12))],
-      ["Asked by", `${call.asked_by}, in ${call.context}`],
+      ["Asked by", call.asked_by],
+["Context", call.context],
       ["Expires", call.expires_at && time(call.expires_at)],
     ]),
     h(

@@ -9,7 +9,7 @@ use hexis_store::StoreError;
 
 use crate::Running;
 
-/// Why the gateway cannot start.
+/// Why the gateway cannot start, or be backed up or restored.
 #[derive(Debug, thiserror::Error)]
 pub enum GatewayError {
     #[error(transparent)]
@@ -17,9 +17,17 @@ pub enum GatewayError {
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
+    Config(#[from] hexis_brain::config::ConfigError),
+    #[error(transparent)]
     Mesh(#[from] StartError),
     #[error(transparent)]
     Invalid(#[from] Invalid),
+    #[error("{} is no sound backup ({why}), so nothing was changed. Use another copy.", path.display())]
+    DamagedBackup { path: PathBuf, why: String },
+    #[error("that backup was made by a newer Hexis ({0}), so nothing was changed. Upgrade Hexis.")]
+    NewerBackup(String),
+    #[error("no gateway has run in this instance, so there is nothing to back up")]
+    NothingToBackUp,
     #[error("another gateway already has {}: {}. To stop it, run: hexis down", folder.display(), holder_of(holder))]
     AlreadyRunning { folder: PathBuf, holder: Option<Box<Running>> },
     #[error(

@@ -47,8 +47,7 @@ pub async fn run(
         );
     }
     let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
-    let folders =
-        Folders { captures: cache.join("captures"), inputs: instance.folder().join("inputs") };
+    let folders = Folders { captures: instance.captures(cache), inputs: instance.inputs() };
     let mesh = Mesh::start(store.clone(), endpoint, &key, folders).await?;
     let memories = Arc::new(Memories::new(store.clone(), Model::new(cache)));
     let hidden = instance.state_paths(&database, cache);
@@ -63,6 +62,7 @@ pub async fn run(
     };
     let running = Running {
         pid: std::process::id(),
+        version: VERSION.to_owned(),
         started_at: Timestamp::now(),
         background,
         listen,
@@ -77,15 +77,16 @@ pub async fn run(
     );
     tracing::info!("Join URL: {url}");
 
-    let api = Api::new(
-        Arc::clone(&mesh),
+    let api = Api {
+        mesh: Arc::clone(&mesh),
         memories,
-        Arc::clone(&brain),
-        instance.clone(),
+        brain: Arc::clone(&brain),
+        instance: instance.clone(),
+        settings: settings.clone(),
         running,
         url,
-        &cli_token,
-    );
+        cli_token: cli_token.digest().into(),
+    };
     let (router, paths) = http::router(api);
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::select! {

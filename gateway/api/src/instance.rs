@@ -1,5 +1,6 @@
 //! A gateway's folder: its key, its settings, the CLI's token, and who is running in it.
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,7 @@ pub struct Instance {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Running {
     pub pid: u32,
+    pub version: String,
     pub started_at: Timestamp,
     /// Whether `hexis up` started it.
     pub background: bool,
@@ -38,6 +40,51 @@ impl Instance {
     pub fn new(hexis_home: &Path, name: InstanceName) -> Self {
         let folder = hexis_home.join("instances").join(name.as_str());
         Self { hexis_home: hexis_home.to_owned(), name, folder }
+    }
+
+    /// Those that have a folder and the default one, by name.
+    pub fn all(hexis_home: &Path) -> Vec<Self> {
+        let entries =
+            std::fs::read_dir(hexis_home.join("instances")).into_iter().flatten().flatten();
+        let named = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let names: BTreeSet<InstanceName> = named.chain([InstanceName::default()]).collect();
+        names.into_iter().map(|name| Self::new(hexis_home, name)).filter(Self::exists).collect()
+    }
+
+    pub fn exists(&self) -> bool {
+        self.is_default() || self.folder.is_dir()
+    }
+
+    /// Its own folder for captures within `cache`, since each instance prunes by its own settings.
+    pub fn captures(&self, cache: &Path) -> PathBuf {
+        cache.join(if self.is_default() {
+            "captures".to_owned()
+        } else {
+            format!("captures-{}", self.name)
+        })
+    }
+
+    /// What goes with the database's contents.
+    pub(crate) fn record_paths(&self) -> [PathBuf; 2] {
+        [self.anchor_path(), self.inputs()]
+    }
+
+    pub(crate) fn anchor_path(&self) -> PathBuf {
+        self.folder.join("audit-head.toml")
+    }
+
+    pub(crate) fn inputs(&self) -> PathBuf {
+        self.folder.join("inputs")
+    }
+
+    /// Gives the instance the key in the file `source`.
+    pub fn adopt_key(&self, source: &Path) -> Result<(), GatewayError> {
+        let pem = std::fs::read_to_string(source).map_err(FileError::of("read", source))?;
+        Keypair::from_pem(&pem).map_err(|error| FileError::Damaged {
+            path: source.to_owned(),
+            detail: error.to_string(),
+        })?;
+        Ok(files::create(&self.key_path(), pem.as_bytes())?)
     }
 
     pub fn name(&self) -> &InstanceName {
@@ -95,7 +142,7 @@ impl Instance {
         self.database(settings).map(drop)
     }
 
-    pub(crate) fn database(&self, settings: &Settings) -> Result<Database, GatewayError> {
+    pub fn database(&self, settings: &Settings) -> Result<Database, GatewayError> {
         let named = settings.database.as_deref().unwrap_or("sqlite");
         Ok(Database::parse(named.trim(), &self.folder.join("hexis.db"))?)
     }
@@ -121,7 +168,7 @@ impl Instance {
         }
     }
 
-    pub(crate) fn key_path(&self) -> PathBuf {
+    pub fn key_path(&self) -> PathBuf {
         self.folder.join("gateway.key")
     }
 
@@ -136,6 +183,11 @@ impl Instance {
         files::create(&path, key.to_pem().map_err(damaged)?.as_bytes())?;
         tracing::info!("Made a new key for this gateway: {}", path.display());
         Ok(key)
+    }
+
+    /// The fingerprint of the key that is there.
+    pub fn fingerprint(&self) -> Result<Option<Fingerprint>, GatewayError> {
+        self.has_gateway().then(|| Ok(self.key()?.public().fingerprint())).transpose()
     }
 
     /// Replaces the CLI's token.
@@ -160,7 +212,7 @@ impl Instance {
         files::replace(&self.port_path(), format!("{port}\n").as_bytes())
     }
 
-    fn settings_path(&self) -> PathBuf {
+    pub fn settings_path(&self) -> PathBuf {
         self.folder.join("gateway.toml")
     }
 

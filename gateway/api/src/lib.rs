@@ -1,5 +1,6 @@
 //! The gateway's HTTP API, and its start and stop.
 
+pub mod backup;
 mod error;
 mod gateway;
 mod http;
@@ -10,6 +11,7 @@ mod upkeep;
 
 pub use error::GatewayError;
 pub use gateway::run;
+pub use hexis_store::Database;
 pub use http::document as openapi;
 pub use instance::{Instance, Running};
 pub use settings::Settings;

@@ -20,6 +20,8 @@ pub struct Settings {
     pub database: Option<String>,
     /// Whether `hexis up` also runs this machine as a node.
     pub node: Option<bool>,
+    /// What the instance is for.
+    pub description: Option<String>,
 }
 
 impl Settings {
@@ -31,6 +33,7 @@ impl Settings {
             api: self.api.or(earlier.api),
             database: self.database.or(earlier.database),
             node: self.node.or(earlier.node),
+            description: self.description.or(earlier.description),
         }
     }
 
@@ -43,7 +46,7 @@ impl Settings {
     }
 
     /// The address for the join URL of a gateway that is bound to `bound`.
-    pub(crate) fn advertised(&self, bound: SocketAddr) -> Result<Address, Invalid> {
+    pub fn advertised(&self, bound: SocketAddr) -> Result<Address, Invalid> {
         match self.advertise.as_deref().filter(|host| !host.is_empty()) {
             Some(host) => Address::with_default_port(host, bound.port()),
             None if bound.ip().is_unspecified() => {

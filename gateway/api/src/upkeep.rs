@@ -54,10 +54,17 @@ impl Anchor {
         database: &Database,
         store: &Store,
     ) -> Result<Self, FileError> {
-        let (path, database) = (instance.folder().join("audit-head.toml"), database.to_string());
+        let (path, database) = (instance.anchor_path(), database.to_string());
         let heads: BTreeMap<String, Head> = files::read_toml(&path)?.unwrap_or_default();
         store.expect_audit(heads.get(&database).cloned().unwrap_or_default());
         Ok(Self { path, heads, database, store: store.clone() })
+    }
+
+    /// Where the chain of `database` ended when it was last noted.
+    pub fn noted(instance: &Instance, database: &Database) -> Result<Head, FileError> {
+        let mut heads: BTreeMap<String, Head> =
+            files::read_toml(&instance.anchor_path())?.unwrap_or_default();
+        Ok(heads.remove(&database.to_string()).unwrap_or_default())
     }
 
     pub async fn keep(&mut self) -> Infallible {

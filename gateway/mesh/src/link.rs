@@ -173,8 +173,13 @@ impl<'a> Visit<'a> {
             let welcome = Box::pin(welcome).await?;
             let mut renew = std::pin::pin!(tokio::time::sleep(RENEW_REQUESTS));
             let any_pending = !welcome.pending.is_empty();
-            if told.replace(welcome.clone()).as_ref() != Some(&welcome) {
+            let earlier = told.replace(welcome.clone());
+            if earlier.as_ref() != Some(&welcome) {
                 frame::write(&mut send, &GatewayEvent::Welcome(welcome)).await?;
+            }
+            if earlier.is_none() {
+                frame::write(&mut send, &GatewayEvent::Version(hexis_protocol::VERSION.to_owned()))
+                    .await?;
             }
             loop {
                 tokio::select! {

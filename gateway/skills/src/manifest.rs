@@ -1,5 +1,6 @@
 //! The front matter of a `SKILL.md`, as published skills really write it.
 
+use hexis_protocol::{spelling, text};
 use serde::Deserialize;
 use yaml_serde::Value;
 
@@ -39,7 +40,17 @@ pub(crate) fn parse(source: &str, folder_name: &str) -> Result<Skill, String> {
     let description = front.description.unwrap_or_default();
     let description = description.split_whitespace().collect::<Vec<_>>().join(" ");
     if description.is_empty() {
-        return Err("it has no description, by which the model would know when to load it".into());
+        let keys = yaml.iter().filter_map(|line| Some(line.split_once(':')?.0));
+        let misspelt = keys
+            .filter(|key| *key != "description")
+            .find(|key| spelling::is_slip(key, "description"));
+        return Err(match misspelt {
+            Some(key) => format!(
+                "it has no description, but {}. Did you mean `description`?",
+                text::quote(key)
+            ),
+            None => "it has no description, by which the model would know when to load it".into(),
+        });
     }
     Ok(Skill {
         name: name(front.name.as_deref().unwrap_or(folder_name))?,
@@ -133,7 +144,8 @@ mod tests {
         for (source, why) in [
             ("# Notes", "must begin with"),
             ("---\nname: a\ndescription: b\n", "must begin with"),
-            ("---\nname: a\ndescripton: b\n---", "no description"),
+            ("---\nname: a\ndescripton: b\n---", "\"descripton\". Did you mean `description`?"),
+            ("---\nname: a\n---", "no description"),
             ("---\nname: '..'\ndescription: b\n---", "its name"),
             ("---\nname: a\ndescription: \"b\n---", "line 3"),
         ] {

@@ -129,6 +129,11 @@ impl Store {
 }
 
 impl Exclusive<'_> {
+    /// Continues the chain from `head` at the earliest, so that entries missing before it still show.
+    pub fn go_on_from(&mut self, head: Head) {
+        self.head = head;
+    }
+
     pub async fn log(&mut self, event: Event, now: Timestamp) -> sqlx::Result<()> {
         self.log_by(event, actor(), now).await
     }

@@ -50,6 +50,9 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     ),
 ];
 
+/// The version of the schema that this build writes.
+pub const SCHEMA: i64 = MIGRATIONS.len() as i64;
+
 /// A commit is on disk before it returns, and what is deleted is overwritten.
 const SQLITE_WRITER: &str =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
@@ -88,6 +91,64 @@ impl Database {
         let rule = "Write postgres://USER:PASSWORD@HOST/NAME, sqlite:/FULL/PATH, or sqlite for the \
                     embedded one.";
         database.ok_or_else(|| Invalid::new(&shown, "a database", rule))
+    }
+
+    /// The version of its schema, found without writing to it. 0 if it is empty or not there yet.
+    pub async fn schema(&self) -> Result<i64, StoreError> {
+        if matches!(self, Self::Sqlite(file) if !file.exists()) {
+            return Ok(0);
+        }
+        let read = async {
+            let mut connection = self.read_only().await?;
+            let version = schema_version(&mut connection).await?;
+            connection.close().await.map(|()| version)
+        };
+        match read.await.map_err(|error| self.cannot_open(error))? {
+            found if found > SCHEMA => {
+                Err(StoreError::Newer { database: self.to_string(), found, known: SCHEMA })
+            }
+            found => Ok(found),
+        }
+    }
+
+    /// Fails unless it opens and, for SQLite, every page of it is sound.
+    pub async fn check(&self) -> Result<(), StoreError> {
+        let verdict = async {
+            let mut connection = self.read_only().await?;
+            let sql =
+                if is_postgres(&connection) { "SELECT 'ok'" } else { "PRAGMA quick_check(1)" };
+            let verdict: String = sqlx::query_scalar(sql).fetch_one(&mut connection).await?;
+            connection.close().await?;
+            if verdict == "ok" {
+                Ok(())
+            } else {
+                Err(sqlx::Error::InvalidArgument("it is damaged".to_owned()))
+            }
+        };
+        self.schema().await?;
+        verdict.await.map_err(|error| self.cannot_open(error))
+    }
+
+    pub(crate) async fn read_only(&self) -> sqlx::Result<AnyConnection> {
+        sqlx::any::install_default_drivers();
+        let url = self.url("ro")?;
+        let connecting = tokio::time::timeout(CONNECT_PATIENCE, AnyConnection::connect(&url));
+        connecting.await.map_err(std::io::Error::from)?
+    }
+
+    /// SQLite gives its other files this file's mode.
+    pub(crate) fn create(&self) -> std::io::Result<()> {
+        let Self::Sqlite(path) = self else { return Ok(()) };
+        std::fs::File::options().append(true).create(true).mode(0o600).open(path).map(drop)
+    }
+
+    pub(crate) fn cannot_open(&self, error: sqlx::Error) -> StoreError {
+        let why = match StoreError::from(error) {
+            StoreError::Unavailable(sqlx::Error::Database(error)) => error.message().to_owned(),
+            StoreError::Unavailable(error) => error.to_string(),
+            _ => "its disk is full".to_owned(),
+        };
+        StoreError::CannotOpen { database: self.to_string(), why }
     }
 
     fn url(&self, sqlite_mode: &str) -> Result<String, sqlx::Error> {
@@ -133,21 +194,15 @@ pub struct Store {
 impl Store {
     /// Opens the database and brings its schema up to date. `key` signs the audit chain.
     pub async fn open(database: &Database, key: &Keypair) -> Result<Self, StoreError> {
-        sqlx::any::install_default_drivers();
-        let cannot_open = |error: sqlx::Error| {
-            let why = match StoreError::from(error) {
-                StoreError::Unavailable(sqlx::Error::Database(error)) => error.message().to_owned(),
-                StoreError::Unavailable(error) => error.to_string(),
-                _ => "its disk is full".to_owned(),
-            };
-            StoreError::CannotOpen { database: database.to_string(), why }
+        database.create().map_err(|error| database.cannot_open(error.into()))?;
+        database.schema().await?;
+        let open = async {
+            let store = Self::connect(database, key).await?;
+            let mut transaction = store.lock().await?;
+            store.migrate(&mut transaction, SCHEMA).await?;
+            transaction.commit().await.map(|()| store)
         };
-        let (found, known) =
-            (schema_version(database).await.map_err(cannot_open)?, MIGRATIONS.len() as i64);
-        if found > known {
-            return Err(StoreError::Newer { database: database.to_string(), found, known });
-        }
-        Self::connect(database, key).await.map_err(cannot_open)
+        open.await.map_err(|error| database.cannot_open(error))
     }
 
     /// Finishes what is under way, and leaves an SQLite database as a single file.
@@ -169,7 +224,7 @@ impl Store {
         if self.postgres { "FOR SHARE" } else { "" }
     }
 
-    async fn connect(database: &Database, key: &Keypair) -> Result<Self, sqlx::Error> {
+    pub(crate) async fn connect(database: &Database, key: &Keypair) -> Result<Self, sqlx::Error> {
         let url = database.url("rw")?;
         let pool = || AnyPoolOptions::new().acquire_timeout(CONNECT_PATIENCE);
         let postgres = matches!(database, Database::Postgres(_));
@@ -184,7 +239,7 @@ impl Store {
             let reader = pool().max_connections(SQLITE_READERS).connect_lazy(&url)?;
             (writer.connect(&url).await?, reader)
         };
-        let store = Self {
+        Ok(Self {
             writer,
             reader,
             postgres,
@@ -192,23 +247,29 @@ impl Store {
             chain: Arc::new(Chain::new(key)),
             group: Arc::default(),
             strangers: Arc::default(),
-        };
-        let migrations = MIGRATIONS.iter().zip(1..).map(|((name, sqlite, postgres), version)| {
-            let sql = if store.postgres { postgres } else { sqlite };
-            Migration::new(
-                version,
-                (*name).into(),
-                MigrationType::Simple,
-                sql.into_sql_str(),
-                false,
-            )
-        });
+        })
+    }
+
+    /// Brings the schema up to the version `last`.
+    pub(crate) async fn migrate(
+        &self,
+        database: &mut AnyConnection,
+        last: i64,
+    ) -> sqlx::Result<()> {
+        let migrations =
+            MIGRATIONS.iter().zip(1..=last).map(|((name, sqlite, postgres), version)| {
+                let sql = if self.postgres { postgres } else { sqlite };
+                Migration::new(
+                    version,
+                    (*name).into(),
+                    MigrationType::Simple,
+                    sql.into_sql_str(),
+                    false,
+                )
+            });
         // sqlx's own lock does nothing in SQLite.
         let mut migrator = Migrator::with_migrations(migrations.collect());
-        let mut transaction = store.lock().await?;
-        migrator.set_locking(false).run(&mut transaction).await?;
-        transaction.commit().await?;
-        Ok(store)
+        Ok(migrator.set_locking(false).run(database).await?)
     }
 }
 
@@ -217,24 +278,23 @@ pub(crate) async fn patiently<T>(work: impl Future<Output = sqlx::Result<T>>) ->
     tokio::time::timeout(ANSWER_PATIENCE, work).await.map_err(std::io::Error::from)?
 }
 
-/// The newest migration in the database, found without writing to it.
-async fn schema_version(database: &Database) -> Result<i64, sqlx::Error> {
-    let has_migrations = match database {
-        Database::Postgres(_) => "SELECT 1 WHERE to_regclass('_sqlx_migrations') IS NOT NULL",
-        Database::Sqlite(path) => {
-            // SQLite gives its other files this file's mode.
-            std::fs::File::options().append(true).create(true).mode(0o600).open(path)?;
-            "SELECT 1 FROM sqlite_schema WHERE name = '_sqlx_migrations'"
-        }
+/// The newest migration in the database, or 0.
+pub(crate) async fn schema_version(connection: &mut AnyConnection) -> sqlx::Result<i64> {
+    let has_migrations = match is_postgres(connection) {
+        true => "SELECT 1 WHERE to_regclass('_sqlx_migrations') IS NOT NULL",
+        false => "SELECT 1 FROM sqlite_schema WHERE name = '_sqlx_migrations'",
     };
-    let url = database.url("ro")?;
-    let connecting = tokio::time::timeout(CONNECT_PATIENCE, AnyConnection::connect(&url));
-    let mut connection = connecting.await.map_err(std::io::Error::from)??;
-    let mut version = 0;
-    if connection.fetch_optional(has_migrations).await?.is_some() {
-        let newest = sqlx::query_scalar("SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations");
-        version = newest.fetch_one(&mut connection).await?;
+    if connection.fetch_optional(has_migrations).await?.is_none() {
+        return Ok(0);
     }
-    connection.close().await?;
-    Ok(version)
+    let all = sqlx::query_as("SELECT version, description FROM _sqlx_migrations ORDER BY version");
+    let all: Vec<(i64, String)> = all.fetch_all(connection).await?;
+    if all.first().is_some_and(|(_, name)| name != MIGRATIONS[0].0) {
+        return Err(sqlx::Error::InvalidArgument("it belongs to another program".to_owned()));
+    }
+    Ok(all.last().map_or(0, |(version, _)| *version))
+}
+
+pub(crate) fn is_postgres(connection: &AnyConnection) -> bool {
+    connection.backend_name() == "PostgreSQL"
 }

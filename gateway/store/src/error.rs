@@ -18,6 +18,10 @@ pub enum StoreError {
     )]
     Newer { database: String, found: i64, known: i64 },
 
+    #[error("another gateway is using this database. Stop it first: run `hexis down` there.")]
+    InUse,
+    #[error("the backup does not fit the schema that it names: {0}")]
+    Misfit(String),
     #[error("there is no node {0}. To see the nodes, run: hexis node status")]
     NoNode(String),
     #[error("the node {0} was revoked. To pair that machine again, run `hexis node reset` on it.")]

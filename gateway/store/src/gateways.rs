@@ -18,7 +18,7 @@ use crate::{Store, StoreError};
 /// In base64 and with its address, it fits a notification's 8,000 bytes.
 pub const MAX_DATAGRAM: u16 = 5900;
 const DECIDED: &str = "hexis_decided";
-const NAME: &str = "hexis gateway ";
+pub(crate) const NAME: &str = "hexis gateway ";
 /// A frozen or unreachable gateway then counts as gone. Before PostgreSQL 14, TCP must notice.
 const SILENCE: &str = "SELECT set_config(name, '15s', false) FROM pg_settings \
                        WHERE name = 'idle_session_timeout'";

@@ -255,6 +255,28 @@ async fn fire(
         Action::RunAlias { .. } if schedule.job.is_some() => runs = 0i64,
         Action::RunAlias { .. } => schedule.job = Some(JobId::random()),
     }
+    advance(database, &schedule, runs, now).await
+}
+
+/// Passes over the runs that came due since a backup, which the gateway of that time may have made.
+pub(crate) async fn skip_missed_runs(
+    database: &mut AnyConnection,
+    now: Timestamp,
+) -> sqlx::Result<()> {
+    for schedule in due(&mut *database, now, i64::MAX).await? {
+        if matches!(schedule.action, Action::RunAlias { .. }) {
+            advance(database, &schedule, 0, now).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn advance(
+    database: &mut AnyConnection,
+    schedule: &Schedule,
+    runs: i64,
+    now: Timestamp,
+) -> sqlx::Result<()> {
     // To the millisecond, as it is stored, or it could stay due.
     let next = schedule.timing.next(schedule.next_at.unwrap_or(now), &schedule.zone(), now);
     let next = next.map(Timestamp::as_millisecond).filter(|next| *next > now.as_millisecond());

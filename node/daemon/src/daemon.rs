@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::journal::Journal;
 use crate::link::{Link, Node};
-use crate::runner::{Notary, Runner};
+use crate::runner::{Notary, Runner, environment};
 use crate::{Gateway, LinkState, LivePolicy, NodeError, NodeHome, Report, voice};
 
 /// How long a stopping daemon waits for the gateway to take its last results. They are in the
@@ -57,6 +57,7 @@ pub async fn run(
         policy,
         runner: Arc::new(runner),
         state: watch::Sender::new(LinkState::Connecting(None)),
+        gateway_version: watch::Sender::default(),
         connection: watch::Sender::default(),
         stopping: CancellationToken::new(),
     };
@@ -126,16 +127,30 @@ async fn narrate(
     show_code: fn(&Pending),
 ) -> Infallible {
     let (pid, started) = (std::process::id(), Timestamp::now());
-    let mut states = node.state.subscribe();
-    let mut told = None;
+    let (mut states, mut versions) = (node.state.subscribe(), node.gateway_version.subscribe());
+    let (mut told, mut published) = (None, None);
     loop {
         let link = states.borrow_and_update().clone();
+        let report = Report {
+            pid,
+            started,
+            background,
+            link: link.clone(),
+            version: hexis_protocol::VERSION.to_owned(),
+            gateway_version: versions.borrow_and_update().clone(),
+            environment: environment::inherited()
+                .into_iter()
+                .filter_map(|(name, value)| {
+                    Some((name.into_string().ok()?, value.into_string().ok()?))
+                })
+                .collect(),
+        };
+        if published.replace(report.clone()).as_ref() != Some(&report)
+            && let Err(error) = lock.publish(&report)
+        {
+            tracing::warn!("{error}");
+        }
         if told.as_ref() != Some(&link) {
-            if let Err(error) =
-                lock.publish(&Report { pid, started, background, link: link.clone() })
-            {
-                tracing::warn!("{error}");
-            }
             match &link {
                 LinkState::Connecting(None) => {}
                 LinkState::Connecting(Some(why)) => {
@@ -155,6 +170,9 @@ async fn narrate(
             }
             told = Some(link);
         }
-        let _ = states.changed().await;
+        tokio::select! {
+        _ = states.changed() => {}
+        _ = versions.changed() => {}
+        }
     }
 }

@@ -94,6 +94,16 @@ pub enum NodeError {
     Revoked(String),
 }
 
+impl NodeError {
+    /// Whether only a person can mend it, so that starting the daemon again would be in vain.
+    pub fn is_final(&self) -> bool {
+        matches!(
+            self,
+            Self::Rejected(_) | Self::Revoked(_) | Self::NoGateway | Self::NotInitialised
+        )
+    }
+}
+
 fn pid_of(pid: Option<u32>) -> String {
     pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default()
 }

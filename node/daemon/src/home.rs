@@ -174,11 +174,11 @@ impl NodeHome {
         self.folder.parent().unwrap_or(&self.folder)
     }
 
-    pub(crate) fn voice(&self) -> VoiceHome {
+    pub fn voice(&self) -> VoiceHome {
         VoiceHome::new(self.hexis_home())
     }
 
-    pub(crate) fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         &self.folder
     }
 

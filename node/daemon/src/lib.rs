@@ -22,3 +22,6 @@ pub use home::{Gateway, Identity, NodeHome};
 pub use live_policy::LivePolicy;
 pub use policy_file::PolicyFile;
 pub use report::{LinkState, Report};
+pub use runner::environment::{
+    complete as complete_environment, inherited as inherited_environment,
+};

@@ -57,6 +57,10 @@ impl LivePolicy {
         Ok(self.refresh()?.policy.enabled().iter().filter_map(obstacle).collect())
     }
 
+    pub fn current(&self) -> Result<NodePolicy, NodeError> {
+        Ok(self.refresh()?.policy.clone())
+    }
+
     /// The argv that `call` would run, or why it would not, for the node's owner.
     pub fn check(&self, call: &Call) -> Result<Result<Vec<String>, String>, NodeError> {
         self.refresh()?;

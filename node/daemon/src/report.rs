@@ -1,16 +1,23 @@
 //! What the running daemon tells other commands on the same machine.
 
+use std::collections::BTreeMap;
+
 use hexis_protocol::message::{Pending, Welcome};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
     pub pid: u32,
     pub started: Timestamp,
     /// Whether `hexis up` started it, and so `hexis down` stops it.
     pub background: bool,
     pub link: LinkState,
+    pub version: String,
+    /// That of the gateway which last welcomed it.
+    pub gateway_version: Option<String>,
+    /// What its jobs inherit.
+    pub environment: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -35,6 +35,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + 
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// `hexis` passes its words on as they are. Speech belongs to the node, and to no instance.
+    #[arg(short, long, global = true, hide = true)]
+    instance: Option<String>,
 }
 
 fn main() -> ExitCode {

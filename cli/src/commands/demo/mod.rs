@@ -21,17 +21,17 @@ use crate::table::Table;
 const NOTE: &str = "The model is scripted, and no provider is contacted. The gateway is real, in a temporary folder. Your own data is not touched.";
 
 #[derive(Serialize)]
-struct Report {
+pub struct Report {
     ok: bool,
     model: &'static str,
-    proofs: Vec<Proof>,
+    pub proofs: Vec<Proof>,
 }
 
 #[derive(Serialize)]
-struct Proof {
-    name: &'static str,
-    ok: bool,
-    detail: String,
+pub struct Proof {
+    pub name: &'static str,
+    pub ok: bool,
+    pub detail: String,
 }
 
 pub fn run(format: Format) -> Result<ExitCode> {
@@ -47,7 +47,7 @@ pub fn run(format: Format) -> Result<ExitCode> {
     Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn prove(changes: &[Change]) -> Result<Report> {
+pub fn prove(changes: &[Change]) -> Result<Report> {
     let (folder, runtime) = (tempfile::tempdir()?, tokio::runtime::Runtime::new()?);
     let (instance, workspace) = (
         Instance::new(&folder.path().join("home"), Default::default()),

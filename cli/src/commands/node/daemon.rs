@@ -8,8 +8,8 @@ use hexis_protocol::{Address, Fingerprint, JoinUrl};
 use tokio::runtime::Builder;
 
 use crate::Result;
+use crate::background::{self, Mode};
 use crate::home::Home;
-use crate::service::Mode;
 use crate::table::list;
 use crate::terminal::Person;
 
@@ -35,19 +35,50 @@ impl Serve {
         // Parsed here, since clap would repeat an invite's secret in its error.
         let urls =
             self.gateway.iter().map(|url| Ok(url.parse()?)).collect::<Result<Vec<JoinUrl>>>()?;
-        let background = self.mode.background;
         let gateway = home.node.target(&urls, ask_to_trust);
-        self.mode.serve(&home.node.log_path(), Builder::new_current_thread(), async |shutdown| {
-            let options = Options {
-                gateway: gateway?,
-                invite: urls.into_iter().find_map(|url| url.invite),
-                once: self.once,
-                background,
-                show_code: if background { log_code } else { print_code },
-            };
-            Ok(hexis_daemon::run(&home.node, options, shutdown).await?)
-        })
+        let invite = urls.into_iter().find_map(|url| url.invite);
+        let show_code = if self.mode.background { log_code } else { print_code };
+        let (once, background) = (self.once, self.mode.background);
+        serve(
+            home,
+            &self.mode,
+            gateway.map(|gateway| Options { gateway, invite, once, background, show_code }),
+        )
     }
+}
+
+/// Runs the daemon under a service manager, which starts it again after any failure.
+pub fn serve_supervised(home: &Home) -> Result {
+    let gateway = home.node.target(&[], ask_to_trust);
+    let options = |gateway| Options {
+        gateway,
+        invite: None,
+        once: false,
+        background: false,
+        show_code: log_code,
+    };
+    serve(home, &Mode::FOREGROUND, gateway.map(options))
+}
+
+fn serve(home: &Home, mode: &Mode, options: Result<Options>) -> Result {
+    mode.serve(&home.node.log_path(), Builder::new_current_thread(), async |shutdown| {
+        Ok(hexis_daemon::run(&home.node, options?, shutdown).await?)
+    })
+}
+
+/// Starts the daemon in the background for `urls`, and waits until `ready`.
+pub fn start(home: &Home, urls: &str, ready: impl Fn() -> Result<bool>) -> Result {
+    background::start(
+        home,
+        &home.node.log_path(),
+        |hexis| hexis.args(["node", "run"]).env(GATEWAY_VARIABLE, urls),
+        |_| ready(),
+    )
+}
+
+/// A daemon that somebody runs in the foreground is theirs to stop.
+pub fn stop(home: &Home) -> Result<bool> {
+    background::stop(&home.node.daemon(), |daemon| daemon.background.then_some(daemon.pid))
 }
 
 pub fn pause(home: &Home, paused: bool) -> Result {
@@ -65,8 +96,8 @@ fn ask_to_trust(address: &Address) -> Result<Fingerprint> {
     let person = Person::present(
         "An address alone has no fingerprint to check. Use the whole URL from `hexis gateway url`.",
     )?;
-    let runtime = Builder::new_current_thread().enable_all().build()?;
-    let fingerprint = runtime.block_on(hexis_protocol::dial::discover(address))?;
+    let fingerprint =
+        crate::block_on(async { Ok(hexis_protocol::dial::discover(address).await?) })?;
     tell!("The gateway at {address} has the fingerprint\n  {fingerprint}");
     person.confirm("Does `hexis gateway url` on the gateway end in exactly that?")?;
     Ok(fingerprint)

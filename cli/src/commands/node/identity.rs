@@ -5,7 +5,7 @@ use hexis_protocol::NodeName;
 
 use crate::home::Home;
 use crate::terminal::Yes;
-use crate::{Result, service};
+use crate::{Result, background};
 
 #[derive(clap::Args)]
 pub struct Reset {
@@ -58,7 +58,7 @@ impl Reset {
 }
 
 fn stop_daemon(home: &Home) -> Result {
-    if service::stop(&home.node.daemon(), |daemon| Some(daemon.pid))? {
+    if background::stop(&home.node.daemon(), |daemon| Some(daemon.pid))? {
         tell!("Stopped the node's daemon.");
     }
     Ok(())

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 use hexis_protocol::{Alias, Capability, NodeName, ServerName};
 use hexis_voice_contract::args::WakeCommand;
 
-pub use self::daemon::GATEWAY_VARIABLE;
+pub use self::daemon::{GATEWAY_VARIABLE, serve_supervised, start, stop};
 pub use self::identity::init;
 pub use self::run::Run;
 pub use self::status::describe_link;

@@ -2,15 +2,16 @@
 
 use std::process::ExitCode;
 
-use clap::{Args, FromArgMatches};
+use clap::{Args, Parser};
 use hexis_protocol::{Call, Capability};
 
 use super::arguments::AliasCall;
 use super::capture::Destination;
 use super::fan_out::Fleet;
 use super::invoke::{EXIT_STATUS, JobOptions, invoke};
-use crate::Result;
+use crate::commands::Command;
 use crate::home::Home;
+use crate::{Cli, Result};
 
 #[derive(Args)]
 #[command(
@@ -36,7 +37,7 @@ impl Run {
         }
         let node = self.words.remove(0);
         if self.words.first().is_some_and(|word| word.starts_with('-')) {
-            self = self.with_flags_after_the_node()?;
+            self = self.with_flags_after_the_node(home)?;
         }
         if self.words.is_empty() {
             return Err(
@@ -56,12 +57,16 @@ impl Run {
     }
 
     /// The parser stops at the first word, which may be an alias. Without the node, it reads on.
-    fn with_flags_after_the_node(&self) -> Result<Self> {
-        let mut typed: Vec<_> = std::env::args_os().skip(1).collect();
+    fn with_flags_after_the_node(&self, home: &Home) -> Result<Self> {
+        let mut typed: Vec<_> = std::env::args_os().collect();
         typed.remove(typed.len() - self.words.len() - 1);
-        let parser = Self::augment_args(clap::Command::new("run").bin_name("hexis run"));
-        let again = match parser.try_get_matches_from(typed) {
-            Ok(matches) => Self::from_arg_matches(&matches)?,
+        let again = match Cli::try_parse_from(typed) {
+            Ok(Cli { command: Command::Run(again), instance })
+                if instance.as_ref().is_none_or(|name| name == home.instance.name()) =>
+            {
+                again
+            }
+            Ok(_) => return Err("--instance goes before the node".into()),
             Err(help) if !help.use_stderr() => help.exit(),
             Err(error) => {
                 return Err(error.to_string().trim_start_matches("error: ").trim_end().into());

@@ -53,7 +53,9 @@ impl From<StoreError> for ApiError {
         use StoreError::*;
         match error {
             Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "disk_full", error),
-            Unavailable(_) | CannotOpen { .. } | Newer { .. } => Self::unavailable(error),
+            Unavailable(_) | CannotOpen { .. } | Newer { .. } | InUse | Misfit(_) => {
+                Self::unavailable(error)
+            }
             NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
             | NoCall(_) | NoGrant(_) | NoGoal(_) | NoSchedule(_) | NoItem(_) | NoOperator(_) => {
                 Self::not_found(error)
@@ -103,7 +105,7 @@ impl From<ConfigError> for ApiError {
     fn from(error: ConfigError) -> Self {
         use ConfigError::*;
         match error {
-            NoSetting(_) | NoServer(_) => Self::not_found(error),
+            NoSetting { .. } | NoServer(_) => Self::not_found(error),
             BadValue { .. } | BadKey(_) | NoSecret { .. } | Server(_) => Self::invalid(error),
             _ => Self::conflict("not_set_up", error),
         }

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod audit;
+mod backup;
 mod chat;
 mod config;
 mod error;
@@ -37,51 +38,30 @@ use hexis_memory::Memories;
 use hexis_mesh::Mesh;
 use hexis_policy::pairing::{DEFAULT_INVITE_LIFETIME, MAX_INVITE_LIFETIME};
 use hexis_policy::scope::Scope;
+use hexis_protocol::JoinUrl;
 use hexis_protocol::limits::MAX_FRAME;
-use hexis_protocol::{JoinUrl, Secret};
 use jiff::Timestamp;
 use tokio::sync::RwLock;
 
 use self::error::ApiError;
 pub use self::openapi::document;
 pub(crate) use self::operators::serve as serve_operators;
-use crate::{Instance, Running};
+use crate::{Instance, Running, Settings};
 
 pub(crate) struct Api {
-    mesh: Arc<Mesh>,
-    memories: Arc<Memories>,
-    brain: Arc<Brain>,
-    instance: Instance,
-    running: Running,
-    url: JoinUrl,
+    pub mesh: Arc<Mesh>,
+    pub memories: Arc<Memories>,
+    pub brain: Arc<Brain>,
+    pub instance: Instance,
+    pub settings: Settings,
+    pub running: Running,
+    pub url: JoinUrl,
     /// The digest of the CLI's token. That token belongs to the folder, not to the database.
-    cli_token: RwLock<String>,
+    pub cli_token: RwLock<String>,
 }
 
 type Shared = axum::extract::State<Arc<Api>>;
 type Answer<T> = Result<axum::Json<T>, ApiError>;
-
-impl Api {
-    pub fn new(
-        mesh: Arc<Mesh>,
-        memories: Arc<Memories>,
-        brain: Arc<Brain>,
-        instance: Instance,
-        running: Running,
-        url: JoinUrl,
-        cli_token: &Secret,
-    ) -> Self {
-        Self {
-            mesh,
-            memories,
-            brain,
-            instance,
-            running,
-            url,
-            cli_token: RwLock::new(cli_token.digest()),
-        }
-    }
-}
 
 /// With the paths that it has.
 pub(crate) fn router(api: Api) -> (Router, Vec<String>) {

@@ -12,8 +12,8 @@ use hexis_policy::scope::Scope::{self, Admin, Read, Run};
 use super::chat::EVENTS;
 use super::openapi::{Draft, Signature};
 use super::{
-    Api, approvals, audit, chat, config, goals, heartbeat, inbox, jobs, memories, nodes, operators,
-    plugins, schedules, servers, skills, status, tokens, tools,
+    Api, approvals, audit, backup, chat, config, goals, heartbeat, inbox, jobs, memories, nodes,
+    operators, plugins, schedules, servers, skills, status, tokens, tools,
 };
 use crate::model::stream::CONTENT_TYPE as JOB_STREAM;
 
@@ -121,6 +121,8 @@ pub(super) fn all() -> Vec<Route> {
         route(Admin, GET, "/operators", operators::list, "The keys that operate from other machines"),
         route(Admin, POST, "/operators", operators::invite, "Make a single-use URL for `hexis login`"),
         route(Admin, DELETE, "/operators/{name}", operators::revoke, "Cut an operator's key off for good"),
+        route(Admin, GET, "/backup", backup::download, "A backup, which holds the gateway's key").gives("application/gzip"),
+        route(Admin, POST, "/database/check", backup::check_database, "Look for damage in the database"),
         route(Admin, GET, "/log", status::log, "The gateway's log"),
     ]
 }

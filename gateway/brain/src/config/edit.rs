@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use hexis_files::{self as files, FileError};
-use hexis_protocol::text;
+use hexis_protocol::{spelling, text};
 use serde_json::{Value as Json, json};
 use toml_edit::{Array, DocumentMut, Item, Table, Value};
 
@@ -127,15 +127,23 @@ fn fill_tools(all: &mut Json, settings: &Settings) {
 }
 
 fn lookup<'a>(all: &'a Json, key: &str) -> Result<&'a Json, ConfigError> {
-    let found = key.split('.').try_fold(all, |group, name| group.get(name));
-    found.ok_or_else(|| ConfigError::NoSetting(text::quote(key)))
+    key.split('.').try_fold(all, |group, name| {
+        let siblings = group.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+        let unknown = || ConfigError::NoSetting {
+            asked: text::quote(key),
+            hint: spelling::hint(name, siblings),
+        };
+        group.get(name).ok_or_else(unknown)
+    })
 }
 
 /// What `typed` means for this setting: a list, a number or a switch where it takes one, else text.
 fn value_for(key: &str, typed: &str) -> Result<Value, ConfigError> {
     let literal = typed.trim().parse::<Value>().ok();
     let plain = match lookup(&shape(key), key)? {
-        Json::Object(_) => return Err(ConfigError::NoSetting(text::quote(key))),
+        Json::Object(_) => {
+            return Err(ConfigError::NoSetting { asked: text::quote(key), hint: String::new() });
+        }
         Json::Array(_) => {
             Array::from_iter(typed.split(',').map(str::trim).filter(|word| !word.is_empty())).into()
         }
@@ -153,7 +161,7 @@ fn value_for(key: &str, typed: &str) -> Result<Value, ConfigError> {
     };
     let refuse = |why: toml::de::Error| ConfigError::BadValue {
         key: key.to_owned(),
-        why: why.message().replace("expected i64", "expected a whole number"),
+        why: spelling::improve(why.message()).replace("expected i64", "expected a whole number"),
     };
     why.map(refuse).map_or(Ok(plain), Err)
 }

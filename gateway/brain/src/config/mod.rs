@@ -55,8 +55,8 @@ pub enum ConfigError {
     BadKey(String),
     #[error("nothing takes a key called {asked}. These do: {known}.")]
     NoSecret { asked: String, known: String },
-    #[error("there is no setting {0}. To see them, run: hexis config show")]
-    NoSetting(String),
+    #[error("there is no setting {asked}.{hint} To see them, run: hexis config show")]
+    NoSetting { asked: String, hint: String },
     #[error("{key} was left as it is: {why}")]
     BadValue { key: String, why: String },
     #[error("{0}")]

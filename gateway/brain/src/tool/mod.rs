@@ -153,7 +153,8 @@ pub(crate) struct BuiltIn {
 pub(crate) fn built_in(name: &str) -> Result<&'static BuiltIn, String> {
     REGISTRY.iter().find(|tool| tool.name == name).ok_or_else(|| {
         let known = text::join(REGISTRY.iter().map(|tool| tool.name));
-        format!("there is no tool {}. There are: {known}.", text::quote(name))
+        let hint = hexis_protocol::spelling::hint(name, REGISTRY.iter().map(|tool| tool.name));
+        format!("there is no tool {}.{hint} There are: {known}.", text::quote(name))
     })
 }
 

@@ -14,7 +14,7 @@ pub fn find(name: &str) -> Result<String, String> {
     let beside = OWN_FOLDER.as_ref().and_then(|folder| which::which(folder.join(name)).ok());
     let found = beside.or_else(|| which::which(name).ok().filter(|path| path.is_absolute()));
     found.and_then(|path| path.into_os_string().into_string().ok()).ok_or_else(|| {
-        format!("{name} is not installed on the node. Put it beside hexis, as `make install` does.")
+        format!("{name} is not installed on the node. Install the package hexis-desktop, or put it beside hexis.")
     })
 }
 

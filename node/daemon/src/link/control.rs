@@ -77,6 +77,9 @@ async fn listen(node: &Node, mut receive: RecvStream) -> Result<Infallible, Fram
                 drop(node.state.send_replace(LinkState::Online(welcome)))
             }
             GatewayEvent::Forget(job) => node.runner.forget(job),
+            GatewayEvent::Version(version) => {
+                drop(node.gateway_version.send_replace(Some(version.chars().take(64).collect())))
+            }
         }
     }
     Err(io::Error::from(io::ErrorKind::UnexpectedEof).into())

@@ -27,6 +27,7 @@ pub(crate) struct Node {
     pub policy: Arc<LivePolicy>,
     pub runner: Arc<Runner>,
     pub state: watch::Sender<LinkState>,
+    pub gateway_version: watch::Sender<Option<String>>,
     /// The latest connection, which may have closed.
     pub connection: watch::Sender<Option<Connection>>,
     pub stopping: CancellationToken,

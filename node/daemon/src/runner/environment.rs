@@ -2,7 +2,7 @@
 //! it comes from the gateway but the job's id.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -11,7 +11,7 @@ use std::time::Duration;
 use hexis_policy::Permit;
 use tokio::process::Command;
 
-pub(super) type Environment = BTreeMap<OsString, OsString>;
+pub type Environment = BTreeMap<OsString, OsString>;
 
 pub(super) const JOB_ID: &str = "HEXIS_JOB_ID";
 
@@ -52,23 +52,32 @@ const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const SYSTEMD_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(super) async fn build(permit: &Permit) -> Environment {
-    let inherit = |name: &&str| Some((OsString::from(name), std::env::var_os(name)?));
-    let mut environment = Environment::from([("PATH".into(), DEFAULT_PATH.into())]);
-    environment.extend(ACCOUNT.iter().chain(DESKTOP).filter_map(inherit));
-    if ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| inherit(name).is_none()) {
-        environment.extend(later_desktop().await);
-    }
+    let mut environment = complete(inherited()).await;
     environment.extend(permit.env().iter().map(|(name, value)| (name.into(), value.into())));
     environment
 }
 
+/// The variables of this process that a job would get.
+pub fn inherited() -> Environment {
+    let inherit = |name: &&str| Some((OsString::from(name), std::env::var_os(name)?));
+    ACCOUNT.iter().chain(DESKTOP).filter_map(inherit).collect()
+}
+
+/// A job's environment under a daemon that has `inherited`.
+pub async fn complete(mut inherited: Environment) -> Environment {
+    inherited.entry("PATH".into()).or_insert(DEFAULT_PATH.into());
+    let has_display =
+        ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| inherited.contains_key(OsStr::new(name)));
+    if let Some(runtime) = inherited.get(OsStr::new("XDG_RUNTIME_DIR")).filter(|_| !has_display) {
+        inherited.extend(later_desktop(runtime.into()).await);
+    }
+    inherited
+}
+
 /// The variables of a desktop that this account started after the daemon, as happens to a service.
 /// Desktops announce themselves to systemd; a Wayland socket is enough for those that do not.
-async fn later_desktop() -> Environment {
+async fn later_desktop(runtime: PathBuf) -> Environment {
     let mut found = Environment::new();
-    let Some(runtime) = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from) else {
-        return found;
-    };
     let wayland = sockets(&runtime).filter(|name| name.starts_with("wayland-")).min();
     // Asking costs a process, which a headless machine should not pay for every job.
     let any_display = wayland.is_some() || sockets(Path::new("/tmp/.X11-unix")).next().is_some();

@@ -1,6 +1,6 @@
 //! The jobs that a node holds. They outlive the link that they came over.
 
-mod environment;
+pub(crate) mod environment;
 mod errand;
 mod job;
 mod notary;

@@ -1,5 +1,6 @@
 //! A command parses, calls and prints.
 
+mod check;
 mod devices;
 mod say;
 mod setup;
@@ -22,6 +23,10 @@ pub enum Command {
     /// As `hexis node wake` and `hexis node talk`
     #[command(subcommand)]
     Node(NodeCommand),
+    /// Load the chosen models, for `hexis doctor`
+    CheckModels,
+    /// Name the chosen microphone without opening it, for `hexis doctor`
+    CheckMicrophone,
     /// Listen and speak for the daemon, until stdin closes
     Serve {
         /// `voice.turn` is enabled. Without this the microphone never opens
@@ -51,6 +56,8 @@ impl Command {
             },
             Self::Node(NodeCommand::Wake(command)) => wake::run(home, command),
             Self::Node(NodeCommand::Talk) => talk::run(home),
+            Self::CheckModels => check::models(home),
+            Self::CheckMicrophone => check::microphone(home),
             Self::Serve { turns } => crate::serve::run(home, turns),
         }
     }

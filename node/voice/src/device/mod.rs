@@ -81,7 +81,7 @@ pub fn play(
 }
 
 impl Kind {
-    fn absent(self, name: Option<&str>) -> DeviceError {
+    pub fn absent(self, name: Option<&str>) -> DeviceError {
         name.map_or(DeviceError::None(self), |name| DeviceError::Missing(self, name.to_owned()))
     }
 

@@ -22,7 +22,7 @@ use crate::Result;
 use crate::home::Home;
 use crate::log_file::LogFile;
 
-const START_PATIENCE: Duration = Duration::from_secs(60);
+pub const START_PATIENCE: Duration = Duration::from_secs(60);
 /// Above the longest that ending jobs and saying goodbye can take.
 const STOP_PATIENCE: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(10);
@@ -100,7 +100,7 @@ pub fn start(
     ready: impl Fn(u32) -> Result<bool>,
 ) -> Result {
     let mut command = Command::new(std::env::current_exe()?);
-    configure(&mut command).arg("--background").env(Home::VARIABLE, &home.folder).current_dir("/");
+    configure(&mut command).arg("--background").envs(home.variables()).current_dir("/");
     let mut child = command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())

@@ -1,0 +1,117 @@
+//! The agent: its settings, its models and its tools.
+
+use std::net::TcpStream;
+use std::time::Duration;
+
+use hexis_api::model::{Plugin, Server};
+use hexis_brain::tool::ToolInfo;
+use hexis_memory::Model;
+use serde_json::Value;
+
+use super::findings::{Findings, edit};
+use crate::Result;
+use crate::client::Client;
+use crate::commands::config;
+use crate::home::Home;
+use crate::login::Login;
+
+const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Tools are tried through the gateway, whose environment is the one that counts.
+pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Option<()> {
+    let (is_here, files) = (matches!(Login::of(&home.instance), Ok(None)), home.instance.config());
+    if is_here {
+        embeddings(found, home);
+    }
+    let problems = match client {
+        Some(_) => found.pass("agent.settings", config::problems(home), "hexis logs gateway")?,
+        None => is_here.then(|| files.problems())?,
+    };
+    for problem in &problems {
+        let named = ["secrets.toml", "mcp.toml"].map(|name| home.instance.folder().join(name));
+        let file = named
+            .into_iter()
+            .find(|file| problem.contains(&*file.to_string_lossy()))
+            .unwrap_or(files.settings_path());
+        found.fail("agent.settings", problem, &edit(&file));
+    }
+    let settings = home.setup().and_then(|setup| setup.show(false)).ok()?;
+    match (settings["llm"]["provider"].as_str(), settings["llm"]["model"].as_str()) {
+        _ if !problems.is_empty() => {}
+        (Some(provider), Some(model)) => found.ok("agent.settings", format!("{provider}, {model}")),
+        _ => found.warn("agent.settings", "the agent has no model yet", &home.command("init")),
+    }
+    tools(found, home, client?, &settings);
+    extensions(found, home, client?);
+    if let Some(url) = files.load().ok()?.settings.web.searxng_url.filter(|_| is_here) {
+        let sockets = url.0.socket_addrs(|| None).unwrap_or_default();
+        let answers = sockets
+            .iter()
+            .any(|socket| TcpStream::connect_timeout(socket, CONNECT_PATIENCE).is_ok());
+        let host = url.0.host_str().unwrap_or_default();
+        let result = if answers {
+            Ok(format!("{host} answers"))
+        } else {
+            Err(format!("{host} does not answer"))
+        };
+        found.judge("tool.web_search", result, &home.command("config set web.searxng_url URL"));
+    }
+    Some(())
+}
+
+pub fn ask_model(found: &mut Findings, home: &Home) {
+    let ask = || -> Result {
+        match Client::if_running(&home.instance)? {
+            Some(client) => Ok(client.patient().post_and_open("/config/probe", &()).map(drop)?),
+            None => home.setup()?.probe(),
+        }
+    };
+    found.judge("agent.llm", ask().map(|()| "the model answers"), &home.command("init"));
+}
+
+fn embeddings(found: &mut Findings, home: &Home) {
+    let (name, model, pull) = ("agent.embeddings", Model::new(home.cache()), "hexis memory pull");
+    if model.is_intact() {
+        found.ok(name, Model::NAME);
+    } else if model.is_present() {
+        found.fail(name, format!("the model in {} is damaged", model.folder().display()), pull);
+    } else {
+        found.warn(name, "without the model, recall finds only the very words", pull);
+    }
+}
+
+/// A tool that is on only by default, and was never set up, is no failure.
+fn tools(found: &mut Findings, home: &Home, client: &Client, settings: &Value) {
+    let all: Vec<ToolInfo> =
+        found.pass("agent.tools", client.all("/tools"), "hexis logs gateway").unwrap_or_default();
+    let (ready, unready): (Vec<_>, Vec<_>) =
+        all.iter().filter(|tool| tool.terms.enabled).partition(|tool| tool.unavailable.is_none());
+    found.ok("agent.tools", format!("{} are ready", ready.len()));
+    for tool in unready {
+        let (name, why) =
+            (format!("tool.{}", tool.name), tool.unavailable.as_deref().unwrap_or_default());
+        let disable = home.command(&format!("tools disable {}", tool.name));
+        if settings["tools"]["enabled"][tool.key()] == true {
+            found.fail(&name, why, &disable);
+        } else if !tool.name.contains("skill") {
+            found.warn(&name, why, &disable);
+        }
+    }
+}
+
+fn extensions(found: &mut Findings, home: &Home, client: &Client) {
+    for Server { name, .. } in client.all("/servers").unwrap_or_default() {
+        let tools = client.patient().all::<ToolInfo>(&format!("/servers/{name}/tools"));
+        let fix = home.command(&format!("tools add-mcp --replace {name} COMMAND"));
+        found.judge(
+            &format!("mcp.{name}"),
+            tools.map(|tools| format!("its tools: {}", tools.len())),
+            &fix,
+        );
+    }
+    for Plugin { name, error, .. } in client.patient().all("/plugins").unwrap_or_default() {
+        let file = home.instance.config().plugins().path().join(&name).join(format!("{name}.py"));
+        let fix = format!("{}; {}", edit(&file), home.command("plugins reload"));
+        found.judge(&format!("plugin.{name}"), error.map_or(Ok("loaded"), Err), &fix);
+    }
+}

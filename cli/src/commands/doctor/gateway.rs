@@ -1,0 +1,179 @@
+//! The gateway: its key, its database, its address and its nodes.
+
+use std::io::ErrorKind;
+use std::net::{SocketAddr, TcpListener, UdpSocket};
+
+use hexis_api::model::{Node, Status};
+use hexis_api::{Running, Settings};
+use hexis_protocol::dial::discover;
+use hexis_protocol::{JoinUrl, VERSION};
+
+use super::findings::{Findings, edit};
+use super::host;
+use crate::client::Client;
+use crate::commands::{gateway, instance};
+use crate::home::Home;
+use crate::login::Login;
+use crate::table::{clip, list};
+use crate::{Result, block_on};
+
+/// Returns a client, if the gateway answers.
+pub fn here(found: &mut Findings, home: &Home) -> Option<Client> {
+    let (instance, restore) = (&home.instance, home.command("restore BACKUP"));
+    let settings = gateway::settings(home, std::env::var(gateway::DATABASE_VARIABLE).ok())
+        .and_then(|it| Ok(instance.check(&it).map(|()| it)?));
+    let settings = found.pass("gateway.flags", settings, &edit(&instance.settings_path()));
+    if let Some(Some(fingerprint)) = found.pass("gateway.key", instance.fingerprint(), &restore) {
+        found.ok("gateway.key", fingerprint);
+    }
+    let Some(running) =
+        found.pass("gateway.process", instance.gateway().holder(), &home.command("up"))?
+    else {
+        found.fail("gateway.process", "it is not running", &home.command("up"));
+        stopped(found, home, &settings?);
+        return None;
+    };
+    let restart = format!("{}; {}", home.command("down"), home.command("up"));
+    let client = found.pass("gateway.process", Client::connect(instance), &restart)?;
+    found.ok("gateway.process", format!("pid {}, with its API on {}", running.pid, running.api));
+    host::version(found, "gateway.version", &running.version, &restart);
+    if !instance.has_gateway() {
+        found.fail(
+            "gateway.key",
+            "its file is gone, and the next start would make another",
+            &restore,
+        );
+    }
+    database(
+        found,
+        home,
+        &running.database,
+        client.patient().post_and_open("/database/check", &()).map(drop).map_err(Into::into),
+    );
+    let nodes = nodes(found, &client, &running.version);
+    reach(found, home, &running, &nodes);
+    Some(client)
+}
+
+pub fn afar(found: &mut Findings, home: &Home, login: &Login) -> Option<Client> {
+    let ask = || -> Result<(Status, Client)> {
+        let client = Client::connect(&home.instance)?;
+        Ok((client.get("/status")?, client))
+    };
+    let (status, client) =
+        found.pass("gateway.login", ask(), "hexis doctor    # on the gateway")?;
+    found.ok("gateway.login", format!("{} answers, over UDP", login.address));
+    host::peer_version(found, "gateway.version", "the gateway", &status.version, VERSION);
+    database(
+        found,
+        home,
+        &status.database,
+        client.patient().post_and_open("/database/check", &()).map(drop).map_err(Into::into),
+    );
+    nodes(found, &client, &status.version);
+    Some(client)
+}
+
+/// What would keep it from starting.
+fn stopped(found: &mut Findings, home: &Home, settings: &Settings) {
+    if let (true, Ok(named)) = (home.instance.has_gateway(), home.instance.database(settings)) {
+        database(found, home, &named.to_string(), block_on(async { Ok(named.check().await?) }));
+    }
+    let (listen, api) = (settings.listen(), settings.api());
+    for (flag, address, bound) in [
+        ("listen", listen, UdpSocket::bind(listen).map(drop)),
+        ("api", api, TcpListener::bind(api).map(drop)),
+    ] {
+        let other = match &bound {
+            Err(error) if error.kind() == ErrorKind::AddrNotAvailable => SocketAddr::new(
+                if flag == "api" { [127, 0, 0, 1] } else { [0; 4] }.into(),
+                address.port(),
+            ),
+            _ => SocketAddr::new(
+                address.ip(),
+                instance::free_address(home).map_or(0, |free| free.port()),
+            ),
+        };
+        let result = bound
+            .map(|()| format!("{address} is free"))
+            .map_err(|error| format!("cannot listen on {address}: {error}"));
+        found.judge(
+            &format!("gateway.{flag}"),
+            result,
+            &home.command(&format!("up --{flag} {other}")),
+        );
+    }
+}
+
+fn database(found: &mut Findings, home: &Home, name: &str, checked: Result) {
+    let fix = if name.starts_with("sqlite") {
+        home.command("restore BACKUP")
+    } else {
+        format!("sudo systemctl start postgresql    # or: {}", home.command("up --database URL"))
+    };
+    found.judge("gateway.database", checked.map(|()| name), &fix);
+}
+
+/// Dials the join URL as a node would. Only a node can tell whether the way from it is open too.
+fn reach(found: &mut Findings, home: &Home, running: &Running, nodes: &[Node]) {
+    let (listen, port) = (running.listen, running.listen.port());
+    let open = home.command(&format!("up --listen 0.0.0.0:{port} --advertise HOST"));
+    match nodes.iter().find(|node| !node.address.ip().to_canonical().is_loopback()) {
+        _ if !listen.ip().is_loopback() => found.ok("gateway.listen", listen),
+        Some(node) => found.fail(
+            "gateway.listen",
+            format!("{listen} is loopback, so {} cannot connect", node.name),
+            &open,
+        ),
+        None => found.warn(
+            "gateway.listen",
+            format!("{listen} is loopback, so only this machine can join"),
+            &open,
+        ),
+    }
+    let Ok(JoinUrl { address, .. }) = running.url.parse() else { return };
+    let result = match block_on(async { Ok(discover(&address).await?) }) {
+        Ok(fingerprint) if fingerprint == running.fingerprint => {
+            Ok(format!("{address} answers from here"))
+        }
+        Ok(_) => Err(format!("the join URL's {address} leads to another gateway")),
+        Err(_) => Err(format!(
+            "the join URL's {address} does not answer from here. The name or port is wrong, or a firewall blocks UDP"
+        )),
+    };
+    found.judge("gateway.udp", result, &home.command("up --advertise HOST"));
+}
+
+fn nodes(found: &mut Findings, client: &Client, version: &str) -> Vec<Node> {
+    const THERE: &str = "hexis doctor    # on that node";
+    let nodes: Vec<Node> =
+        found.pass("gateway.nodes", client.all("/nodes"), "hexis logs gateway").unwrap_or_default();
+    let named = |is_so: &dyn Fn(&Node) -> bool| {
+        let names: Vec<_> =
+            nodes.iter().filter(|node| is_so(node)).map(|node| &node.name).collect();
+        (!names.is_empty()).then(|| clip(list(names), 200))
+    };
+    match named(&|node| !node.online) {
+        _ if nodes.is_empty() => found.warn("gateway.nodes", "it has none", "hexis node invite"),
+        Some(names) => found.warn("gateway.nodes", format!("offline: {names}"), THERE),
+        None => found.ok("gateway.nodes", format!("{} online", nodes.len())),
+    }
+    if let Some(names) = named(&|node| node.problem.is_some()) {
+        found.fail("gateway.nodes", format!("a broken policy on: {names}"), THERE);
+    }
+    let others: std::collections::BTreeSet<_> = nodes
+        .iter()
+        .map(|node| node.version.as_str())
+        .filter(|theirs| *theirs != version)
+        .collect();
+    for theirs in others {
+        host::peer_version(
+            found,
+            "gateway.peers",
+            &named(&|node| node.version == theirs).unwrap_or_default(),
+            theirs,
+            version,
+        );
+    }
+    nodes
+}

@@ -1,0 +1,144 @@
+//! The node: its key, its policy, and its link.
+
+use std::path::Path;
+
+use hexis_daemon::{Gateway, LinkState, LivePolicy, Report};
+use hexis_policy::Rule;
+use hexis_protocol::Capability;
+use hexis_protocol::dial::discover;
+
+use super::findings::{Findings, edit, word};
+use super::{desktop, host};
+use crate::block_on;
+use crate::home::Home;
+use crate::service::Service;
+
+const JOIN: &str = "hexis node run --gateway URL";
+
+pub fn check(found: &mut Findings, home: &Home) -> Option<()> {
+    let identity = found.pass("node.key", home.node.identity(), "hexis node reset")?;
+    found.ok("node.key", format!("{}, {}", identity.name, identity.id()));
+    let report = home.node.daemon().holder().ok().flatten();
+    match found.pass("node.gateway", home.node.gateway(), "hexis node leave") {
+        Some(Some(gateway)) => {
+            reach(found, &gateway);
+            daemon(found, home, report.as_ref());
+        }
+        Some(None) => found.fail("node.gateway", "it has joined none", JOIN),
+        None => {}
+    }
+    if home.node.is_paused() {
+        found.warn("node.paused", "nothing runs", "hexis node resume");
+    }
+    let live = LivePolicy::new(&home.node, &identity.key);
+    let policy = found.pass("node.policy", live.current(), &edit(&home.node.policy().path()))?;
+    found.ok("node.policy", format!("it enables {}", crate::table::list(policy.enabled())));
+    for (name, rule) in policy.rules() {
+        program(found, home, &name, rule);
+    }
+    let obstacles = live.obstacles().unwrap_or_default();
+    for (capability, why) in &obstacles {
+        let own = why.rsplit_once("On the node, run: ");
+        let (why, fix) =
+            own.unwrap_or((why, "sudo apt install ./hexis-desktop_*.deb    # or: make install"));
+        found.fail(&format!("node.{capability}"), why.trim_end(), fix);
+    }
+    let needs_display = |capability: &Capability| {
+        [Capability::SCREEN_CAPTURE, Capability::SYSTEM_NOTIFY].contains(&capability.as_str())
+    };
+    if policy.enabled().iter().any(needs_display)
+        && !obstacles.iter().any(|(capability, _)| needs_display(capability))
+    {
+        desktop::display(found, home);
+    }
+    Some(())
+}
+
+/// The handshake alone, with a key of no account, so that the daemon's link is not displaced.
+fn reach(found: &mut Findings, gateway: &Gateway) {
+    let mut faults = Vec::new();
+    for address in &gateway.addresses {
+        match block_on(async { Ok(discover(address).await?) }) {
+            Ok(key) if key == gateway.fingerprint => {
+                return found.ok("node.udp", format!("{address} answers, with the pinned key"));
+            }
+            Ok(key) => faults.push((
+                format!("{address} has the key {}, and not the pinned one", key.short()),
+                format!("hexis node leave; {JOIN}"),
+            )),
+            Err(why) => faults.push((
+                why.to_string(),
+                format!(
+                    "hexis up --listen 0.0.0.0:{0}; sudo ufw allow {0}/udp    # on the gateway",
+                    address.port()
+                ),
+            )),
+        }
+    }
+    for (why, fix) in faults {
+        found.fail("node.udp", why, &fix);
+    }
+}
+
+fn daemon(found: &mut Findings, home: &Home, report: Option<&Report>) {
+    let restart = match home.instance.settings().is_ok_and(|settings| settings.node == Some(true)) {
+        _ if Service::node(home).is_installed() => "hexis service restart node".to_owned(),
+        true => format!("{}; {}", home.command("down"), home.command("up")),
+        false => "hexis node run".to_owned(),
+    };
+    let Some(report) = report else {
+        return found.fail("node.daemon", "it is not running", &restart);
+    };
+    let approve = |code| format!("hexis node pairing approve {code}    # on the gateway");
+    match &report.link {
+        LinkState::Connecting(_) => {
+            found.fail("node.daemon", "it runs, and is offline", "hexis logs node")
+        }
+        LinkState::Pending(pending) => {
+            found.fail("node.daemon", "it waits to be paired", &approve(&pending.code))
+        }
+        LinkState::Online(welcome) => {
+            found.ok("node.daemon", format!("pid {}, online as {}", report.pid, welcome.name));
+            for pending in &welcome.pending {
+                found.warn(
+                    "node.daemon",
+                    format!("{} waits for approval", crate::table::list(&pending.capabilities)),
+                    &approve(&pending.code),
+                );
+            }
+        }
+    }
+    host::version(found, "node.version", &report.version, &restart);
+    if let Some(theirs) = &report.gateway_version {
+        host::peer_version(found, "node.peer", "the gateway", theirs, &report.version);
+    }
+}
+
+fn program(found: &mut Findings, home: &Home, name: &str, rule: &Rule) {
+    let (spec, check) = (rule.spec(), &format!("alias.{name}"));
+    let program = Path::new(spec.argv.first().map_or("", String::as_str));
+    let shown = program.display();
+    if !program.is_file() {
+        found.fail(
+            check,
+            format!("{shown} is gone. Install it again, or name another program"),
+            &edit(&home.node.policy().path()),
+        );
+    } else if which::which(program).is_err() {
+        found.fail(
+            check,
+            format!("{shown} is not executable"),
+            &format!("chmod u+x {}", word(program)),
+        );
+    } else if let Some(folder) =
+        spec.cwd.as_deref().map(Path::new).filter(|folder| !folder.is_dir())
+    {
+        found.fail(
+            check,
+            format!("its folder {} is gone", folder.display()),
+            &format!("mkdir -p {}", word(folder)),
+        );
+    } else {
+        found.ok(check, shown);
+    }
+}

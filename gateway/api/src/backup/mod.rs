@@ -1,0 +1,61 @@
+//! A backup: JSON lines in gzip, whose checksum finds damage. `docs/running.md` has the format.
+
+mod read;
+mod restore;
+mod write;
+
+use std::path::PathBuf;
+
+use hexis_audit::Head;
+use hexis_protocol::Fingerprint;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use self::read::check;
+pub use self::restore::{Trusted, clone, reset, restore};
+pub use self::write::stream;
+use crate::Settings;
+
+const FORMAT: u32 = 1;
+const KEY: &str = "gateway.key";
+/// What a backup holds of the instance's folder.
+const FILES: [&str; 7] =
+    [KEY, "port", "config.toml", "secrets.toml", "mcp.toml", "skills", "plugins"];
+
+/// The first line.
+#[derive(Serialize, Deserialize)]
+pub struct Label {
+    #[serde(flatten)]
+    versions: Versions,
+    pub made_at: Timestamp,
+    pub fingerprint: Fingerprint,
+    audit: Head,
+    /// Without the database, which belongs to the machine.
+    settings: Settings,
+}
+
+/// The part of the label that no later format changes.
+#[derive(Serialize, Deserialize)]
+struct Versions {
+    hexis_backup: u32,
+    schema: i64,
+    version: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Line {
+    File {
+        path: PathBuf,
+        executable: bool,
+        base64: String,
+    },
+    Table {
+        name: String,
+        columns: Vec<String>,
+    },
+    /// Of the latest table.
+    Row(Vec<Value>),
+    End,
+}

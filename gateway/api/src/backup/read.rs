@@ -1,0 +1,87 @@
+//! Reading a backup, which may be damaged or not be one.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Component, Path, PathBuf};
+
+use flate2::read::MultiGzDecoder;
+use hexis_files::FileError;
+use hexis_protocol::text;
+use serde::de::DeserializeOwned;
+
+use super::{FILES, FORMAT, Label, Line, Versions};
+use crate::GatewayError;
+
+/// Above the largest skill's largest file, in base64.
+const MAX_LINE: u64 = 256 << 20;
+
+pub(super) struct Reader {
+    path: PathBuf,
+    lines: BufReader<MultiGzDecoder<File>>,
+    line: Vec<u8>,
+}
+
+/// Reads all of a backup, and changes nothing.
+pub fn check(path: &Path) -> Result<Label, GatewayError> {
+    let (mut reader, label) = Reader::open(path)?;
+    while reader.next()?.is_some() {}
+    Ok(label)
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<(Self, Label), GatewayError> {
+        let file = File::open(path).map_err(FileError::of("read", path))?;
+        let mut reader = Self {
+            path: path.to_owned(),
+            lines: BufReader::new(MultiGzDecoder::new(file)),
+            line: Vec::new(),
+        };
+        reader.advance()?;
+        let Versions { hexis_backup, schema, version } = reader.parse()?;
+        if hexis_backup > FORMAT || schema > hexis_store::SCHEMA {
+            return Err(GatewayError::NewerBackup(text::escape(&version)));
+        }
+        let label = reader.parse()?;
+        Ok((reader, label))
+    }
+
+    /// `None` at the end, once the checksum has held.
+    pub fn next(&mut self) -> Result<Option<Line>, GatewayError> {
+        if !self.advance()? {
+            return Err(self.damaged("it is cut short"));
+        }
+        match self.parse()? {
+            Line::End if self.advance()? => Err(self.damaged("it goes on after its end")),
+            Line::End => Ok(None),
+            Line::File { path, .. } if !is_own(&path) => {
+                Err(self.damaged("it has a file that is not Hexis's"))
+            }
+            line => Ok(Some(line)),
+        }
+    }
+
+    /// The length of the latest line.
+    pub fn weight(&self) -> usize {
+        self.line.len()
+    }
+
+    pub fn damaged(&self, why: impl ToString) -> GatewayError {
+        GatewayError::DamagedBackup { path: self.path.clone(), why: why.to_string() }
+    }
+
+    fn advance(&mut self) -> Result<bool, GatewayError> {
+        self.line.clear();
+        let read = self.lines.by_ref().take(MAX_LINE).read_until(b'\n', &mut self.line);
+        Ok(read.map_err(|error| self.damaged(error))? > 0)
+    }
+
+    /// The parser's own message is left out, since it may quote a key.
+    fn parse<T: DeserializeOwned>(&self) -> Result<T, GatewayError> {
+        serde_json::from_slice(&self.line).map_err(|_| self.damaged("a line of it cannot be read"))
+    }
+}
+
+fn is_own(path: &Path) -> bool {
+    FILES.iter().any(|name| path.starts_with(name))
+        && path.components().all(|part| matches!(part, Component::Normal(_)))
+}

@@ -1,0 +1,210 @@
+//! Replacing what an instance holds. All is made ready beside it first, so a failure changes nothing.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hexis_brain::config::ConfigFiles;
+use hexis_files::{self as files, FileError};
+use hexis_protocol::Keypair;
+use hexis_store::{Database, Node, Operator, Restore, SCHEMA, Store, StoredGrant, Token};
+use jiff::Timestamp;
+use tempfile::TempDir;
+
+use super::read::Reader;
+use super::{FILES, KEY, Line};
+use crate::{GatewayError, Instance, Settings};
+
+const BATCH_ROWS: usize = 100;
+const BATCH_BYTES: usize = 4 << 20;
+/// What a clone keeps: what the agent knows, and nothing that lets anybody in or acts on a node.
+const CLONED: [&str; 6] =
+    ["memories", "memory_vectors", "conversations", "messages", "beats", "goals"];
+
+/// Whom a restored gateway lets in, and what it lets the agent do unasked.
+pub struct Trusted {
+    pub nodes: Vec<Node>,
+    pub operators: Vec<Operator>,
+    pub tokens: Vec<Token>,
+    pub grants: Vec<StoredGrant>,
+}
+
+/// Where a database's new contents are written. An SQLite file is made anew and then moved into
+/// place, so that a damaged one is no obstacle.
+struct Replacement {
+    store: Store,
+    file: Option<(TempDir, PathBuf)>,
+}
+
+/// `own` are the instance's settings. The addresses that nodes know come from the backup.
+pub async fn restore(
+    backup: &Path,
+    instance: &Instance,
+    own: Settings,
+) -> Result<Trusted, GatewayError> {
+    let _alone = instance.lock()?;
+    let (mut reader, label) = Reader::open(backup)?;
+    let (staged, first) = stage_files(&mut reader, instance)?;
+    let key = files::read(&staged.path().join(KEY))?.and_then(|pem| Keypair::from_pem(&pem).ok());
+    let key = key.ok_or_else(|| reader.damaged("it has no key"))?;
+    let Settings { listen, advertise, .. } = label.settings.clone();
+    let settings = Settings { listen, advertise, ..own.over(label.settings) };
+    instance.check(&settings)?;
+
+    let database = Replacement::open(&instance.database(&settings)?, &key).await?;
+    let mut tables = database.store.begin_restore(label.versions.schema).await?;
+    load(&mut reader, first, &mut tables, |_| true).await?;
+    tables.commit(Some((label.made_at, label.audit)), Timestamp::now()).await?;
+    let store = &database.store;
+    let trusted = Trusted {
+        nodes: store.nodes().await?,
+        operators: store
+            .operators()
+            .await?
+            .into_iter()
+            .filter(|operator| !operator.revoked)
+            .collect(),
+        tokens: store.tokens().await?,
+        grants: store.grants(Timestamp::now()).await?,
+    };
+    database.finish(instance).await?;
+    move_files(&staged, instance)?;
+    instance.remember(&settings)?;
+    Ok(trusted)
+}
+
+/// Fills a new instance with what the agent in `backup` knows, under a key of its own.
+pub async fn clone(backup: &Path, instance: &Instance) -> Result<(), GatewayError> {
+    let _alone = instance.lock()?;
+    let (mut reader, label) = Reader::open(backup)?;
+    let (staged, first) = stage_files(&mut reader, instance)?;
+    for name in [KEY, "port"] {
+        files::remove(&staged.path().join(name))?;
+    }
+    // A copy must not spend money by itself, and has no node to notify.
+    let quiet = [("heartbeat.enabled", None), ("notify.nodes", None)];
+    ConfigFiles::new(staged.path()).change(&quiet)?;
+    move_files(&staged, instance)?;
+    let database =
+        Replacement::open(&instance.database(&instance.settings()?)?, &instance.key()?).await?;
+    let mut tables = database.store.begin_restore(label.versions.schema).await?;
+    load(&mut reader, first, &mut tables, |table| CLONED.contains(&table)).await?;
+    tables.commit(None, Timestamp::now()).await?;
+    database.finish(instance).await
+}
+
+/// Empties the database. The key and the settings stay.
+pub async fn reset(instance: &Instance, settings: &Settings) -> Result<(), GatewayError> {
+    let _alone = instance.lock()?;
+    let database = Replacement::open(&instance.database(settings)?, &instance.key()?).await?;
+    database.store.begin_restore(SCHEMA).await?.commit(None, Timestamp::now()).await?;
+    database.finish(instance).await
+}
+
+/// Writes the backup's files into a temporary folder, and returns the line that follows them.
+fn stage_files(
+    reader: &mut Reader,
+    instance: &Instance,
+) -> Result<(TempDir, Option<Line>), GatewayError> {
+    let staged = folder_in(instance.folder())?;
+    loop {
+        let line = reader.next()?;
+        let Some(Line::File { path, executable, base64 }) = line else { return Ok((staged, line)) };
+        let path = staged.path().join(path);
+        files::create_dir(path.parent().unwrap_or(staged.path()))?;
+        files::create(
+            &path,
+            &BASE64_STANDARD.decode(base64).map_err(|error| reader.damaged(error))?,
+        )?;
+        if executable {
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o700))
+                .map_err(FileError::of("write", &path))?;
+        }
+    }
+}
+
+fn move_files(staged: &TempDir, instance: &Instance) -> Result<(), FileError> {
+    // It is in no backup, and is still of use on this machine.
+    let venv = |folder: &Path| folder.join("plugins/.venv");
+    let _ = fs::rename(venv(instance.folder()), venv(staged.path()));
+    for name in FILES {
+        let (from, to) = (staged.path().join(name), instance.folder().join(name));
+        files::remove_all(&to)?;
+        if from.exists() {
+            fs::rename(&from, &to).map_err(FileError::of("write", &to))?;
+        }
+    }
+    Ok(())
+}
+
+async fn load(
+    reader: &mut Reader,
+    mut next: Option<Line>,
+    tables: &mut Restore<'_>,
+    wanted: fn(&str) -> bool,
+) -> Result<(), GatewayError> {
+    while let Some(line) = next {
+        let Line::Table { name, columns } = line else {
+            return Err(reader.damaged("its lines are out of order"));
+        };
+        if wanted(&name) {
+            tables.clear(&name).await?;
+        }
+        next = reader.next()?;
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        while let Some(Line::Row(row)) = next {
+            rows.push(row);
+            bytes += reader.weight();
+            next = reader.next()?;
+            if rows.len() == BATCH_ROWS
+                || bytes > BATCH_BYTES
+                || !matches!(next, Some(Line::Row(_)))
+            {
+                let batch = std::mem::take(&mut rows);
+                bytes = 0;
+                if wanted(&name) {
+                    tables.insert(&name, &columns, batch).await?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Replacement {
+    async fn open(database: &Database, key: &Keypair) -> Result<Self, GatewayError> {
+        let Database::Sqlite(target) = database else {
+            return Ok(Self { store: Store::open_to_replace(database, key).await?, file: None });
+        };
+        let target = target.canonicalize().unwrap_or_else(|_| target.clone());
+        let folder = folder_in(target.parent().unwrap_or(&target))?;
+        let store =
+            Store::open_to_replace(&Database::Sqlite(folder.path().join("db")), key).await?;
+        Ok(Self { store, file: Some((folder, target)) })
+    }
+
+    async fn finish(self, instance: &Instance) -> Result<(), GatewayError> {
+        self.store.settle().await?;
+        self.store.close().await;
+        if let Some((folder, target)) = self.file {
+            // A log of the old file would be replayed into the new one.
+            for suffix in ["-wal", "-shm"] {
+                let mut beside = target.clone().into_os_string();
+                beside.push(suffix);
+                files::remove(beside.as_ref())?;
+            }
+            fs::rename(folder.path().join("db"), &target)
+                .map_err(FileError::of("write", &target))?;
+        }
+        Ok(instance.record_paths().iter().try_for_each(|path| files::remove_all(path))?)
+    }
+}
+
+fn folder_in(parent: &Path) -> Result<TempDir, FileError> {
+    let private = fs::Permissions::from_mode(0o700);
+    tempfile::Builder::new()
+        .permissions(private)
+        .tempdir_in(parent)
+        .map_err(FileError::of("write in", parent))
+}

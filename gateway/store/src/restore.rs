@@ -1,0 +1,185 @@
+//! Replacing all of a database with a dump's rows, in one transaction.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hexis_audit::{Event, Head};
+use hexis_protocol::{JobState, Keypair, text};
+use jiff::Timestamp;
+use serde_json::Value;
+use sqlx::any::AnyArguments;
+use sqlx::{AnyConnection, Arguments, AssertSqlSafe, Executor, query, query_scalar, query_with};
+
+use crate::audit::Exclusive;
+use crate::database::{SCHEMA, schema_version};
+use crate::dump::{Kind, TABLES, Table, tables};
+use crate::{Database, GatewayId, Store, StoreError, beats, gateways, job_states, schedules};
+
+const UNFINISHED: &str =
+    "the gateway was restored from a backup that was made before this job ended";
+
+/// Nothing has changed until [`Self::commit`].
+pub struct Restore<'a> {
+    store: &'a Store,
+    transaction: Exclusive<'a>,
+    tables: Vec<Table>,
+}
+
+impl Store {
+    /// Opens a database whose contents are about to go, and so migrates nothing.
+    pub async fn open_to_replace(database: &Database, key: &Keypair) -> Result<Self, StoreError> {
+        database.create().map_err(|error| database.cannot_open(error.into()))?;
+        database.schema().await?;
+        Self::connect(database, key).await.map_err(|error| database.cannot_open(error))
+    }
+
+    /// Moves all of SQLite's log into its file. Closing would too, but says nothing of a full disk.
+    pub async fn settle(&self) -> Result<(), StoreError> {
+        if !self.postgres {
+            self.writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").await?;
+        }
+        Ok(())
+    }
+
+    /// Begins with empty tables, as the version `schema` had them.
+    pub async fn begin_restore(&self, schema: i64) -> Result<Restore<'_>, StoreError> {
+        let mut transaction = self.exclusive().await?;
+        if self.postgres {
+            let sql = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND starts_with(application_name, $1)";
+            if query(sql).bind(gateways::NAME).fetch_optional(&mut *transaction).await?.is_some() {
+                return Err(StoreError::InUse);
+            }
+        }
+        // Without a schema of Hexis's, tables with these names are somebody else's.
+        if schema_version(&mut transaction).await? > 0 {
+            for table in TABLES.iter().rev().chain(&["memory_words", "_sqlx_migrations"]) {
+                transaction.execute(AssertSqlSafe(format!("DROP TABLE IF EXISTS {table}"))).await?;
+            }
+        }
+        self.migrate(&mut transaction, schema).await?;
+        Ok(Restore { store: self, tables: tables(&mut transaction).await?, transaction })
+    }
+}
+
+impl Restore<'_> {
+    /// Removes what a migration put into `table`.
+    pub async fn clear(&mut self, table: &str) -> Result<(), StoreError> {
+        let sql = format!("DELETE FROM {}", self.table(table)?.name);
+        Ok(self.transaction.execute(AssertSqlSafe(sql)).await.map(drop)?)
+    }
+
+    /// At most a few hundred rows at a time.
+    pub async fn insert(
+        &mut self,
+        table: &str,
+        columns: &[String],
+        rows: Vec<Vec<Value>>,
+    ) -> Result<(), StoreError> {
+        let table = self.table(table)?;
+        let misfit =
+            |what: &str| StoreError::Misfit(format!("{} in {}", text::quote(what), table.name));
+        let kind = |name: &String| {
+            table.columns.iter().find(|(known, _)| known == name).ok_or_else(|| misfit(name))
+        };
+        let kinds = columns.iter().map(kind).collect::<Result<Vec<_>, _>>()?;
+        let (mut arguments, mut tuples) = (AnyArguments::default(), Vec::new());
+        for row in rows {
+            let first = arguments.len() + 1;
+            if row.len() != kinds.len() {
+                return Err(misfit("a row"));
+            }
+            for ((name, kind), value) in kinds.iter().zip(row) {
+                bind(&mut arguments, *kind, value).ok_or_else(|| misfit(name))?;
+            }
+            tuples.push(format!(
+                "({})",
+                text::join((first..=arguments.len()).map(|place| format!("${place}")))
+            ));
+        }
+        let sql = format!(
+            "INSERT INTO {} ({}) VALUES {}",
+            table.name,
+            columns.join(", "),
+            tuples.join(", ")
+        );
+        Ok(query_with(AssertSqlSafe(sql), arguments)
+            .execute(&mut *self.transaction)
+            .await
+            .map(drop)?)
+    }
+
+    /// Migrates the rows, and ends whatever was under way or permitted once when they were dumped.
+    /// With `origin`, the time and the chain's end then, the audit chain says so.
+    pub async fn commit(
+        mut self,
+        origin: Option<(Timestamp, Head)>,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        let transaction = &mut self.transaction;
+        if self.store.postgres {
+            continue_sequences(transaction).await?;
+        }
+        self.store.migrate(transaction, SCHEMA).await?;
+        if let Some((backed_up_at, head)) = origin {
+            transaction.go_on_from(head);
+            transaction.log(Event::Restoration { backed_up_at }, now).await?;
+        }
+        let sql = "SELECT node_id FROM jobs WHERE state = 'queued' UNION SELECT node_id FROM jobs WHERE state = 'running'";
+        for node in query_scalar::<_, String>(sql).fetch_all(&mut **transaction).await? {
+            let node = node.parse().map_err(|_| StoreError::Misfit("a job's node".to_owned()))?;
+            for from in [JobState::Queued, JobState::Running] {
+                job_states::settle_all(transaction, node, from, JobState::Unknown, UNFINISHED, now)
+                    .await?;
+            }
+        }
+        for gateway in query_scalar("SELECT DISTINCT gateway FROM beats WHERE ending IS NULL")
+            .fetch_all(&mut **transaction)
+            .await?
+        {
+            beats::interrupt(transaction, GatewayId(gateway), now).await?;
+        }
+        let void = "UPDATE calls SET decision = 'withdrawn', decided_at = $1 \
+                    WHERE decision = 'waiting' OR (decision = 'approved' AND deferred IS NOT NULL)";
+        query(void).bind(now.as_millisecond()).execute(&mut **transaction).await?;
+        // The marks of forgotten memories serve running gateways only, and their numbers may come again.
+        let tidy = "UPDATE calls SET deferred = 'filed' WHERE deferred IS NOT NULL; \
+                    DELETE FROM invites; DELETE FROM operator_invites; DELETE FROM memory_vectors WHERE vector IS NULL; \
+                    UPDATE schedules SET job_id = NULL WHERE job_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = job_id)";
+        transaction.execute(tidy).await?;
+        schedules::skip_missed_runs(transaction, now).await?;
+        Ok(self.transaction.commit().await?)
+    }
+
+    fn table(&self, name: &str) -> Result<&Table, StoreError> {
+        let found = self.tables.iter().find(|table| table.name == name);
+        found.ok_or_else(|| StoreError::Misfit(format!("the table {}", text::quote(name))))
+    }
+}
+
+/// `None` for a value of another kind.
+fn bind(arguments: &mut AnyArguments, kind: Kind, value: Value) -> Option<()> {
+    let added = match (kind, value) {
+        (Kind::Integer, Value::Null) => arguments.add(None::<i64>),
+        (Kind::Real, Value::Null) => arguments.add(None::<f64>),
+        (Kind::Text, Value::Null) => arguments.add(None::<String>),
+        (Kind::Bytes, Value::Null) => arguments.add(None::<Vec<u8>>),
+        (Kind::Integer, value) => arguments.add(value.as_i64()?),
+        (Kind::Real, value) => arguments.add(value.as_f64()?),
+        (Kind::Text, Value::String(text)) => arguments.add(text),
+        (Kind::Bytes, Value::String(text)) => arguments.add(BASE64_STANDARD.decode(text).ok()?),
+        _ => return None,
+    };
+    added.ok()
+}
+
+/// PostgreSQL's counters know nothing of rows that brought their own numbers.
+async fn continue_sequences(database: &mut AnyConnection) -> sqlx::Result<()> {
+    let sql = "SELECT table_name::text, column_name::text FROM information_schema.columns \
+               WHERE table_schema = current_schema() AND is_identity = 'YES'";
+    let counted: Vec<(String, String)> = sqlx::query_as(sql).fetch_all(&mut *database).await?;
+    for (table, column) in counted.iter().filter(|(table, _)| TABLES.contains(&table.as_str())) {
+        let sql = format!(
+            "SELECT setval(pg_get_serial_sequence('{table}', '{column}'), MAX({column})) FROM {table}"
+        );
+        database.execute(AssertSqlSafe(sql)).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! What `hexis doctor` asks of this helper. Each check prints one line, or fails.
+
+use crate::Result;
+use crate::device::{self, Kind};
+use crate::home::Home;
+use crate::serve::Kit;
+
+pub fn models(home: &Home) -> Result {
+    let settings = home.voice.settings()?;
+    Kit::load(home, &settings, true)?.wake.transpose()?;
+    say!("Whisper {} and {} load", settings.whisper, settings.voice);
+    Ok(())
+}
+
+pub fn microphone(home: &Home) -> Result {
+    let (kind, chosen) = (Kind::Microphone, home.voice.settings()?.input);
+    let found = device::list()?.into_iter().find(|device| {
+        device.kind == kind && chosen.as_ref().map_or(device.default, |name| *name == device.name)
+    });
+    say!("{} is there", found.ok_or_else(|| kind.absent(chosen.as_deref()))?.name);
+    Ok(())
+}
