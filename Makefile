@@ -10,7 +10,7 @@ LINTERS := $(CARGO_TARGET_DIR)/linters
 NODE_BIN := $(LINTERS)/node_modules/.bin
 PROGRAMS := hexis hexis-screen hexis-voice
 
-.PHONY: docs build up install test lint bench fuzz
+.PHONY: docs build up install packages test lint bench fuzz
 
 build:
 	scripts/install-packages build
@@ -24,9 +24,14 @@ install: build
 	install $(foreach program,$(PROGRAMS),"$(CARGO_TARGET_DIR)/release/$(program)") "$(BIN)"
 	@case ":$$PATH:" in *":$(BIN):"*) ;; *) echo 'Add it to your PATH: export PATH="$(BIN):$$PATH"' ;; esac
 
+packages: build
+	rm -rf dist
+	packaging/build "$(CARGO_TARGET_DIR)/release" dist
+
 # The pages of the manual that the program writes. Tests fail while they are out of date.
 docs:
 	cargo run --locked --quiet --bin hexis -- api --openapi > docs/openapi.json
+	cargo run --locked --quiet --bin hexis -- man --markdown > docs/commands.md
 
 test:
 	scripts/install-packages test
@@ -36,7 +41,7 @@ lint:
 	scripts/install-packages test
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* packaging/build packaging/stage packaging/try
 	python3 -m venv "$(LINTERS)"
 	"$(LINTERS)/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 	"$(LINTERS)/bin/ruff" check --no-cache

@@ -23,6 +23,8 @@ mod server;
 #[cfg(target_os = "linux")]
 pub mod speech;
 #[cfg(target_os = "linux")]
+pub mod systemd;
+#[cfg(target_os = "linux")]
 pub mod world;
 
 use std::thread;

@@ -227,7 +227,7 @@ impl Service {
         let (log, began) = (self.log_path(), Instant::now());
         let read = log.metadata().map_or(0, |file| file.len());
         MANAGER.start(&self.name)?;
-        while self.holder()?.is_none() {
+        while !self.is_serving()? {
             let said =
                 files::read_log(&log, read, usize::MAX).map(|it| it.lines).unwrap_or_default();
             let why = said.iter().find_map(|line| Some(line.split_once(FAILURE)?.1.to_owned()));
@@ -262,6 +262,15 @@ impl Service {
         Ok(match self.part {
             Part::Node => self.home.node.daemon().holder()?.map(|report| report.pid),
             _ => self.home.instance.gateway().holder()?.map(|running| running.pid),
+        })
+    }
+
+    /// A node that its gateway will turn away for good holds its lock until it is told so.
+    fn is_serving(&self) -> Result<bool> {
+        Ok(match self.part {
+            Part::Node => (self.home.node.daemon().holder()?)
+                .is_some_and(|report| report.link != hexis_daemon::LinkState::Connecting(None)),
+            _ => self.holder()?.is_some(),
         })
     }
 

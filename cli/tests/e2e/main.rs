@@ -25,6 +25,7 @@ mod paths;
 mod peers;
 mod policy;
 mod processes;
+mod running;
 mod screen;
 mod unattended;
 mod voice;

@@ -11,8 +11,8 @@ use super::{Ended, Process};
 use crate::wait_until;
 
 pub struct Machine {
-    /// Keeps the machine's mount namespace alive.
-    namespace: Option<Process>,
+    /// What keeps the machine's namespaces alive, and their kinds.
+    namespace: Option<(Process, &'static [&'static str])>,
     env: Vec<(String, String)>,
     folder: TempDir,
 }
@@ -30,13 +30,22 @@ impl Machine {
 
     /// A machine whose processes alone see the mounts that the shell script `mounts` makes.
     pub fn with_mounts(mounts: &str) -> Self {
+        Self::in_namespaces(&["--mount"], mounts)
+    }
+
+    /// A machine whose only network is a loopback of its own, so that every port is free.
+    pub fn with_own_network() -> Self {
+        Self::in_namespaces(&["--mount", "--net"], "PATH=$PATH:/usr/sbin ip link set lo up")
+    }
+
+    fn in_namespaces(kinds: &'static [&'static str], setup: &str) -> Self {
         let mut machine = Self::fresh();
-        let script = format!("{mounts} && echo mounted && exec cat");
+        let script = format!("{setup} && echo entered && exec cat");
         let mut unshare = machine.program("unshare");
-        unshare.args(["--map-root-user", "--mount", "sh", "-c", &script]);
+        unshare.arg("--map-root-user").args(kinds).args(["sh", "-c", &script]);
         let holder = Process::spawn(unshare);
-        holder.await_text("mounted");
-        machine.namespace = Some(holder);
+        holder.await_text("entered");
+        machine.namespace = Some((holder, kinds));
         machine
     }
 
@@ -149,8 +158,8 @@ impl Machine {
     pub fn program(&self, program: &str) -> Command {
         let home = self.folder.path();
         let mut command = Command::new(self.namespace.as_ref().map_or(program, |_| "nsenter"));
-        if let Some(holder) = &self.namespace {
-            command.args(["--user", "--mount", "--preserve-credentials", "--wd", "--target"]);
+        if let Some((holder, kinds)) = &self.namespace {
+            command.args(*kinds).args(["--user", "--preserve-credentials", "--wd", "--target"]);
             command.arg(holder.pid().to_string()).arg(program);
         }
         command.env_clear().env("HOME", home).env("PATH", env::var_os("PATH").unwrap());
@@ -162,8 +171,9 @@ impl Machine {
 impl Drop for Machine {
     /// Ends what `hexis up` left in the background.
     fn drop(&mut self) {
-        if self.path(".hexis/instances/default/gateway.json").exists() {
-            let _ = self.command("down").output();
+        let instances = fs::read_dir(self.path(".hexis/instances")).into_iter().flatten().flatten();
+        for instance in instances.filter(|it| it.path().join("gateway.json").exists()) {
+            let _ = self.command("down -i").arg(instance.file_name()).output();
         }
     }
 }

@@ -1,0 +1,61 @@
+# A GitHub Actions workflow that drafts a release for each tag. To use it, copy it to .github/workflows.
+name: release
+on:
+  push:
+    tags: ["v*"]
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    # The programs need the glibc that they were built with, or a later one.
+    container: rust:1.95-bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - run: make packages
+      - run: apt-get install -y ./dist/hexis_*.deb && packaging/try hexis
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.runner }}
+          path: dist/hexis*
+
+  macos:
+    runs-on: macos-15
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95 && make packages
+      - run: tar -xzf dist/*.tar.gz && packaging/try hexis-*/bin/hexis
+      - uses: actions/upload-artifact@v4
+        with:
+          name: macos
+          path: dist/hexis*
+
+  # Hexis has no native Windows program. This proves the Linux archive under WSL.
+  windows:
+    needs: linux
+    runs-on: windows-2025
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: ubuntu-24.04
+      - run: wsl --install Ubuntu-24.04 --no-launch
+      - run: wsl --distribution Ubuntu-24.04 --user root --exec sh -ec 'tar -xzf hexis-*.tar.gz -C /opt; sh packaging/try /opt/hexis-*/bin/hexis'
+
+  draft:
+    needs: [linux, macos, windows]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: sha256sum hexis* > SHA256SUMS && gh release create "$GITHUB_REF_NAME" --draft --generate-notes ./*
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}
