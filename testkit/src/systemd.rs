@@ -30,9 +30,8 @@ impl Systemd {
         let no_bus = format!("unix:path={folder}/no-bus");
         machine.set_env([("XDG_RUNTIME_DIR", folder), ("DBUS_SYSTEM_BUS_ADDRESS", &no_bus)]);
 
-        let own = machine.shell(
-            "echo $(findmnt -nft cgroup2 -o TARGET)$(sed -n 's/^0:://p' /proc/self/cgroup)",
-        );
+        let own = machine
+            .shell("echo $(findmnt -nft cgroup2 -o TARGET)$(sed -n 's/^0:://p' /proc/self/cgroup)");
         let group = PathBuf::from(own.trim()).join(runtime.path().file_name().unwrap());
         fs::create_dir(&group).expect(
             "a control group of this account's. Try: systemd-run --user --scope -p Delegate=yes make test",

@@ -49,7 +49,8 @@ fn an_instance_moves_to_postgresql_and_back_and_its_node_follows_with_no_pairing
 
     let mut last = None;
     for database in [postgres.url(), "sqlite".to_owned()] {
-        let (machine, said) = moved(last.as_ref().unwrap_or(&gateway), &format!("--database {database}"));
+        let (machine, said) =
+            moved(last.as_ref().unwrap_or(&gateway), &format!("--database {database}"));
         assert!(said.contains("desk") && said.contains("node_invoke"), "{said}");
         machine.give_model();
         machine.ok(&format!("up {flags}"));
@@ -170,7 +171,10 @@ fn a_restore_mends_a_ruined_database_and_leaves_one_that_a_gateway_uses() {
     gateway.ok("memory add 'Kept'");
     gateway.kill();
     gateway.ok("backup copy");
-    gateway.run(&format!("restore copy --yes --database {}", postgres.url())).exited(1).saying("gateway");
+    gateway
+        .run(&format!("restore copy --yes --database {}", postgres.url()))
+        .exited(1)
+        .saying("gateway");
 
     gateway.write(&format!("{}/hexis.db", Gateway::FOLDER), "ruined");
     gateway.ok("restore copy --yes");

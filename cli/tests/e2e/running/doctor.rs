@@ -25,7 +25,9 @@ fn checks(machine: &Machine, flags: &str) -> Vec<Value> {
 fn finding(machine: &Machine, name: &str, status: &str, detail: &str) -> Value {
     let checks = checks(machine, "");
     let fits = |it: &&Value| {
-        it["name"] == name && it["status"] == status && it["detail"].as_str().unwrap().contains(detail)
+        it["name"] == name
+            && it["status"] == status
+            && it["detail"].as_str().unwrap().contains(detail)
     };
     let found = checks.iter().find(fits).cloned();
     found.unwrap_or_else(|| panic!("no {status} {name} with {detail:?} in {:#}", json!(checks)))
@@ -61,8 +63,12 @@ fn a_sound_machine_passes_and_an_empty_one_is_told_where_to_begin() {
     machine.ok(&format!("{} --node", up()));
     machine.ok("node allow hello -- echo hello");
     let said = machine.ok("doctor --demo");
-    for name in ["gateway.database", "gateway.udp", "node.udp", "node.peer", "alias.hello", "demo."] {
-        assert!(said.lines().any(|line| line.contains(name) && line.trim().starts_with("ok")), "{said}");
+    for name in ["gateway.database", "gateway.udp", "node.udp", "node.peer", "alias.hello", "demo."]
+    {
+        assert!(
+            said.lines().any(|line| line.contains(name) && line.trim().starts_with("ok")),
+            "{said}"
+        );
     }
 }
 
@@ -111,7 +117,9 @@ fn a_damaged_or_absent_database_is_found() {
 #[test]
 fn a_node_finds_blocked_udp_a_stopped_daemon_and_other_versions() {
     let (gateway, node, relay) = relayed_mesh();
-    wait_until("the gateway's version", || node.read(".hexis/node/daemon.json").contains(r#""gateway_version":""#).then_some(()));
+    wait_until("the gateway's version", || {
+        node.read(".hexis/node/daemon.json").contains(r#""gateway_version":""#).then_some(())
+    });
     edit_report(&node, ".hexis/node/daemon.json", "gateway_version");
     finding(&node, "node.peer", "warning", "0.0.1");
     edit_report(&node, ".hexis/node/daemon.json", "version");
@@ -165,7 +173,8 @@ fn a_missing_microphone_and_missing_models_are_found() {
     node.ok("node wake setup -y");
     finding(&node, "voice.microphone", "ok", "");
     drop(audio);
-    node.set_env([("XDG_CACHE_HOME", node.path("empty").to_str().unwrap())].map(|(a, b)| (a.to_owned(), b.to_owned())));
+    let empty = node.path("empty");
+    node.set_env([("XDG_CACHE_HOME", empty.to_str().unwrap())]);
     failure(&node, "voice.microphone", "");
     assert!(failure(&node, "voice.models", "").contains("setup"));
 }
@@ -176,7 +185,10 @@ fn the_agent_s_model_and_each_tool_that_cannot_be_reached_are_named() {
     finding(&gateway, "agent.settings", "warning", "no model");
     gateway.ok(&model.init("openai"));
     model.say("Yes").fail(401, &[], json!({"error": {"message": "Bad key"}}));
-    assert!(checks(&gateway, "").iter().all(|it| it["status"] != "failed") && model.requests().is_empty());
+    assert!(
+        checks(&gateway, "").iter().all(|it| it["status"] != "failed")
+            && model.requests().is_empty()
+    );
     for status in ["ok", "failed"] {
         let checks = checks(&gateway, "--llm");
         assert_eq!(checks.iter().find(|it| it["name"] == "agent.llm").unwrap()["status"], status);

@@ -55,7 +55,10 @@ fn a_clone_remembers_and_lets_nobody_in() {
     gateway.ok("config set agent.user_name Owner");
     gateway.ok("instance clone default copy");
     gateway.ok("-i copy up");
-    assert_ne!(gateway.json("-i copy status")["fingerprint"], gateway.json("status")["fingerprint"]);
+    assert_ne!(
+        gateway.json("-i copy status")["fingerprint"],
+        gateway.json("status")["fingerprint"]
+    );
     assert_eq!(column(&gateway, "-i copy memory list", "content"), ["Kept"]);
     assert_eq!(column(&gateway, "-i copy tokens list", "name"), ["cli"]);
     assert_eq!(gateway.ok("-i copy config get agent.user_name"), "Owner");
@@ -69,7 +72,8 @@ fn an_imported_database_is_used_where_it_is_and_outlasts_its_instance() {
     node.join(&gateway);
     let fingerprint = gateway.json("status")["fingerprint"].clone();
     gateway.ok("down");
-    let [file, key] = ["hexis.db", "gateway.key"].map(|name| gateway.path(Gateway::FOLDER).join(name));
+    let [file, key] =
+        ["hexis.db", "gateway.key"].map(|name| gateway.path(Gateway::FOLDER).join(name));
     let import = format!("--database {} --key {}", file.display(), key.display());
     machine.run("instance import old --database missing.db").exited(1).saying("missing.db");
     machine.ok(&format!("instance import old {import}"));

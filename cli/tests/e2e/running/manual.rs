@@ -12,7 +12,8 @@ fn root() -> &'static Path {
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let all = docs.filter(|path| path.extension().is_some_and(|it| it == "md"));
-    all.chain([root().join("README.md")]).map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+    all.chain([root().join("README.md")])
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
 }
 
 #[test]
@@ -28,14 +29,17 @@ fn the_quick_start_works_as_written() {
             home = if place == "desktop" { "desktop" } else { ".hexis" };
             continue;
         }
-        let typed = line.split(" #").next().unwrap().replace("HOST", "localhost").replace("URL", &url);
+        let typed =
+            line.split(" #").next().unwrap().replace("HOST", "localhost").replace("URL", &url);
         let mut shell = machine.program("sh");
         shell.args(["-c", &format!("PATH={folder}:$PATH; exec {typed}")]).env("HEXIS_HOME", home);
         let process = Process::spawn(shell);
         if typed.starts_with("hexis node run") {
             process.await_text("Online");
             daemons.push(process);
-            hexis_testkit::wait_until("both nodes", || (machine.json("status")["nodes_online"] == 2).then_some(()));
+            hexis_testkit::wait_until("both nodes", || {
+                (machine.json("status")["nodes_online"] == 2).then_some(())
+            });
             continue;
         }
         let said = process.wait().exited(0).text();
@@ -63,9 +67,13 @@ fn each_link_leads_to_a_file_and_a_heading() {
             assert!(target.exists(), "{page:?}: {link}");
             let is_it = |line: &str| {
                 let title = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
-                line.starts_with('#') && title.replace(|it: char| !it.is_alphanumeric() && it != '-', "") == anchor
+                line.starts_with('#')
+                    && title.replace(|it: char| !it.is_alphanumeric() && it != '-', "") == anchor
             };
-            assert!(anchor.is_empty() || fs::read_to_string(target).unwrap().lines().any(is_it), "{page:?}: {link}");
+            assert!(
+                anchor.is_empty() || fs::read_to_string(target).unwrap().lines().any(is_it),
+                "{page:?}: {link}"
+            );
         }
     }
 }

@@ -31,7 +31,9 @@ fn a_reset_empties_either_database_and_keeps_the_key_and_the_settings() {
 #[test]
 fn uninstalling_deletes_what_it_names_and_nothing_of_the_user_s() {
     let machine = Machine::fresh();
-    let install = || machine.shell(&format!("mkdir -p bin; cp {} bin; touch bin/hexis-voice", Machine::hexis()));
+    let install = || {
+        machine.shell(&format!("mkdir -p bin; cp {} bin; touch bin/hexis-voice", Machine::hexis()))
+    };
     let installed = |words: &[&str]| {
         let mut command = machine.program(machine.path("bin/hexis").to_str().unwrap());
         command.args(words);

@@ -9,7 +9,12 @@ fn reads_the_same(machine: &Machine, path: &str, clean: &str, line: &str) {
     machine.write(path, clean);
     let (expected, crlf) = (machine.json(line), clean.replace('\n', "\r\n"));
     assert!(expected.to_string().contains(r"One\nTwo"), "{expected}");
-    for saved in [&format!("\u{feff}{clean}"), &crlf, clean.trim_end(), &format!("\u{feff}{}", crlf.trim_end())] {
+    for saved in [
+        &format!("\u{feff}{clean}"),
+        &crlf,
+        clean.trim_end(),
+        &format!("\u{feff}{}", crlf.trim_end()),
+    ] {
         machine.write(path, saved);
         assert_eq!(machine.json(line), expected, "{saved:?}");
     }
@@ -22,9 +27,19 @@ fn a_byte_order_mark_and_line_ends_change_nothing() {
     reads_the_same(&node, Node::POLICY, policy, "node status");
     node.ok("node allow three -- true");
     node.ok("node check two");
-    reads_the_same(&gateway, CONFIG, "[agent]\ninstructions = \"\"\"One\nTwo\"\"\"\n", "config show");
+    reads_the_same(
+        &gateway,
+        CONFIG,
+        "[agent]\ninstructions = \"\"\"One\nTwo\"\"\"\n",
+        "config show",
+    );
     gateway.ok("config set chat.max_steps 3");
-    reads_the_same(&gateway, SKILL, "---\nname: tea\ndescription: Brews.\n---\nOne\nTwo\n", "skills info tea");
+    reads_the_same(
+        &gateway,
+        SKILL,
+        "---\nname: tea\ndescription: Brews.\n---\nOne\nTwo\n",
+        "skills info tea",
+    );
 }
 
 #[test]
@@ -32,7 +47,12 @@ fn a_misspelt_key_is_named_with_the_right_one() {
     let node = Node::init("desk");
     for (path, text, line, right) in [
         (Node::POLICY, "[aliases.a]\nagrv = [\"/bin/true\"]", "node check a", "`argv`?"),
-        (".hexis/node/node.toml", "name = \"desk\"\nhistory_day = 3", "node status", "`history_days`?"),
+        (
+            ".hexis/node/node.toml",
+            "name = \"desk\"\nhistory_day = 3",
+            "node status",
+            "`history_days`?",
+        ),
         (CONFIG, "[chat]\nmax_step = 3", "config show", "`max_steps`?"),
         (".hexis/instances/default/gateway.toml", "lisen = \"127.0.0.1:0\"", "up", "`listen`?"),
     ] {

@@ -16,7 +16,8 @@ fn pids(machine: &Machine) -> Vec<Value> {
 
 fn await_new_pids(machine: &Machine, old: &[Value]) {
     wait_until("both services to run anew", || {
-        let listed: Vec<Value> = serde_json::from_slice(&machine.run("service status --json").stdout).unwrap();
+        let listed: Vec<Value> =
+            serde_json::from_slice(&machine.run("service status --json").stdout).unwrap();
         let is_new = listed.iter().all(|it| it["pid"].is_u64() && !old.contains(&it["pid"]));
         (is_new && machine.run("status").status.success()).then_some(())
     });
@@ -31,7 +32,9 @@ fn services_take_over_from_up_and_come_back_after_a_crash_and_a_reboot() {
     machine.ok("node allow hello -- echo hello");
     machine.run("service status").exited(1);
     machine.ok("service install");
-    machine.shell(&format!("test -z \"$(systemd-analyze --user verify {UNITS}/hexis-*.service 2>&1)\""));
+    machine.shell(&format!(
+        "test -z \"$(systemd-analyze --user verify {UNITS}/hexis-*.service 2>&1)\""
+    ));
     await_online(&machine);
     assert_eq!(column(&machine, "ps", "pid"), pids(&machine));
 
@@ -98,7 +101,8 @@ fn an_env_file_reaches_the_gateway_and_no_unit_whatever_the_folder_is_called() {
     assert_eq!(machine.json("ps"), json!([]));
     machine.ok("service start");
     machine.shell(&format!("! grep -rq s3cret {UNITS}"));
-    let environment = std::fs::read_to_string(format!("/proc/{}/environ", pids(&machine)[0])).unwrap();
+    let environment =
+        std::fs::read_to_string(format!("/proc/{}/environ", pids(&machine)[0])).unwrap();
     assert!(environment.split('\0').any(|line| line == "MODEL_KEY=s3cret $HOME"));
 
     machine.write("env", "HEXIS_DATABSE=sqlite");

@@ -17,7 +17,8 @@ fn versions() -> Vec<PathBuf> {
 
 /// Git keeps no modes.
 fn lay_out(machine: &Machine, from: &Path, to: &str) {
-    machine.shell(&format!("mkdir -p {to}; cp -r '{}'/. {to}; chmod -R go= .hexis", from.display()));
+    machine
+        .shell(&format!("mkdir -p {to}; cp -r '{}'/. {to}; chmod -R go= .hexis", from.display()));
 }
 
 fn holds_everything(gateway: &Machine, version: &Path) {
