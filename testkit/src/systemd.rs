@@ -61,7 +61,11 @@ fn launch(machine: &Machine, group: &std::path::Path) -> Process {
     let mut shell = machine.program("sh");
     shell.args(["-c", LAUNCH, "systemd"]).arg(group);
     let manager = Process::spawn(shell);
-    manager.await_text("Startup finished");
+    crate::wait_until("systemd", || {
+        assert!(manager.is_running(), "systemd ended");
+        let state = machine.shell("systemctl --user is-system-running || :");
+        matches!(state.trim(), "running" | "degraded").then_some(())
+    });
     manager
 }
 

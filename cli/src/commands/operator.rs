@@ -26,7 +26,7 @@ pub enum Command {
     },
     /// List the operators
     List(Format),
-    /// Cut an operator's key off for good
+    /// Cut an operator's key off for good, or void its invite
     Revoke {
         name: TokenName,
         #[command(flatten)]

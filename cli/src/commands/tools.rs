@@ -158,7 +158,8 @@ impl Switch {
         let found = find(home, tool)?;
         let enabled = found.terms.enabled;
         let Some(context) = self.context else {
-            if enabled != on {
+            // Noting the wish for a tool that cannot work yet makes `doctor` insist on it.
+            if enabled != on || found.unavailable.is_some() {
                 change(home, "enabled", &found, &on.to_string())?;
             }
             say!("{verb} {tool}.");

@@ -135,6 +135,9 @@ fn an_invite_enrols_once_and_never_crosses_between_nodes_and_operators() {
     twin.shell("cp -p .hexis/instances/default/operator.key .hexis/node/node.key");
     twin.dial(&gateway.url()).await_text("never a node's");
 
+    let leaked = gateway.ok("operator invite leaked");
+    gateway.ok("operator revoke leaked --yes");
+    login(&Machine::fresh(), &leaked).exited(1).saying("no operator's invite");
     let spare = twin.ok("operator invite spare");
     gateway.ok("operator revoke laptop --yes");
     login(&Machine::fresh(), &spare).exited(1).saying("no operator's invite");

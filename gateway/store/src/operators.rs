@@ -123,26 +123,30 @@ impl Store {
         Ok(query_as(sql).fetch_all(&self.reader).await?)
     }
 
-    /// Bars its key for good, and voids the invites that it made.
+    /// Bars its key for good, and voids the invites that it made and those for its name.
     pub async fn revoke_operator(
         &self,
         name: &TokenName,
         now: Timestamp,
-    ) -> Result<Operator, StoreError> {
+    ) -> Result<(), StoreError> {
         let mut transaction = self.exclusive().await?;
+        let unspent = query("DELETE FROM operator_invites WHERE name = $1").bind(name.to_string());
+        let was_invited = unspent.execute(&mut *transaction).await?.rows_affected() > 0;
         let sql = "UPDATE operators SET revoked_at = $2 WHERE name = $1 AND revoked_at IS NULL RETURNING *";
         let revoke = query_as(sql).bind(name.to_string()).bind(now.as_millisecond());
         let revoked: Option<Operator> = revoke.fetch_all(&mut *transaction).await?.pop();
-        let operator = revoked.ok_or_else(|| StoreError::NoOperator(text::quote(name.as_str())))?;
-        for void in [
-            "DELETE FROM operator_invites WHERE created_by = $1",
-            "DELETE FROM invites WHERE created_by = $1",
-        ] {
-            query(void).bind(operator.actor()).execute(&mut *transaction).await?;
+        if let Some(operator) = revoked {
+            for void in [
+                "DELETE FROM operator_invites WHERE created_by = $1",
+                "DELETE FROM invites WHERE created_by = $1",
+            ] {
+                query(void).bind(operator.actor()).execute(&mut *transaction).await?;
+            }
+            transaction.log(operator.event("revoked"), now).await?;
+        } else if !was_invited {
+            return Err(StoreError::NoOperator(text::quote(name.as_str())));
         }
-        transaction.log(operator.event("revoked"), now).await?;
-        transaction.commit().await?;
-        Ok(operator)
+        Ok(transaction.commit().await?)
     }
 
     async fn enrol(

@@ -59,7 +59,7 @@ pub enum NodeError {
          hexis node run --gateway URL"
     )]
     NoGateway,
-    #[error("the gateway has too many others connecting. Try again in a moment.")]
+    #[error("the gateway is stopping, or has too many others connecting. Try again in a moment.")]
     Crowded,
     #[error(
         "those URLs end in different fingerprints, and a node has one gateway key. Give the \

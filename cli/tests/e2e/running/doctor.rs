@@ -194,8 +194,9 @@ fn the_agent_s_model_and_each_tool_that_cannot_be_reached_are_named() {
         assert_eq!(checks.iter().find(|it| it["name"] == "agent.llm").unwrap()["status"], status);
     }
 
+    finding(&gateway, "tool.web_search", "warning", "no search engine");
     gateway.ok("tools enable web_search");
-    failure(&gateway, "tool.web_search", "");
+    failure(&gateway, "tool.web_search", "no search engine");
     gateway.ok(&format!("config set web.searxng_url http://{}:9", own_address()));
     failure(&gateway, "tool.web_search", "does not answer");
     gateway.ok("tools add-mcp gone false");

@@ -42,7 +42,7 @@ fn holds_everything(gateway: &Machine, version: &Path) {
 
     let node = Machine::fresh();
     lay_out(&node, &version.join("node"), ".hexis/node");
-    assert_eq!(column(&node, "node history", "job"), [job]);
+    assert_eq!(column(&node, "node history", "statement")[0]["job"], job);
     let _daemon = node.spawn(&format!("node run --gateway {}", gateway.ok("gateway url")));
     await_online(gateway);
     assert_eq!(gateway.ok("run --tag attic count 8"), "desk | count 8");

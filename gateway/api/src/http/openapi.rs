@@ -6,7 +6,7 @@ use axum::response::Response;
 use axum::{Extension, Json};
 use hexis_protocol::VERSION;
 use schemars::generate::SchemaSettings;
-use schemars::transform::RemoveRefSiblings;
+use schemars::transform::{RecursiveTransform, RemoveRefSiblings, Transform};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
@@ -42,7 +42,9 @@ pub fn document() -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|it| it.definitions_path = "/components/schemas".into());
     // Many generators of clients pass over what stands beside a reference.
-    let settings = settings.with_transform(RemoveRefSiblings::default());
+    let settings = settings
+        .with_transform(RemoveRefSiblings::default())
+        .with_transform(RecursiveTransform(tidy));
     let mut draft = Draft {
         requests: settings.clone().for_deserialize().into_generator(),
         responses: settings.for_serialize().into_generator(),
@@ -66,7 +68,8 @@ pub fn document() -> Value {
         });
         describe(&mut draft);
         if let Some(kind) = takes {
-            draft.operation["requestBody"] = json!({"required": true, "content": {kind: {"schema": {"type": "string", "format": "binary"}}}});
+            draft.operation["requestBody"] =
+                json!({"content": {kind: {"schema": {"type": "string", "format": "binary"}}}});
         }
         if let Some(kind) = gives {
             draft.operation["responses"]["200"] =
@@ -123,7 +126,9 @@ impl<T: JsonSchema> Part for Path<T> {
 
 impl<T: JsonSchema> Part for Query<T> {
     fn describe(draft: &mut Draft) {
-        let mut all = T::json_schema(&mut draft.requests).to_value();
+        let mut all = T::json_schema(&mut draft.requests);
+        RecursiveTransform(tidy).transform(&mut all);
+        let mut all = all.to_value();
         all.sort_all_objects();
         for (name, schema) in all["properties"].as_object().into_iter().flatten() {
             draft.parameter(
@@ -179,6 +184,14 @@ macro_rules! signatures {
 }
 
 signatures!(()(A)(A, B)(A, B, C)(A, B, C, D));
+
+/// Says what is really taken: no `u32` past its end, and a set with an item twice.
+fn tidy(schema: &mut schemars::Schema) {
+    if schema.get("format").is_some_and(|format| format == "uint32") {
+        schema.insert("maximum".to_owned(), u32::MAX.into());
+    }
+    schema.remove("uniqueItems");
+}
 
 /// A query cannot say null. It leaves the parameter out.
 fn never_null(mut schema: Value) -> Value {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use axum::extract::connect_info::Connected;
 use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
 use axum::serve::{IncomingStream, Listener};
 use axum::{Json, Router};
 use hexis_mesh::{Mesh, OperatorStream};
@@ -13,6 +14,7 @@ use jiff::Timestamp;
 use quinn::{RecvStream, SendStream};
 use tokio::io::Join;
 
+use super::error::ApiError;
 use super::{Answer, Shared, invite_expiry, page};
 use crate::model::{NewOperator, Operator, OperatorInvite, Page, Paging};
 
@@ -45,10 +47,13 @@ pub(super) async fn invite(
     Ok(Json(OperatorInvite { url: JoinUrl { invite, ..api.url.clone() }.to_string(), expires_at }))
 }
 
-pub(super) async fn revoke(State(api): Shared, Path(name): Path<TokenName>) -> Answer<Operator> {
-    let operator = api.mesh.store().revoke_operator(&name, Timestamp::now()).await?;
-    tracing::info!("Revoked the operator {name} ({})", operator.id.short());
-    Ok(Json(operator))
+pub(super) async fn revoke(
+    State(api): Shared,
+    Path(name): Path<TokenName>,
+) -> Result<StatusCode, ApiError> {
+    api.mesh.store().revoke_operator(&name, Timestamp::now()).await?;
+    tracing::info!("Revoked the operator {name}");
+    Ok(StatusCode::NO_CONTENT)
 }
 
 impl Listener for Streams {

@@ -120,7 +120,7 @@ pub(super) fn all() -> Vec<Route> {
         route(Admin, DELETE, "/tokens/{name}", tokens::revoke, "Revoke a token"),
         route(Admin, GET, "/operators", operators::list, "The keys that operate from other machines"),
         route(Admin, POST, "/operators", operators::invite, "Make a single-use URL for `hexis login`"),
-        route(Admin, DELETE, "/operators/{name}", operators::revoke, "Cut an operator's key off for good"),
+        route(Admin, DELETE, "/operators/{name}", operators::revoke, "Cut an operator's key off for good, or void its invite"),
         route(Admin, GET, "/backup", backup::download, "A backup, which holds the gateway's key").gives("application/gzip"),
         route(Admin, POST, "/database/check", backup::check_database, "Look for damage in the database"),
         route(Admin, GET, "/log", status::log, "The gateway's log"),

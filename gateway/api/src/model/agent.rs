@@ -14,6 +14,7 @@ use uuid::Uuid;
 pub struct NewTurn {
     /// Its id, or the start of it. A new one begins without this.
     pub conversation: Option<String>,
+    #[schemars(length(min = 1))]
     pub message: String,
 }
 
@@ -68,6 +69,7 @@ pub struct NewGrant {
     /// `chat` if empty.
     #[serde(default)]
     pub contexts: Contexts,
+    #[schemars(range(max = 366 * 86_400), extend("exclusiveMinimum" = 0))]
     pub expires_seconds: Option<f64>,
 }
 

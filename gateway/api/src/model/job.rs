@@ -21,10 +21,12 @@ pub struct NewJob {
     pub args: Vec<String>,
     /// From a preview. The job is refused if the rule has changed since.
     pub rule_hash: Option<String>,
+    #[schemars(range(max = 86_400), extend("exclusiveMinimum" = 0))]
     pub timeout_seconds: Option<f64>,
     pub idempotency_key: Option<IdempotencyKey>,
     #[serde(default)]
     pub queue: bool,
+    #[schemars(range(max = 30 * 86_400), extend("exclusiveMinimum" = 0))]
     pub expires_seconds: Option<f64>,
 }
 

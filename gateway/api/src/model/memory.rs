@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewMemory {
+    #[schemars(length(min = 1))]
     pub content: String,
     #[serde(rename = "type")]
     pub kind: Option<Kind>,
+    #[schemars(range(min = 0, max = 1))]
     pub importance: Option<f64>,
     pub source: Option<String>,
 }

@@ -86,6 +86,7 @@ pub struct Status {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AuditQuery {
+    #[schemars(extend("enum" = hexis_audit::Event::KINDS))]
     pub kind: Option<String>,
     pub node: Option<String>,
     pub job: Option<String>,
@@ -97,6 +98,7 @@ pub struct AuditQuery {
 #[serde(deny_unknown_fields)]
 pub struct NewToken {
     pub name: TokenName,
+    #[schemars(length(min = 1))]
     pub scopes: Scopes,
 }
 
@@ -112,6 +114,7 @@ pub struct CreatedToken {
 #[serde(deny_unknown_fields)]
 pub struct NewOperator {
     pub name: TokenName,
+    #[schemars(range(max = 30 * 86_400), extend("exclusiveMinimum" = 0))]
     pub expires_seconds: Option<f64>,
 }
 

@@ -157,6 +157,7 @@ pub struct NewInvite {
     /// `system.run` if empty.
     #[serde(default)]
     pub capabilities: Capabilities,
+    #[schemars(range(max = 30 * 86_400), extend("exclusiveMinimum" = 0))]
     pub expires_seconds: Option<f64>,
 }
 

@@ -73,6 +73,7 @@ pub struct NewSkill {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewPlugin {
+    #[schemars(pattern("^[A-Za-z0-9_-]{1,64}$"))]
     pub name: String,
 }
 

@@ -29,6 +29,7 @@ pub struct InboxQuery {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ItemAnswer {
+    #[schemars(length(min = 1, max = 2000))]
     pub answer: String,
 }
 

@@ -10,6 +10,7 @@ use crate::{Brain, BrainError};
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewGoal {
+    #[schemars(length(min = 1, max = 200))]
     pub title: String,
     pub description: Option<String>,
     #[serde(default)]

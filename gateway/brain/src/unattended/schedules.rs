@@ -21,6 +21,7 @@ const PAYLOADS: [(&str, &str); 3] = [
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSchedule {
+    #[schemars(length(min = 1, max = 200))]
     pub name: String,
     pub kind: Kind,
     pub schedule: Value,

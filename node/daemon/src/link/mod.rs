@@ -108,6 +108,10 @@ impl<'a> Link<'a> {
             fault = control::converse(self.node, connection, self.invite.clone()) => fault,
             fault = request::serve_all(self.node, connection) => fault,
         };
+        // It is spent. A gateway that has since been reset would turn the node away for it.
+        if matches!(*self.node.state.borrow(), LinkState::Online(_)) {
+            self.invite = None;
+        }
         let Some(error) = connection.close_reason() else {
             Close::Violation.send(connection, &fault);
             return Ok(format!("dropped the link, since {fault}. Upgrade Hexis on both ends."));
