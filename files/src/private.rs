@@ -21,8 +21,8 @@ pub fn create_dir(path: &Path) -> Result<(), FileError> {
 /// The text of a file, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>, FileError> {
     let text = if_present(fs::read_to_string(path)).map_err(FileError::of("read", path))?;
-    // TOML would keep a CRLF inside a string of several lines.
-    Ok(text.map(|text| text.replace("\r\n", "\n")))
+    // What an editor adds. TOML would keep a CRLF inside a string of several lines.
+    Ok(text.map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
 }
 
 /// Like [`read`], but refuses a file that is open to other users.

@@ -63,8 +63,8 @@ fn launch(machine: &Machine, group: &std::path::Path) -> Process {
     let manager = Process::spawn(shell);
     crate::wait_until("systemd", || {
         assert!(manager.is_running(), "systemd ended");
-        let state = machine.shell("systemctl --user is-system-running || :");
-        matches!(state.trim(), "running" | "degraded").then_some(())
+        let state = machine.shell("systemctl --user is-active default.target || :");
+        (state == "active\n").then_some(())
     });
     manager
 }

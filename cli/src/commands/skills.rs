@@ -77,12 +77,7 @@ fn print_detail(detail: &SkillDetail) -> Result {
     }
     table.row([&"Tools", &list(tools)]).row([&"MCP servers", &list(mcp_servers)]).print()?;
     match &detail.text {
-        Some(text) => say!(
-            "\n{}",
-            text::escape_lines(
-                text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_end()
-            )
-        ),
+        Some(text) => say!("\n{}", text::escape_lines(text.trim_end())),
         None => {
             tell!("To see its tools, run: hexis tools list --server {}", mcp_servers.concat())
         }

@@ -203,7 +203,7 @@ fn the_agent_s_model_and_each_tool_that_cannot_be_reached_are_named() {
     failure(&gateway, "mcp.gone", "");
     gateway.write(&format!("{}/plugins/bad/bad.py", Gateway::FOLDER), "def register(:\n");
     gateway.run("plugins reload");
-    failure(&gateway, "plugin.bad", "line 1");
+    failure(&gateway, "plugin.bad", "bad.py:1");
     gateway.give_model();
     gateway.shell(&format!("truncate -s -1 {}/*.onnx", Machine::MODEL));
     assert_eq!(failure(&gateway, "agent.embeddings", "damaged"), "hexis memory pull");

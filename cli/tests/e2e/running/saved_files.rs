@@ -7,8 +7,8 @@ const SKILL: &str = ".hexis/instances/default/skills/tea/SKILL.md";
 
 fn reads_the_same(machine: &Machine, path: &str, clean: &str, line: &str) {
     machine.write(path, clean);
-    let (expected, crlf) = (machine.json(line), clean.replace('\n', "\r\n"));
-    assert!(expected.to_string().contains(r"One\nTwo"), "{expected}");
+    let (expected, crlf) = (machine.ok(line), clean.replace('\n', "\r\n"));
+    assert!(expected.replace(r"\n", "\n").contains("One\nTwo"), "{expected}");
     for saved in [
         &format!("\u{feff}{clean}"),
         &crlf,
@@ -16,7 +16,7 @@ fn reads_the_same(machine: &Machine, path: &str, clean: &str, line: &str) {
         &format!("\u{feff}{}", crlf.trim_end()),
     ] {
         machine.write(path, saved);
-        assert_eq!(machine.json(line), expected, "{saved:?}");
+        assert_eq!(machine.ok(line), expected, "{saved:?}");
     }
 }
 
@@ -24,14 +24,14 @@ fn reads_the_same(machine: &Machine, path: &str, clean: &str, line: &str) {
 fn a_byte_order_mark_and_line_ends_change_nothing() {
     let (node, gateway) = (Node::init("desk"), Gateway::start());
     let policy = "capabilities = [\"system.run\"]\n[aliases.two]\nargv = [\"/bin/echo\", \"\"\"One\nTwo\"\"\"]\n";
-    reads_the_same(&node, Node::POLICY, policy, "node status");
+    reads_the_same(&node, Node::POLICY, policy, "node status --json");
     node.ok("node allow three -- true");
     node.ok("node check two");
     reads_the_same(
         &gateway,
         CONFIG,
         "[agent]\ninstructions = \"\"\"One\nTwo\"\"\"\n",
-        "config show",
+        "config show --json",
     );
     gateway.ok("config set chat.max_steps 3");
     reads_the_same(

@@ -56,7 +56,7 @@ fn services_take_over_from_up_and_come_back_after_a_crash_and_a_reboot() {
     machine.ok("service restart node");
     assert!(pids(&machine)[0] == old[0] && pids(&machine)[1] != old[1]);
 
-    machine.shell("systemctl --user disable hexis-node");
+    machine.shell("systemctl --user disable hexis-node; systemctl --user daemon-reload");
     mend(&machine, "node.service", "disabled");
     machine.ok("service stop node");
     mend(&machine, "node.service", "not running");
