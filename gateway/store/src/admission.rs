@@ -58,7 +58,7 @@ impl Store {
                 return Ok(Admission::Revoked(revoked.reason.unwrap_or_default()));
             }
             (Some(None), None) => return Ok(Admission::Paired),
-            // A node sends its invite with each hello, and the first one spent it.
+            // The first hello spent the invite, and its answer may have been lost.
             (Some(None), Some(secret))
                 if invites::check(&self.reader, secret, now).await?.is_err() =>
             {

@@ -58,6 +58,9 @@ const SQLITE_WRITER: &str =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
 const SQLITE_READERS: u32 = 2;
 const POSTGRES_CONNECTIONS: u32 = 8;
+/// A statement keeps the plan that it got while its table was small, until the next `ANALYZE`. A
+/// scan that has no index to use then looks costly enough to be compiled, which would take longer.
+const POSTGRES_SESSION: &str = "SET enable_seqscan = off; SET jit = off";
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 const ANSWER_PATIENCE: Duration = Duration::from_secs(25);
 /// Any number will do, as long as every gateway uses it: this one spells "hexis".
@@ -229,7 +232,11 @@ impl Store {
         let pool = || AnyPoolOptions::new().acquire_timeout(CONNECT_PATIENCE);
         let postgres = matches!(database, Database::Postgres(_));
         let (writer, reader) = if postgres {
-            let pool = pool().max_connections(POSTGRES_CONNECTIONS).connect(&url).await?;
+            let pool =
+                pool().max_connections(POSTGRES_CONNECTIONS).after_connect(|connection, _| {
+                    Box::pin(async move { connection.execute(POSTGRES_SESSION).await.map(drop) })
+                });
+            let pool = pool.connect(&url).await?;
             (pool.clone(), pool)
         } else {
             let pool = || pool().test_before_acquire(false).idle_timeout(None).max_lifetime(None);
