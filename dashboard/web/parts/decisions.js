@@ -58,7 +58,7 @@ export function approval(call) {
     facts([
       ["Node", call.node_id && h("code", {}, call.node_id.slice(0, 12))],
       ["Asked by", call.asked_by],
-["Context", call.context],
+      ["Context", call.context],
       ["Expires", call.expires_at && time(call.expires_at)],
     ]),
     h(
