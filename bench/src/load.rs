@@ -33,7 +33,9 @@ pub async fn node(invite: String, name: String, welcomes: Arc<AtomicUsize>) {
                     _ = converse(&dialled.connection, &hello, &welcomes) => {}
                     _ = serve(&dialled.connection, &key) => {}
                 }
-                backoff.after(began.elapsed(), rand::random())
+                let jitter = rand::random();
+                let spread = quic::Close::spread(&dialled.connection).mul_f64(jitter);
+                backoff.after(began.elapsed(), jitter) + spread
             }
             Ok(Err(error)) if error.is_crowding() => backoff.after_crowding(rand::random()),
             _ => backoff.after(Duration::ZERO, rand::random()),

@@ -22,6 +22,9 @@ const INITIAL_RTT: Duration = Duration::from_millis(100);
 const GATEWAY_STREAMS: u32 = 2 * MAX_HELD_JOBS as u32;
 /// Streams that a paired node may have open. An unpaired key has its control stream alone.
 const NODE_STREAMS: u32 = 4;
+/// Close codes from here up count milliseconds.
+const FIRST_SPREAD_CODE: u32 = 256;
+const MAX_SPREAD: Duration = Duration::from_secs(30);
 /// One for each job of a run on many nodes, and as many to cancel them.
 const OPERATOR_STREAMS: u32 = 1024;
 /// What a node buffers of a gateway's requests, which are small.
@@ -227,5 +230,19 @@ impl Close {
             .find(|code| *code as u64 == close.error_code.into_inner());
         let reason = text::escape(&String::from_utf8_lossy(&close.reason));
         Some((code.unwrap_or(Self::Leaving), reason))
+    }
+
+    /// [`Self::Leaving`], with the time over which the nodes are to spread their return.
+    pub fn leaving_with(spread: Duration) -> VarInt {
+        (FIRST_SPREAD_CODE + spread.min(MAX_SPREAD).as_millis() as u32).into()
+    }
+
+    /// The spread that the gateway asked for, if it closed the link with one.
+    pub fn spread(connection: &Connection) -> Duration {
+        let Some(ConnectionError::ApplicationClosed(close)) = connection.close_reason() else {
+            return Duration::ZERO;
+        };
+        let millis = close.error_code.into_inner().saturating_sub(FIRST_SPREAD_CODE.into());
+        Duration::from_millis(millis).min(MAX_SPREAD)
     }
 }

@@ -223,3 +223,15 @@ async fn a_close_code_from_a_later_version_lets_the_node_come_back() {
     let heard = Close::received(&node.connection.closed().await);
     assert_eq!(heard.map(|(code, _)| code), Some(Close::Leaving));
 }
+
+#[tokio::test]
+async fn a_gateway_can_put_off_a_return_by_half_a_minute_at_most() {
+    let asked = Close::leaving_with(Duration::from_secs(2));
+    for (code, seconds) in [(asked, 2), (quinn::VarInt::MAX, 30), (2u32.into(), 0)] {
+        let gateway = Gateway::start();
+        let (node, link) = gateway.link().await;
+        link.close(code, b"");
+        node.connection.closed().await;
+        assert_eq!(Close::spread(&node.connection), Duration::from_secs(seconds));
+    }
+}

@@ -111,3 +111,16 @@ async fn a_node_decides_for_itself_whatever_a_gateway_sends() {
     }
     assert_eq!(node.runs(), 1);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_gateway_that_stops_spreads_the_return_of_its_nodes_by_their_number() {
+    let (mut gateway, mut peers) = (Gateway::start(), Vec::new());
+    for name in ["one", "two", "three"] {
+        peers.push(Peer::paired(&gateway.ok("node invite"), name).await);
+    }
+    gateway.restart();
+    for peer in peers {
+        assert_eq!(peer.closed().await, (Close::Leaving, "it is stopping".to_owned()));
+        assert_eq!(Close::spread(&peer.connection).as_millis(), 15);
+    }
+}

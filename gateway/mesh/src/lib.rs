@@ -39,6 +39,9 @@ use crate::presence::Presence;
 pub use crate::request::Heard;
 pub use crate::submit::{Order, Preview};
 
+/// The time that one node's return is given. Thousands that dial at once would keep the gateway
+/// busy with handshakes that they have already given up.
+const ARRIVAL: Duration = Duration::from_millis(5);
 /// How long a stopping gateway waits for its goodbyes to leave.
 const FAREWELL: Duration = Duration::from_secs(1);
 
@@ -103,8 +106,9 @@ impl Mesh {
 
     /// Closes every link. Jobs go on running on their nodes.
     pub async fn stop(&self) {
+        let spread = ARRIVAL.saturating_mul(self.endpoint.open_connections() as u32);
         self.stopping.cancel();
-        self.endpoint.close((Close::Leaving as u32).into(), b"it is stopping");
+        self.endpoint.close(Close::leaving_with(spread), b"it is stopping");
         self.links.close();
         let gone = async { tokio::join!(self.links.wait(), self.endpoint.wait_idle()) };
         let _ = tokio::time::timeout(FAREWELL, gone).await;

@@ -5,7 +5,7 @@ mod input;
 mod request;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hexis_policy::backoff::Backoff;
 use hexis_protocol::dial::{self, Failure};
@@ -65,8 +65,10 @@ impl<'a> Link<'a> {
             .await
             {
                 Ok(dialled) => {
-                    let began = std::time::Instant::now();
-                    (self.serve(dialled).await?, backoff.after(began.elapsed(), jitter))
+                    let (began, connection) = (Instant::now(), dialled.connection.clone());
+                    let trouble = self.serve(dialled).await?;
+                    let spread = Close::spread(&connection).mul_f64(jitter);
+                    (trouble, backoff.after(began.elapsed(), jitter) + spread)
                 }
                 // At the start, the owner is there to read of a wrong key. Later, whatever answers
                 // at an address must not be able to stop the daemon.
