@@ -52,6 +52,9 @@ lint:
 	"$(NODE_BIN)/tsc" --project dashboard
 	"$(NODE_BIN)/biome" ci --error-on-warnings
 
+# Each node of the load generator has a buffer of 3 MB that it hardly touches. From the heap, glibc
+# would clear them all. The measured programs do not get this variable.
+bench: export MALLOC_MMAP_THRESHOLD_ = 131072
 bench:
 	scripts/install-packages bench
 	cargo build --locked --release $(addprefix --bin ,$(PROGRAMS) hexis-bench)

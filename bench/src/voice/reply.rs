@@ -21,12 +21,13 @@ const ROUNDS: usize = 9;
 
 pub fn measure() -> Vec<Figure> {
     let audio = Audio::start();
-    let (ours, memory) = hexis(&audio);
+    let (ours, missed, memory) = hexis(&audio);
     let (plain, greedy) = (baseline(&audio, 5), baseline(&audio, 1));
     let share = |what, theirs| Figure::new(what, 100.0 * ours.div_duration_f64(theirs), "%");
     vec![
         Figure::ms("The closing pause of both", CLOSING_PAUSE),
         Figure::ms("Hexis: from the end of speech to the first sound, median", ours),
+        Figure::new("  Questions that did not wake it, and were replaced", missed as f64, ""),
         Figure::ms("The Python pipeline, the same", plain),
         share("  Hexis's share of that", plain).at_most(60.0),
         Figure::ms("The Python pipeline without its beam search", greedy),
@@ -35,7 +36,7 @@ pub fn measure() -> Vec<Figure> {
     ]
 }
 
-fn hexis(audio: &Audio) -> (Duration, u64) {
+fn hexis(audio: &Audio) -> (Duration, usize, u64) {
     let (gateway, model, mut node) =
         (Gateway::start(), Provider::start(Wire::OpenAi), Node::init("desk"));
     gateway.ok(&model.init("openai"));
@@ -45,12 +46,13 @@ fn hexis(audio: &Audio) -> (Duration, u64) {
     node.dial(&gateway.ok("node invite --capability voice.turn"));
     gateway.await_online("desk", true);
     audio.await_microphone(true);
-    let delay = delay(audio, || {
+    let (delay, missed) = delay(audio, true, || {
         model.say(REPLY);
         wait_until("rest", || (node.json("voice status")["state"] == "idle").then_some(()));
     });
     assert_eq!(model.requests().len(), ROUNDS);
-    (delay, resident(node.json("voice status")["pid"].as_u64().unwrap() as u32, "VmRSS"))
+    let helper = node.json("voice status")["pid"].as_u64().unwrap() as u32;
+    (delay, missed, resident(helper, "VmRSS"))
 }
 
 fn baseline(audio: &Audio, beams: usize) -> Duration {
@@ -60,25 +62,40 @@ fn baseline(audio: &Audio, beams: usize) -> Duration {
     python.args(["--reply", REPLY, "--beams", &beams.to_string()]).envs(audio.env());
     let pipeline = Process::spawn(python);
     pipeline.await_text("ready");
-    delay(audio, || ())
+    delay(audio, false, || ()).0
 }
 
-/// The median, as recordings of the microphone and the speaker show it.
-fn delay(audio: &Audio, mut prepare: impl FnMut()) -> Duration {
-    let mut questions = QUESTIONS.map(speech::spoken).into_iter().cycle();
-    median(&sample(ROUNDS, || {
-        prepare();
-        let (microphone, speaker) = (audio.record_microphone(), audio.record_speaker());
-        speaker.run_for(0.5);
-        let head_start = microphone.position() - speaker.position();
-        audio.play(&questions.next().unwrap());
-        // Looking at the recordings sooner would take the processor from what is measured.
-        std::thread::sleep(4 * CLOSING_PAUSE);
-        let ended = microphone.last_sound().unwrap() - head_start;
-        // Only the chime can come within the pause.
-        let began =
-            speaker.await_sound(ended + (0.9 * CLOSING_PAUSE.as_secs_f64() * RATE as f64) as usize);
-        speaker.await_quiet(1.0);
-        Duration::from_secs_f64((began - ended) as f64 / RATE as f64)
-    }))
+/// The median, as recordings of the microphone and the speaker show it, and how many questions
+/// got no chime from a pipeline that `chimes`.
+fn delay(audio: &Audio, chimes: bool, mut prepare: impl FnMut()) -> (Duration, usize) {
+    let (mut questions, mut missed) = (QUESTIONS.map(speech::spoken).into_iter().cycle(), 0);
+    let delays = sample(ROUNDS, || {
+        loop {
+            prepare();
+            if let Some(delay) = ask(audio, &questions.next().unwrap(), chimes) {
+                return delay;
+            }
+            missed += 1;
+            assert!(missed < ROUNDS, "the phrase is not heard");
+        }
+    });
+    (median(&delays), missed)
+}
+
+fn ask(audio: &Audio, question: &[f32], chimes: bool) -> Option<Duration> {
+    let (microphone, speaker) = (audio.record_microphone(), audio.record_speaker());
+    speaker.run_for(0.5);
+    let head_start = microphone.position() - speaker.position();
+    audio.play(question);
+    // Looking at the recordings sooner would take the processor from what is measured.
+    std::thread::sleep(4 * CLOSING_PAUSE);
+    if chimes {
+        speaker.last_sound()?;
+    }
+    let ended = microphone.last_sound().unwrap() - head_start;
+    // Only the chime can come within the pause.
+    let began =
+        speaker.await_sound(ended + (0.9 * CLOSING_PAUSE.as_secs_f64() * RATE as f64) as usize);
+    speaker.await_quiet(1.0);
+    Some(Duration::from_secs_f64((began - ended) as f64 / RATE as f64))
 }
