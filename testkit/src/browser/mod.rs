@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use crate::world::{Machine, Process};
 use crate::{packages, wait_until};
 
+/// A later Playwright refuses Debian 12's Node.js 18.
 static MODULES: LazyLock<PathBuf> =
-    LazyLock::new(|| packages::npm(&["playwright-core@1.66.1", "axe-core@4.14.1"]));
+    LazyLock::new(|| packages::npm(&["playwright-core@1.61.1", "axe-core@4.14.1"]));
 
 pub struct Browser {
     driver: Process,
