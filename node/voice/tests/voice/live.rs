@@ -108,10 +108,10 @@ fn a_reply_is_spoken_while_it_is_written_and_without_its_markup() {
     let position = served.speaker.await_quiet(0.5);
     served.answer(Answer::Text("# Weather\nIt is cold this morning. The number is *".to_owned()));
     served.speaker.await_sound(position);
-    served.reply(&["*3", ".14*", "* exactly. See [the re", "port](https://example.com/secret)."]);
+    served.reply(&["*3", ".14*", "* exactly. Open [the win", "dow](https://example.com/secret)."]);
     served.await_status("state", "listening");
     let said = speech::transcribe(&served.speaker.since(position));
-    assert!(["cold this morning", "3 14", "report"].iter().all(|it| said.contains(it)), "{said}");
+    assert!(["cold this morning", "3 14", "window"].iter().all(|it| said.contains(it)), "{said}");
     assert!(!["aster", "hash", "example"].iter().any(|it| said.contains(it)), "{said}");
 }
 
