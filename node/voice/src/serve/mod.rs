@@ -230,6 +230,7 @@ impl Helper {
         self.ear.want(has_listener && !self.clients.want_deafness());
 
         let state = self.dialogue.state();
+        self.ear.set_idle(state == State::Idle);
         let is_true = state != State::Listening || self.ear.is_open();
         if is_true && self.shown.replace(state) != Some(state) {
             self.show(Shown::State(state));
