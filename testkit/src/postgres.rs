@@ -6,6 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 use crate::server::{self, Server};
@@ -63,6 +64,18 @@ impl Postgres {
         );
         meanwhile();
         (self.server, _) = listen(self.folder.path(), self.settings, Some(self.port));
+    }
+
+    /// Leaves its connections open and unanswered during `meanwhile`, as a dead network would.
+    pub fn freeze(&self, meanwhile: impl FnOnce()) {
+        let status = fs::read_to_string(self.folder.path().join("data/postmaster.pid")).unwrap();
+        let pid = status.lines().next().unwrap();
+        let mut frozen = Frozen(Vec::new());
+        // First, so that it starts no further backend.
+        frozen.add(pid);
+        let backends = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap();
+        backends.split_whitespace().for_each(|pid| frozen.add(pid));
+        meanwhile();
     }
 
     fn start_with(settings: &'static [&'static str]) -> Self {
@@ -127,6 +140,25 @@ fn program(name: &str) -> PathBuf {
         programs.join("postgres").exists().then_some((major, programs))
     });
     servers.max().map(|(_, programs)| programs).unwrap_or_default().join(name)
+}
+
+/// Processes that go on when this is dropped, also by a test that fails.
+struct Frozen(Vec<Pid>);
+
+impl Frozen {
+    fn add(&mut self, pid: &str) {
+        let pid = Pid::from_raw(pid.parse().unwrap()).unwrap();
+        kill_process(pid, Signal::STOP).unwrap();
+        self.0.push(pid);
+    }
+}
+
+impl Drop for Frozen {
+    fn drop(&mut self) {
+        for pid in &self.0 {
+            let _ = kill_process(*pid, Signal::CONT);
+        }
+    }
 }
 
 /// Stops the cluster when a pipe from this process closes, which even `kill -9` brings about.

@@ -1,9 +1,13 @@
 //! Two gateways with one key and one PostgreSQL database.
 
-use hexis_testkit::postgres::Postgres;
-use hexis_testkit::world::{Gateway, Machine, Node, own_address};
+use std::thread;
+use std::time::Duration;
 
-use crate::crashes::assert_ran_once;
+use hexis_policy::deadline::GRACE;
+use hexis_testkit::postgres::Postgres;
+use hexis_testkit::world::{Gateway, Machine, Node, own_address, relayed};
+
+use crate::crashes::{assert_ran_once, ended_unheard};
 
 struct Cluster {
     node: Node,
@@ -118,6 +122,51 @@ fn a_crash_of_postgres_in_mid_job_loses_nothing() {
     assert_eq!(caller.wait().exited(0).text(), "begun\ndone\n");
     assert_ran_once(&near, &node, &near.latest_job());
     near.ok("audit verify");
+}
+
+#[test]
+fn a_postgres_that_falls_silent_is_noticed_and_used_again() {
+    let Cluster { node, near, far, postgres } = cluster();
+    postgres.freeze(|| {
+        for gateway in [&near, &far] {
+            gateway.process.await_text("Out of touch");
+        }
+    });
+    for gateway in [&near, &far] {
+        gateway.process.await_text("The database is back");
+    }
+    node.release();
+    assert_ran_once(&far, &node, &far.ok("run --detach --queue desk work"));
+}
+
+#[test]
+fn time_without_postgres_does_not_count_against_an_absent_node() {
+    let mut postgres = Postgres::start();
+    let (gateway, node, relay) = relayed(Gateway::on_database(&postgres.url()));
+    let id = ended_unheard(&gateway, &node, &relay, "--timeout 15");
+    gateway.await_online("desk", false);
+    postgres.crash(|| thread::sleep(GRACE + Duration::from_secs(10)));
+    gateway.process.await_text("The database is back");
+    relay.mend();
+    assert_ran_once(&gateway, &node, &id);
+    let ends = gateway.json(&format!("audit list --job {id}"));
+    assert_eq!(ends.as_array().unwrap().len(), 1, "it was never unknown: {ends}");
+}
+
+#[test]
+fn a_cancel_outlives_the_gateway_that_took_it() {
+    let postgres = Postgres::start();
+    let (near, node, relay) = relayed(Gateway::on_database(&postgres.url()));
+    let far = near.twin(&postgres.url());
+    node.allow_work();
+    let id = near.ok("run --detach --timeout 10m desk work");
+    node.await_work();
+    relay.cut();
+    far.ok(&format!("node jobs cancel {id}"));
+    far.kill();
+    near.await_online("desk", false);
+    relay.mend();
+    near.await_state(&id, "cancelled");
 }
 
 #[test]

@@ -36,7 +36,10 @@ pub fn mesh() -> (Gateway, Node) {
 
 /// Like [`mesh`], with the link passing through a relay.
 pub fn relayed_mesh() -> (Gateway, Node, Relay) {
-    let gateway = Gateway::start();
+    relayed(Gateway::start())
+}
+
+pub fn relayed(gateway: Gateway) -> (Gateway, Node, Relay) {
     let relay = Relay::to(gateway.listen());
     let mut node = Node::init("desk");
     node.dial(&gateway.invite_at(relay.address()));
