@@ -178,7 +178,12 @@ impl Ended {
                     _ => state.to_string(),
                 };
                 tell!("error: job {id} on {node} {ending}: {}", reason.unwrap_or_default());
-                if *state == JobState::TimedOut { TIMED_OUT } else { HEXIS_FAILED }
+                if *state == JobState::TimedOut {
+                    tell!("--timeout gives a job longer, up to what its rule allows.");
+                    TIMED_OUT
+                } else {
+                    HEXIS_FAILED
+                }
             }
         };
         if self.missed == 0 {

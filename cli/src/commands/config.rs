@@ -1,6 +1,7 @@
 //! `hexis config`.
 
 use hexis_brain::config::{Config, ConfigError};
+use hexis_brain::tool::ToolInfo;
 use hexis_protocol::text;
 use serde_json::Value;
 
@@ -8,6 +9,8 @@ use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
+
+const ASK_FIRST: &str = "tools.ask_first";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -28,7 +31,7 @@ pub enum Command {
     /// Change a setting. A running gateway takes it at once
     Set {
         key: String,
-        /// For a list, its items with commas between them
+        /// For a list, its items with commas between them. They replace the earlier ones
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
@@ -57,7 +60,10 @@ impl Command {
             Self::Set { key, value } => change(home, &key, Some(value)),
             Self::Unset { key } => change(home, &key, None),
             Self::Validate => {
-                let problems = problems(home)?;
+                let mut problems = problems(home)?;
+                if problems.is_empty() {
+                    problems.extend(idle_entries(home)?);
+                }
                 if !problems.is_empty() {
                     return Err(problems.join("\nerror: ").into());
                 }
@@ -79,6 +85,23 @@ pub fn problems(home: &Home) -> Result<Vec<String>> {
     }
 }
 
+/// Says which plugins' tools are to ask first and do not exist. Only a running gateway can tell.
+pub fn idle_entries(home: &Home) -> Result<Option<String>> {
+    let mut named: Vec<String> = serde_json::from_value(home.setup()?.get(ASK_FIRST)?)?;
+    named.retain(|name| name.starts_with("plugin:"));
+    let client = Client::if_running(&home.instance)?.filter(|_| !named.is_empty());
+    let Some(client) = client else { return Ok(None) };
+    let tools: Vec<ToolInfo> = client.all("/tools")?;
+    named.retain(|name| tools.iter().all(|tool| tool.key() != *name));
+    Ok((!named.is_empty()).then(|| {
+        format!(
+            "{ASK_FIRST} has {}, and no plugin has such a tool. Write the tool's name, and not the \
+             plugin's. See: hexis plugins list",
+            text::argv(&named)
+        )
+    }))
+}
+
 /// A key as it was given, where `-` stands for a line on stdin, which keeps it out of `ps`.
 pub fn read_key(given: String) -> Result<String> {
     Ok(if given == "-" {
@@ -91,8 +114,20 @@ pub fn read_key(given: String) -> Result<String> {
 fn change(home: &Home, key: &str, value: Option<String>) -> Result {
     let is_secret = key == Config::API_KEY || key.starts_with("keys.");
     let value = if is_secret { value.map(read_key).transpose()? } else { value };
-    home.setup()?.change(&[(key, value.as_deref())])?;
+    let setup = home.setup()?;
+    let items = || setup.get(key).ok().and_then(|it| it.as_array().cloned()).unwrap_or_default();
+    let mut dropped = items();
+    setup.change(&[(key, value.as_deref())])?;
     say!("Changed {}.", text::escape(key));
+    let kept = items();
+    dropped.retain(|item| value.is_some() && !kept.contains(item));
+    if !dropped.is_empty() {
+        let dropped = text::escape(&text::join(dropped));
+        tell!("warning: it no longer has {dropped}. A list is given whole, with commas.");
+    }
+    if key == ASK_FIRST {
+        idle_entries(home)?.inspect(|why| tell!("warning: {why}"));
+    }
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! `hexis schedule`.
 
-use hexis_api::model::{Action, NewSchedule, Schedule, ScheduleStatus};
+use hexis_api::model::{Action, NewSchedule, Node, Schedule, ScheduleStatus};
 use hexis_policy::timing::Kind;
 use hexis_protocol::text;
 use jiff::Timestamp;
@@ -73,7 +73,7 @@ impl Command {
                 let only = status.map(|only| format!("&status={only}")).unwrap_or_default();
                 let mut all: Vec<Schedule> = client.all(&format!("/schedules?limit=500{only}"))?;
                 all.retain(|it| status.is_some() || it.task.status != ScheduleStatus::Disabled);
-                format.print(&all, |all| print(all))
+                format.print(&all, |all| print(all, &client.all("/nodes")?))
             }
             Self::Create(Create { name, kind, action, schedule, payload, timezone, format }) => {
                 let timezone =
@@ -118,7 +118,7 @@ fn local(schedule: &Schedule, time: Timestamp) -> String {
     time.to_zoned_datetime(schedule.task.zone()).strftime("%a %F %T %Z").to_string()
 }
 
-fn print(schedules: &[Schedule]) -> Result {
+fn print(schedules: &[Schedule], nodes: &[Node]) -> Result {
     if schedules.is_empty() {
         tell!("There are no such schedules. To make one, see: hexis schedule create --help");
         return Ok(());
@@ -133,7 +133,11 @@ fn print(schedules: &[Schedule]) -> Result {
                 format!("sets the goal {}", text::quote(&clip(title.clone(), 40)))
             }
             Action::RunAlias { node, alias, args, .. } => {
-                format!("runs {alias} {} on {node:.12}", text::argv(args))
+                let known = nodes.iter().find(|it| it.node_id.to_string() == *node);
+                let node = known.map_or_else(|| format!("{node:.12}"), |it| it.name.to_string());
+                let args =
+                    if args.is_empty() { String::new() } else { format!(" {}", text::argv(args)) };
+                format!("runs {alias}{args} on {node}")
             }
         };
         let next = task.next_at.map_or(task.status.to_string(), |next| local(schedule, next));

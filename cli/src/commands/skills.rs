@@ -69,7 +69,7 @@ fn print_detail(detail: &SkillDetail) -> Result {
     let mut table = Table::indented();
     table.row([&"Description", description]);
     let folder =
-        folder.as_ref().map(|it| format!("{}, with {} files", it.display(), detail.files.len()));
+        folder.as_ref().map(|it| format!("{} (files: {})", it.display(), detail.files.len()));
     for (label, value) in [("Licence", license), ("Needs", compatibility), ("Folder", &folder)] {
         if let Some(value) = value {
             table.row([&label, value]);

@@ -116,7 +116,10 @@ pub fn ps(home: &Home, format: Format) -> Result {
         &gateway.into_iter().chain(node).chain(dashboard).collect::<Vec<_>>(),
         |processes| {
             if processes.is_empty() {
-                tell!("Nothing is running. To start the gateway, run: hexis up");
+                match Login::of(&home.instance)? {
+                    Some(_) => tell!("Nothing is running here. For the gateway, run: hexis status"),
+                    None => tell!("Nothing is running. To start the gateway, run: hexis up"),
+                }
                 return Ok(());
             }
             let mut table = Table::headed(["NAME", "PID", "STARTED", "DETAIL"]);

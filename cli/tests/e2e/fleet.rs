@@ -63,6 +63,11 @@ fn any_failure_fails_the_run_and_is_named() {
             ["good", true, 0, "fine\n"]
         ])
     );
+    assert_eq!((&shown[0]["state"], &shown[2]["state"]), (&Value::Null, &json!("refused")));
+
+    let one: Value =
+        serde_json::from_slice(&gateway.run("run --json bad it").exited(7).stdout).unwrap();
+    assert_eq!((&one["node"], &one["stderr"]), (&json!("bad"), &json!("oops\n")));
 }
 
 #[test]

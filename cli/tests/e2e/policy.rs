@@ -114,6 +114,13 @@ fn free_arguments_on_a_wrapper_draw_a_warning() {
 }
 
 #[test]
+fn braces_with_no_slot_draw_a_warning() {
+    let node = Node::init("desk");
+    node.run("node allow a -- echo {n}").exited(0).saying("--slot n=");
+    assert_eq!(node.run("node allow b --slot n=int:1..9 -- echo {n} {}").exited(0).stderr, "");
+}
+
+#[test]
 fn the_environment_is_a_fixed_list_and_the_rule() {
     let (gateway, mut node) = (Gateway::start(), Node::init("desk"));
     node.set_env([

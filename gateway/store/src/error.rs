@@ -29,8 +29,8 @@ pub enum StoreError {
     #[error("{asked} is ambiguous: it matches {matches}. Type more of the id.")]
     Ambiguous { asked: String, matches: String },
     #[error(
-        "another node is already called {0}. Approve with `--name OTHER`, or free the name with \
-         `hexis node rename` or `hexis node revoke`."
+        "another node is already called {0}. Choose another name (when approving, with \
+         `--name OTHER`), or free this one with `hexis node rename` or `hexis node revoke`."
     )]
     NameTaken(NodeName),
     #[error(
@@ -54,7 +54,7 @@ pub enum StoreError {
     CallDecided { id: String, decision: Decision },
     #[error("there is no goal {0}. To see them, run: hexis goals list")]
     NoGoal(String),
-    #[error("there is no schedule {0}. To see them, run: hexis schedule list")]
+    #[error("no schedule has the id {0}. To see them, run: hexis schedule list")]
     NoSchedule(String),
     #[error("there is no item {0} in the inbox. To see them, run: hexis inbox")]
     NoItem(String),

@@ -24,7 +24,7 @@ pub enum NodeError {
     DamagedKey { path: PathBuf, source: KeyError },
     #[error("{} is missing. Restore it, or run `hexis node reset --name NAME` and pair again.", .0.display())]
     Incomplete(PathBuf),
-    #[error("this node's daemon is already running{}. See: hexis node status", pid_of(*.0))]
+    #[error("this node's daemon is already running{}. Stop it first, or see: hexis node status", pid_of(*.0))]
     AlreadyRunning(Option<u32>),
 
     #[error(

@@ -20,7 +20,7 @@ use crate::terminal::Person;
 pub struct Init {
     #[command(flatten)]
     choices: Choices,
-    /// Do not download the model for memory search (23 MB)
+    /// Do not download the model for memory search (24 MB)
     #[arg(long)]
     no_pull: bool,
 }

@@ -37,9 +37,9 @@ pub struct Fleet {
     #[arg(long, value_name = "N", default_value_t = 32, requires = "many")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=512))]
     parallel: u16,
-    /// Print an array with each node's job and its output
-    #[arg(long, requires = "many")]
-    json: bool,
+    /// Print the job with its output as JSON, or an array of them for many nodes
+    #[arg(long, help_heading = None::<&str>)]
+    pub json: bool,
 }
 
 /// One node's part.
@@ -168,8 +168,10 @@ fn cancel_on(stop: &Arc<AtomicBool>, done: &AtomicBool, client: &Client, tasks: 
 
 /// One node at a time, since each record may be large.
 fn print_json(client: &Client, tasks: &[Task]) -> Result {
-    for (index, Task { node, id, result, .. }) in tasks.iter().enumerate() {
-        let detail = id.get().and_then(|id| client.get::<JobDetail>(&format!("/jobs/{id}")).ok());
+    for (index, Task { node, asked, id, result, .. }) in tasks.iter().enumerate() {
+        // A job that the node refused was never attached to, and has the id that was asked for.
+        let stored = id.get().or(result.get().and(asked.id.as_ref()));
+        let detail = stored.and_then(|id| client.get::<JobDetail>(&format!("/jobs/{id}")).ok());
         let none =
             json!({"id": id.get(), "state": null, "exit_code": null, "stdout": "", "stderr": ""});
         let mut shown = detail.map_or(none, |detail| json!(detail));

@@ -61,7 +61,7 @@ pub struct Invoke {
 #[derive(clap::Args, Default)]
 pub struct JobOptions {
     /// The longest that it may run, in seconds or like 5m [default: 60, and 15m for audio]
-    #[arg(long, value_name = "S", value_parser = values::seconds)]
+    #[arg(long, value_name = "TIME", value_parser = values::seconds)]
     timeout: Option<f64>,
     /// Print the job's id and return at once
     #[arg(long)]

@@ -99,6 +99,15 @@ impl Allow {
         let more = if allow_args { " with any further arguments" } else { "" };
         say!("Allowed {alias}: {}{more}", text::argv(&rule.spec().argv));
         rule.warning().inspect(|warning| tell!("warning: {}", text::escape(warning)));
+        let RuleSpec { argv, slots, .. } = rule.spec();
+        let braced = argv.iter().filter_map(|word| word.strip_prefix('{')?.strip_suffix('}'));
+        for name in braced.filter(|it| !it.is_empty() && it.chars().all(char::is_alphanumeric)) {
+            if slots.iter().all(|slot| slot.split('=').next() != Some(name)) {
+                tell!(
+                    "warning: {{{name}}} is passed as it stands. To fill it, add --slot {name}=…"
+                );
+            }
+        }
         Ok(())
     }
 }

@@ -1,14 +1,18 @@
 //! `hexis run`: short for `node invoke`, on one node or on many.
 
+use std::io;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
-use hexis_protocol::{Call, Capability};
+use hexis_api::model::{Job, JobDetail};
+use hexis_protocol::{Call, Capability, text};
 
 use super::arguments::AliasCall;
 use super::capture::Destination;
 use super::fan_out::Fleet;
 use super::invoke::{EXIT_STATUS, JobOptions, invoke};
+use crate::attach::{self, Sinks};
+use crate::client::Client;
 use crate::commands::Command;
 use crate::home::Home;
 use crate::{Cli, Result};
@@ -46,7 +50,10 @@ impl Run {
         }
         let call = call(self.words);
         let misplaced = call.args.iter().find(|arg| JobOptions::has_flag(arg)).cloned();
-        let invoked = invoke(home, node, call, None, &self.options, &Destination::default(), None);
+        let invoked = match self.fleet.json {
+            true => as_json(home, node, call, &self.options),
+            false => invoke(home, node, call, None, &self.options, &Destination::default(), None),
+        };
         invoked.map_err(|error| match misplaced {
             Some(flag) => format!(
                 "{error}\n{flag} went to the alias. Flags for Hexis go before it: hexis run {flag} …"
@@ -77,6 +84,23 @@ impl Run {
             false => Ok(again),
         }
     }
+}
+
+/// Prints what `node jobs show --json` would, once the job has ended or been left to run.
+fn as_json(home: &Home, node: String, call: Call, options: &JobOptions) -> Result<ExitCode> {
+    call.check_limits()?;
+    let (mut client, asked) = (Client::connect(&home.instance)?, options.job(node, call));
+    let (id, code) = if options.detach {
+        let job = client.persist(|client| client.post::<Job>("/jobs", &asked));
+        (job.map_err(|error| attach::unconfirmed(error, asked.id))?.id, ExitCode::SUCCESS)
+    } else {
+        let sinks = Sinks { stdout: Box::new(io::sink()), stderr: Box::new(io::sink()) };
+        let ended = attach::submit(&mut client, &home.instance, &asked, sinks)?;
+        (ended.job.id, ended.exit_code())
+    };
+    let detail: JobDetail = client.get(&format!("/jobs/{id}"))?;
+    say!("{}", text::escape_json(&serde_json::to_string_pretty(&detail)?));
+    Ok(code)
 }
 
 fn call(words: Vec<String>) -> Call {

@@ -118,3 +118,14 @@ fn a_plugin_ends_with_a_gateway_that_is_killed() {
     gateway.kill();
     await_end(pid.trim());
 }
+
+#[test]
+fn an_approval_that_would_not_hold_is_pointed_out() {
+    let gateway = with_moods();
+    gateway.ok("config set tools.ask_first web_fetch");
+    let set = gateway.run("config set tools.ask_first plugin:moods").exited(0);
+    set.saying("no longer has \"web_fetch\"").saying("no plugin has such a tool");
+    gateway.run("config validate").exited(1).saying("plugin:moods");
+    gateway.ok("config set tools.ask_first web_fetch,plugin:version");
+    gateway.ok("config validate");
+}

@@ -105,9 +105,11 @@ impl ServerSpec {
         self.command =
             found.and_then(|path| path.into_os_string().into_string().ok()).ok_or_else(|| {
                 let command = text::quote(&self.command);
-                format!(
-                    "cannot find an executable {command}. Give its arguments apart, after --args."
-                )
+                let advice = match self.command.contains(' ') {
+                    true => "Give its arguments apart, after --args",
+                    false => "Install it, or give its full path",
+                };
+                format!("cannot find an executable {command}. {advice}.")
             })?;
         self.cwd = std::env::current_dir().ok();
         if let Ok(path) = std::env::var("PATH") {

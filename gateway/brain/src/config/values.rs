@@ -95,7 +95,7 @@ impl TryFrom<PathBuf> for Folder {
     }
 }
 
-/// A built-in tool, an MCP server's, or `plugin:NAME`. The prefix lets a misspelt name be refused
+/// A built-in tool, an MCP server's, or `plugin:TOOL`. The prefix lets a misspelt name be refused
 /// while no plugin is loaded.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -109,7 +109,7 @@ impl TryFrom<String> for ToolName {
             return Ok(Self(name));
         }
         let found = tool::built_in(&name).map(|_| Self(name));
-        found.map_err(|why| format!("{why} A plugin's is written {}NAME.", tool::PLUGIN))
+        found.map_err(|why| format!("{why} A plugin's is written {}TOOL.", tool::PLUGIN))
     }
 }
 

@@ -83,7 +83,11 @@ impl Tool for UnpackSkill {
                 let executable = source.metadata()?.permissions().mode() & 0o100 != 0;
                 workspace.put(&target.join(file), &std::fs::read(source)?, executable)?;
             }
-            Ok(format!("Copied {} files to {}/ in the workspace.", files.len(), target.display()))
+            Ok(format!(
+                "Copied it to {}/ in the workspace (files: {}).",
+                target.display(),
+                files.len()
+            ))
         };
         Ok(spawn_blocking(copy).await??.into())
     }
