@@ -37,15 +37,11 @@ impl Home {
     /// With the instance `named`, or else the current one. Neither need exist.
     pub fn locate(named: Option<InstanceName>) -> Result<Self> {
         let given = env::var_os(Self::VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let folder = given.or_else(Self::usual_folder);
+        let folder = given.or_else(Instance::usual_home);
         let folder =
             std::path::absolute(folder.ok_or("there is no home folder. Set HEXIS_HOME.")?)?;
         let name = named.map_or_else(|| current_in(&folder), Ok)?;
         Ok(Self { instance: Instance::new(&folder, name), node: NodeHome::new(&folder), folder })
-    }
-
-    pub fn usual_folder() -> Option<PathBuf> {
-        Some(env::home_dir()?.join(".hexis"))
     }
 
     pub fn with(&self, name: InstanceName) -> Self {

@@ -8,6 +8,7 @@ mod background;
 mod bridge;
 mod client;
 mod commands;
+mod database;
 mod home;
 mod json;
 mod log_file;
@@ -65,7 +66,8 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    let ended = Home::locate(cli.instance.clone()).and_then(|home| cli.command.run(&home));
+    let named = cli.instance.clone().or_else(|| cli.command.instance());
+    let ended = Home::locate(named).and_then(|home| cli.command.run(&home));
     bridge::close();
     ended.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_none_or(|e| e.kind() != ErrorKind::BrokenPipe) {

@@ -68,7 +68,10 @@ pub fn remove_all(path: &Path) -> Result<(), FileError> {
 
 /// An empty 0600 file that can be renamed to `path`, and that vanishes if it never is.
 pub fn stage(path: &Path) -> io::Result<NamedTempFile> {
-    NamedTempFile::new_in(folder_of(path)).map_err(|error| error.kind().into())
+    NamedTempFile::new_in(folder_of(path)).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => io::Error::new(ErrorKind::NotFound, "its folder does not exist"),
+        kind => kind.into(),
+    })
 }
 
 fn synced(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {

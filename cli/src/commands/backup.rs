@@ -1,17 +1,19 @@
 //! `hexis backup` and `hexis restore`.
 
-use std::io::{self, ErrorKind, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use hexis_api::Database;
-use hexis_api::backup::{self, Trusted};
+use hexis_api::backup::{self, Label, Trusted};
+use hexis_api::model::Status;
+use hexis_api::{Database, GatewayError};
 use hexis_files::{self as files, FileError};
 use hexis_protocol::text;
 use tempfile::NamedTempFile;
 
-use super::gateway::{self, DatabaseFlag};
 use super::up;
 use crate::client::Client;
+use crate::database::{self, DatabaseFlag};
 use crate::home::Home;
 use crate::login::Login;
 use crate::table::{Table, list, relative};
@@ -20,7 +22,7 @@ use crate::{Result, block_on};
 
 #[derive(clap::Args)]
 pub struct Backup {
-    /// The file, or a folder for it [default: hexis-INSTANCE-TIME.backup]
+    /// The file, a folder for it, or - for stdout [default: hexis-INSTANCE-TIME.backup]
     file: Option<PathBuf>,
     /// The same
     #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
@@ -34,7 +36,7 @@ pub struct Backup {
 
 #[derive(clap::Args)]
 pub struct Restore {
-    /// From `hexis backup`
+    /// From `hexis backup`, or - for stdin
     file: PathBuf,
     #[command(flatten)]
     database: DatabaseFlag,
@@ -45,12 +47,20 @@ pub struct Restore {
 impl Backup {
     /// Prints the file's path.
     pub fn run(self, home: &Home) -> Result {
+        let given = self.file.or(self.output);
+        if given.as_deref().is_some_and(is_stream) {
+            if io::stdout().is_terminal() {
+                return Err("a backup is not for a terminal. Name a file, or pipe it.".into());
+            }
+            let (staged, _) = take(home, self.database.database, &spool(home)?)?;
+            return Ok(io::copy(&mut staged.reopen()?, &mut io::stdout()).map(drop)?);
+        }
         let name = format!(
             "hexis-{}-{}.backup",
             home.instance.name(),
             jiff::ZonedDateTime::now().strftime("%Y%m%d-%H%M%S")
         );
-        let path = match self.file.or(self.output) {
+        let path = match given {
             Some(folder) if folder.is_dir() => folder.join(name),
             given => given.unwrap_or(name.into()),
         };
@@ -65,25 +75,40 @@ impl Backup {
             }
             _ => {}
         }
-        let staged = take(home, self.database.database, &path)?;
+        let (staged, database) = take(home, self.database.database, &path)?;
         let size = indicatif::HumanBytes(staged.as_file().metadata()?.len());
         let kept =
             if self.overwrite { staged.persist(&path) } else { staged.persist_noclobber(&path) };
         kept.map_err(|failed| FileError::of("write", &path)(failed.error))?;
         say!("{}", path.display());
         tell!(
-            "Wrote {size}. It holds the gateway's key and your API keys, so keep it as you would those."
+            "Wrote {size}, from {database}. It holds the gateway's key and your API keys, so keep it as you would those."
         );
         Ok(())
     }
 }
 
-/// A backup that has been read back, in a temporary file beside `path`.
-pub fn take(home: &Home, database: Option<String>, path: &Path) -> Result<NamedTempFile> {
+fn is_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Where a backup that passes through a pipe waits, since it is read whole before it is used.
+fn spool(home: &Home) -> Result<PathBuf> {
+    files::create_dir(&home.folder)?;
+    Ok(home.folder.join("backup"))
+}
+
+/// A backup that has been read back, in a temporary file beside `path`, and the database's name.
+pub fn take(home: &Home, given: Option<String>, path: &Path) -> Result<(NamedTempFile, String)> {
     let staged = files::stage(path).map_err(FileError::of("write", path))?;
     let mut file = staged.as_file();
-    match Client::if_running(&home.instance)? {
+    let source = match Client::if_running(&home.instance)? {
         Some(client) => {
+            let Status { database: used, .. } = client.get("/status")?;
+            let named = given.map(|given| database::parse(home, &given)).transpose()?;
+            if let Some(named) = named.filter(|named| named.to_string() != used) {
+                return Err(format!("the running gateway uses {used}, and not {named}").into());
+            }
             io::copy(&mut client.patient().open("/backup")?, &mut file).map_err(
                 |error| match error.kind() {
                     ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
@@ -92,28 +117,53 @@ pub fn take(home: &Home, database: Option<String>, path: &Path) -> Result<NamedT
                     _ => format!("the backup broke off ({error}). See: hexis logs"),
                 },
             )?;
+            used
         }
         None => block_on(async {
-            let mut pieces =
-                backup::stream(home.instance.clone(), gateway::settings(home, database)?);
+            let settings = database::settings(home, given)?;
+            let source = home.instance.database(&settings)?.to_string();
+            let mut pieces = backup::stream(home.instance.clone(), settings);
             while let Some(piece) = pieces.recv().await {
                 file.write_all(&piece?).map_err(FileError::of("write", path))?;
             }
-            Ok(())
+            Ok(source)
         })?,
-    }
+    };
     file.sync_all().map_err(FileError::of("write", path))?;
     backup::check(staged.path())?;
-    Ok(staged)
+    Ok((staged, source))
 }
 
 impl Restore {
     pub fn run(self, home: &Home) -> Result {
         Login::refuse(&home.instance)?;
-        let label = backup::check(&self.file)?;
-        let settings = gateway::settings(home, self.database.database.clone())?;
+        if !is_stream(&self.file) && self.file.is_file() {
+            return self.apply(home, &self.file, backup::check(&self.file)?);
+        }
+        let mut source: Box<dyn Read> = match is_stream(&self.file) {
+            true => Box::new(io::stdin()),
+            false => Box::new(File::open(&self.file).map_err(FileError::of("read", &self.file))?),
+        };
+        let mut copy =
+            files::stage(&spool(home)?).map_err(FileError::of("write in", &home.folder))?;
+        io::copy(&mut source, &mut copy).map_err(FileError::of("copy", &self.file))?;
+        let label = backup::check(copy.path()).map_err(|error| match error {
+            GatewayError::DamagedBackup { why, .. } => {
+                GatewayError::DamagedBackup { path: self.file.clone(), why }
+            }
+            error => error,
+        })?;
+        self.apply(home, copy.path(), label)
+    }
+
+    fn apply(&self, home: &Home, file: &Path, label: Label) -> Result {
+        let mut settings = database::settings(home, self.database.database.clone())?;
         let database = home.instance.database(&settings)?;
-        refuse_shared(home, &database)?;
+        database::claim(home, &database)?;
+        if database::of_service(home)?.is_some() {
+            // Its password stays in the env file alone.
+            settings.database = home.instance.settings()?.database;
+        }
         let is_in_use = match &database {
             Database::Sqlite(file) => file.exists(),
             Database::Postgres(_) => block_on(async { Ok(database.schema().await? > 0) })?,
@@ -136,8 +186,9 @@ impl Restore {
         if up::stop_gateway(home)? {
             tell!("Stopped the gateway.");
         }
-        let trusted =
-            block_on(async { Ok(backup::restore(&self.file, &home.instance, settings).await?) })?;
+        let trusted = block_on(async {
+            Ok(backup::restore(file, &home.instance, &database, settings).await?)
+        })?;
         say!(
             "Restored into {database}. Approvals and invites are void, and unfinished jobs are unknown."
         );
@@ -148,25 +199,6 @@ impl Restore {
             "If the gateway's address has changed, give each node the new URL: hexis node run --gateway URL"
         );
         Ok(())
-    }
-}
-
-/// Two instances on one database would not be apart.
-pub fn refuse_shared(home: &Home, database: &Database) -> Result {
-    let uses_it = |other: &Home| {
-        let theirs = gateway::settings(other, None)
-            .ok()
-            .and_then(|settings| other.instance.database(&settings).ok());
-        other.instance.name() != home.instance.name()
-            && theirs.is_some_and(|theirs| theirs.to_string() == database.to_string())
-    };
-    match home.all().iter().find(|other| uses_it(other)) {
-        Some(other) => Err(format!(
-            "{database} belongs to the instance {}. Name another with --database.",
-            other.instance.name()
-        )
-        .into()),
-        None => Ok(()),
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::net::SocketAddr;
 
-use hexis_api::Settings;
 use hexis_api::model::Status;
+use hexis_api::{Database, Settings};
 use hexis_protocol::{Address, JoinUrl};
 use tokio::runtime::Builder;
 
@@ -11,11 +11,8 @@ use crate::background::Mode;
 use crate::client::Client;
 use crate::home::Home;
 use crate::login::Login;
-use crate::service::Service;
-use crate::{Result, values};
+use crate::{Result, database, values};
 
-/// Keeps a password off the command line, where other users can read it.
-pub const DATABASE_VARIABLE: &str = "HEXIS_DATABASE";
 /// Each thread costs memory while idle, and a gateway's work is mostly waiting.
 const MAX_WORKERS: usize = 4;
 
@@ -44,16 +41,8 @@ pub struct Flags {
     #[arg(long, value_name = "ADDR", value_parser = values::socket_address)]
     api: Option<SocketAddr>,
     /// postgres://USER:PASSWORD@HOST/NAME, or sqlite for the embedded database [default: sqlite]
-    #[arg(long, value_name = "URL", env = DATABASE_VARIABLE, hide_env_values = true)]
+    #[arg(long, value_name = "URL", env = database::VARIABLE, hide_env_values = true)]
     database: Option<String>,
-}
-
-/// For a command that works on the database while no gateway runs.
-#[derive(clap::Args)]
-pub struct DatabaseFlag {
-    /// postgres://USER:PASSWORD@HOST/NAME, or sqlite [default: the one that `hexis up` remembered]
-    #[arg(long, value_name = "URL", env = DATABASE_VARIABLE, hide_env_values = true)]
-    pub database: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -105,12 +94,13 @@ impl Api {
     }
 }
 
-/// The settings of the instance's gateway when it next starts, with `database` if that is given.
-pub fn settings(home: &Home, database: Option<String>) -> Result<Settings> {
-    let of_service =
-        || Service::gateway(home).environment().map(|mut all| all.remove(DATABASE_VARIABLE));
-    let database = database.map_or_else(of_service, |given| Ok(Some(given)))?;
-    Ok(Settings { database, ..Settings::default() }.over(home.instance.settings()?))
+/// The settings to start with. Several gateways can share PostgreSQL, but not an SQLite file.
+pub fn plan(home: &Home, flags: Settings) -> Result<Settings> {
+    let settings = flags.clone().over(database::settings(home, flags.database)?);
+    if let file @ Database::Sqlite(_) = home.instance.database(&settings)? {
+        database::refuse_shared(home, &file)?;
+    }
+    Ok(settings)
 }
 
 /// Says which command opens the gateway to other machines, while it is not open to them.
@@ -127,7 +117,7 @@ pub fn warn_if_closed(status: &Status) -> Result {
 
 pub fn serve(home: &Home, flags: Settings, mode: &Mode) -> Result {
     Login::refuse(&home.instance)?;
-    let settings = flags.over(home.instance.settings()?);
+    let settings = plan(home, flags)?;
     let mut runtime = Builder::new_multi_thread();
     runtime.worker_threads(
         std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS),

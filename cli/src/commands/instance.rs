@@ -9,7 +9,7 @@ use hexis_files::{self as files, FileError};
 use hexis_protocol::{InstanceName, Note};
 use serde::Serialize;
 
-use super::{backup, gateway, removal};
+use super::{backup, removal};
 use crate::home::Home;
 use crate::json::Format;
 use crate::log_file::LogFile;
@@ -17,7 +17,7 @@ use crate::login::Login;
 use crate::service::Service;
 use crate::table::Table;
 use crate::terminal::Person;
-use crate::{Result, block_on};
+use crate::{Result, block_on, database};
 
 /// The file that says which instances were deleted, and why.
 pub const LOG: &str = "instances.log";
@@ -60,7 +60,7 @@ pub struct About {
 pub struct Import {
     name: InstanceName,
     /// A PostgreSQL URL, or the path of an SQLite file. It is used where it is
-    #[arg(long, value_name = "DB", env = gateway::DATABASE_VARIABLE, hide_env_values = true)]
+    #[arg(long, value_name = "DB", env = database::VARIABLE, hide_env_values = true)]
     database: String,
     /// The gateway.key that its nodes pinned [default: a new key, so that they must pair again]
     #[arg(long, value_name = "FILE")]
@@ -114,7 +114,8 @@ impl Command {
                 let source = home.with(source);
                 source.require_instance()?;
                 create(&home.with(target), about, None, |new| {
-                    let copy = backup::take(&source, None, &new.instance.folder().join("copy"))?;
+                    let (copy, _) =
+                        backup::take(&source, None, &new.instance.folder().join("copy"))?;
                     block_on(async {
                         Ok(hexis_api::backup::clone(copy.path(), &new.instance).await?)
                     })
@@ -179,7 +180,7 @@ pub fn free_address(home: &Home) -> Result<SocketAddr> {
 
 fn list(home: &Home, format: Format) -> Result {
     let describe = |other: Home| {
-        let (instance, settings) = (&other.instance, gateway::settings(&other, None).ok());
+        let (instance, settings) = (&other.instance, database::settings(&other, None).ok());
         let (login, running) = (Login::of(instance)?, instance.gateway().holder()?);
         let own = settings.as_ref().filter(|_| login.is_none());
         let listen = running.as_ref().map(|it| it.listen).or(own.map(Settings::listen));
@@ -228,10 +229,8 @@ impl Import {
             }
             Err(_) => self.database,
         };
-        let database: Database = new
-            .instance
-            .database(&Settings { database: Some(named.clone()), ..Settings::default() })?;
-        backup::refuse_shared(&new, &database)?;
+        let database = database::parse(&new, &named)?;
+        database::refuse_shared(&new, &database)?;
         if block_on(async { Ok(database.schema().await?) })? == 0 {
             return Err(format!("{database} holds nothing of Hexis's. For a new instance, run: hexis instance create NAME").into());
         }
@@ -253,6 +252,14 @@ impl Delete {
         doomed.require_instance()?;
         let (name, service) = (doomed.instance.name(), Service::gateway(&doomed));
         let paths = [doomed.instance.folder().to_owned(), doomed.captures()];
+        let is_inside = |other: &Home| {
+            other.instance.name() != name
+                && matches!(database::planned(other), Some(Database::Sqlite(file)) if file.starts_with(&paths[0]))
+        };
+        if let Some(other) = home.all().into_iter().find(is_inside) {
+            let other = other.instance.name();
+            return Err(format!("the database of the instance {other} is in the folder of {name}. Move it, or delete {other} first.").into());
+        }
         tell!("This stops the instance {name}, and deletes its key, settings and data:");
         removal::name_all(
             paths
@@ -276,6 +283,9 @@ impl Delete {
             jiff::Timestamp::now()
         )?;
         say!("Deleted the instance {name}.");
+        if doomed.instance.is_default() {
+            tell!("It stays in the list, empty, since commands need one to work in.");
+        }
         Ok(())
     }
 }

@@ -150,6 +150,14 @@ pub enum Command {
 }
 
 impl Command {
+    /// The instance that it chooses, so that it can mend a damaged choice.
+    pub fn instance(&self) -> Option<hexis_protocol::InstanceName> {
+        match self {
+            Self::Instance(instance::Command::Use { name }) => Some(name.clone()),
+            _ => None,
+        }
+    }
+
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         if !matches!(self, Self::Instance(_)) {
             home.require_instance()?;

@@ -8,9 +8,9 @@ use hexis_api::{Database, backup};
 use hexis_files as files;
 use hexis_protocol::text;
 
-use super::gateway::{self, DatabaseFlag};
 use super::up::{self, Up};
 use super::{dashboard, instance, node};
+use crate::database::{self, DatabaseFlag};
 use crate::home::{self, Home};
 use crate::login::Login;
 use crate::service::Service;
@@ -47,7 +47,7 @@ impl Reset {
         if !home.instance.has_gateway() {
             return Err("no gateway has run in this instance, so there is nothing to reset".into());
         }
-        let settings = gateway::settings(home, self.database.database)?;
+        let settings = database::settings(home, self.database.database)?;
         let (database, running) =
             (home.instance.database(&settings)?, home.instance.gateway().holder()?);
         if let Some(running) =
@@ -59,7 +59,7 @@ impl Reset {
             )
             .into());
         }
-        super::backup::refuse_shared(home, &database)?;
+        database::claim(home, &database)?;
         tell!("This deletes all that is in {database}:");
         tell!(
             "  nodes, operators, tokens, grants, jobs, memories, conversations, goals, schedules and the audit chain"
@@ -119,6 +119,8 @@ impl Uninstall {
         }
         if is_packaged {
             say!("The programs belong to a package. To remove them, run: sudo apt remove hexis");
+        } else if self.cli_only {
+            say!("The programs are deleted. What runs goes on, and cannot start again.");
         } else {
             say!("Hexis is uninstalled.");
         }
@@ -163,16 +165,15 @@ fn stop_service(service: &Service) -> Result {
 
 pub fn name_all(paths: impl IntoIterator<Item = PathBuf>) {
     for path in paths.into_iter().filter(|path| path.symlink_metadata().is_ok()) {
-        tell!("  {}", text::escape(&path.to_string_lossy()));
+        let target = fs::read_link(&path).ok();
+        let remark = target.map(|it| format!(" (only the link: all in {} stays)", it.display()));
+        tell!("  {}", text::escape(&format!("{}{}", path.display(), remark.unwrap_or_default())));
     }
 }
 
 /// A database outside the instance's folder is not Hexis's to delete.
 pub fn name_kept_database(home: &Home) {
-    match gateway::settings(home, None)
-        .ok()
-        .and_then(|settings| home.instance.database(&settings).ok())
-    {
+    match database::planned(home) {
         Some(Database::Sqlite(file)) if file.starts_with(home.instance.folder()) => {}
         Some(database) => tell!("The database {database} stays."),
         None => {}

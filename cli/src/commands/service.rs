@@ -11,10 +11,9 @@ use hexis_daemon::{LinkState, NodeError};
 use hexis_protocol::{JoinUrl, text};
 use serde::Serialize;
 
-use super::gateway::{self, DATABASE_VARIABLE};
+use super::gateway;
 use super::logs::Logs;
 use super::node::{self, GATEWAY_VARIABLE};
-use crate::Result;
 use crate::background::{self, Mode};
 use crate::home::Home;
 use crate::json::Format;
@@ -23,6 +22,7 @@ use crate::login::Login;
 use crate::service::{self, FAILURE, Part, Service, State};
 use crate::table::Table;
 use crate::terminal::Yes;
+use crate::{Result, database};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -73,6 +73,9 @@ pub struct Install {
     /// A private file of NAME=VALUE lines, such as API keys, which is read at each start
     #[arg(long, value_name = "PATH")]
     env_file: Option<PathBuf>,
+    /// Stop using the one that was named earlier
+    #[arg(long, conflicts_with = "env_file")]
+    no_env_file: bool,
     /// Start and stop nothing now
     #[arg(long)]
     no_start: bool,
@@ -106,6 +109,7 @@ impl Command {
             Self::Uninstall { named, yes } => {
                 for service in named.installed(home)? {
                     tell!("This stops {} and deletes {}", service.name, service.file()?.display());
+                    warn_of_database(home, &service);
                 }
                 yes.confirm("Go ahead?")?;
                 named.each(home, "Removed", Service::uninstall)?;
@@ -158,9 +162,12 @@ impl Install {
             _ => (home.instance.has_gateway() && url.is_none()) || !is_node,
         };
         let services: Vec<_> = both(home).into_iter().filter(is_wanted).collect();
-        let env_file = self.env_file.map(std::path::absolute).transpose()?;
-        env_file.as_deref().map(service::read_env_file).transpose()?;
+        let named = self.env_file.map(std::path::absolute).transpose()?;
+        let env_file = |service: &Service| -> Result<_> {
+            Ok(if self.no_env_file { None } else { named.clone().or(service.record()?.env_file) })
+        };
         for service in &services {
+            env_file(service)?.as_deref().map(service::read_env_file).transpose()?;
             match service.part {
                 Part::Node if url.is_none() && home.node.gateway()?.is_none() => {
                     return Err("this machine has joined no gateway. Add --gateway URL, or first run: hexis up --node".into());
@@ -180,7 +187,10 @@ impl Install {
             if let (Part::Node, Some(url)) = (service.part, &url) {
                 join(home, service, url)?;
             }
-            service.install(env_file.clone())?;
+            if self.no_env_file {
+                warn_of_database(home, service);
+            }
+            service.install(env_file(service)?)?;
             say!("Installed {}", service.file()?.display());
             if !self.no_start {
                 service.start()?;
@@ -194,6 +204,20 @@ impl Install {
             );
         }
         Ok(())
+    }
+}
+
+/// For a service that is about to lose its env file.
+fn warn_of_database(home: &Home, service: &Service) {
+    let remembered = home.instance.settings().ok().and_then(|it| home.instance.database(&it).ok());
+    if let (Part::Gateway, Some(now), Some(next)) =
+        (service.part, database::planned(home), remembered)
+        && now.to_string() != next.to_string()
+    {
+        tell!(
+            "warning: its env file names {now}. Without that, the gateway uses {next}, until you run: {}",
+            home.command("up --database URL")
+        );
     }
 }
 
@@ -291,7 +315,7 @@ fn supervised(home: &Home, part: Part, loaded: bool) -> ExitCode {
         if part == Part::Node {
             return node::serve_supervised(home);
         }
-        let database = env::var(DATABASE_VARIABLE).ok();
+        let database = env::var(database::VARIABLE).ok();
         gateway::serve(home, Settings { database, ..Settings::default() }, &Mode::FOREGROUND)
     };
     let Err(error) = serve() else { return ExitCode::SUCCESS };

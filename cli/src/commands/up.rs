@@ -8,13 +8,13 @@ use hexis_api::{GatewayError, Settings};
 use hexis_daemon::NodeError;
 use hexis_protocol::{Capabilities, JoinUrl};
 
-use super::gateway::{self, DATABASE_VARIABLE, Flags};
+use super::gateway::{self, Flags};
 use super::{dashboard, node};
 use crate::client::Client;
 use crate::home::Home;
 use crate::login::Login;
 use crate::service::Service;
-use crate::{Result, background};
+use crate::{Result, background, database};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -34,7 +34,13 @@ impl Up {
     pub fn run(self, home: &Home) -> Result {
         Login::refuse(&home.instance)?;
         let remembered = home.instance.settings()?;
-        let mut wanted = Settings::from(self.flags).over(remembered.clone());
+        let mut flags = Settings::from(self.flags);
+        gateway::plan(home, flags.clone())?;
+        if database::of_service(home)?.is_some() {
+            // Its password stays in the env file alone.
+            flags.database = None;
+        }
+        let mut wanted = flags.over(remembered.clone());
         home.instance.check(&wanted)?;
         let (service, running) = (Service::gateway(home), home.instance.gateway().holder()?);
         let verb = match running {
@@ -89,7 +95,12 @@ pub fn down(home: &Home) -> Result {
         (true, true) => say!("Stopped the gateway and the node."),
         (true, false) => say!("Stopped the gateway."),
         (false, true) => say!("Stopped the node. No gateway was running."),
-        (false, false) => say!("No gateway was running."),
+        (false, false) => match Login::of(&home.instance)? {
+            Some(Login { address, .. }) => {
+                say!("No gateway was running here. The one at {address} is stopped on its machine.")
+            }
+            None => say!("No gateway was running."),
+        },
     }
     Ok(())
 }
@@ -117,7 +128,7 @@ fn start_gateway(home: &Home, settings: &Settings, earlier: &Settings) -> Result
         format!("--api={}", settings.api()),
         format!("--advertise={}", settings.advertise.as_deref().unwrap_or_default()),
     ];
-    let database = settings.database.as_ref().map(|url| (DATABASE_VARIABLE, url));
+    let database = settings.database.as_ref().map(|url| (database::VARIABLE, url));
     let log = home.instance.log_path();
     background::start(
         home,

@@ -2,27 +2,29 @@
 //! manager, and nothing in a value is expanded.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::Path;
 
-use hexis_files::{self as files, FileError};
+use hexis_files as files;
 use hexis_protocol::spelling;
 
 use crate::Result;
+use crate::database::VARIABLE as DATABASE;
 use crate::home::Home;
 
-/// The one variable of Hexis's own that a service takes.
-const DATABASE: &str = "HEXIS_DATABASE";
-
 pub fn read(path: &Path) -> Result<BTreeMap<String, String>> {
-    let source = files::read_secret(path)?
-        .ok_or_else(|| FileError::of("read", path)(ErrorKind::NotFound.into()))?;
+    let source = files::read_secret(path)?.ok_or_else(|| {
+        format!(
+            "there is no env file {}. Make it, or install the service with --no-env-file.",
+            path.display()
+        )
+    })?;
     Ok(parse(&source).map_err(|(line, why)| format!("{}, line {line}: {why}", path.display()))?)
 }
 
 /// An error never quotes a value, which may be a secret.
 fn parse(source: &str) -> std::result::Result<BTreeMap<String, String>, (usize, String)> {
-    let lines = source.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
+    let lines = source.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    let lines = lines.map(str::trim).zip(1..);
     let wanted = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
     wanted.map(|(line, number)| variable(line).map_err(|why| (number, why))).collect()
 }
@@ -32,8 +34,10 @@ fn variable(line: &str) -> std::result::Result<(String, String), String> {
         name.starts_with(|first: char| !first.is_ascii_digit())
             && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
     };
-    let parts = line.strip_prefix("export ").unwrap_or(line).split_once('=');
-    let sound = parts.filter(|(name, value)| is_name(name.trim()) && !value.contains(['\0', '\r']));
+    let parts =
+        line.strip_prefix("export").filter(|rest| rest.starts_with([' ', '\t'])).unwrap_or(line);
+    let parts = parts.split_once('=');
+    let sound = parts.filter(|(name, value)| is_name(name.trim()) && !value.contains('\0'));
     let (name, value) = sound
         .map(|(name, value)| (name.trim(), value))
         .ok_or("write NAME=VALUE, one on each line")?;
@@ -43,7 +47,13 @@ fn variable(line: &str) -> std::result::Result<(String, String), String> {
     if name != DATABASE && spelling::is_slip(name, DATABASE) {
         return Err(format!("Hexis has no {name}. Did you mean `{DATABASE}`?"));
     }
-    Ok((name.to_owned(), unquoted(value)?.to_owned()))
+    let value = unquoted(value)?;
+    if name == DATABASE {
+        hexis_api::Database::parse(value.trim(), Path::new("")).map_err(|_| {
+            format!("{DATABASE} must name a database: postgres://…, sqlite:/FULL/PATH or sqlite")
+        })?;
+    }
+    Ok((name.to_owned(), value.to_owned()))
 }
 
 fn unquoted(value: &str) -> std::result::Result<&str, String> {
@@ -63,13 +73,14 @@ mod tests {
 
     #[test]
     fn a_file_reads_the_same_however_it_was_saved() {
-        let clean = "KEY=a#b$c=d\nEMPTY=\nHEXIS_DATABASE=x y\n";
-        let expected = [("KEY", "a#b$c=d"), ("EMPTY", ""), ("HEXIS_DATABASE", "x y")]
+        let clean = "KEY=a#b$c=d\nEMPTY=\nHEXIS_DATABASE=sqlite:/x y\n";
+        let expected = [("KEY", "a#b$c=d"), ("EMPTY", ""), ("HEXIS_DATABASE", "sqlite:/x y")]
             .map(|(name, value)| (name.to_owned(), value.to_owned()));
         for saved in [
             clean.to_owned(),
             format!("\u{feff}{}", clean.replace('\n', "\r\n").trim_end()),
-            "# Keys\n\nexport KEY = 'a#b$c=d' # mine\n EMPTY= # none\nHEXIS_DATABASE=\"x y\"  "
+            format!("# Keys\n{clean}").replace('\n', "\r"),
+            "# Keys\n\nexport\tKEY = 'a#b$c=d' # mine\n EMPTY= # none\nHEXIS_DATABASE=\"sqlite:/x y\"  "
                 .to_owned(),
         ] {
             assert_eq!(parse(&saved).unwrap(), expected.clone().into(), "{saved:?}");
@@ -80,11 +91,11 @@ mod tests {
     fn a_fault_is_named_without_its_value() {
         for (line, why) in [
             ("sk-secret", "NAME=VALUE"),
-            ("A=sk-secret\rB=2", "one on each line"),
             ("A=\"sk-secret", "quotes"),
             ("A=“sk-secret”", "typographic"),
             ("HEXIS_DATABSE=sk-secret", "Did you mean `HEXIS_DATABASE`?"),
             ("hexis_database=sk-secret", "Did you mean `HEXIS_DATABASE`?"),
+            ("HEXIS_DATABASE=sk-secret", "a database"),
             ("HEXIS_HOME=sk-secret", "Remove it"),
         ] {
             let (number, said) = parse(&format!("HEXIS_API_KEY=1\n{line}")).unwrap_err();

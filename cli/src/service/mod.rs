@@ -112,7 +112,7 @@ impl Service {
         if !home.instance.is_default() {
             name += &format!("-{}", home.instance.name());
         }
-        if Home::usual_folder().is_none_or(|usual| usual != home.folder) {
+        if hexis_api::Instance::usual_home().is_none_or(|usual| usual != home.folder) {
             name += &format!(
                 ".{:.8}",
                 Secret::new(&home.folder.components().as_path().to_string_lossy()).digest()
@@ -168,10 +168,8 @@ impl Service {
         MANAGER.greet()
     }
 
-    /// Without `env_file`, an earlier one stays.
     pub fn install(&self, env_file: Option<PathBuf>) -> Result {
-        let record =
-            Record { program: env::current_exe()?, env_file: env_file.or(self.record()?.env_file) };
+        let record = Record { program: program()?, env_file };
         let argv =
             [plain(&record.program)?, "service".into(), "run".into(), self.part.word().into()];
         let mut environment = BTreeMap::new();
@@ -277,6 +275,14 @@ impl Service {
     fn record_path(&self) -> PathBuf {
         self.log_path().with_file_name("service.toml")
     }
+}
+
+/// This program by the path that it was called by, which may be a link that an upgrade repoints.
+fn program() -> Result<PathBuf> {
+    let real = env::current_exe()?.canonicalize()?;
+    let called = env::args_os().next().and_then(|name| which::which(name).ok());
+    let called = called.and_then(|path| std::path::absolute(path).ok());
+    Ok(called.filter(|path| path.canonicalize().is_ok_and(|it| it == real)).unwrap_or(real))
 }
 
 /// Text that every manager's file can hold.

@@ -67,7 +67,8 @@ fn a_bare_address_needs_a_person_to_confirm_the_fingerprint() {
 #[test]
 fn a_changed_gateway_key_is_refused_until_the_node_leaves() {
     let (mut gateway, mut node) = mesh();
-    std::fs::remove_file(gateway.path(".hexis/instances/default/gateway.key")).unwrap();
+    gateway.kill();
+    gateway.shell(&format!("cd {}; rm gateway.key audit-head.toml", Gateway::FOLDER));
     gateway.restart();
     gateway.process.await_text("hexis node leave");
     node.daemon().await_text("has changed");

@@ -26,16 +26,26 @@ pub enum GatewayError {
     DamagedBackup { path: PathBuf, why: String },
     #[error("that backup was made by a newer Hexis ({0}), so nothing was changed. Upgrade Hexis.")]
     NewerBackup(String),
-    #[error("no gateway has run in this instance, so there is nothing to back up")]
+    #[error("no gateway has run in this instance, so there is nothing to copy")]
     NothingToBackUp,
     #[error("another gateway already has {}: {}. To stop it, run: hexis down", folder.display(), holder_of(holder))]
     AlreadyRunning { folder: PathBuf, holder: Option<Box<Running>> },
     #[error(
-        "the gateway's key {} is damaged: {source}. Restore it from a backup. Deleting it makes a \
-         new one, and every node must then leave and join again.",
+        "the gateway's key {} is damaged: {source}. Restore it from a backup.",
         path.display()
     )]
     DamagedKey { path: PathBuf, source: KeyError },
+    #[error(
+        "the gateway's key {} is gone. Put it back, or restore a backup. To go on with a new key, \
+         for which every node must leave and join again, delete {}.",
+        key.display(), anchor.display()
+    )]
+    LostKey { key: PathBuf, anchor: PathBuf },
+    #[error(
+        "the database {0} was in use here, and is now missing or empty. Put it back, restore a \
+         backup, or start afresh with `hexis reset`."
+    )]
+    LostDatabase(String),
     #[error(
         "the API binds to loopback only, and {0} is not that. Try 127.0.0.1, with an ssh tunnel if you need it elsewhere."
     )]

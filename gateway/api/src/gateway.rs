@@ -32,11 +32,13 @@ pub async fn run(
 ) -> Result<(), GatewayError> {
     instance.check(settings)?;
     let lock = instance.lock()?;
-    let had_key = instance.key_path().exists();
+    let database = instance.database(settings)?;
+    instance.require_key()?;
+    instance.require_database(&database).await?;
+    let had_key = instance.has_gateway();
     let key = instance.key()?;
     let (endpoint, listen) = bind_nodes(instance, &key, settings.listen())?;
     let (listener, api) = bind_api(settings.api()).await?;
-    let database = instance.database(settings)?;
     let store = Store::open(&database, &key).await?;
     let mut anchor = Anchor::recall(instance, &database, &store)?;
     if !had_key && store.count_nodes().await? > 0 {
@@ -49,6 +51,7 @@ pub async fn run(
     let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
     let folders = Folders { captures: instance.captures(cache), inputs: instance.inputs() };
     let mesh = Mesh::start(store.clone(), endpoint, &key, folders).await?;
+    anchor.save().await;
     let memories = Arc::new(Memories::new(store.clone(), Model::new(cache)));
     let hidden = instance.state_paths(&database, cache);
     let (files, clock) = (instance.config(), Arc::new(Timestamp::now));

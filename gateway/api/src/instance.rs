@@ -11,6 +11,7 @@ use hexis_store::Database;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::upkeep::Anchor;
 use crate::{GatewayError, Settings};
 
 #[derive(Debug, Clone)]
@@ -51,17 +52,57 @@ impl Instance {
         names.into_iter().map(|name| Self::new(hexis_home, name)).filter(Self::exists).collect()
     }
 
+    /// A folder with neither of these files is somebody else's.
     pub fn exists(&self) -> bool {
-        self.is_default() || self.folder.is_dir()
+        self.is_default() || self.settings_path().exists() || self.has_gateway()
     }
 
-    /// Its own folder for captures within `cache`, since each instance prunes by its own settings.
+    /// The other instances whose gateways have run.
+    pub(crate) fn siblings(&self) -> impl Iterator<Item = Self> {
+        let all = Self::all(&self.hexis_home).into_iter();
+        all.filter(|other| other.name != self.name && other.has_gateway())
+    }
+
+    /// Its own folder for captures, since each instance prunes by its own settings. `cache` is one
+    /// for the account, so only the usual `HEXIS_HOME` has them there.
     pub fn captures(&self, cache: &Path) -> PathBuf {
-        cache.join(if self.is_default() {
-            "captures".to_owned()
+        if Self::usual_home().is_none_or(|usual| usual != self.hexis_home) {
+            self.folder.join("captures")
+        } else if self.is_default() {
+            cache.join("captures")
         } else {
-            format!("captures-{}", self.name)
-        })
+            cache.join(format!("captures-{}", self.name))
+        }
+    }
+
+    pub fn usual_home() -> Option<PathBuf> {
+        Some(std::env::home_dir()?.join(".hexis"))
+    }
+
+    /// Fails if the gateway had a key and has lost it. Its nodes would refuse a new one.
+    pub fn require_key(&self) -> Result<(), GatewayError> {
+        if self.has_gateway() || !self.anchor_path().exists() {
+            return Ok(());
+        }
+        Err(GatewayError::LostKey { key: self.key_path(), anchor: self.anchor_path() })
+    }
+
+    /// Fails if the gateway has used `database`, which is now empty, as when a disk is not mounted.
+    pub async fn require_database(&self, database: &Database) -> Result<(), GatewayError> {
+        if Anchor::noted(self, database)?.is_some() && database.schema().await? == 0 {
+            return Err(GatewayError::LostDatabase(database.to_string()));
+        }
+        Ok(())
+    }
+
+    /// Fails unless `database` is Hexis's or empty. The instance's own may also be damaged.
+    pub async fn may_replace(&self, database: &Database) -> Result<(), GatewayError> {
+        let is_own = *database == self.database(&Settings::default())?
+            || Anchor::noted(self, database).is_ok_and(|head| head.is_some());
+        if !is_own {
+            database.schema().await?;
+        }
+        Ok(())
     }
 
     /// What goes with the database's contents.
@@ -150,7 +191,7 @@ impl Instance {
     /// Wherever Hexis keeps something on this account, with another `HEXIS_HOME` or with this one.
     pub(crate) fn state_paths(&self, database: &Database, cache: &Path) -> Vec<PathBuf> {
         let mut paths = vec![self.hexis_home.clone(), cache.to_owned()];
-        paths.extend(std::env::home_dir().map(|home| home.join(".hexis")));
+        paths.extend(Self::usual_home());
         if let Database::Sqlite(file) = database {
             paths.push(file.clone());
         }

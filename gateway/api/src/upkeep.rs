@@ -39,7 +39,8 @@ pub(crate) async fn prune(mesh: &Mesh, instance: &Instance) -> Infallible {
     }
 }
 
-/// The audit chain's end, kept outside the database, so that deleting the last entries shows.
+/// The audit chain's end, kept outside the database, so that deleting the last entries shows, and so
+/// does losing the database or the key.
 pub(crate) struct Anchor {
     path: PathBuf,
     /// For each database that this folder's gateway has used.
@@ -60,11 +61,11 @@ impl Anchor {
         Ok(Self { path, heads, database, store: store.clone() })
     }
 
-    /// Where the chain of `database` ended when it was last noted.
-    pub fn noted(instance: &Instance, database: &Database) -> Result<Head, FileError> {
+    /// Where the chain of `database` ended when it was last noted, if the instance has used it.
+    pub fn noted(instance: &Instance, database: &Database) -> Result<Option<Head>, FileError> {
         let mut heads: BTreeMap<String, Head> =
             files::read_toml(&instance.anchor_path())?.unwrap_or_default();
-        Ok(heads.remove(&database.to_string()).unwrap_or_default())
+        Ok(heads.remove(&database.to_string()))
     }
 
     pub async fn keep(&mut self) -> Infallible {
@@ -78,7 +79,7 @@ impl Anchor {
     /// A failure, as on a full disk, leaves the older end, and the next call tries again.
     pub async fn save(&mut self) {
         let head = self.store.known_audit_head();
-        if head.seq > self.heads.get(&self.database).map_or(0, |saved| saved.seq) {
+        if self.heads.get(&self.database).is_none_or(|saved| head.seq > saved.seq) {
             let (path, mut heads) = (self.path.clone(), self.heads.clone());
             heads.insert(self.database.clone(), head);
             let write = move || files::write_toml(&path, &heads).map(|()| heads);

@@ -287,17 +287,20 @@ pub(crate) async fn patiently<T>(work: impl Future<Output = sqlx::Result<T>>) ->
 
 /// The newest migration in the database, or 0.
 pub(crate) async fn schema_version(connection: &mut AnyConnection) -> sqlx::Result<i64> {
-    let has_migrations = match is_postgres(connection) {
-        true => "SELECT 1 WHERE to_regclass('_sqlx_migrations') IS NOT NULL",
-        false => "SELECT 1 FROM sqlite_schema WHERE name = '_sqlx_migrations'",
+    let foreign = || sqlx::Error::InvalidArgument("it belongs to another program".to_owned());
+    // An SQLite file is replaced whole by a restore, so it is shared with nobody.
+    let tables = match is_postgres(connection) {
+        true => "SELECT '_sqlx_migrations' WHERE to_regclass('_sqlx_migrations') IS NOT NULL",
+        false => "SELECT name FROM sqlite_schema",
     };
-    if connection.fetch_optional(has_migrations).await?.is_none() {
-        return Ok(0);
+    let tables: Vec<String> = sqlx::query_scalar(tables).fetch_all(&mut *connection).await?;
+    if !tables.iter().any(|name| name == "_sqlx_migrations") {
+        return if tables.is_empty() { Ok(0) } else { Err(foreign()) };
     }
     let all = sqlx::query_as("SELECT version, description FROM _sqlx_migrations ORDER BY version");
     let all: Vec<(i64, String)> = all.fetch_all(connection).await?;
     if all.first().is_some_and(|(_, name)| name != MIGRATIONS[0].0) {
-        return Err(sqlx::Error::InvalidArgument("it belongs to another program".to_owned()));
+        return Err(foreign());
     }
     Ok(all.last().map_or(0, |(version, _)| *version))
 }

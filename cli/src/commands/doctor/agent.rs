@@ -29,8 +29,9 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
     };
     for problem in &problems {
         let named = ["secrets.toml", "mcp.toml"].map(|name| home.instance.folder().join(name));
-        let file = named
-            .into_iter()
+        let skills = std::fs::read_dir(home.instance.folder().join("skills"));
+        let skills = skills.into_iter().flatten().flatten().map(|it| it.path().join("SKILL.md"));
+        let file = (named.into_iter().chain(skills))
             .find(|file| problem.contains(&*file.to_string_lossy()))
             .unwrap_or(files.settings_path());
         found.fail("agent.settings", problem, &edit(&file));
@@ -43,6 +44,9 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
     }
     tools(found, home, client?, &settings);
     extensions(found, home, client?);
+    if let Ok(Some(why)) = config::idle_entries(home) {
+        found.fail("agent.settings", why, &edit(&files.settings_path()));
+    }
     if let Some(url) = files.load().ok()?.settings.web.searxng_url.filter(|_| is_here) {
         let sockets = url.0.socket_addrs(|| None).unwrap_or_default();
         let answers = sockets
@@ -111,7 +115,10 @@ fn extensions(found: &mut Findings, home: &Home, client: &Client) {
     }
     for Plugin { name, error, .. } in client.patient().all("/plugins").unwrap_or_default() {
         let file = home.instance.config().plugins().path().join(&name).join(format!("{name}.py"));
-        let fix = format!("{}; {}", edit(&file), home.command("plugins reload"));
+        let fix = match error.as_deref().and_then(|why| why.rsplit_once("name, and run: ")) {
+            Some((_, install)) => install.to_owned(),
+            None => format!("{}; {}", edit(&file), home.command("plugins reload")),
+        };
         found.judge(&format!("plugin.{name}"), error.map_or(Ok("loaded"), Err), &fix);
     }
 }

@@ -57,7 +57,7 @@ impl Findings {
 
     fn note(&mut self, name: &str, status: Verdict, why: &str, fix: &str) {
         let (detail, own) = split_advice(why);
-        let detail = detail.replace(".\n", ". ").replace('\n', ". ");
+        let detail = detail.replace(".\n", ". ").replace("?\n", "? ").replace('\n', ". ");
         self.all.push(Finding {
             name: name.to_owned(),
             status,

@@ -10,40 +10,42 @@ use hexis_protocol::{JoinUrl, VERSION};
 
 use super::findings::{Findings, edit};
 use super::host;
-use crate::client::Client;
-use crate::commands::{gateway, instance};
+use crate::client::{Client, ClientError};
+use crate::commands::instance;
 use crate::home::Home;
 use crate::login::Login;
 use crate::table::{clip, list};
-use crate::{Result, block_on};
+use crate::{Result, block_on, database};
 
 /// Returns a client, if the gateway answers.
 pub fn here(found: &mut Findings, home: &Home) -> Option<Client> {
     let (instance, restore) = (&home.instance, home.command("restore BACKUP"));
-    let settings = gateway::settings(home, std::env::var(gateway::DATABASE_VARIABLE).ok())
+    let settings = database::settings(home, std::env::var(database::VARIABLE).ok())
         .and_then(|it| Ok(instance.check(&it).map(|()| it)?));
-    let settings = found.pass("gateway.flags", settings, &edit(&instance.settings_path()));
-    if let Some(Some(fingerprint)) = found.pass("gateway.key", instance.fingerprint(), &restore) {
+    let settings = match database::of_service(home) {
+        Ok(_) => found.pass("gateway.flags", settings, &edit(&instance.settings_path())),
+        // The check of the service has said so.
+        Err(_) => None,
+    };
+    let key = instance.require_key().and_then(|()| instance.fingerprint());
+    if let Some(Some(fingerprint)) = found.pass("gateway.key", key, &restore) {
         found.ok("gateway.key", fingerprint);
     }
     let Some(running) =
         found.pass("gateway.process", instance.gateway().holder(), &home.command("up"))?
     else {
+        settings.inspect(|settings| stopped(found, home, settings));
         found.fail("gateway.process", "it is not running", &home.command("up"));
-        stopped(found, home, &settings?);
         return None;
     };
     let restart = format!("{}; {}", home.command("down"), home.command("up"));
     let client = found.pass("gateway.process", Client::connect(instance), &restart)?;
+    if let Err(ClientError::NoToken) = client.get::<Status>("/status") {
+        found.fail("gateway.process", "the CLI's token was changed", &restart);
+        return None;
+    }
     found.ok("gateway.process", format!("pid {}, with its API on {}", running.pid, running.api));
     host::version(found, "gateway.version", &running.version, &restart);
-    if !instance.has_gateway() {
-        found.fail(
-            "gateway.key",
-            "its file is gone, and the next start would make another",
-            &restore,
-        );
-    }
     database(
         found,
         home,
@@ -77,7 +79,11 @@ pub fn afar(found: &mut Findings, home: &Home, login: &Login) -> Option<Client> 
 /// What would keep it from starting.
 fn stopped(found: &mut Findings, home: &Home, settings: &Settings) {
     if let (true, Ok(named)) = (home.instance.has_gateway(), home.instance.database(settings)) {
-        database(found, home, &named.to_string(), block_on(async { Ok(named.check().await?) }));
+        let checked = block_on(async {
+            home.instance.require_database(&named).await?;
+            Ok(named.check().await?)
+        });
+        database(found, home, &named.to_string(), checked);
     }
     let (listen, api) = (settings.listen(), settings.api());
     for (flag, address, bound) in [
@@ -106,8 +112,11 @@ fn stopped(found: &mut Findings, home: &Home, settings: &Settings) {
 }
 
 fn database(found: &mut Findings, home: &Home, name: &str, checked: Result) {
-    let fix = if name.starts_with("sqlite") {
+    let says = |words| checked.as_ref().is_err_and(|why| why.to_string().contains(words));
+    let fix = if name.starts_with("sqlite") || says("missing or empty") {
         home.command("restore BACKUP")
+    } else if says("does not exist") || says("password") {
+        home.command("up --database URL")
     } else {
         format!("sudo systemctl start postgresql    # or: {}", home.command("up --database URL"))
     };

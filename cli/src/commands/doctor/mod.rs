@@ -46,10 +46,10 @@ impl Doctor {
         let (gateway, node) = (Service::gateway(home), Service::node(home));
         let is_set_up = home.instance.settings_path().exists()
             || home.instance.config().settings_path().exists()
+            || home.instance.require_key().is_err()
             || gateway.is_installed();
         let is_gateway = home.instance.has_gateway() || is_set_up || !matches!(login, Ok(None));
-        if is_gateway {
-            host::files(&mut found, "gateway.files", home, home.instance.folder());
+        if is_gateway && host::files(&mut found, "gateway.files", home, home.instance.folder()) {
             host::service(&mut found, home, &gateway);
             let client = match login {
                 Ok(Some(login)) => gateway::afar(&mut found, home, &login),
@@ -61,8 +61,7 @@ impl Doctor {
         if self.llm {
             agent::ask_model(&mut found, home);
         }
-        if is_node {
-            host::files(&mut found, "node.files", home, home.node.folder());
+        if is_node && host::files(&mut found, "node.files", home, home.node.folder()) {
             host::service(&mut found, home, &node);
             node::check(&mut found, home);
         }

@@ -1,8 +1,10 @@
 //! The node: its key, its policy, and its link.
 
+use std::io::Read;
 use std::path::Path;
 
-use hexis_daemon::{Gateway, LinkState, LivePolicy, Report};
+use hexis_daemon::{Gateway, LinkState, LivePolicy, NodeError, Report};
+use hexis_files::FileError;
 use hexis_policy::Rule;
 use hexis_protocol::Capability;
 use hexis_protocol::dial::discover;
@@ -16,12 +18,17 @@ use crate::service::Service;
 const JOIN: &str = "hexis node run --gateway URL";
 
 pub fn check(found: &mut Findings, home: &Home) -> Option<()> {
-    let identity = found.pass("node.key", home.node.identity(), "hexis node reset")?;
+    let identity = home.node.identity();
+    let fix = match &identity {
+        Err(NodeError::File(FileError::Damaged { path, .. })) => edit(path),
+        _ => "hexis node reset".to_owned(),
+    };
+    let identity = found.pass("node.key", identity, &fix)?;
     found.ok("node.key", format!("{}, {}", identity.name, identity.id()));
     let report = home.node.daemon().holder().ok().flatten();
     match found.pass("node.gateway", home.node.gateway(), "hexis node leave") {
         Some(Some(gateway)) => {
-            reach(found, &gateway);
+            reach(found, home, &gateway);
             daemon(found, home, report.as_ref());
         }
         Some(None) => found.fail("node.gateway", "it has joined none", JOIN),
@@ -55,7 +62,10 @@ pub fn check(found: &mut Findings, home: &Home) -> Option<()> {
 }
 
 /// The handshake alone, with a key of no account, so that the daemon's link is not displaced.
-fn reach(found: &mut Findings, gateway: &Gateway) {
+fn reach(found: &mut Findings, home: &Home, gateway: &Gateway) {
+    let is_pinned =
+        |it: &Home| it.instance.fingerprint().is_ok_and(|key| key == Some(gateway.fingerprint));
+    let own = home.all().into_iter().find(is_pinned);
     let mut faults = Vec::new();
     for address in &gateway.addresses {
         match block_on(async { Ok(discover(address).await?) }) {
@@ -68,10 +78,13 @@ fn reach(found: &mut Findings, gateway: &Gateway) {
             )),
             Err(why) => faults.push((
                 why.to_string(),
-                format!(
-                    "hexis up --listen 0.0.0.0:{0}; sudo ufw allow {0}/udp    # on the gateway",
-                    address.port()
-                ),
+                match &own {
+                    Some(own) => own.command("up"),
+                    None => format!(
+                        "hexis up --listen 0.0.0.0:{0}; sudo ufw allow {0}/udp    # on the gateway",
+                        address.port()
+                    ),
+                },
             )),
         }
     }
@@ -130,6 +143,18 @@ fn program(found: &mut Findings, home: &Home, name: &str, rule: &Rule) {
             format!("{shown} is not executable"),
             &format!("chmod u+x {}", word(program)),
         );
+    } else if let Some(interpreter) = interpreter(program).filter(|it| !Path::new(it).is_file()) {
+        match interpreter.ends_with('\r') {
+            true => {
+                let fix = format!(r"perl -pi -e 's/\r$//' {}", word(program));
+                found.fail(check, format!("{shown} has Windows line ends"), &fix)
+            }
+            false => found.fail(
+                check,
+                format!("its interpreter {interpreter} is not there"),
+                &edit(program),
+            ),
+        }
     } else if let Some(folder) =
         spec.cwd.as_deref().map(Path::new).filter(|folder| !folder.is_dir())
     {
@@ -141,4 +166,13 @@ fn program(found: &mut Findings, home: &Home, name: &str, rule: &Rule) {
     } else {
         found.ok(check, shown);
     }
+}
+
+/// What a script's first line names. A carriage return stays, since the kernel keeps it too.
+fn interpreter(program: &Path) -> Option<String> {
+    let mut head = Vec::new();
+    std::fs::File::open(program).ok()?.take(256).read_to_end(&mut head).ok()?;
+    let head = String::from_utf8_lossy(&head);
+    let line = head.strip_prefix("#!")?.split('\n').next()?;
+    Some(if line.ends_with('\r') { line } else { line.split_whitespace().next()? }.to_owned())
 }

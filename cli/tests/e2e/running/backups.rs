@@ -181,3 +181,65 @@ fn a_restore_mends_a_ruined_database_and_leaves_one_that_a_gateway_uses() {
     gateway.restart();
     assert_eq!(column(&gateway, "memory list", "content"), ["Kept"]);
 }
+
+#[test]
+fn a_backup_passes_through_a_pipe_and_leaves_no_copy() {
+    let (gateway, machine, hexis) = (Gateway::start(), Machine::fresh(), Machine::hexis());
+    gateway.ok("memory add 'Piped'");
+    gateway.shell(&format!("{hexis} backup - | cat > copy; test ! -e ./-"));
+    let copy = gateway.path("copy").display().to_string();
+    let said = machine.shell(&format!("head -c 99 {copy} | {hexis} restore - --yes 2>&1 || :"));
+    assert!(said.contains("- is no sound backup"), "{said}");
+    for name in ["-", "/dev/stdin"] {
+        machine.shell(&format!("cat {copy} | {hexis} restore {name} --yes"));
+    }
+    machine.ok(&up());
+    assert_eq!(column(&machine, "memory list", "content"), ["Piped"]);
+    for machine in [&*gateway, &machine] {
+        assert_eq!(machine.shell("ls -A .hexis"), "instances\n");
+    }
+}
+
+#[test]
+fn a_file_that_is_not_hexis_s_is_never_taken_for_its_database() {
+    let gateway = Gateway::start();
+    gateway.ok("backup copy");
+    let other = format!("--database sqlite:{}", gateway.path("other").display());
+    gateway.run(&format!("backup second {other}")).exited(1).saying("the running gateway uses");
+    gateway.ok("down");
+    let photos = "import sqlite3; sqlite3.connect('other').execute('CREATE TABLE photos (name)')";
+    for (make, why) in [
+        ("echo 'My thesis, in which it is shown' > other".to_owned(), "not a database"),
+        (format!("rm other; python3 -c \"{photos}\""), "another program"),
+    ] {
+        gateway.shell(&make);
+        let before = fs::read(gateway.path("other")).unwrap();
+        for command in ["restore copy --yes", "reset --yes", &up()] {
+            gateway.run(&format!("{command} {other}")).exited(1).saying(why);
+        }
+        assert_eq!(fs::read(gateway.path("other")).unwrap(), before);
+    }
+}
+
+#[test]
+fn what_a_backup_leaves_out_of_a_skill_outlasts_the_restore() {
+    let (gateway, skill) = (Gateway::start(), format!("{}/skills/tea", Gateway::FOLDER));
+    gateway.write(&format!("{skill}/SKILL.md"), "---\nname: tea\ndescription: Brews.\n---\n");
+    gateway.write(&format!("{skill}/.git/HEAD"), "history");
+    gateway.shell(&format!("ln -s nowhere {skill}/dangling"));
+    gateway.ok("backup copy");
+    gateway.ok("restore copy --yes");
+    assert_eq!(gateway.read(&format!("{skill}/.git/HEAD")), "history");
+}
+
+#[test]
+fn a_backup_can_be_tried_beside_the_instance_that_it_is_of() {
+    let machine = Machine::with_own_network();
+    machine.ok("up");
+    machine.ok("memory add 'Kept'");
+    machine.ok("backup copy");
+    machine.ok("instance create trial");
+    machine.ok("-i trial restore copy --yes");
+    machine.ok("-i trial up");
+    assert_eq!(column(&machine, "-i trial memory list", "content"), ["Kept"]);
+}

@@ -115,6 +115,54 @@ fn a_damaged_or_absent_database_is_found() {
 }
 
 #[test]
+fn a_lost_key_or_database_is_found_and_never_replaced_in_silence() {
+    let (machine, folder) = (Machine::fresh(), Gateway::FOLDER);
+    machine.ok(&up());
+    machine.ok("down");
+    for (file, name, why) in [
+        ("gateway.key", "gateway.key", "is gone"),
+        ("hexis.db", "gateway.database", "missing or empty"),
+    ] {
+        machine.shell(&format!("mv {folder}/{file} aside"));
+        assert_eq!(failure(&machine, name, why), "hexis restore BACKUP");
+        machine.run("up").exited(1).saying(why);
+        machine.shell(&format!("test ! -e {folder}/{file}; mv aside {folder}/{file}"));
+    }
+    machine.shell(&format!("rm {folder}/hexis.db"));
+    machine.ok("reset --yes");
+    machine.ok("up");
+}
+
+#[test]
+fn a_harmless_fault_gets_a_harmless_command() {
+    let (machine, folder) = (Machine::fresh(), Gateway::FOLDER);
+    machine.ok(&format!("{} --node", up()));
+    let fixes = || -> Vec<Value> {
+        let failed = checks(&machine, "").into_iter().filter(|it| it["status"] == "failed");
+        failed.map(|it| it["fix"].clone()).collect()
+    };
+    machine.write(&format!("{folder}/cli.token"), "junk");
+    assert_eq!(fixes(), ["hexis down; hexis up"]);
+    mend(&machine, "gateway.process", "token");
+    machine.ok("down");
+    assert_eq!(fixes(), ["hexis up", "hexis up", "hexis down; hexis up"]);
+    for (file, name) in
+        [(&*format!("{folder}/hexis.db"), "gateway.files"), (".hexis/node/node.key", "node.files")]
+    {
+        machine.shell(&format!("chmod 000 {file}"));
+        mend(&machine, name, "closed to its owner");
+    }
+    machine.write(".hexis/node/node.toml", "");
+    assert!(failure(&machine, "node.key", "name").ends_with("node.toml"));
+    machine.write(&format!("{folder}/skills/tea/SKILL.md"), "Tea");
+    assert!(failure(&machine, "agent.settings", "tea").ends_with("SKILL.md"));
+
+    let gateway = Gateway::start_on(Machine::with_small_disk(), "");
+    gateway.fill_disk(true);
+    assert!(failure(&gateway, "gateway.files", "full").starts_with("df "));
+}
+
+#[test]
 fn a_node_finds_blocked_udp_a_stopped_daemon_and_other_versions() {
     let (gateway, node, relay) = relayed_mesh();
     wait_until("the gateway's version", || {
@@ -148,6 +196,12 @@ fn an_alias_that_cannot_run_and_a_broken_policy_are_named() {
     mend(&node, "alias.tool", "folder");
     node.shell("rm 'my tool'");
     failure(&node, "alias.tool", "is gone");
+    node.write("my tool", "#!/bin/sh\r\necho hello\r\n");
+    node.shell("chmod u+x 'my tool'");
+    mend(&node, "alias.tool", "Windows line ends");
+    assert_eq!(gateway.ok("run desk tool"), "hello");
+    node.write("my tool", "#!/bin/gone -x\n");
+    failure(&node, "alias.tool", "/bin/gone");
 
     node.write(Node::POLICY, "capabilites = []");
     assert!(failure(&node, "node.policy", "`capabilities`").ends_with("policy.toml"));
@@ -204,6 +258,9 @@ fn the_agent_s_model_and_each_tool_that_cannot_be_reached_are_named() {
     gateway.write(&format!("{}/plugins/bad/bad.py", Gateway::FOLDER), "def register(:\n");
     gateway.run("plugins reload");
     failure(&gateway, "plugin.bad", "bad.py:1");
+    gateway.write(&format!("{}/plugins/bad/bad.py", Gateway::FOLDER), "import absent_module\n");
+    gateway.run("plugins reload");
+    assert!(failure(&gateway, "plugin.bad", "absent_module").starts_with("python3 -m venv"));
     gateway.give_model();
     gateway.shell(&format!("truncate -s -1 {}/*.onnx", Machine::MODEL));
     assert_eq!(failure(&gateway, "agent.embeddings", "damaged"), "hexis memory pull");

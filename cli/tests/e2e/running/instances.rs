@@ -84,3 +84,25 @@ fn an_imported_database_is_used_where_it_is_and_outlasts_its_instance() {
     machine.run("instance delete old --force").exited(0).saying("stays");
     assert!(file.exists());
 }
+
+#[test]
+fn one_instance_neither_uses_nor_deletes_another_s_file() {
+    let gateway = Gateway::start();
+    gateway.ok("instance create work");
+    let file = gateway.path(Gateway::FOLDER).join("hexis.db");
+    let taken = format!("-i work up --database sqlite:{}", file.display());
+    gateway.run(&taken).exited(1).saying("belongs to the instance default");
+    gateway.ok("down");
+    gateway.shell(&format!("cp {} .hexis/instances/work/old.db", file.display()));
+    gateway.ok("instance import old --database .hexis/instances/work/old.db");
+    gateway.run("instance delete work --force").exited(1).saying("the instance old");
+}
+
+#[test]
+fn choosing_an_instance_mends_a_damaged_choice() {
+    let machine = Machine::fresh();
+    machine.write(".hexis/instance.toml", "current =");
+    machine.run("instance current").exited(1).saying("instance.toml");
+    machine.ok("instance use default");
+    assert_eq!(machine.ok("instance current"), "default");
+}

@@ -56,3 +56,23 @@ fn uninstalling_deletes_what_it_names_and_nothing_of_the_user_s() {
     installed(&["uninstall", "--purge", "--yes"]).exited(0);
     assert_eq!(files(), mine.map(|name| format!("./{name}\n")).concat());
 }
+
+#[test]
+fn a_purge_knows_other_people_s_folders_and_says_what_a_link_leaves() {
+    let mut machine = Machine::fresh();
+    machine.write("project/instances/prod/main.tf", "mine");
+    machine.write(".cache/hexis/captures/shot.png", "another installation's");
+    machine.set_env([("HEXIS_HOME", machine.path("project").to_str().unwrap())]);
+    machine.ok("instance create work");
+    assert_eq!(super::column(&machine, "instance list", "name"), ["default", "work"]);
+    let hexis = Machine::hexis();
+    machine.shell(&format!(
+        "cp {hexis} .; mv project/instances/work disk; ln -s \"$PWD/disk\" project/instances/work"
+    ));
+    let said = machine.shell("./hexis uninstall --purge --yes 2>&1");
+    assert!(said.contains("only the link"), "{said}");
+    assert_eq!(
+        machine.shell("ls project/instances .cache/hexis/captures/*"),
+        ".cache/hexis/captures/shot.png\n\nproject/instances:\nprod\n"
+    );
+}

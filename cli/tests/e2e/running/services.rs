@@ -133,3 +133,40 @@ fn a_service_that_cannot_be_had_says_why() {
     machine.run("service install").exited(1).saying("in use");
     assert_eq!(machine.shell("systemctl --user is-active hexis-gateway || :").trim(), "inactive");
 }
+
+#[test]
+fn a_database_in_the_env_file_is_never_overridden_copied_or_dropped_in_silence() {
+    let mut machine = Machine::fresh();
+    let _systemd = Systemd::start(&mut machine);
+    machine.ok(&up());
+    machine.write("env", format!("HEXIS_DATABASE=sqlite:{}", machine.path("apart.db").display()));
+    machine.shell("chmod 600 env");
+    machine.ok("service install --env-file env");
+    machine.run("backup copy").exited(0).saying("apart.db");
+    for command in ["up", "restore copy --yes"] {
+        machine
+            .run(&format!("{command} --database sqlite"))
+            .exited(1)
+            .saying("Change HEXIS_DATABASE");
+    }
+    machine.ok("restore copy --yes");
+    assert!(!machine.read(&format!("{}/gateway.toml", Gateway::FOLDER)).contains("apart"));
+    machine.ok("up");
+    machine.run("service uninstall").exited(1).saying("its env file names");
+
+    machine.shell("rm env");
+    machine.run("service install").exited(1).saying("--no-env-file");
+    assert!(machine.run("status").status.success());
+    machine.ok("service install --no-env-file");
+    assert!(machine.json("status")["database"].as_str().unwrap().ends_with("hexis.db"));
+}
+
+#[test]
+fn a_unit_keeps_the_link_that_an_upgrade_repoints() {
+    let mut machine = Machine::fresh();
+    let _systemd = Systemd::start(&mut machine);
+    let install = "PATH=$PWD/bin:$PATH; hexis service install --no-start";
+    machine.shell(&format!("mkdir bin; ln -s {} bin/hexis; {install}", Machine::hexis()));
+    let unit = machine.read(&format!("{UNITS}/hexis-gateway.service"));
+    assert!(unit.contains(machine.path("bin/hexis").to_str().unwrap()), "{unit}");
+}

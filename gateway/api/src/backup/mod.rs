@@ -22,6 +22,8 @@ const KEY: &str = "gateway.key";
 /// What a backup holds of the instance's folder.
 const FILES: [&str; 7] =
     [KEY, "port", "config.toml", "secrets.toml", "mcp.toml", "skills", "plugins"];
+/// What it leaves out within those: what can be made again, or fits only this machine.
+const LITTER: [&str; 5] = [".git", ".host", ".venv", "__pycache__", "node_modules"];
 
 /// The first line.
 #[derive(Serialize, Deserialize)]

@@ -11,9 +11,10 @@ use hexis_protocol::Keypair;
 use hexis_store::{Database, Node, Operator, Restore, SCHEMA, Store, StoredGrant, Token};
 use jiff::Timestamp;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::read::Reader;
-use super::{FILES, KEY, Line};
+use super::{FILES, KEY, LITTER, Line};
 use crate::{GatewayError, Instance, Settings};
 
 const BATCH_ROWS: usize = 100;
@@ -37,10 +38,12 @@ struct Replacement {
     file: Option<(TempDir, PathBuf)>,
 }
 
-/// `own` are the instance's settings. The addresses that nodes know come from the backup.
+/// `own` are the settings that the instance is to remember. The addresses that nodes know come from
+/// the backup, unless another instance here has that port.
 pub async fn restore(
     backup: &Path,
     instance: &Instance,
+    database: &Database,
     own: Settings,
 ) -> Result<Trusted, GatewayError> {
     let _alone = instance.lock()?;
@@ -49,10 +52,15 @@ pub async fn restore(
     let key = files::read(&staged.path().join(KEY))?.and_then(|pem| Keypair::from_pem(&pem).ok());
     let key = key.ok_or_else(|| reader.damaged("it has no key"))?;
     let Settings { listen, advertise, .. } = label.settings.clone();
-    let settings = Settings { listen, advertise, ..own.over(label.settings) };
+    let port = label.settings.listen().port();
+    let has_port = |other: Instance| other.settings().is_ok_and(|it| it.listen().port() == port);
+    let settings = match port != 0 && instance.siblings().any(has_port) {
+        true => own,
+        false => Settings { listen, advertise, ..own.over(label.settings) },
+    };
     instance.check(&settings)?;
 
-    let database = Replacement::open(&instance.database(&settings)?, &key).await?;
+    let database = Replacement::open(database, &key).await?;
     let mut tables = database.store.begin_restore(label.versions.schema).await?;
     load(&mut reader, first, &mut tables, |_| true).await?;
     tables.commit(Some((label.made_at, label.audit)), Timestamp::now()).await?;
@@ -125,9 +133,7 @@ fn stage_files(
 }
 
 fn move_files(staged: &TempDir, instance: &Instance) -> Result<(), FileError> {
-    // It is in no backup, and is still of use on this machine.
-    let venv = |folder: &Path| folder.join("plugins/.venv");
-    let _ = fs::rename(venv(instance.folder()), venv(staged.path()));
+    keep_litter(instance.folder(), staged.path());
     for name in FILES {
         let (from, to) = (staged.path().join(name), instance.folder().join(name));
         files::remove_all(&to)?;
@@ -136,6 +142,24 @@ fn move_files(staged: &TempDir, instance: &Instance) -> Result<(), FileError> {
         }
     }
     Ok(())
+}
+
+/// It is in no backup, and is still of use on this machine, if what it belongs to is restored.
+fn keep_litter(folder: &Path, staged: &Path) {
+    for name in FILES {
+        let mut walk = WalkDir::new(folder.join(name)).follow_root_links(false).into_iter();
+        while let Some(entry) = walk.next() {
+            let Ok(entry) = entry else { continue };
+            if let Ok(inner) = entry.path().strip_prefix(folder)
+                && LITTER.iter().any(|name| entry.file_name() == *name)
+            {
+                if entry.file_type().is_dir() {
+                    walk.skip_current_dir();
+                }
+                let _ = fs::rename(entry.path(), staged.join(inner));
+            }
+        }
+    }
 }
 
 async fn load(

@@ -16,13 +16,11 @@ use serde::Serialize;
 use tokio::sync::mpsc::{self, Receiver, Sender};
 use walkdir::WalkDir;
 
-use super::{FILES, FORMAT, Label, Line, Versions};
+use super::{FILES, FORMAT, LITTER, Label, Line, Versions};
 use crate::upkeep::Anchor;
 use crate::{GatewayError, Instance, Settings};
 
 const PIECE: usize = 64 << 10;
-/// What can be made again, or fits only the machine that it was made on.
-const LITTER: [&str; 5] = [".git", ".host", ".venv", "__pycache__", "node_modules"];
 
 type Piece = Result<Vec<u8>, GatewayError>;
 
@@ -54,7 +52,7 @@ async fn pack(
 ) -> Result<(), GatewayError> {
     let fingerprint = instance.fingerprint()?.ok_or(GatewayError::NothingToBackUp)?;
     let database = instance.database(&settings)?;
-    let audit = Anchor::noted(instance, &database)?;
+    let audit = Anchor::noted(instance, &database)?.unwrap_or_default();
     let mut dump = Dump::begin(&database).await?;
     let versions =
         Versions { hexis_backup: FORMAT, schema: dump.schema, version: VERSION.to_owned() };
@@ -68,10 +66,17 @@ async fn pack(
         let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| LITTER.iter().all(|name| entry.file_name() != *name))
         {
-            let entry = entry.map_err(|error| {
-                let path = error.path().unwrap_or(root).to_owned();
-                FileError::of("read", &path)(error.into())
-            })?;
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let path = error.path().unwrap_or(root).to_owned();
+                    match FileError::of("read", &path)(error.into()) {
+                        // A link that leads nowhere holds nothing.
+                        error if error.is(io::ErrorKind::NotFound) => continue,
+                        error => return Err(error.into()),
+                    }
+                }
+            };
             if entry.file_type().is_file() {
                 packer
                     .line(&file(folder, entry.path()).map_err(FileError::of("read", entry.path()))?)

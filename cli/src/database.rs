@@ -1,0 +1,74 @@
+//! Which database an instance uses, and which ones a command must not take for it.
+
+use hexis_api::{Database, Settings};
+
+use crate::home::Home;
+use crate::service::Service;
+use crate::{Result, block_on};
+
+/// Keeps a password off the command line, where other users can read it.
+pub const VARIABLE: &str = "HEXIS_DATABASE";
+
+// No doc comment, which would become the description of each command that has the flag.
+#[derive(clap::Args)]
+pub struct DatabaseFlag {
+    /// postgres://USER:PASSWORD@HOST/NAME, or sqlite [default: the one that `hexis up` remembered]
+    #[arg(long, value_name = "URL", env = VARIABLE, hide_env_values = true)]
+    pub database: Option<String>,
+}
+
+/// What the env file of the gateway's service names.
+pub fn of_service(home: &Home) -> Result<Option<String>> {
+    Ok(Service::gateway(home).environment()?.remove(VARIABLE))
+}
+
+pub fn parse(home: &Home, named: &str) -> Result<Database> {
+    let database = Some(named.to_owned());
+    Ok(home.instance.database(&Settings { database, ..Settings::default() })?)
+}
+
+/// The settings of the instance's gateway when it next starts, with the database that is `given`.
+pub fn settings(home: &Home, given: Option<String>) -> Result<Settings> {
+    let fixed = of_service(home)?;
+    if let (Some(fixed), Some(given)) = (&fixed, &given) {
+        let (fixed, given) = (parse(home, fixed)?, parse(home, given)?);
+        if fixed.to_string() != given.to_string() {
+            let file = Service::gateway(home).record()?.env_file.unwrap_or_default();
+            return Err(format!(
+                "the gateway's service takes {fixed} from {}, and would not use {given}. \
+                 Change {VARIABLE} in that file.",
+                file.display()
+            )
+            .into());
+        }
+    }
+    let database = given.or(fixed);
+    Ok(Settings { database, ..Settings::default() }.over(home.instance.settings()?))
+}
+
+/// The one that the instance's gateway will use, if that can be told.
+pub fn planned(home: &Home) -> Option<Database> {
+    home.instance.database(&settings(home, None).ok()?).ok()
+}
+
+/// Two instances on one database would not be apart.
+pub fn refuse_shared(home: &Home, database: &Database) -> Result {
+    let uses_it = |other: &Home| {
+        other.instance.name() != home.instance.name()
+            && planned(other).is_some_and(|theirs| theirs.to_string() == database.to_string())
+    };
+    match home.all().into_iter().find(uses_it) {
+        Some(other) => Err(format!(
+            "{database} belongs to the instance {}. Name another with --database.",
+            other.instance.name()
+        )
+        .into()),
+        None => Ok(()),
+    }
+}
+
+/// Fails unless all that is in `database` is this instance's to delete.
+pub fn claim(home: &Home, database: &Database) -> Result {
+    refuse_shared(home, database)?;
+    block_on(async { Ok(home.instance.may_replace(database).await?) })
+}
