@@ -147,6 +147,8 @@ fn time_without_postgres_does_not_count_against_an_absent_node() {
     gateway.await_online("desk", false);
     postgres.crash(|| thread::sleep(GRACE + Duration::from_secs(10)));
     gateway.process.await_text("The database is back");
+    // Long enough for the gateway to give the job up, if it were going to.
+    thread::sleep(Duration::from_secs(6));
     relay.mend();
     assert_ran_once(&gateway, &node, &id);
     let ends = gateway.json(&format!("audit list --job {id}"));
