@@ -30,6 +30,7 @@ pub struct Prompt<'a> {
 enum Key {
     Enter,
     Erase,
+    Clear,
     Up,
     Down,
     Typed(char),
@@ -58,10 +59,11 @@ impl<'a> Prompt<'a> {
                 line.push(letter);
                 draw(&if secret { "*".to_owned() } else { letter.to_string() })
             }
-            Key::Erase => {
-                let width =
-                    line.pop().map_or(0, |gone| if secret { 1 } else { gone.width().unwrap_or(0) });
-                draw(&"\x08 \x08".repeat(width))
+            Key::Erase | Key::Clear => {
+                let last = line.char_indices().next_back().map_or(0, |(start, _)| start);
+                let gone = line.drain(if matches!(key, Key::Clear) { 0 } else { last }..);
+                let width = gone.map(|gone| if secret { 1 } else { gone.width().unwrap_or(0) });
+                draw(&"\x08 \x08".repeat(width.sum()))
             }
             _ => Ok(()),
         })?;
@@ -69,8 +71,13 @@ impl<'a> Prompt<'a> {
         Ok(reply.map(|()| line))
     }
 
-    /// One of `items`, by the arrow keys or its number.
-    pub fn pick(&mut self, question: &str, items: &[String]) -> io::Result<Reply<usize>> {
+    /// One of `items`, by the arrow keys or its number. `chosen` is where the cursor starts.
+    pub fn pick(
+        &mut self,
+        question: &str,
+        items: &[String],
+        mut chosen: usize,
+    ) -> io::Result<Reply<usize>> {
         let columns = terminal::size().ok().map(|(columns, _)| usize::from(columns));
         let room = columns.filter(|columns| *columns > 20).unwrap_or(80) - 7;
         let entries: Vec<_> = items.iter().map(|item| wrap(&text::escape(item), room)).collect();
@@ -80,7 +87,7 @@ impl<'a> Prompt<'a> {
             };
             entries.iter().enumerate().map(entry).collect()
         };
-        let (mut chosen, count) = (0, items.len());
+        let count = items.len();
         draw(&format!("{question}\n{}", list(chosen)))?;
         let reply = self.until_enter(|key| {
             chosen = match key {
@@ -109,6 +116,7 @@ impl<'a> Prompt<'a> {
                 (KeyCode::Esc, _) | (KeyCode::Char('d'), true) => return Ok(Reply::Declined),
                 (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => Key::Enter,
                 (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => Key::Erase,
+                (KeyCode::Char('u'), true) => Key::Clear,
                 (KeyCode::Up, _) => Key::Up,
                 (KeyCode::Down | KeyCode::Tab, _) => Key::Down,
                 (KeyCode::Char(letter), false) if !letter.is_control() => Key::Typed(letter),

@@ -74,7 +74,13 @@ fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
             "" => {}
             "/exit" | "/quit" => break,
             "/help" => tell!("{HELP}"),
-            "/new" => watcher.conversation = None,
+            "/new" => {
+                watcher.conversation = None;
+                if on_terminal {
+                    tell!("This is a new conversation.");
+                }
+            }
+            typo if on_terminal && is_command(typo) => tell!("There is no command {typo}. {HELP}"),
             message => {
                 let outcome = turn(home, &mut watcher, message.to_owned());
                 match &outcome {
@@ -89,6 +95,10 @@ fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
         tell!("To go on, run: hexis chat --resume {id}");
     }
     Ok(if all_completed || on_terminal { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn is_command(line: &str) -> bool {
+    line.strip_prefix('/').is_some_and(|word| word.chars().all(|it| it.is_ascii_alphabetic()))
 }
 
 /// Finds the gateway anew, since it may have been restarted between two turns.

@@ -74,7 +74,7 @@ fn answer(mut prompt: Prompt, question: &str, choices: &[String]) -> Result<Repl
     if choices.is_empty() {
         return Ok(prompt.line(&format!("{question}\nYour answer: "), false)?);
     }
-    Ok(match prompt.pick(question, &[choices, &[OTHER.to_owned()]].concat())? {
+    Ok(match prompt.pick(question, &[choices, &[OTHER.to_owned()]].concat(), 0)? {
         Reply::Given(picked) if picked == choices.len() => prompt.line("Your answer: ", false)?,
         reply => reply.map(|picked| choices[picked].clone()),
     })

@@ -5,13 +5,16 @@ import { markdown } from "../lib/markdown.js";
 import { prose } from "../lib/text.js";
 import { capture } from "../parts/capture.js";
 import { approval, question } from "../parts/decisions.js";
-import { button, destroy, form, submit } from "../parts/forms.js";
+import { button, destroy, form, submit, typed } from "../parts/forms.js";
 import { empty, heading, pager, time } from "../parts/layout.js";
 import { send, turns } from "../parts/turns.js";
 
 const RECENT_MESSAGES = 200;
 /** The whole of what `node_invoke` says of a capture. */
 const CAPTURE = /^state: succeeded.*? \(job ([0-9a-f-]{36}) on .*\n(?:.*\n)?The capture is saved as /;
+
+/** What is typed and not yet sent outlasts a look at another page. */
+let draft = "";
 
 /** @type {Page} */
 export async function chat(route) {
@@ -105,13 +108,17 @@ function composer(id, messages, running) {
     "aria-label": "Message",
     placeholder: "Write to the agent",
     onkeydown,
+    oninput: typed((text) => {
+      draft = text;
+    }),
   });
+  Reflect.set(box, "value", draft);
+  const deliver = async (/** @type {Record<string, string>} */ { message }) => {
+    await send(id, messages, message);
+    draft = "";
+  };
   const stop = button("Stop", () => post(at`/conversations/${id}/cancel`));
-  return h(
-    "div.composer",
-    {},
-    form({}, ({ message }) => send(id, messages, message), box, running ? stop : submit("Send")),
-  );
+  return h("div.composer", {}, form({}, deliver, box, running ? stop : submit("Send")));
 }
 
 /** @param {Route} route @param {Api.Page<Api.Conversation>} recent */

@@ -1,6 +1,6 @@
 import { all, get, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { act } from "../lib/live.js";
+import { act, hooks } from "../lib/live.js";
 import { button, field, form, labelled, select, submit, toggle, typed } from "../parts/forms.js";
 import { card, chips, heading, table, tabs } from "../parts/layout.js";
 import { access } from "./access.js";
@@ -12,6 +12,9 @@ const CONTEXTS = ["chat", "voice", "heartbeat", "mcp"];
 
 /** @param {Record<string, string | null>} changes */
 const change = (changes) => post("/config", { changes });
+
+/** The provider in the form, until it is saved. @type {string | null} */
+let picked = null;
 
 /** @type {Page} */
 export async function settings(route) {
@@ -27,40 +30,14 @@ export async function settings(route) {
 
 /** @type {Page} */
 async function general() {
-  /** @type {[{llm: Record<string, string | null>, voice: {wake: boolean}}, string[]]} */
-  const [{ llm, voice }, problems] = await Promise.all([get("/config"), all("/config/problems")]);
-  const save = (/** @type {Record<string, string>} */ values) => {
-    /** @type {Record<string, string | null>} */
-    const changes = { "llm.provider": values.provider };
-    for (const name of ["model", "base_url"]) {
-      // What was left as it stood described the earlier provider.
-      if (values[name] !== (llm[name] ?? "")) changes[`llm.${name}`] = values[name] || null;
-      else if (values.provider !== llm.provider) changes[`llm.${name}`] = null;
-    }
-    return change(values.key ? { ...changes, "llm.api_key": values.key } : changes);
-  };
+  /** @type {[{llm: Record<string, string | null>, keys: Record<string, string>, voice: {wake: boolean}}, string[]]} */
+  const [{ llm, keys, voice }, problems] = await Promise.all([get("/config"), all("/config/problems")]);
   return () => [
     problems.map((problem) => h("p.notice", {}, problem)),
     card(
       "Provider",
       !llm.provider && h("p.muted", {}, "The agent has no model yet. Pick a provider, and give its key."),
-      form(
-        { done: "Saved." },
-        save,
-        labelled("Provider", select(PROVIDERS, llm.provider, { name: "provider" })),
-        field("Model", "model", { value: llm.model, placeholder: "The provider's default" }),
-        field("Address", "base_url", { value: llm.base_url, placeholder: "The provider's default" }),
-        field("API key, or env:NAME", "key", {
-          type: "password",
-          placeholder: llm.api_key?.replace("<redacted>", "One is stored"),
-        }),
-        h(
-          "div.actions.wide",
-          {},
-          submit("Save"),
-          llm.provider && button("Test", () => post("/config/probe"), { done: "The model answers." }),
-        ),
-      ),
+      providerForm(llm, keys),
     ),
     card(
       "Wake gate",
@@ -76,6 +53,47 @@ async function general() {
       ),
     ),
   ];
+}
+
+/** @param {Record<string, string | null>} llm @param {Record<string, string>} keys */
+function providerForm(llm, keys) {
+  const provider = picked ?? llm.provider ?? PROVIDERS[0];
+  const isSaved = provider === llm.provider;
+  // What describes the saved provider would be wrong for another.
+  const shown = isSaved ? llm : {};
+  const save = async (/** @type {Record<string, string>} */ values) => {
+    /** @type {Record<string, string | null>} */
+    const changes = isSaved ? {} : { "llm.vision": null, "llm.context_tokens": null };
+    changes["llm.provider"] = provider;
+    for (const name of ["model", "base_url"])
+      if (!isSaved || values[name] !== (llm[name] ?? "")) changes[`llm.${name}`] = values[name] || null;
+    await change(values.key ? { ...changes, "llm.api_key": values.key } : changes);
+    picked = null;
+  };
+  const onchange = typed((value) => {
+    picked = value;
+    // At once, so that nothing is typed into the fields that are about to go.
+    hooks.redraw();
+  });
+  const own = { key: provider, placeholder: "The provider's default" };
+  return form(
+    { done: "Saved." },
+    save,
+    labelled("Provider", select(PROVIDERS, provider, { name: "provider", onchange })),
+    field("Model", "model", { ...own, value: shown.model }),
+    field("Address", "base_url", { ...own, value: shown.base_url }),
+    field("API key, or env:NAME", "key", {
+      key: provider,
+      type: "password",
+      placeholder: keys[provider]?.replace("<redacted>", "One is stored"),
+    }),
+    h(
+      "div.actions.wide",
+      {},
+      submit("Save"),
+      isSaved && button("Test what is saved", () => post("/config/probe"), { done: "The model answers." }),
+    ),
+  );
 }
 
 /** @type {Page} */

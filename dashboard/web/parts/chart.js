@@ -46,8 +46,8 @@ export function chart(counts, format) {
       "figcaption.actions",
       {},
       h("span.jobs", {}, jobs),
-      h("span.failures", {}, failures),
-      h("span.peak.muted.small", {}, `Full height is ${most.toLocaleString()}`),
+      h(counts.some((count) => count.failures) ? "span.failures" : "span.muted", {}, failures),
+      h("span.peak.muted.small", {}, `The scale goes up to ${counted(most, "job")}`),
     ),
     h(
       "svg",

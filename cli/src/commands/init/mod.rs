@@ -54,11 +54,12 @@ struct Choices {
 impl Init {
     pub fn run(self, home: &Home) -> Result {
         let setup = home.setup()?;
+        let mut seems_sound = true;
         if self.choices == Choices::default() {
             let person =
                 Person::present("Give flags instead: hexis init --provider NAME --api-key KEY")?;
             wizard::ask(&person, &setup)?.store(&setup)?;
-            wizard::try_model(&setup);
+            seems_sound = wizard::try_model(&setup);
         } else {
             self.choices.store(&setup)?;
         }
@@ -68,6 +69,10 @@ impl Init {
         }
         for problem in config::problems(home)? {
             tell!("warning: {problem}");
+        }
+        if !seems_sound {
+            tell!("To change an answer, run: {}", home.command("init"));
+            return Ok(());
         }
         let running = Client::if_running(&home.instance)?.is_some();
         tell!("Next, run: {}hexis chat", if running { "" } else { "hexis up; " });

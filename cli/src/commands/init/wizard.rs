@@ -14,8 +14,11 @@ pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
     let mut never = || false;
     let mut prompt = Prompt::open(person, &mut never)?;
     let names: Vec<_> = Provider::ALL.iter().map(Provider::to_string).collect();
-    let provider = Provider::ALL[given(prompt.pick("Which provider has the model?", &names)?)?];
-    let is_current = setup.text("llm.provider")? == provider.name;
+    let current = setup.text("llm.provider")?;
+    let earlier = Provider::ALL.iter().position(|provider| provider.name == current);
+    let picked =
+        given(prompt.pick("Which provider has the model?", &names, earlier.unwrap_or(0))?)?;
+    let (provider, is_current) = (Provider::ALL[picked], earlier == Some(picked));
     let default = |key, own: &str| match setup.get(key) {
         Ok(value) if is_current => value.as_str().unwrap_or(own).to_owned(),
         _ => own.to_owned(),
@@ -39,7 +42,10 @@ pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
     let name = text(&mut prompt, "What should it call you?", &setup.text("agent.user_name")?)?;
     let manners =
         Character::ALL.map(|character| format!("{}: {}", character.name(), character.manner()));
-    let character = Character::ALL[given(prompt.pick("Which character?", &manners)?)?];
+    let current = super::character(setup)?.name();
+    let earlier = Character::ALL.iter().position(|character| character.name() == current);
+    let character =
+        Character::ALL[given(prompt.pick("Which character?", &manners, earlier.unwrap_or(0))?)?];
     let (minutes, tokens) = heartbeat::pace(setup)?;
     let beats = [
         "No. I can run `hexis start` later".to_owned(),
@@ -47,7 +53,12 @@ pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
             "Yes: ask the model every {minutes} min, for up to {tokens} tokens a day at my cost"
         ),
     ];
-    let beats = given(prompt.pick("Should it look after your goals while you are away?", &beats)?)?;
+    let earlier = usize::from(setup.get(heartbeat::ENABLED)? == true);
+    let beats = given(prompt.pick(
+        "Should it look after your goals while you are away?",
+        &beats,
+        earlier,
+    )?)?;
     Ok(Choices {
         heartbeat: Some(beats == 1),
         provider: Some(provider),
@@ -59,13 +70,15 @@ pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
     })
 }
 
-/// A wrong key or model is best found now, but what was entered is kept either way.
-pub fn try_model(setup: &Setup) {
+/// Says whether it answers. A wrong key or model is best found now, but what was entered is kept.
+pub fn try_model(setup: &Setup) -> bool {
     tell!("Asking the model for one word.");
-    match setup.probe() {
+    let tried = setup.probe();
+    match &tried {
         Ok(()) => tell!("It answers."),
         Err(why) => tell!("warning: {}", text::escape_lines(&why.to_string())),
     }
+    tried.is_ok()
 }
 
 /// Asks until there is an answer or a default.

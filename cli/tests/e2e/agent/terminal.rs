@@ -57,6 +57,16 @@ fn lines_can_be_edited_and_recalled_also_in_a_later_chat() {
 }
 
 #[test]
+fn lines_that_are_typed_ahead_are_all_taken_and_a_misspelt_command_is_no_message() {
+    let (gateway, model) = agent();
+    model.say("One.").say("Two.");
+    let mut chat = Chat::open(&gateway, "");
+    chat.enter("first\r/nwe\rsecond\r/exit");
+    assert!(chat.0.wait().exited(0).text().contains("There is no command /nwe"));
+    assert_eq!(model.last()["messages"][3]["content"], "second");
+}
+
+#[test]
 fn an_approval_is_asked_in_place_once_or_for_good() {
     let (gateway, model, node) = agent_with_node();
     for word in ["no", "yes", "always", "unasked"] {
@@ -156,11 +166,11 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
         ("Which provider", UP),
         ("Its address", "localhost"),
         ("Not that", &url),
-        ("The model", "scripted"),
+        ("The model", "wröng\x15scripted"),
         ("The API key", Provider::KEY),
         ("call you", ""),
         ("Which character", "2"),
-        ("while you are away", ""),
+        ("while you are away", "2"),
     ] {
         wizard.await_text(question);
         wizard.type_keys(&format!("{keys}\r"));
@@ -168,6 +178,16 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
     let shown = wizard.wait().exited(0).text();
     assert!(shown.contains("Jarvis is set up") && shown.contains("It answers."), "{shown}");
     assert!(!shown.contains(Provider::KEY));
-    assert_eq!(machine.ok("config get heartbeat.enabled"), "false");
+    assert!(shown.contains("> 1. No. I can run"), "the heartbeat is off unless it is chosen");
+    assert_eq!(machine.ok("config get heartbeat.enabled"), "true");
+    assert_eq!(machine.ok("config get llm.model"), "scripted");
     assert!(model.requests()[0].headers["authorization"].ends_with(Provider::KEY));
+
+    let before = machine.ok("config show --no-redact");
+    model.say("OK");
+    let again = machine.spawn_on_terminal("init --no-pull");
+    again.await_text("Which provider");
+    again.type_keys(&"\r".repeat(7));
+    again.wait().exited(0);
+    assert_eq!(machine.ok("config show --no-redact"), before);
 }

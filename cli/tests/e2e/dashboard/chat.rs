@@ -64,12 +64,17 @@ fn a_question_is_answered_on_a_card_and_a_reply_shows_as_it_comes_until_it_is_st
     pieces.truncate(pieces.iter().rposition(|piece| piece.contains("\"content\"")).unwrap() + 1);
     model.answer(Answer { pieces, stalls: true, ..Answer::default() });
     page.open("chat");
-    say(&page, "Tea, please");
+    page.fill("Message", "Tea, please");
+    page.open("nodes");
+    page.open("chat");
+    page.click("button", "Send");
     page.click("button", "Black");
     page.see("Black it is");
     assert_eq!(model.results(), ["Black"]);
     page.click("button", "Stop");
     page.await_element("role=button[name='Send']");
+    page.see("Black it is, and [cut off]");
+    assert_eq!(page.ask("inputValue", json!(["textarea"])), "");
     page.assert_calm();
 }
 

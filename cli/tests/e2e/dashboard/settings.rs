@@ -58,9 +58,15 @@ fn the_provider_tools_tokens_and_plugins_are_set_up() {
     page.fill("API key, or env:NAME", Provider::KEY);
     page.click("button", "Save");
     model.say("OK");
-    page.click("button", "Test");
+    page.click("button", "Test what is saved");
     page.see("The model answers.");
     assert!(model.requests()[0].headers["authorization"].ends_with(Provider::KEY));
+    page.choose("Provider", "anthropic");
+    page.miss("Test what is saved");
+    let typed = "[...document.querySelectorAll('form input')].map((it) => it.value).join('')";
+    assert_eq!(page.evaluate(typed), "");
+    page.choose("Provider", "openai-compatible");
+    assert_eq!(page.evaluate(typed), format!("scripted{}", model.url()));
     page.click("switch", "Accept wake turns");
     await_value(&gateway, "config get voice", "/wake", true);
 

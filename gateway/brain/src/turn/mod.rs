@@ -32,6 +32,8 @@ const MAX_CALLS_PER_STEP: usize = 16;
 /// What the result of a call that failed begins with.
 const FAILED: &str = "error: ";
 const TITLE_CHARACTERS: usize = 60;
+/// Ends a stored reply that the model did not finish, for the model and for whoever reads it later.
+const CUT_OFF: &str = " [cut off]";
 
 /// Where a message came from.
 pub(crate) enum Venue {
@@ -202,7 +204,10 @@ impl Turn {
         if let Some(allowance) = &mut self.allowance {
             allowance.settle(brain.store(), &reply, matches!(stop, Some(Ok(_)))).await?;
         }
-        let Reply { text, calls, thoughts, .. } = reply;
+        let Reply { mut text, calls, thoughts, .. } = reply;
+        if !text.trim().is_empty() && !matches!(stop, Some(Ok(Stop::Finished))) {
+            text += CUT_OFF;
+        }
         let is_empty = text.trim().is_empty() && calls.is_empty();
         if !is_empty {
             self.keep(Message::Assistant { text, calls: calls.clone(), thoughts }, None).await?;
