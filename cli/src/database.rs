@@ -19,7 +19,8 @@ pub struct DatabaseFlag {
 
 /// What the env file of the gateway's service names.
 pub fn of_service(home: &Home) -> Result<Option<String>> {
-    Ok(Service::gateway(home).environment()?.remove(VARIABLE))
+    let service = Service::gateway(home);
+    Ok(if service.is_installed() { service.environment()?.remove(VARIABLE) } else { None })
 }
 
 pub fn parse(home: &Home, named: &str) -> Result<Database> {
@@ -27,12 +28,16 @@ pub fn parse(home: &Home, named: &str) -> Result<Database> {
     Ok(home.instance.database(&Settings { database, ..Settings::default() })?)
 }
 
+pub fn is_named(home: &Home, database: &Database, name: &str) -> bool {
+    parse(home, name).is_ok_and(|named| named.is_same(database))
+}
+
 /// The settings of the instance's gateway when it next starts, with the database that is `given`.
 pub fn settings(home: &Home, given: Option<String>) -> Result<Settings> {
     let fixed = of_service(home)?;
     if let (Some(fixed), Some(given)) = (&fixed, &given) {
         let (fixed, given) = (parse(home, fixed)?, parse(home, given)?);
-        if fixed.to_string() != given.to_string() {
+        if !fixed.is_same(&given) {
             let file = Service::gateway(home).record()?.env_file.unwrap_or_default();
             return Err(format!(
                 "the gateway's service takes {fixed} from {}, and would not use {given}. \
@@ -54,8 +59,10 @@ pub fn planned(home: &Home) -> Option<Database> {
 /// Two instances on one database would not be apart.
 pub fn refuse_shared(home: &Home, database: &Database) -> Result {
     let uses_it = |other: &Home| {
+        let running = other.instance.gateway().holder().ok().flatten();
         other.instance.name() != home.instance.name()
-            && planned(other).is_some_and(|theirs| theirs.to_string() == database.to_string())
+            && (planned(other).is_some_and(|theirs| theirs.is_same(database))
+                || running.is_some_and(|running| is_named(other, database, &running.database)))
     };
     match home.all().into_iter().find(uses_it) {
         Some(other) => Err(format!(

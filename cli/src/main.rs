@@ -73,7 +73,10 @@ fn main() -> ExitCode {
         if error.downcast_ref::<io::Error>().is_none_or(|e| e.kind() != ErrorKind::BrokenPipe) {
             let said = text::escape_lines(&error.to_string());
             tell!("error: {said}");
-            if let Some(name) = cli.instance.filter(|_| said.contains("run: hexis up")) {
+            if let Some(name) = cli
+                .instance
+                .filter(|_| ["run: hexis up", "run: hexis down"].iter().any(|it| said.contains(it)))
+            {
                 tell!("For this instance, add: -i {name}");
             }
         }

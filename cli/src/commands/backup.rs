@@ -1,15 +1,14 @@
 //! `hexis backup` and `hexis restore`.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, ErrorKind, IsTerminal, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use hexis_api::backup::{self, Label, Trusted};
+use hexis_api::Database;
+use hexis_api::backup::{self, Archive, Trusted};
 use hexis_api::model::Status;
-use hexis_api::{Database, GatewayError};
 use hexis_files::{self as files, FileError};
 use hexis_protocol::text;
-use tempfile::NamedTempFile;
 
 use super::up;
 use crate::client::Client;
@@ -52,8 +51,10 @@ impl Backup {
             if io::stdout().is_terminal() {
                 return Err("a backup is not for a terminal. Name a file, or pipe it.".into());
             }
-            let (staged, _) = take(home, self.database.database, &spool(home)?)?;
-            return Ok(io::copy(&mut staged.reopen()?, &mut io::stdout()).map(drop)?);
+            let mut copy = spool(home, &home.folder)?;
+            take(home, self.database.database, &copy)?;
+            copy.file.rewind()?;
+            return Ok(io::copy(&mut copy.file, &mut io::stdout()).map(drop)?);
         }
         let name = format!(
             "hexis-{}-{}.backup",
@@ -75,7 +76,9 @@ impl Backup {
             }
             _ => {}
         }
-        let (staged, database) = take(home, self.database.database, &path)?;
+        let staged = files::stage(&path).map_err(FileError::of("write", &path))?;
+        let copy = Archive { name: path.clone(), file: staged.reopen()? };
+        let database = take(home, self.database.database, &copy)?;
         let size = indicatif::HumanBytes(staged.as_file().metadata()?.len());
         let kept =
             if self.overwrite { staged.persist(&path) } else { staged.persist_noclobber(&path) };
@@ -92,21 +95,24 @@ fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Where a backup that passes through a pipe waits, since it is read whole before it is used.
-fn spool(home: &Home) -> Result<PathBuf> {
+/// For a backup that is read whole before it is used. Its file has no path, so none is left behind.
+pub fn spool(home: &Home, name: &Path) -> Result<Archive> {
     files::create_dir(&home.folder)?;
-    Ok(home.folder.join("backup"))
+    let file = tempfile::tempfile_in(&home.folder);
+    Ok(Archive {
+        name: name.to_owned(),
+        file: file.map_err(FileError::of("write in", &home.folder))?,
+    })
 }
 
-/// A backup that has been read back, in a temporary file beside `path`, and the database's name.
-pub fn take(home: &Home, given: Option<String>, path: &Path) -> Result<(NamedTempFile, String)> {
-    let staged = files::stage(path).map_err(FileError::of("write", path))?;
-    let mut file = staged.as_file();
+/// Fills `copy`, reads it back, and returns the database's name.
+pub fn take(home: &Home, given: Option<String>, copy: &Archive) -> Result<String> {
+    let (path, mut file) = (&copy.name, &copy.file);
     let source = match Client::if_running(&home.instance)? {
         Some(client) => {
             let Status { database: used, .. } = client.get("/status")?;
             let named = given.map(|given| database::parse(home, &given)).transpose()?;
-            if let Some(named) = named.filter(|named| named.to_string() != used) {
+            if let Some(named) = named.filter(|named| !database::is_named(home, named, &used)) {
                 return Err(format!("the running gateway uses {used}, and not {named}").into());
             }
             io::copy(&mut client.patient().open("/backup")?, &mut file).map_err(
@@ -130,33 +136,26 @@ pub fn take(home: &Home, given: Option<String>, path: &Path) -> Result<(NamedTem
         })?,
     };
     file.sync_all().map_err(FileError::of("write", path))?;
-    backup::check(staged.path())?;
-    Ok((staged, source))
+    copy.check()?;
+    Ok(source)
 }
 
 impl Restore {
     pub fn run(self, home: &Home) -> Result {
         Login::refuse(&home.instance)?;
+        let open = || File::open(&self.file).map_err(FileError::of("read", &self.file));
         if !is_stream(&self.file) && self.file.is_file() {
-            return self.apply(home, &self.file, backup::check(&self.file)?);
+            return self.apply(home, &Archive { name: self.file.clone(), file: open()? });
         }
-        let mut source: Box<dyn Read> = match is_stream(&self.file) {
-            true => Box::new(io::stdin()),
-            false => Box::new(File::open(&self.file).map_err(FileError::of("read", &self.file))?),
-        };
-        let mut copy =
-            files::stage(&spool(home)?).map_err(FileError::of("write in", &home.folder))?;
-        io::copy(&mut source, &mut copy).map_err(FileError::of("copy", &self.file))?;
-        let label = backup::check(copy.path()).map_err(|error| match error {
-            GatewayError::DamagedBackup { why, .. } => {
-                GatewayError::DamagedBackup { path: self.file.clone(), why }
-            }
-            error => error,
-        })?;
-        self.apply(home, copy.path(), label)
+        let mut source: Box<dyn Read> =
+            if is_stream(&self.file) { Box::new(io::stdin()) } else { Box::new(open()?) };
+        let mut copy = spool(home, &self.file)?;
+        io::copy(&mut source, &mut copy.file).map_err(FileError::of("copy", &self.file))?;
+        self.apply(home, &copy)
     }
 
-    fn apply(&self, home: &Home, file: &Path, label: Label) -> Result {
+    fn apply(&self, home: &Home, copy: &Archive) -> Result {
+        let label = copy.check()?;
         let mut settings = database::settings(home, self.database.database.clone())?;
         let database = home.instance.database(&settings)?;
         database::claim(home, &database)?;
@@ -187,7 +186,7 @@ impl Restore {
             tell!("Stopped the gateway.");
         }
         let trusted = block_on(async {
-            Ok(backup::restore(file, &home.instance, &database, settings).await?)
+            Ok(backup::restore(copy, &home.instance, &database, settings).await?)
         })?;
         say!(
             "Restored into {database}. Approvals and invites are void, and unfinished jobs are unknown."

@@ -114,11 +114,9 @@ impl Command {
                 let source = home.with(source);
                 source.require_instance()?;
                 create(&home.with(target), about, None, |new| {
-                    let (copy, _) =
-                        backup::take(&source, None, &new.instance.folder().join("copy"))?;
-                    block_on(async {
-                        Ok(hexis_api::backup::clone(copy.path(), &new.instance).await?)
-                    })
+                    let copy = backup::spool(new, new.instance.folder())?;
+                    backup::take(&source, None, &copy)?;
+                    block_on(async { Ok(hexis_api::backup::clone(&copy, &new.instance).await?) })
                 })
             }
             Self::Import(command) => command.run(home),
@@ -135,9 +133,16 @@ fn create(
     fill: impl FnOnce(&Home) -> Result,
 ) -> Result {
     let (name, folder) = (new.instance.name(), new.instance.folder());
-    if new.instance.exists() || folder.symlink_metadata().is_ok() {
+    if new.instance.exists() {
         return Err(format!(
             "the instance {name} exists already. To see them, run: hexis instance list"
+        )
+        .into());
+    }
+    if folder.symlink_metadata().is_ok() {
+        let folder = folder.display();
+        return Err(format!(
+            "{folder} is there, and is no instance. Move it, or pick another name."
         )
         .into());
     }
@@ -252,9 +257,12 @@ impl Delete {
         doomed.require_instance()?;
         let (name, service) = (doomed.instance.name(), Service::gateway(&doomed));
         let paths = [doomed.instance.folder().to_owned(), doomed.captures()];
+        let needs_folder = |database: Database| {
+            database.is_within(&paths[0])
+                || matches!(database, Database::Sqlite(file) if file.starts_with(&paths[0]))
+        };
         let is_inside = |other: &Home| {
-            other.instance.name() != name
-                && matches!(database::planned(other), Some(Database::Sqlite(file)) if file.starts_with(&paths[0]))
+            other.instance.name() != name && database::planned(other).is_some_and(needs_folder)
         };
         if let Some(other) = home.all().into_iter().find(is_inside) {
             let other = other.instance.name();
@@ -267,7 +275,7 @@ impl Delete {
                 .cloned()
                 .chain(service.is_installed().then(|| service.file()).transpose()?),
         );
-        removal::name_kept_database(&doomed);
+        removal::name_kept_database(&doomed, &paths);
         if !self.force {
             Person::present("To go ahead, add --force.")?.confirm("Delete it?")?;
         }

@@ -44,14 +44,16 @@ pub struct Uninstall {
 impl Reset {
     pub fn run(self, home: &Home) -> Result {
         Login::refuse(&home.instance)?;
+        home.instance.require_key()?;
         if !home.instance.has_gateway() {
             return Err("no gateway has run in this instance, so there is nothing to reset".into());
         }
         let settings = database::settings(home, self.database.database)?;
         let (database, running) =
             (home.instance.database(&settings)?, home.instance.gateway().holder()?);
-        if let Some(running) =
-            running.as_ref().filter(|running| running.database != database.to_string())
+        if let Some(running) = running
+            .as_ref()
+            .filter(|running| !database::is_named(home, &database, &running.database))
         {
             return Err(format!(
                 "the running gateway uses {}. To reset that, name it with --database.",
@@ -100,7 +102,7 @@ impl Uninstall {
         );
         name_all(services.iter().filter_map(|service| service.file().ok()).chain(paths.clone()));
         if self.purge {
-            homes.iter().for_each(name_kept_database);
+            homes.iter().for_each(|home| name_kept_database(home, &paths));
         } else {
             tell!("Your keys and data stay in {}.", home.folder.display());
         }
@@ -171,11 +173,12 @@ pub fn name_all(paths: impl IntoIterator<Item = PathBuf>) {
     }
 }
 
-/// A database outside the instance's folder is not Hexis's to delete.
-pub fn name_kept_database(home: &Home) {
-    match database::planned(home) {
-        Some(Database::Sqlite(file)) if file.starts_with(home.instance.folder()) => {}
-        Some(database) => tell!("The database {database} stays."),
-        None => {}
+/// A database outside the `doomed` folders is not Hexis's to delete.
+pub fn name_kept_database(home: &Home, doomed: &[PathBuf]) {
+    let is_kept = |database: &Database| !doomed.iter().any(|folder| database.is_within(folder));
+    if let Some(database) = database::planned(home).filter(is_kept)
+        && !matches!(&database, Database::Sqlite(file) if !file.exists())
+    {
+        tell!("The database {database} stays.");
     }
 }

@@ -210,15 +210,16 @@ impl Install {
 /// For a service that is about to lose its env file.
 fn warn_of_database(home: &Home, service: &Service) {
     let remembered = home.instance.settings().ok().and_then(|it| home.instance.database(&it).ok());
-    if let (Part::Gateway, Some(now), Some(next)) =
-        (service.part, database::planned(home), remembered)
-        && now.to_string() != next.to_string()
-    {
-        tell!(
-            "warning: its env file names {now}. Without that, the gateway uses {next}, until you run: {}",
-            home.command("up --database URL")
-        );
-    }
+    let (Part::Gateway, Some(next)) = (service.part, remembered) else { return };
+    let names = match database::planned(home) {
+        Some(now) if now.is_same(&next) => return,
+        Some(now) => format!("names {now}"),
+        None => "cannot be read, and may have named a database".to_owned(),
+    };
+    tell!(
+        "warning: its env file {names}. Without that, the gateway uses {next}, until you run: {}",
+        home.command("up --database URL")
+    );
 }
 
 /// Stops an earlier version of the service, or what `hexis up` started.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hexis_files::FileError;
 use hexis_mesh::StartError;
-use hexis_protocol::{Invalid, KeyError};
+use hexis_protocol::{InstanceName, Invalid, KeyError};
 use hexis_store::StoreError;
 
 use crate::Running;
@@ -42,10 +42,10 @@ pub enum GatewayError {
     )]
     LostKey { key: PathBuf, anchor: PathBuf },
     #[error(
-        "the database {0} was in use here, and is now missing or empty. Put it back, restore a \
-         backup, or start afresh with `hexis reset`."
+        "the database {database} was in use here, and is now missing or empty. Put it back, \
+         restore a backup, or start afresh with `hexis -i {instance} reset`."
     )]
-    LostDatabase(String),
+    LostDatabase { database: String, instance: InstanceName },
     #[error(
         "the API binds to loopback only, and {0} is not that. Try 127.0.0.1, with an ssh tunnel if you need it elsewhere."
     )]

@@ -90,24 +90,24 @@ impl Instance {
     /// Fails if the gateway has used `database`, which is now empty, as when a disk is not mounted.
     pub async fn require_database(&self, database: &Database) -> Result<(), GatewayError> {
         if Anchor::noted(self, database)?.is_some() && database.schema().await? == 0 {
-            return Err(GatewayError::LostDatabase(database.to_string()));
+            let (database, instance) = (database.to_string(), self.name.clone());
+            return Err(GatewayError::LostDatabase { database, instance });
         }
         Ok(())
     }
 
     /// Fails unless `database` is Hexis's or empty. The instance's own may also be damaged.
     pub async fn may_replace(&self, database: &Database) -> Result<(), GatewayError> {
-        let is_own = *database == self.database(&Settings::default())?
+        let is_own = self.is_embedded(database)
             || Anchor::noted(self, database).is_ok_and(|head| head.is_some());
-        if !is_own {
-            database.schema().await?;
+        match database.schema().await {
+            Err(error) if !is_own || error.is_foreign() => Err(error.into()),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
-    /// What goes with the database's contents.
-    pub(crate) fn record_paths(&self) -> [PathBuf; 2] {
-        [self.anchor_path(), self.inputs()]
+    pub(crate) fn is_embedded(&self, database: &Database) -> bool {
+        self.database(&Settings::default()).is_ok_and(|embedded| embedded.is_same(database))
     }
 
     pub(crate) fn anchor_path(&self) -> PathBuf {
@@ -247,6 +247,12 @@ impl Instance {
     /// The port that "any port" gave last time. Nodes know that one, so it is tried first.
     pub(crate) fn picked_port(&self) -> Option<u16> {
         files::read(&self.port_path()).ok()??.trim().parse().ok()
+    }
+
+    /// The one that its nodes know.
+    pub(crate) fn port(&self) -> Option<u16> {
+        let named = self.settings().ok()?.listen().port();
+        if named == 0 { self.picked_port() } else { Some(named) }
     }
 
     pub(crate) fn note_picked_port(&self, port: u16) -> Result<(), FileError> {

@@ -55,7 +55,7 @@ impl Anchor {
         database: &Database,
         store: &Store,
     ) -> Result<Self, FileError> {
-        let (path, database) = (instance.anchor_path(), database.to_string());
+        let (path, database) = (instance.anchor_path(), name(instance, database));
         let heads: BTreeMap<String, Head> = files::read_toml(&path)?.unwrap_or_default();
         store.expect_audit(heads.get(&database).cloned().unwrap_or_default());
         Ok(Self { path, heads, database, store: store.clone() })
@@ -65,7 +65,16 @@ impl Anchor {
     pub fn noted(instance: &Instance, database: &Database) -> Result<Option<Head>, FileError> {
         let mut heads: BTreeMap<String, Head> =
             files::read_toml(&instance.anchor_path())?.unwrap_or_default();
-        Ok(heads.remove(&database.to_string()))
+        Ok(heads.remove(&name(instance, database)))
+    }
+
+    /// For a database whose contents were replaced. A damaged note is replaced too.
+    pub fn renew(instance: &Instance, database: &Database) -> Result<(), FileError> {
+        let path = instance.anchor_path();
+        let mut heads: BTreeMap<String, Head> =
+            files::read_toml(&path).ok().flatten().unwrap_or_default();
+        heads.insert(name(instance, database), Head::default());
+        files::write_toml(&path, &heads)
     }
 
     pub async fn keep(&mut self) -> Infallible {
@@ -88,4 +97,9 @@ impl Anchor {
             }
         }
     }
+}
+
+/// The embedded database is named without its path, since it moves with the folder.
+fn name(instance: &Instance, database: &Database) -> String {
+    if instance.is_embedded(database) { "sqlite".to_owned() } else { database.to_string() }
 }

@@ -13,6 +13,7 @@ use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, SqlSafeStr, Transa
 use url::Url;
 
 use crate::audit::Chain;
+use crate::error::FOREIGN;
 use crate::group::Group;
 use crate::{GatewayId, StoreError};
 
@@ -57,6 +58,7 @@ pub const SCHEMA: i64 = MIGRATIONS.len() as i64;
 const SQLITE_WRITER: &str =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
 const SQLITE_READERS: u32 = 2;
+const POSTGRES_PORT: u16 = 5432;
 const POSTGRES_CONNECTIONS: u32 = 8;
 /// A statement keeps the plan that it got while its table was small, until the next `ANALYZE`. A
 /// scan that has no index to use then looks costly enough to be compiled, which would take longer.
@@ -94,6 +96,26 @@ impl Database {
         let rule = "Write postgres://USER:PASSWORD@HOST/NAME, sqlite:/FULL/PATH, or sqlite for the \
                     embedded one.";
         database.ok_or_else(|| Invalid::new(&shown, "a database", rule))
+    }
+
+    /// Whether both lead to one database, however each is spelt.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let place = |url: &Url| {
+            let is_here = |host: &&str| ["localhost", "127.0.0.1", "[::1]"].contains(host);
+            let host = url.host_str().filter(|host| !is_here(host)).map(str::to_lowercase);
+            let name = Some(url.path().trim_matches('/')).filter(|name| !name.is_empty());
+            (host, url.port().unwrap_or(POSTGRES_PORT), name.unwrap_or(url.username()).to_owned())
+        };
+        match (self, other) {
+            (Self::Postgres(one), Self::Postgres(other)) => place(one) == place(other),
+            (Self::Sqlite(one), Self::Sqlite(other)) => resolve(one) == resolve(other),
+            _ => false,
+        }
+    }
+
+    /// Whether deleting `folder`, which follows no link, would take it away.
+    pub fn is_within(&self, folder: &Path) -> bool {
+        matches!(self, Self::Sqlite(file) if !folder.is_symlink() && resolve(file).starts_with(resolve(folder)))
     }
 
     /// The version of its schema, found without writing to it. 0 if it is empty or not there yet.
@@ -164,6 +186,14 @@ impl Database {
             }
         }
     }
+}
+
+/// Without links or `..`, as far as the path exists.
+fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => resolve(folder).join(name),
+        _ => path.to_owned(),
+    })
 }
 
 /// Shows no password.
@@ -287,7 +317,7 @@ pub(crate) async fn patiently<T>(work: impl Future<Output = sqlx::Result<T>>) ->
 
 /// The newest migration in the database, or 0.
 pub(crate) async fn schema_version(connection: &mut AnyConnection) -> sqlx::Result<i64> {
-    let foreign = || sqlx::Error::InvalidArgument("it belongs to another program".to_owned());
+    let foreign = || sqlx::Error::InvalidArgument(FOREIGN.to_owned());
     // An SQLite file is replaced whole by a restore, so it is shared with nobody.
     let tables = match is_postgres(connection) {
         true => "SELECT '_sqlx_migrations' WHERE to_regclass('_sqlx_migrations') IS NOT NULL",

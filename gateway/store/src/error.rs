@@ -2,6 +2,8 @@ use hexis_protocol::{NodeName, PairingCode, TokenName};
 
 use crate::{Decision, PairingState};
 
+pub(crate) const FOREIGN: &str = "it belongs to another program";
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("the database's disk is full, so nothing was changed. Free some space and try again.")]
@@ -101,5 +103,12 @@ pub(crate) fn or_taken(error: sqlx::Error, taken: impl FnOnce() -> StoreError) -
     match error.as_database_error() {
         Some(breach) if breach.is_unique_violation() => taken(),
         _ => error.into(),
+    }
+}
+
+impl StoreError {
+    /// Whether the database is sound, and not Hexis's.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self, Self::CannotOpen { why, .. } if why.ends_with(FOREIGN))
     }
 }

@@ -40,6 +40,8 @@ pub fn files(found: &mut Findings, name: &str, home: &Home, folder: &Path) -> bo
         let Ok(file) = path.metadata() else { continue };
         let (shown, is_secret) =
             (word(&path), path == folder || SECRETS.iter().any(|secret| path.ends_with(secret)));
+        let is_vital =
+            is_secret || path == home.folder || path.extension() == Some("toml".as_ref());
         let (mode, needed) = match file.is_dir() {
             true => (700, 0o700),
             false if path.ends_with("hexis.db") => (600, 0o600),
@@ -52,7 +54,7 @@ pub fn files(found: &mut Findings, name: &str, home: &Home, folder: &Path) -> bo
                 &format!("sudo chown \"$USER\" {shown}"),
             );
             is_usable &= !is_secret;
-        } else if file.mode() & needed != needed {
+        } else if is_vital && file.mode() & needed != needed {
             found.fail(
                 name,
                 format!("{shown} is closed to its owner"),

@@ -2,6 +2,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use hexis_testkit::postgres::Postgres;
+use hexis_testkit::wait_until;
 use hexis_testkit::world::{Gateway, Machine, Node, mesh};
 use serde_json::{Value, json};
 
@@ -193,6 +194,14 @@ fn a_backup_passes_through_a_pipe_and_leaves_no_copy() {
     for name in ["-", "/dev/stdin"] {
         machine.shell(&format!("cat {copy} | {hexis} restore {name} --yes"));
     }
+    let killed = machine.spawn("restore - --yes");
+    wait_until("its copy", || {
+        machine
+            .shell(&format!("ls -l /proc/{}/fd", killed.pid()))
+            .contains("/.hexis/")
+            .then_some(())
+    });
+    drop(killed);
     machine.ok(&up());
     assert_eq!(column(&machine, "memory list", "content"), ["Piped"]);
     for machine in [&*gateway, &machine] {
@@ -219,6 +228,8 @@ fn a_file_that_is_not_hexis_s_is_never_taken_for_its_database() {
         }
         assert_eq!(fs::read(gateway.path("other")).unwrap(), before);
     }
+    gateway.shell(&format!("mv other {}/hexis.db", Gateway::FOLDER));
+    gateway.run("reset --yes").exited(1).saying("another program");
 }
 
 #[test]
@@ -233,13 +244,27 @@ fn what_a_backup_leaves_out_of_a_skill_outlasts_the_restore() {
 }
 
 #[test]
+fn skills_on_a_disk_that_is_gone_are_not_left_out_in_silence() {
+    let gateway = Gateway::start();
+    gateway.shell(&format!("ln -s /nowhere {}/skills", Gateway::FOLDER));
+    gateway.run("backup copy").exited(1).saying("skills");
+    assert!(!gateway.path("copy").exists());
+}
+
+#[test]
 fn a_backup_can_be_tried_beside_the_instance_that_it_is_of() {
-    let machine = Machine::with_own_network();
-    machine.ok("up");
-    machine.ok("memory add 'Kept'");
-    machine.ok("backup copy");
-    machine.ok("instance create trial");
-    machine.ok("-i trial restore copy --yes");
-    machine.ok("-i trial up");
-    assert_eq!(column(&machine, "-i trial memory list", "content"), ["Kept"]);
+    for flags in ["", "--listen 127.0.0.1:0 --api 127.0.0.1:0"] {
+        let machine = Machine::with_own_network();
+        machine.ok(&format!("up {flags}"));
+        machine.ok("memory add 'Kept'");
+        machine.ok("backup copy");
+        let listen = machine.json("status")["listen"].take();
+        machine.ok("down");
+        machine.ok("instance create trial");
+        machine.ok("-i trial restore copy --yes");
+        machine.ok("-i trial up");
+        assert_eq!(column(&machine, "-i trial memory list", "content"), ["Kept"]);
+        machine.ok("up");
+        assert_eq!(machine.json("status")["listen"], listen);
+    }
 }

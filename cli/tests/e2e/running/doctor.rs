@@ -116,7 +116,7 @@ fn a_damaged_or_absent_database_is_found() {
 
 #[test]
 fn a_lost_key_or_database_is_found_and_never_replaced_in_silence() {
-    let (machine, folder) = (Machine::fresh(), Gateway::FOLDER);
+    let (mut machine, folder) = (Machine::fresh(), Gateway::FOLDER);
     machine.ok(&up());
     machine.ok("down");
     for (file, name, why) in [
@@ -128,8 +128,15 @@ fn a_lost_key_or_database_is_found_and_never_replaced_in_silence() {
         machine.run("up").exited(1).saying(why);
         machine.shell(&format!("test ! -e {folder}/{file}; mv aside {folder}/{file}"));
     }
-    machine.shell(&format!("rm {folder}/hexis.db"));
+    machine.shell(&format!("rm {folder}/hexis.db; mv .hexis moved"));
+    machine.set_env([("HEXIS_HOME", machine.path("moved").to_str().unwrap())]);
+    machine.run("up").exited(1).saying("`hexis -i default reset`");
     machine.ok("reset --yes");
+    machine.shell("mv moved/instances/default/gateway.key aside");
+    for command in ["up", "backup", "reset --yes"] {
+        machine.run(command).exited(1).saying("is gone");
+    }
+    machine.shell("mv aside moved/instances/default/gateway.key");
     machine.ok("up");
 }
 
@@ -141,6 +148,7 @@ fn a_harmless_fault_gets_a_harmless_command() {
         let failed = checks(&machine, "").into_iter().filter(|it| it["status"] == "failed");
         failed.map(|it| it["fix"].clone()).collect()
     };
+    machine.shell(&format!("cd {folder}; mkdir -m 500 plugins; install -m 0 /dev/null notes"));
     machine.write(&format!("{folder}/cli.token"), "junk");
     assert_eq!(fixes(), ["hexis down; hexis up"]);
     mend(&machine, "gateway.process", "token");

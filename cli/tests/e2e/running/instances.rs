@@ -1,7 +1,8 @@
+use hexis_testkit::postgres::Postgres;
 use hexis_testkit::world::{Gateway, Machine, Node, mesh};
 use serde_json::json;
 
-use super::column;
+use super::{column, up};
 
 #[test]
 fn two_instances_run_at_once_and_share_nothing() {
@@ -90,12 +91,18 @@ fn one_instance_neither_uses_nor_deletes_another_s_file() {
     let gateway = Gateway::start();
     gateway.ok("instance create work");
     let file = gateway.path(Gateway::FOLDER).join("hexis.db");
-    let taken = format!("-i work up --database sqlite:{}", file.display());
-    gateway.run(&taken).exited(1).saying("belongs to the instance default");
+    gateway.shell(&format!("ln -s {} link", Gateway::FOLDER));
+    let folder = gateway.path(Gateway::FOLDER);
+    for spelt in [&file, &gateway.path("link/hexis.db"), &folder.join("../default/.//hexis.db")] {
+        let taken = format!("-i work up --database sqlite:{}", spelt.display());
+        gateway.run(&taken).exited(1).saying("belongs to the instance default");
+    }
     gateway.ok("down");
     gateway.shell(&format!("cp {} .hexis/instances/work/old.db", file.display()));
     gateway.ok("instance import old --database .hexis/instances/work/old.db");
     gateway.run("instance delete work --force").exited(1).saying("the instance old");
+    let asked = gateway.run("uninstall --purge").exited(1).text();
+    assert!(asked.contains("instances/work") && !asked.contains("stays"), "{asked}");
 }
 
 #[test]
@@ -105,4 +112,15 @@ fn choosing_an_instance_mends_a_damaged_choice() {
     machine.run("instance current").exited(1).saying("instance.toml");
     machine.ok("instance use default");
     assert_eq!(machine.ok("instance current"), "default");
+}
+
+#[test]
+fn a_postgresql_database_is_one_instance_s_however_it_is_spelt() {
+    let (machine, postgres) = (Machine::fresh(), Postgres::start());
+    machine.ok(&format!("{} --database {}", up(), postgres.url()));
+    machine.ok("instance create work");
+    let spelt = postgres.url().replacen("postgres:", "postgresql:", 1);
+    assert_ne!(spelt, postgres.url());
+    machine.run(&format!("-i work up --database {spelt}")).exited(1).saying("belongs to");
+    machine.ok(&format!("backup copy --database {spelt}"));
 }

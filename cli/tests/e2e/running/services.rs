@@ -153,11 +153,15 @@ fn a_database_in_the_env_file_is_never_overridden_copied_or_dropped_in_silence()
     assert!(!machine.read(&format!("{}/gateway.toml", Gateway::FOLDER)).contains("apart"));
     machine.ok("up");
     machine.run("service uninstall").exited(1).saying("its env file names");
+    let hexis = Machine::hexis();
+    let listed =
+        machine.shell(&format!("cp -a .hexis twin; HEXIS_HOME=twin {hexis} instance list --json"));
+    assert!(listed.contains("twin/instances/default/hexis.db"), "{listed}");
 
     machine.shell("rm env");
     machine.run("service install").exited(1).saying("--no-env-file");
     assert!(machine.run("status").status.success());
-    machine.ok("service install --no-env-file");
+    machine.run("service install --no-env-file").exited(0).saying("may have named a database");
     assert!(machine.json("status")["database"].as_str().unwrap().ends_with("hexis.db"));
 }
 

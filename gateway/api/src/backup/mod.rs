@@ -12,16 +12,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::read::check;
+pub use self::read::Archive;
 pub use self::restore::{Trusted, clone, reset, restore};
 pub use self::write::stream;
 use crate::Settings;
 
 const FORMAT: u32 = 1;
 const KEY: &str = "gateway.key";
+const PORT: &str = "port";
 /// What a backup holds of the instance's folder.
 const FILES: [&str; 7] =
-    [KEY, "port", "config.toml", "secrets.toml", "mcp.toml", "skills", "plugins"];
+    [KEY, PORT, "config.toml", "secrets.toml", "mcp.toml", "skills", "plugins"];
 /// What it leaves out within those: what can be made again, or fits only this machine.
 const LITTER: [&str; 5] = [".git", ".host", ".venv", "__pycache__", "node_modules"];
 

@@ -1,7 +1,7 @@
 //! Reading a backup, which may be damaged or not be one.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
@@ -21,16 +21,26 @@ pub(super) struct Reader {
     line: Vec<u8>,
 }
 
-/// Reads all of a backup, and changes nothing.
-pub fn check(path: &Path) -> Result<Label, GatewayError> {
-    let (mut reader, label) = Reader::open(path)?;
-    while reader.next()?.is_some() {}
-    Ok(label)
+/// A backup in an open file, which need have no path.
+pub struct Archive {
+    /// For messages.
+    pub name: PathBuf,
+    pub file: File,
+}
+
+impl Archive {
+    /// Reads all of it, and changes nothing.
+    pub fn check(&self) -> Result<Label, GatewayError> {
+        let (mut reader, label) = Reader::open(self)?;
+        while reader.next()?.is_some() {}
+        Ok(label)
+    }
 }
 
 impl Reader {
-    pub fn open(path: &Path) -> Result<(Self, Label), GatewayError> {
-        let file = File::open(path).map_err(FileError::of("read", path))?;
+    pub fn open(Archive { name: path, file }: &Archive) -> Result<(Self, Label), GatewayError> {
+        let rewound = file.try_clone().and_then(|mut file| file.rewind().map(|()| file));
+        let file = rewound.map_err(FileError::of("read", path))?;
         let mut reader = Self {
             path: path.to_owned(),
             lines: BufReader::new(MultiGzDecoder::new(file)),

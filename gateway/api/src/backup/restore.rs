@@ -13,8 +13,9 @@ use jiff::Timestamp;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::read::Reader;
-use super::{FILES, KEY, LITTER, Line};
+use super::read::{Archive, Reader};
+use super::{FILES, KEY, LITTER, Line, PORT};
+use crate::upkeep::Anchor;
 use crate::{GatewayError, Instance, Settings};
 
 const BATCH_ROWS: usize = 100;
@@ -34,6 +35,7 @@ pub struct Trusted {
 /// Where a database's new contents are written. An SQLite file is made anew and then moved into
 /// place, so that a damaged one is no obstacle.
 struct Replacement {
+    database: Database,
     store: Store,
     file: Option<(TempDir, PathBuf)>,
 }
@@ -41,7 +43,7 @@ struct Replacement {
 /// `own` are the settings that the instance is to remember. The addresses that nodes know come from
 /// the backup, unless another instance here has that port.
 pub async fn restore(
-    backup: &Path,
+    backup: &Archive,
     instance: &Instance,
     database: &Database,
     own: Settings,
@@ -52,11 +54,16 @@ pub async fn restore(
     let key = files::read(&staged.path().join(KEY))?.and_then(|pem| Keypair::from_pem(&pem).ok());
     let key = key.ok_or_else(|| reader.damaged("it has no key"))?;
     let Settings { listen, advertise, .. } = label.settings.clone();
-    let port = label.settings.listen().port();
-    let has_port = |other: Instance| other.settings().is_ok_and(|it| it.listen().port() == port);
-    let settings = match port != 0 && instance.siblings().any(has_port) {
-        true => own,
-        false => Settings { listen, advertise, ..own.over(label.settings) },
+    let picked = staged.path().join(PORT);
+    let port = match label.settings.listen().port() {
+        0 => files::read(&picked)?.and_then(|text| text.trim().parse().ok()),
+        named => Some(named),
+    };
+    let settings = if port.is_some() && instance.siblings().any(|other| other.port() == port) {
+        files::remove(&picked)?;
+        own
+    } else {
+        Settings { listen, advertise, ..own.over(label.settings) }
     };
     instance.check(&settings)?;
 
@@ -83,11 +90,11 @@ pub async fn restore(
 }
 
 /// Fills a new instance with what the agent in `backup` knows, under a key of its own.
-pub async fn clone(backup: &Path, instance: &Instance) -> Result<(), GatewayError> {
+pub async fn clone(backup: &Archive, instance: &Instance) -> Result<(), GatewayError> {
     let _alone = instance.lock()?;
     let (mut reader, label) = Reader::open(backup)?;
     let (staged, first) = stage_files(&mut reader, instance)?;
-    for name in [KEY, "port"] {
+    for name in [KEY, PORT] {
         files::remove(&staged.path().join(name))?;
     }
     // A copy must not spend money by itself, and has no node to notify.
@@ -199,13 +206,14 @@ async fn load(
 impl Replacement {
     async fn open(database: &Database, key: &Keypair) -> Result<Self, GatewayError> {
         let Database::Sqlite(target) = database else {
-            return Ok(Self { store: Store::open_to_replace(database, key).await?, file: None });
+            let store = Store::open_to_replace(database, key).await?;
+            return Ok(Self { database: database.clone(), store, file: None });
         };
         let target = target.canonicalize().unwrap_or_else(|_| target.clone());
         let folder = folder_in(target.parent().unwrap_or(&target))?;
         let store =
             Store::open_to_replace(&Database::Sqlite(folder.path().join("db")), key).await?;
-        Ok(Self { store, file: Some((folder, target)) })
+        Ok(Self { database: database.clone(), store, file: Some((folder, target)) })
     }
 
     async fn finish(self, instance: &Instance) -> Result<(), GatewayError> {
@@ -221,7 +229,8 @@ impl Replacement {
             fs::rename(folder.path().join("db"), &target)
                 .map_err(FileError::of("write", &target))?;
         }
-        Ok(instance.record_paths().iter().try_for_each(|path| files::remove_all(path))?)
+        Anchor::renew(instance, &self.database)?;
+        Ok(files::remove_all(&instance.inputs())?)
     }
 }
 

@@ -50,6 +50,7 @@ async fn pack(
     settings: Settings,
     mut packer: Packer,
 ) -> Result<(), GatewayError> {
+    instance.require_key()?;
     let fingerprint = instance.fingerprint()?.ok_or(GatewayError::NothingToBackUp)?;
     let database = instance.database(&settings)?;
     let audit = Anchor::noted(instance, &database)?.unwrap_or_default();
@@ -62,7 +63,9 @@ async fn pack(
         .await?;
 
     let folder = instance.folder();
-    for root in FILES.map(|name| folder.join(name)).iter().filter(|root| root.exists()) {
+    for root in
+        FILES.map(|name| folder.join(name)).iter().filter(|root| root.symlink_metadata().is_ok())
+    {
         let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| LITTER.iter().all(|name| entry.file_name() != *name))
         {
@@ -71,8 +74,8 @@ async fn pack(
                 Err(error) => {
                     let path = error.path().unwrap_or(root).to_owned();
                     match FileError::of("read", &path)(error.into()) {
-                        // A link that leads nowhere holds nothing.
-                        error if error.is(io::ErrorKind::NotFound) => continue,
+                        // A link that leads nowhere holds nothing, unless it stands for all skills, say.
+                        error if path != *root && error.is(io::ErrorKind::NotFound) => continue,
                         error => return Err(error.into()),
                     }
                 }
