@@ -28,6 +28,7 @@ use hexis_protocol::{InstanceName, text};
 
 use crate::commands::Command;
 use crate::home::Home;
+use crate::terminal::Interrupted;
 
 /// Each error's text names its cause and the next step, so printing it is all that is left to do.
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -79,6 +80,9 @@ fn main() -> ExitCode {
             {
                 tell!("For this instance, add: -i {name}");
             }
+        }
+        if error.is::<Interrupted>() {
+            return Interrupted::STATUS.into();
         }
         if passes_status_on() { attach::HEXIS_FAILED.into() } else { ExitCode::FAILURE }
     })

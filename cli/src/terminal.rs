@@ -21,6 +21,16 @@ macro_rules! tell {
     }};
 }
 
+/// Ctrl+C on a terminal in raw mode, where it sends no signal.
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted, so nothing was changed")]
+pub struct Interrupted;
+
+impl Interrupted {
+    /// As a shell reports a command that Ctrl+C ended.
+    pub const STATUS: u8 = 130;
+}
+
 /// Proof that somebody can answer a question.
 pub struct Person(());
 

@@ -66,9 +66,11 @@ pub fn remove_all(path: &Path) -> Result<(), FileError> {
     if_present(removed).map(drop).map_err(FileError::of("remove", path))
 }
 
-/// An empty 0600 file that can be renamed to `path`, and that vanishes if it never is.
+/// An empty 0600 file that can be renamed to `path`, and that vanishes if it never is. A killed
+/// process leaves it behind, so its name says whose it is.
 pub fn stage(path: &Path) -> io::Result<NamedTempFile> {
-    NamedTempFile::new_in(folder_of(path)).map_err(|error| match error.kind() {
+    let staged = NamedTempFile::with_prefix_in(".hexis-unfinished-", folder_of(path));
+    staged.map_err(|error| match error.kind() {
         ErrorKind::NotFound => io::Error::new(ErrorKind::NotFound, "its folder does not exist"),
         kind => kind.into(),
     })

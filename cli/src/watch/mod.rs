@@ -18,6 +18,7 @@ use self::show::Screen;
 pub use self::show::{describe_approval, describe_call, prose};
 use crate::Result;
 use crate::client::{Body, Client};
+use crate::terminal::Interrupted;
 
 const POLL: Duration = Duration::from_millis(25);
 
@@ -104,15 +105,12 @@ impl Watcher {
 }
 
 impl Outcome {
-    /// As a shell reports a command that Ctrl+C ended.
-    const INTERRUPTED: u8 = 130;
-
     /// Says why it did not complete, and gives the status to exit with.
     pub fn report(&self) -> std::process::ExitCode {
         let message = hexis_protocol::text::escape_lines(&self.message);
         let (label, code) = match self.ending {
             Ending::Completed => return 0.into(),
-            Ending::Cancelled => ("hexis", Self::INTERRUPTED),
+            Ending::Cancelled => ("hexis", Interrupted::STATUS),
             Ending::Bounded => ("stopped", 1),
             Ending::Failed => ("error", 1),
         };

@@ -8,7 +8,7 @@ use super::{Choices, has_key, heartbeat};
 use crate::Result;
 use crate::prompt::{Prompt, Reply};
 use crate::setup::Setup;
-use crate::terminal::Person;
+use crate::terminal::{Interrupted, Person};
 
 pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
     let mut never = || false;
@@ -97,6 +97,7 @@ fn text(prompt: &mut Prompt, question: &str, default: &str) -> Result<String> {
 fn given<T>(reply: Reply<T>) -> Result<T> {
     match reply {
         Reply::Given(value) => Ok(value),
-        _ => Err("nothing was changed".into()),
+        Reply::Interrupted => Err(Interrupted.into()),
+        Reply::Declined | Reply::Moot => Err("nothing was changed".into()),
     }
 }

@@ -157,7 +157,7 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
     let left = machine.spawn_on_terminal("init --no-pull");
     left.await_text("Which provider");
     left.type_keys("\x03");
-    assert!(left.wait().exited(1).text().contains("nothing was changed"));
+    assert!(left.wait().exited(130).text().contains("nothing was changed"));
 
     model.say("OK");
     let wizard = machine.spawn_on_terminal("init --no-pull");
