@@ -74,7 +74,7 @@ fn a_question_is_answered_on_a_card_and_a_reply_shows_as_it_comes_until_it_is_st
     page.click("button", "Stop");
     page.await_element("role=button[name='Send']");
     page.see("Black it is, and [cut off]");
-    assert_eq!(page.ask("inputValue", json!(["textarea"])), "");
+    assert_eq!(page.evaluate("document.querySelector('textarea').value"), "");
     page.assert_calm();
 }
 

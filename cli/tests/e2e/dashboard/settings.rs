@@ -66,7 +66,7 @@ fn the_provider_tools_tokens_and_plugins_are_set_up() {
     let typed = "[...document.querySelectorAll('form input')].map((it) => it.value).join('')";
     assert_eq!(page.evaluate(typed), "");
     page.choose("Provider", "openai-compatible");
-    assert_eq!(page.evaluate(typed), format!("scripted{}", model.url()));
+    assert_eq!(page.evaluate(typed), format!("scripted{}/v1/", model.url()));
     page.click("switch", "Accept wake turns");
     await_value(&gateway, "config get voice", "/wake", true);
 

@@ -101,8 +101,8 @@ fn one_instance_neither_uses_nor_deletes_another_s_file() {
     gateway.shell(&format!("cp {} .hexis/instances/work/old.db", file.display()));
     gateway.ok("instance import old --database .hexis/instances/work/old.db");
     gateway.run("instance delete work --force").exited(1).saying("the instance old");
-    let asked = gateway.run("uninstall --purge").exited(1).text();
-    assert!(asked.contains("instances/work") && !asked.contains("stays"), "{asked}");
+    let asked = gateway.run("uninstall --purge").exited(1).saying("instances/work");
+    assert!(!asked.stderr.contains("stays"), "{asked:?}");
 }
 
 #[test]
@@ -121,6 +121,7 @@ fn a_postgresql_database_is_one_instance_s_however_it_is_spelt() {
     machine.ok("instance create work");
     let spelt = postgres.url().replacen("postgres:", "postgresql:", 1);
     assert_ne!(spelt, postgres.url());
-    machine.run(&format!("-i work up --database {spelt}")).exited(1).saying("belongs to");
     machine.ok(&format!("backup copy --database {spelt}"));
+    let restore = format!("-i work restore copy --yes --database {spelt}");
+    machine.run(&restore).exited(1).saying("belongs to the instance default");
 }
