@@ -171,7 +171,9 @@ impl Machine {
 impl Drop for Machine {
     /// Ends what `hexis up` left in the background.
     fn drop(&mut self) {
-        let instances = fs::read_dir(self.path(".hexis/instances")).into_iter().flatten().flatten();
+        let moved = self.env.iter().rfind(|(name, _)| name == "HEXIS_HOME");
+        let state = self.path(moved.map_or(".hexis", |(_, folder)| folder));
+        let instances = fs::read_dir(state.join("instances")).into_iter().flatten().flatten();
         for instance in instances.filter(|it| it.path().join("gateway.json").exists()) {
             let _ = self.command("down -i").arg(instance.file_name()).output();
         }
