@@ -43,10 +43,13 @@ impl Mesh {
         let displaced = ticket.displaced.clone();
         let handshake = displaced.run_until_cancelled(timeout(GREETING_PATIENCE, connecting));
         let Some(Ok(Ok(connection))) = handshake.await else { return };
+        // It outlasts the visit. Dropped, it would end ahead of the close, which has the reason.
+        let mut control = None;
         let visit = async {
             let greeted = timeout(GREETING_PATIENCE, greet(&connection));
             let greeted = displaced.run_until_cancelled(greeted).await.ok_or_else(End::crowded)?;
             let (hello, send, receive) = greeted.map_err(|_| End::violation("no hello came"))??;
+            let (send, receive) = control.insert((send, receive));
             if hello.role == Hello::ROLE_OPERATOR {
                 return Box::pin(self.serve_operator(&connection, ticket, hello, send)).await;
             }

@@ -83,7 +83,7 @@ impl<'a> Visit<'a> {
         ticket: Ticket,
         journal: u64,
         applicant: Applicant,
-        (send, receive): (SendStream, RecvStream),
+        (send, receive): (&mut SendStream, &mut RecvStream),
     ) -> End {
         let (forget, forgotten) = mpsc::channel(2 * MAX_HELD_JOBS);
         let link = Arc::new(Link {
@@ -112,12 +112,12 @@ impl<'a> Visit<'a> {
     async fn stay(
         &self,
         ticket: Ticket,
-        mut send: SendStream,
-        receive: RecvStream,
+        send: &mut SendStream,
+        receive: &mut RecvStream,
         forgotten: mpsc::Receiver<JobId>,
     ) -> Result<Infallible, End> {
         let _ = send.set_priority(1);
-        Box::pin(self.await_pairing(ticket, &mut send)).await?;
+        Box::pin(self.await_pairing(ticket, send)).await?;
         quic::widen(&self.link.connection);
         self.mesh.wake_queue(self.id);
         tokio::select! {
@@ -162,7 +162,7 @@ impl<'a> Visit<'a> {
 
     async fn tell(
         &self,
-        mut send: SendStream,
+        send: &mut SendStream,
         mut forgotten: mpsc::Receiver<JobId>,
     ) -> Result<Infallible, End> {
         let mut offers = self.offered.subscribe();
@@ -175,15 +175,15 @@ impl<'a> Visit<'a> {
             let any_pending = !welcome.pending.is_empty();
             let earlier = told.replace(welcome.clone());
             if earlier.as_ref() != Some(&welcome) {
-                frame::write(&mut send, &GatewayEvent::Welcome(welcome)).await?;
+                frame::write(send, &GatewayEvent::Welcome(welcome)).await?;
             }
             if earlier.is_none() {
-                frame::write(&mut send, &GatewayEvent::Version(hexis_protocol::VERSION.to_owned()))
+                frame::write(send, &GatewayEvent::Version(hexis_protocol::VERSION.to_owned()))
                     .await?;
             }
             loop {
                 tokio::select! {
-                    Some(job) = forgotten.recv() => frame::write(&mut send, &GatewayEvent::Forget(job)).await?,
+                    Some(job) = forgotten.recv() => frame::write(send, &GatewayEvent::Forget(job)).await?,
                     _ = offers.changed() => break,
                     () = self.link.rung() => break,
                     () = &mut renew, if any_pending => break,
@@ -192,9 +192,9 @@ impl<'a> Visit<'a> {
         }
     }
 
-    async fn listen(&self, mut receive: RecvStream) -> Result<Infallible, End> {
+    async fn listen(&self, receive: &mut RecvStream) -> Result<Infallible, End> {
         let (mut announced, lane) = (false, self.mesh.presence.lane(self.id));
-        while let Some(frame) = Frame::read(&mut receive, MAX_FRAME).await? {
+        while let Some(frame) = Frame::read(receive, MAX_FRAME).await? {
             let paid_until = *lock(&lane.paid_until);
             if let Some(pause) = paid_until.checked_duration_since(Instant::now() + BURST) {
                 tokio::time::sleep(pause).await;

@@ -40,7 +40,7 @@ impl Mesh {
         connection: &Connection,
         ticket: Ticket,
         hello: Hello,
-        mut control: SendStream,
+        control: &mut SendStream,
     ) -> Result<End, End> {
         let id = quic::peer_key(connection)
             .ok_or_else(|| End::violation("no key was presented"))?
@@ -51,11 +51,8 @@ impl Mesh {
         quic::widen_for_operator(connection);
         let name = operator.name.as_str().parse().map_err(End::violation)?;
         let (approved, pending, denied) = Default::default();
-        frame::write(
-            &mut control,
-            &GatewayEvent::Welcome(Welcome { name, approved, pending, denied }),
-        )
-        .await?;
+        frame::write(control, &GatewayEvent::Welcome(Welcome { name, approved, pending, denied }))
+            .await?;
 
         let take_streams = async {
             loop {
