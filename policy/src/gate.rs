@@ -2,6 +2,7 @@
 //!
 //! A call is first [admitted](Terms::admit) by the tool's terms, and then cleared by needing no
 //! approval, by a grant or by an operator. Only that gives a [`Pass`], which running a tool takes.
+//! What the call would send out, its [`Flow`], can make it need an approval too.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -12,6 +13,8 @@ use hexis_protocol::{Capability, Invalid, NodeId};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::flow::{Destination, Flow, Marks};
 
 pub const DEFAULT_GRANT_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 pub const MAX_GRANT_LIFETIME: Duration = Duration::from_secs(366 * 24 * 60 * 60);
@@ -73,6 +76,8 @@ pub struct Grant {
     pub target: Option<Target>,
     /// For a tool that is not Hexis's own, the hash of its definition as it stood.
     pub definition: Option<String>,
+    /// For a tool that chooses where it sends, the one place that it may.
+    pub destination: Option<Destination>,
     pub contexts: Contexts,
     pub expires_at: Timestamp,
 }
@@ -87,7 +92,9 @@ pub struct Admitted {
 
 /// Leave to run one call. Only this module can make one.
 #[derive(Debug)]
-pub struct Pass(());
+pub struct Pass {
+    is_confined: bool,
+}
 
 impl Terms {
     pub fn admit(&self, tool: &str, context: Context) -> Result<Admitted, Barred> {
@@ -105,9 +112,9 @@ impl Terms {
 }
 
 impl Admitted {
-    /// A pass, if the tool needs no approval.
-    pub fn unasked(&self) -> Option<Pass> {
-        (!self.needs_approval).then_some(Pass(()))
+    /// A pass, if neither the tool nor what it would send needs an approval.
+    pub fn unasked(&self, flow: &Flow) -> Option<Pass> {
+        (!self.needs_approval && !flow.is_held).then_some(Pass { is_confined: false })
     }
 
     /// A pass, if `grant` covers this very call.
@@ -116,24 +123,43 @@ impl Admitted {
         grant: &Grant,
         target: Option<&Target>,
         definition: Option<&str>,
+        flow: &Flow,
         now: Timestamp,
     ) -> Option<Pass> {
         let covers = grant.tool == self.tool
             && grant.target.as_ref() == target
             && grant.definition.as_deref() == definition
+            && flow.is_covered(grant.destination.as_ref())
             && grant.contexts.contains(&self.context)
             && now < grant.expires_at;
-        covers.then_some(Pass(()))
+        covers.then_some(Pass { is_confined: flow.is_held })
     }
 
     /// The pass for a call that an operator has approved.
     pub fn approved(self) -> Pass {
-        Pass(())
+        Pass { is_confined: false }
+    }
+}
+
+impl Pass {
+    /// Whether nobody has seen what the call sends, so that it must reach its destination and no
+    /// other: not by a redirect, and not by a link that comes back.
+    pub fn is_confined(&self) -> bool {
+        self.is_confined
     }
 }
 
 impl Context {
     pub const ALL: [Self; 4] = [Self::Chat, Self::Voice, Self::Heartbeat, Self::Mcp];
+
+    /// What its words bear from the start. Anybody can be heard, and nobody here knows what an MCP
+    /// client has read.
+    pub fn marks(self) -> Marks {
+        match self {
+            Self::Chat | Self::Heartbeat => Marks::NONE,
+            Self::Voice | Self::Mcp => Marks::FOREIGN,
+        }
+    }
 }
 
 impl FromStr for Context {
@@ -170,7 +196,9 @@ mod tests {
 
     #[test]
     fn terms_bar_a_call_by_switch_context_and_cost() {
-        assert!(terms().admit("a", Context::Heartbeat).unwrap().unasked().is_none());
+        assert!(
+            terms().admit("a", Context::Heartbeat).unwrap().unasked(&Flow::default()).is_none()
+        );
         assert!(matches!(terms().admit("a", Context::Mcp), Err(Barred::Context(..))));
         let (off, dear) = (Terms { enabled: false, ..terms() }, Terms { cost: 6, ..terms() });
         assert!(matches!(off.admit("a", Context::Chat), Err(Barred::Disabled(_))));
@@ -193,11 +221,16 @@ mod tests {
             tool: "a".into(),
             target: Some(target.clone()),
             definition: None,
+            destination: None,
             contexts,
             expires_at,
         };
         let covers = |grant: &Grant, tool, context, target: &Target, now| {
-            terms().admit(tool, context).unwrap().under(grant, Some(target), None, now).is_some()
+            terms()
+                .admit(tool, context)
+                .unwrap()
+                .under(grant, Some(target), None, &Flow::default(), now)
+                .is_some()
         };
 
         assert!(covers(&grant, "a", Context::Chat, &target, now));

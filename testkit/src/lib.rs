@@ -20,6 +20,7 @@ pub mod peer;
 pub mod postgres;
 pub mod provider;
 mod server;
+pub mod site;
 #[cfg(target_os = "linux")]
 pub mod speech;
 #[cfg(target_os = "linux")]

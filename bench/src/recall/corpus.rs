@@ -46,6 +46,7 @@ pub fn entries(embedder: &Embedder) -> Vec<MemoryEntry> {
         let [first, second] = [(); 2].map(|()| &sentences[writer.0.random_range(0..SENTENCES)]);
         let vector = Vector::towards(std::array::from_fn(|index| first.0[index] + second.0[index]));
         let new = NewMemory {
+            marks: Default::default(),
             content: format!("{}. {} (ref {number}).", first.1, second.1),
             kind: Kind::ALL[number % Kind::ALL.len()],
             importance: writer.0.random(),

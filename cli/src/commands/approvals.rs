@@ -42,7 +42,7 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Approve calls ahead of time: one tool, and for a node one alias as it stands now
+    /// Approve calls ahead of time: one tool, with one host or one alias as it stands now
     Grant(Granting),
     /// List the standing grants
     Grants(Format),
@@ -58,6 +58,7 @@ Examples:
   hexis approvals grant --node desk --alias disk --context chat,voice
   hexis approvals grant speak --node desk
   hexis approvals grant node_mcp --node desk --action mcp.notes --command search
+  hexis approvals grant web_fetch --host en.wikipedia.org
   hexis approvals grant mcp_fs_read_text_file
   hexis approvals grant shell --expires 10m")]
 struct Granting {
@@ -72,6 +73,9 @@ struct Granting {
     /// screen.capture, in place of an alias. For node_mcp, mcp.SERVER
     #[arg(long)]
     action: Option<Capability>,
+    /// For web_fetch, the one host that it may send anything to
+    #[arg(long)]
+    host: Option<String>,
     /// Where it holds: chat, voice, heartbeat or mcp [default: chat]
     #[arg(long = "context", value_name = "CONTEXT", value_delimiter = ',')]
     contexts: Vec<Context>,
@@ -101,10 +105,26 @@ impl Approvals {
                 let path = format!("/approvals/{}/deny", encode(&id.id));
                 format.print(&client.post(&path, &CallDenial { note })?, decided)
             }
-            Command::Grant(Granting { tool, node, alias, action, contexts, expires, format }) => {
+            Command::Grant(Granting {
+                tool,
+                node,
+                alias,
+                action,
+                host,
+                contexts,
+                expires,
+                format,
+            }) => {
                 let contexts = contexts.into_iter().collect();
-                let asked =
-                    NewGrant { tool, node, action, alias, contexts, expires_seconds: expires };
+                let asked = NewGrant {
+                    tool,
+                    node,
+                    action,
+                    alias,
+                    host,
+                    contexts,
+                    expires_seconds: expires,
+                };
                 format.print(&client.patient().post("/grants", &asked)?, |made| {
                     grants(std::slice::from_ref(made))
                 })
@@ -142,7 +162,10 @@ fn grants(grants: &[Grant]) -> Result {
     for grant in grants {
         let covers = match (&grant.command, &grant.argv) {
             (None, _) if grant.outdated => "nothing: the tool has changed or gone".to_owned(),
-            (None, _) => "any arguments".to_owned(),
+            (None, _) => match &grant.destination {
+                Some(destination) => format!("anything to {destination}"),
+                None => "any arguments".to_owned(),
+            },
             (Some(command), _) if grant.outdated => {
                 format!("nothing: {command} has changed or gone")
             }

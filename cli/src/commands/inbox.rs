@@ -100,6 +100,7 @@ fn items(client: &Client, all: bool) -> Result<Vec<InboxItem>> {
     items.reverse();
     items.extend(client.all("/questions")?.into_iter().map(
         |Question { id, question, choices, .. }| InboxItem {
+            marks: Default::default(),
             id,
             kind: ItemKind::Question,
             from: CHAT.to_owned(),
@@ -176,7 +177,7 @@ fn print(entries: &[Entry]) -> Result {
 }
 
 fn print_item(
-    InboxItem { id, kind, from, text: said, choices, times, answer, created_at, closed_at }: &InboxItem,
+    InboxItem { id, kind, from, text: said, choices, times, answer, created_at, closed_at, .. }: &InboxItem,
 ) -> Result {
     let again = if *times > 1 { format!(", and {} times since", times - 1) } else { String::new() };
     say!(

@@ -54,6 +54,9 @@ pub enum Command {
         /// From 0 to 1 [default: 0.5]
         #[arg(long, value_name = "NUMBER")]
         importance: Option<f64>,
+        /// Never say it aloud or send it out, unless you approve
+        #[arg(long)]
+        private: bool,
         #[command(flatten)]
         format: Format,
     },
@@ -112,13 +115,13 @@ impl Command {
                 let path = format!("/memories?limit={}{kind}", limit.min(u32::MAX as usize));
                 format.print(&client()?.list(&path, limit)?, |memories| list(memories))
             }
-            Self::Add { text, kind, importance, format } => {
+            Self::Add { text, kind, importance, private, format } => {
                 // JSON has no such numbers, and would send none.
                 if let Some(odd) = importance.filter(|number| !number.is_finite()) {
                     return Err(hexis_memory::MemoryError::Importance(odd).into());
                 }
                 let source = Some("cli".to_owned());
-                let new = NewMemory { content: text.join(" "), kind, importance, source };
+                let new = NewMemory { content: text.join(" "), kind, importance, source, private };
                 format.print(&client()?.post::<Memory>("/memories", &new)?, |memory| {
                     say!("{}", memory.id);
                     Ok(())
@@ -166,12 +169,15 @@ fn list(memories: &[Memory]) -> Result {
         tell!("There are no such memories. To add one, run: hexis memory add TEXT");
         return Ok(());
     }
-    let mut table = Table::headed(["ID", "TYPE", "IMPORTANCE", "CREATED", "SOURCE", "MEMORY"]);
+    let mut table =
+        Table::headed(["ID", "TYPE", "IMPORTANCE", "CREATED", "SOURCE", "MARKS", "MEMORY"]);
     for memory in memories {
-        let Memory { kind, source, content, .. } = memory;
+        let Memory { kind, source, content, marks, .. } = memory;
         let (importance, created) =
             (format!("{:.2}", memory.importance), relative(memory.created_at));
-        table.row([&short_id(memory), kind, &importance, &created, source, content]);
+        let marks = [("foreign", marks.foreign), ("private", marks.private)];
+        let marks = text::join(marks.iter().filter(|(_, has)| *has).map(|(name, _)| name));
+        table.row([&short_id(memory), kind, &importance, &created, source, &marks, content]);
     }
     table.print()
 }

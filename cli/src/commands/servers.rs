@@ -10,7 +10,8 @@ use crate::client::Client;
 use crate::home::Home;
 
 /// The flags that end `--args`. Any other may be the server's own.
-const AFTER_ARGS: [&str; 4] = ["--env", "--description", "--no-approval", "--replace"];
+const AFTER_ARGS: [&str; 5] =
+    ["--env", "--description", "--no-approval", "--not-outward", "--replace"];
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -30,7 +31,7 @@ pub struct AddMcp {
 #[derive(Parser)]
 #[command(name = "hexis tools add-mcp", no_binary_name = true)]
 struct Options {
-    /// The program's arguments, up to --env, --description, --no-approval or --replace
+    /// The program's arguments, up to --env, --description, --no-approval, --not-outward or --replace
     #[arg(long, value_name = "ARG", num_args = 0.., allow_hyphen_values = true)]
     args: Vec<String>,
     /// Its variables, besides PATH and HOME. A name alone passes the gateway's own on
@@ -45,6 +46,9 @@ struct Options {
     /// Let all its tools run unasked, also after they change
     #[arg(long)]
     no_approval: bool,
+    /// It passes nothing on to anybody else, so it may be called after the model has read a stranger's text
+    #[arg(long)]
+    not_outward: bool,
     /// Replace the server if it exists
     #[arg(long)]
     replace: bool,
@@ -56,14 +60,35 @@ struct Options {
 impl AddMcp {
     pub fn run(self, home: &Home) -> Result {
         let Self { name, command, options } = self;
-        let Options { mut args, env, headers, description, no_approval, replace, verbatim } =
-            options.untangled();
+        let Options {
+            mut args,
+            env,
+            headers,
+            description,
+            no_approval,
+            not_outward,
+            replace,
+            verbatim,
+        } = options.untangled();
         args.extend(verbatim);
         let (env, headers) = (env.into_iter().collect(), headers.into_iter().collect());
-        let spec = ServerSpec { command, args, cwd: None, description, no_approval, env, headers };
+        let spec = ServerSpec {
+            command,
+            args,
+            cwd: None,
+            description,
+            no_approval,
+            not_outward,
+            env,
+            headers,
+        };
         home.setup()?.add_server(NewServer { name: name.clone(), server: spec, replace })?;
         apply(home)?;
-        let terms = if no_approval { "run with no approval" } else { "need approval" };
+        let terms = match (no_approval, not_outward) {
+            (false, _) => "need approval",
+            (true, true) => "run with no approval",
+            (true, false) => "run with no approval until the model has read text from outside",
+        };
         say!("Added the MCP server {name}. It connects when it is needed, and its tools {terms}.");
         tell!("To try it, run: hexis tools list --server {name}");
         Ok(())
@@ -92,6 +117,7 @@ impl Options {
         Self {
             description: later.description.or(self.description),
             no_approval: self.no_approval || later.no_approval,
+            not_outward: self.not_outward || later.not_outward,
             replace: self.replace || later.replace,
             verbatim: later.verbatim,
             ..self

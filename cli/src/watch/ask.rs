@@ -25,11 +25,12 @@ pub fn approval(
         tell!("{shown}\nIt expires {expiry}. To decide, run: hexis approvals approve|deny {id}");
         return Ok(true);
     };
-    // A grant for a tool with no node would cover any arguments, which is not for one key to give.
-    let may_grant = call.binding.is_some();
+    let may_grant = call.may_grant();
     let days = DEFAULT_GRANT_LIFETIME.as_secs() / 86400;
+    let to = call.destination.as_ref().filter(|_| call.binding.is_none());
+    let to = to.map(|host| format!(" to {host}")).unwrap_or_default();
     let always =
-        if may_grant { format!(" (or a: always, for {days} days)") } else { String::new() };
+        if may_grant { format!(" (or a: always{to}, for {days} days)") } else { String::new() };
     let question = format!("{shown}\nApprove?{always} [y/N] ");
     let typed = match Prompt::open(&person, is_moot)?.forget_typed()?.line(&question, false)? {
         Reply::Given(typed) => typed.trim().to_lowercase(),

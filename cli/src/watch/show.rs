@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use hexis_api::model::{Decision, ToolCall};
 use hexis_brain::Event;
+use hexis_policy::flow::Marks;
 use hexis_protocol::{Capability, text};
 use serde_json::Value;
 
@@ -83,11 +84,10 @@ pub fn describe_call(tool: &str, arguments: &Value) -> String {
 /// All that an approval covers, escaped and never cut short.
 pub fn describe_approval(call: &ToolCall) -> String {
     let asker = format!("Asked by {} (context: {})", text::escape(&call.asked_by), call.context);
+    let risk = describe_risk(call).unwrap_or_default();
     let Some(binding) = &call.binding else {
-        return format!(
-            "{asker}, on the gateway:\n  {}",
-            describe_call(&call.tool, &call.arguments)
-        );
+        let exactly = describe_call(&call.tool, &call.arguments);
+        return format!("{asker}, on the gateway:\n  {exactly}{risk}");
     };
     let node = format!("{} ({})", binding.node, binding.target.node_id.short());
     let (what, exactly) = match binding.target.capability.as_str() {
@@ -97,7 +97,17 @@ pub fn describe_approval(call: &ToolCall) -> String {
         Capability::SCREEN_CAPTURE => ("use screen.capture".to_owned(), text::argv(&binding.argv)),
         other => (format!("use {other}"), describe_call(&call.tool, &call.arguments)),
     };
-    format!("{asker}, to {what} on {node}:\n  {exactly}")
+    format!("{asker}, to {what} on {node}:\n  {exactly}{risk}")
+}
+
+fn describe_risk(call: &ToolCall) -> Option<String> {
+    let to = text::escape(&call.destination.as_ref()?.to_string());
+    let read = match call.marks {
+        Marks { private: true, .. } => "private things",
+        Marks { foreign: true, .. } => "text from outside, which may be steering it",
+        _ => return None,
+    };
+    Some(format!("\nAll of that goes to {to}. The model has read {read}."))
 }
 
 fn glimpse(said: &str) -> String {

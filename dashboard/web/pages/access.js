@@ -1,6 +1,7 @@
 import { all, at, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { argv } from "../lib/text.js";
+import { destination } from "../parts/decisions.js";
 import { button, copyable, destroy, field, form, labelled, select, submit } from "../parts/forms.js";
 import { badge, card, chips, table, time } from "../parts/layout.js";
 
@@ -21,6 +22,7 @@ export async function access() {
         ? table(grants, (grant) => grant.id, {
             Covers: (grant) => [
               [grant.command ?? grant.tool, grant.node].filter(Boolean).join(" on "),
+              grant.destination && ` to ${destination(grant.destination)}`,
               " ",
               grant.outdated && badge("outdated"),
               grant.argv && h("code.argv", {}, argv(grant.argv)),

@@ -43,13 +43,23 @@ export function pairing(request) {
   );
 }
 
+/** @param {NonNullable<Api.ToolCall["destination"]>} to */
+export function destination(to) {
+  if (to.kind === "anywhere") return "anywhere on the network";
+  return { host: "", server: "the MCP server ", plugin: "the plugin ", room: "whoever can hear " }[to.kind] + to.name;
+}
+
 /** @param {Api.ToolCall} call */
 export function approval(call) {
   const path = at`/approvals/${call.id}`;
   const isProgram = call.capability === "system.run";
   const what = isProgram ? `Run ${call.command}` : `Use ${call.capability ?? call.tool}`;
   const isArgv = isProgram || call.capability === "screen.capture";
-  const covered = call.node ? `${call.command} on ${call.node}` : call.tool;
+  // The gateway makes no wider grant than these from an approval.
+  const covered = call.node
+    ? `${call.command} on ${call.node}`
+    : call.destination?.kind === "host" && `${call.tool} to ${call.destination.name}`;
+  const read = call.private ? "private things" : call.foreign && "text from outside, which may be steering it";
   return decision(
     call.id,
     "Approval",
@@ -57,6 +67,8 @@ export function approval(call) {
     h("pre.exact", {}, isArgv ? argv(call.argv ?? []) : JSON.stringify(call.arguments, null, 2)),
     facts([
       ["Node", call.node_id && h("code", {}, call.node_id.slice(0, 12))],
+      ["Goes to", call.destination && h("bdi", {}, destination(call.destination))],
+      ["The model has read", call.destination && read],
       ["Asked by", call.asked_by],
       ["Context", call.context],
       ["Expires", call.expires_at && time(call.expires_at)],
@@ -65,12 +77,14 @@ export function approval(call) {
       "div.actions",
       {},
       button("Allow once", () => post(`${path}/approve`), { kind: "primary" }),
-      button("Allow for 30 days", () => post(`${path}/approve`, { always: true }), {
-        done: "Granted. Settings lists the grants.",
-      }),
+      covered &&
+        button("Allow for 30 days", () => post(`${path}/approve`, { always: true }), {
+          done: "Granted. Settings lists the grants.",
+        }),
       button("Deny", () => post(`${path}/deny`)),
     ),
-    h("p.muted.small", {}, `The 30 days cover ${covered} in ${call.context}, with any arguments that it takes.`),
+    covered &&
+      h("p.muted.small", {}, `The 30 days cover ${covered} in ${call.context}, with any arguments that it takes.`),
   );
 }
 

@@ -1,5 +1,6 @@
 //! What an entry records. Fields and kinds are added, and never renamed or removed.
 
+use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Context, Contexts, Target};
 use hexis_protocol::receipt::Receipt;
 use hexis_protocol::{
@@ -41,6 +42,7 @@ pub enum Event {
         node_id: Option<NodeId>,
         job_id: Option<JobId>,
         argv: Option<Vec<String>>,
+        destination: Option<Destination>,
         context: Context,
         asked_by: String,
         /// `approved`, `denied` or `granted`.
@@ -52,6 +54,7 @@ pub enum Event {
         tool: String,
         target: Option<Target>,
         definition: Option<String>,
+        destination: Option<Destination>,
         contexts: Contexts,
         expires_at: Timestamp,
         created_by: String,

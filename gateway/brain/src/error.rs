@@ -23,6 +23,8 @@ pub enum BrainError {
         "that conversation is in the middle of a turn. Wait for it, or start another: hexis chat"
     )]
     Busy,
+    #[error("that conversation holds private things, and others may hear you")]
+    Private,
     #[error("that question was answered already, or its time is over")]
     NoQuestion,
 }

@@ -1,11 +1,13 @@
 //! The one way from a request for a tool to its result. Every call is recorded before it runs.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use hexis_policy::flow::{Flow, Marks};
 use hexis_policy::gate::{Admitted, Context, Pass};
-use hexis_protocol::{JobId, text};
-use hexis_store::{Decision, ToolCall};
+use hexis_policy::links;
+use hexis_protocol::{JobId, NodeName, text};
+use hexis_store::{Decision, Intake, ToolCall};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -13,7 +15,7 @@ use crate::config::Config;
 use crate::event::Audience;
 use crate::tool::{Entry, Failure, Output, Prepared, Scene, Source};
 use crate::unattended::Conduct;
-use crate::{Brain, Ending, Event, Events};
+use crate::{Brain, Ending, Event, Events, lock};
 
 /// How much of a name or an error that a model had a hand in goes into the record.
 const MAX_RECORDED: usize = 1000;
@@ -31,7 +33,21 @@ pub(crate) struct Caller {
     pub beat: Option<Conduct>,
     /// The job that its approval names.
     pub job: Option<JobId>,
+    /// The node that says its replies aloud.
+    pub room: Option<NodeName>,
+    /// All that it has read.
+    pub intake: Mutex<Intake>,
+    /// What it had read when it wrote the calls at hand.
+    pub marks: Marks,
     pub audience: Audience,
+}
+
+/// A call that fits its tool's terms and schema, bound to what it would run.
+struct Ready {
+    admitted: Admitted,
+    prepared: Box<dyn Prepared>,
+    flow: Flow,
+    frees_links: bool,
 }
 
 impl Caller {
@@ -44,6 +60,9 @@ impl Caller {
             offered: None,
             beat: None,
             job: None,
+            room: None,
+            intake: Mutex::default(),
+            marks: context.marks(),
             audience,
         }
     }
@@ -90,6 +109,8 @@ impl Brain {
             arguments,
             binding: None,
             definition: None,
+            destination: None,
+            marks: caller.marks,
             context: caller.context,
             asked_by: caller.name.clone(),
             conversation: caller.conversation,
@@ -120,26 +141,35 @@ impl Brain {
         scene: &Scene<'_>,
         record: &mut ToolCall,
     ) -> Result<Output, Failure> {
-        let (admitted, prepared) = match prepare(scene, record).await {
+        let Ready { admitted, prepared, flow, frees_links } = match prepare(scene, record).await {
             Ok(ready) => ready,
             Err(why) => return Err(self.refuse(record, why).await),
         };
-        let pass = match (self.clear(scene.caller, admitted, record).await?, &scene.caller.beat) {
-            (Some(pass), None) => self.store().record_call(record).await.map(|()| pass)?,
-            (Some(pass), Some(beat)) => self.charge(beat, record).await.map(|()| pass)?,
-            (None, Some(beat)) => return self.defer(beat, record).await,
-            (None, None) => {
-                self.await_approval(scene, record).await?;
-                // The operator may have changed the tool's terms while it waited.
-                self.admit(&self.files.load()?, record).await?.1.approved()
-            }
-        };
+        let pass =
+            match (self.clear(scene.caller, admitted, &flow, record).await?, &scene.caller.beat) {
+                (Some(pass), None) => self.store().record_call(record).await.map(|()| pass)?,
+                (Some(pass), Some(beat)) => self.charge(beat, record).await.map(|()| pass)?,
+                (None, Some(beat)) => return self.defer(beat, record).await,
+                (None, None) => {
+                    self.await_approval(scene, record).await?;
+                    // The operator may have changed the tool's terms while it waited.
+                    self.admit(&self.files.load()?, record).await?.1.approved()
+                }
+            };
+        let frees_links = frees_links && !pass.is_confined();
         let result = match scene.caller.audience.cancelled.is_cancelled() {
             true => Err("it was cancelled before it ran".into()),
             false => prepared.run(pass, scene).await,
         };
         if let Err(error) = self.store().finish_call(record.id, result.is_ok()).await {
             tracing::error!("Cannot note the end of the call {}: {error}", record.id);
+        }
+        if let Some(output) = result.as_ref().ok().filter(|_| frees_links) {
+            // A search engine may repeat its query, which the model wrote.
+            let asked = record.arguments.as_object().into_iter().flat_map(|all| all.values());
+            let asked = asked.filter_map(Value::as_str).flat_map(links::written_in).collect();
+            let links = &links::written_in(&output.text) - &asked;
+            scene.take_in(Intake { links, ..Intake::default() }).await?;
         }
         result
     }
@@ -151,7 +181,7 @@ impl Brain {
         approved: &ToolCall,
     ) -> Result<Output, Failure> {
         let mut now = approved.clone();
-        let (admitted, prepared) =
+        let Ready { admitted, prepared, .. } =
             prepare(scene, &mut now).await.map_err(|why| format!("nothing was run: {why}"))?;
         let bound = |call: &ToolCall| {
             (call.binding.clone().map(|it| (it.target, it.argv)), call.definition.clone())
@@ -179,9 +209,10 @@ impl Brain {
         &self,
         caller: &Caller,
         admitted: Admitted,
+        flow: &Flow,
         record: &mut ToolCall,
     ) -> Result<Option<Pass>, Failure> {
-        if let Some(pass) = admitted.unasked() {
+        if let Some(pass) = admitted.unasked(flow) {
             record.decision = Decision::Allowed;
             return Ok(Some(pass));
         }
@@ -193,7 +224,7 @@ impl Brain {
         for stored in self.store().grants(now).await? {
             let target = record.binding.as_ref().map(|binding| &binding.target);
             if let Some(pass) =
-                admitted.under(&stored.grant, target, record.definition.as_deref(), now)
+                admitted.under(&stored.grant, target, record.definition.as_deref(), flow, now)
             {
                 record.decision = Decision::Granted;
                 record.reason = Some(format!("by the grant {}", stored.id));
@@ -225,11 +256,7 @@ impl Brain {
     }
 }
 
-/// Checks a call against the tool's terms and schema, and binds it to what it would run.
-async fn prepare(
-    scene: &Scene<'_>,
-    record: &mut ToolCall,
-) -> Result<(Admitted, Box<dyn Prepared>), Failure> {
+async fn prepare(scene: &Scene<'_>, record: &mut ToolCall) -> Result<Ready, Failure> {
     let (tool, admitted) = scene.brain.admit(scene.config, record).await?;
     if let (Source::Server(server), Some(offered)) = (&tool.source, &scene.caller.offered)
         && !offered.contains(&tool.name)
@@ -237,10 +264,20 @@ async fn prepare(
         let how = format!("Load a skill that brings the MCP server {server}, with use_skill");
         return Err(format!("{} is not among your tools. {how}.", tool.name).into());
     }
+    if !scene.may_show(tool.result()) {
+        return Err(
+            format!("what {} returns is private, and others may hear you", tool.name).into()
+        );
+    }
     let mut prepared = tool.parse(&record.arguments)?;
+    // From here on, even a refusal can quote a node or a server.
+    scene.mark(tool.result()).await?;
     record.binding = prepared.bind(scene).await?;
     record.definition = prepared.definition();
-    Ok((admitted, prepared))
+    let outward = prepared.outward(scene.config);
+    let flow = Flow::of(outward, scene.caller.marks, &lock(&scene.caller.intake).links);
+    record.destination = flow.destination.clone();
+    Ok(Ready { admitted, prepared, flow, frees_links: tool.frees_links() })
 }
 
 fn recorded(said: &str) -> String {

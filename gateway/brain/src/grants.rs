@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use hexis_mesh::MeshError;
+use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Contexts, DEFAULT_GRANT_LIFETIME, Grant, MAX_GRANT_LIFETIME, Target};
 use hexis_protocol::{Alias, Call, Capability};
 use hexis_store::{StoredGrant, ToolCall};
@@ -15,6 +16,7 @@ use crate::{Brain, BrainError};
 pub struct NewGrant {
     pub tool: String,
     pub reach: Option<Reach>,
+    pub destination: Option<Destination>,
     pub contexts: Contexts,
     pub lifetime: Duration,
 }
@@ -30,7 +32,7 @@ pub struct Reach {
 impl Brain {
     /// A grant for an alias covers its rule as the node offers it now, and no later one.
     pub async fn grant(&self, asked: NewGrant, operator: &str) -> Result<StoredGrant, BrainError> {
-        let NewGrant { tool, reach, contexts, lifetime } = asked;
+        let NewGrant { tool, reach, destination, contexts, lifetime } = asked;
         let invalid = |why: String| Err(BrainError::Invalid(why));
         let config = self.files.load()?;
         let entry = self.entry(&config, &tool).await?;
@@ -39,8 +41,17 @@ impl Brain {
             let days = MAX_GRANT_LIFETIME.as_secs() / 86400;
             return invalid(format!("a grant lasts more than 0 and at most {days} days"));
         }
-        if !terms.needs_approval {
-            return invalid(format!("{tool} needs no approval. See: hexis tools list"));
+        match (entry.sends_to_hosts(), &destination) {
+            (false, Some(_)) => return invalid(format!("{tool} takes no URL. Leave --host out.")),
+            (true, None) if !terms.needs_approval => {
+                return invalid(format!(
+                    "a grant for {tool} names one host. It takes --host HOST."
+                ));
+            }
+            (false, None) if !terms.needs_approval && entry.destination.is_none() => {
+                return invalid(format!("{tool} needs no approval. See: hexis tools list"));
+            }
+            _ => {}
         }
         if let Some(barred) = contexts.iter().find_map(|&context| terms.admit(&tool, context).err())
         {
@@ -62,17 +73,27 @@ impl Brain {
             (_, None) => return Err(unfit(&entry)),
             (_, Some(reach)) => (Some(self.target(&entry, reach).await?), None),
         };
-        let grant = Grant { tool, target, definition, contexts, expires_at: self.now() + lifetime };
+        let expires_at = self.now() + lifetime;
+        let grant = Grant { tool, target, definition, destination, contexts, expires_at };
         self.add_grant(grant, operator).await
     }
 
-    /// Approves a call, and grants calls like it: the same tool, rule and context.
+    /// Approves a call, and grants calls like it: the same tool and context, and the same rule or host.
     pub async fn approve_always(&self, call: &str, operator: &str) -> Result<ToolCall, BrainError> {
-        let call = self.approve(call, operator).await?;
+        let asked = self.store().find_call(call).await?;
+        if !asked.may_grant() {
+            return Err(BrainError::Invalid(format!(
+                "a grant for {} would cover any arguments, so it is not made from an approval. \
+                 Approve this call alone, or make the grant by itself.",
+                asked.tool
+            )));
+        }
+        let call = self.approve(&asked.id.to_string(), operator).await?;
         let grant = Grant {
             tool: call.tool.clone(),
             target: call.binding.clone().map(|binding| binding.target),
             definition: call.definition.clone(),
+            destination: call.destination.clone().filter(|_| call.binding.is_none()),
             contexts: [call.context].into(),
             expires_at: self.now() + DEFAULT_GRANT_LIFETIME,
         };

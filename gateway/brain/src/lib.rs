@@ -7,6 +7,7 @@ mod event;
 mod extensions;
 mod gate;
 mod grants;
+mod intake;
 mod mcp;
 pub mod provider;
 mod questions;

@@ -80,10 +80,12 @@ impl Brain {
         };
         let earlier = recent.filter(|(_, at)| at.elapsed() < CONVERSATION_LASTS);
         let mut events = match begin(earlier.map(|(id, _)| id.to_string())).await {
-            // An operator has deleted that conversation, or is writing in it.
-            Err(BrainError::Store(StoreError::NoConversation(_)) | BrainError::Busy) => {
-                begin(None).await?
-            }
+            // An operator has deleted that conversation, is writing in it, or has brought private things into it.
+            Err(
+                BrainError::Store(StoreError::NoConversation(_))
+                | BrainError::Busy
+                | BrainError::Private,
+            ) => begin(None).await?,
             events => events?,
         };
         let Some(Event::Started { conversation }) = events.next().await else {

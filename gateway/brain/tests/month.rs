@@ -119,7 +119,11 @@ fn month(database: impl FnOnce(&Path) -> Database, gateways: usize) {
         ("missed", "once", json!({"run_at": "2027-10-14T12:00"})),
     ] {
         let new = json!({"name": name, "kind": kind, "schedule": schedule, "action": "queue_user_message", "timezone": "Europe/Berlin"});
-        up.on(up.brains[0].create_schedule(serde_json::from_value(new).unwrap(), Some("test")));
+        up.on(up.brains[0].create_schedule(
+            serde_json::from_value(new).unwrap(),
+            Some("test"),
+            Default::default(),
+        ));
     }
 
     let (mut answers, mut approved, mut crashes) = (Vec::new(), Vec::new(), 0);

@@ -1,5 +1,6 @@
 //! What may be remembered.
 
+use hexis_policy::flow::Marks;
 use hexis_store::MemoryEntry;
 
 use crate::{Kind, MemoryError, Vector, words};
@@ -16,6 +17,7 @@ pub struct NewMemory {
     pub importance: f64,
     /// Where it came from, for the user to read.
     pub source: String,
+    pub marks: Marks,
 }
 
 impl NewMemory {
@@ -36,6 +38,7 @@ impl NewMemory {
             kind: self.kind,
             importance: self.importance,
             source: storable(&self.source).chars().take(MAX_SOURCE).collect(),
+            marks: self.marks,
             vector: vector.map(Vector::to_bytes),
         })
     }

@@ -52,6 +52,10 @@ pub struct PluginTool {
     pub definition: Definition,
     /// Tier 2: offered only when it is relevant.
     pub contextual: bool,
+    /// Whether its arguments may reach somebody other than an operator.
+    pub outward: bool,
+    /// Whether its result is only for an operator.
+    pub private: bool,
     pub server: Arc<Server>,
 }
 
@@ -158,6 +162,8 @@ impl Roster {
                         plugin: report.name.clone(),
                         definition: definition.clone(),
                         contextual: definition.meta["tier"] == 2,
+                        outward: definition.meta["outward"] != false,
+                        private: definition.meta["private"] == true,
                         server: Arc::clone(&plugin.server),
                     });
                     continue;

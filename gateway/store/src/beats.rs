@@ -1,6 +1,7 @@
 //! Beats, and the energy that they share. One is under way at a time, among all gateways.
 
 use hexis_policy::budget::{Effort, Rhythm};
+use hexis_policy::flow::Marks;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -166,8 +167,12 @@ impl Store {
             query(sql).bind(beat.to_string()).bind(ending.to_string()).bind(storable(summary));
         update.bind(now.as_millisecond()).execute(&mut *transaction).await?;
         if let Some(text) = trouble {
-            inbox::file(&mut transaction, &NewItem::message("Hexis", text).about(TOPIC), now)
-                .await?;
+            inbox::file(
+                &mut transaction,
+                &NewItem::message("Hexis", text, Marks::NONE).about(TOPIC),
+                now,
+            )
+            .await?;
         } else if ending != BeatEnding::Cancelled {
             inbox::end_topic(&mut transaction, TOPIC).await?;
         }

@@ -1,6 +1,7 @@
 //! The record of tool calls, of which approvals are the ones that wait.
 
 use hexis_audit::Event;
+use hexis_policy::flow::{Destination, Marks};
 use hexis_policy::gate::{Context, Target};
 use hexis_protocol::{JobId, NodeName};
 use jiff::Timestamp;
@@ -12,7 +13,7 @@ use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
 use uuid::Uuid;
 
 use crate::audit::Exclusive;
-use crate::row::{Columns, id_range, json, only_match};
+use crate::row::{Columns, bits, id_range, json, only_match};
 use crate::{GatewayId, Store, StoreError};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +25,11 @@ pub struct ToolCall {
     pub binding: Option<Binding>,
     /// For a tool that is not Hexis's own, the hash of its definition. An approval binds this too.
     pub definition: Option<String>,
+    /// Where its arguments go, if they leave Hexis.
+    pub destination: Option<Destination>,
+    /// What its author had read.
+    #[serde(flatten)]
+    pub marks: Marks,
     pub context: Context,
     pub asked_by: String,
     pub conversation: Option<Uuid>,
@@ -86,6 +92,12 @@ impl Decision {
 }
 
 impl ToolCall {
+    /// Whether its approval can also grant calls like it. That takes a node's rule or a host to
+    /// bound them: a grant for any arguments at all is not for one key or click to give.
+    pub fn may_grant(&self) -> bool {
+        self.binding.is_some() || matches!(self.destination, Some(Destination::Host(_)))
+    }
+
     /// Its audit entry, if an operator or a grant has decided it.
     fn event(&self) -> Option<Event> {
         let binding = self.binding.as_ref();
@@ -98,6 +110,7 @@ impl ToolCall {
             node_id: binding.map(|binding| binding.target.node_id),
             job_id: binding.map(|binding| binding.job),
             argv: binding.map(|binding| binding.argv.clone()),
+            destination: self.destination.clone(),
             context: self.context,
             asked_by: self.asked_by.clone(),
             decision: self.decision.to_string(),
@@ -114,6 +127,8 @@ impl FromRow<'_, AnyRow> for ToolCall {
             arguments: row.json("arguments")?,
             binding: row.nullable("binding", Columns::json)?,
             definition: row.try_get("definition")?,
+            destination: row.nullable("destination", Columns::json)?,
+            marks: row.marks()?,
             context: row.parsed("context")?,
             asked_by: row.try_get("asked_by")?,
             conversation: row.nullable("conversation_id", Columns::parsed)?,
@@ -165,8 +180,8 @@ impl Store {
     ) -> sqlx::Result<()> {
         let sql = "INSERT INTO calls (id, tool, arguments, binding, context, asked_by, \
                    conversation_id, cost, decision, reason, created_at, expires_at, gateway, \
-                   definition, deferred) \
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
+                   definition, deferred, destination, marks) \
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)";
         let insert = query(sql)
             .bind(call.id.to_string())
             .bind(&call.tool)
@@ -182,7 +197,9 @@ impl Store {
             .bind(call.expires_at.map(Timestamp::as_millisecond))
             .bind(self.gateway.0)
             .bind(call.definition.clone())
-            .bind(deferred.map(str::to_owned));
+            .bind(deferred.map(str::to_owned))
+            .bind(call.destination.as_ref().map(json).transpose()?)
+            .bind(bits(call.marks));
         insert.execute(database).await.map(drop)
     }
 

@@ -1,5 +1,6 @@
 //! Conversations, in a form that belongs to no provider.
 
+use hexis_policy::flow::Marks;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,8 @@ pub struct Conversation {
     pub id: Uuid,
     /// The start of its first message.
     pub title: String,
+    #[serde(flatten)]
+    pub marks: Marks,
     #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
     #[schemars(with = "hexis_protocol::Moment")]
@@ -61,6 +64,7 @@ impl FromRow<'_, AnyRow> for Conversation {
         Ok(Self {
             id: row.parsed("id")?,
             title: row.try_get("title")?,
+            marks: row.marks()?,
             created_at: row.time("created_at")?,
             updated_at: row.time("updated_at")?,
         })

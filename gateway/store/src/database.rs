@@ -17,38 +17,25 @@ use crate::error::FOREIGN;
 use crate::group::Group;
 use crate::{GatewayId, StoreError};
 
+macro_rules! migration {
+    ($number:literal, $name:literal) => {
+        (
+            $name,
+            include_str!(concat!("../../../migrations/sqlite/", $number, "_", $name, ".sql")),
+            include_str!(concat!("../../../migrations/postgres/", $number, "_", $name, ".sql")),
+        )
+    };
+}
+
 /// Each migration's name, and its SQL for SQLite and for PostgreSQL. A released one never changes.
 const MIGRATIONS: &[(&str, &str, &str)] = &[
-    (
-        "mesh",
-        include_str!("../../../migrations/sqlite/0001_mesh.sql"),
-        include_str!("../../../migrations/postgres/0001_mesh.sql"),
-    ),
-    (
-        "memory",
-        include_str!("../../../migrations/sqlite/0002_memory.sql"),
-        include_str!("../../../migrations/postgres/0002_memory.sql"),
-    ),
-    (
-        "agent",
-        include_str!("../../../migrations/sqlite/0003_agent.sql"),
-        include_str!("../../../migrations/postgres/0003_agent.sql"),
-    ),
-    (
-        "audit",
-        include_str!("../../../migrations/sqlite/0004_audit.sql"),
-        include_str!("../../../migrations/postgres/0004_audit.sql"),
-    ),
-    (
-        "unattended",
-        include_str!("../../../migrations/sqlite/0005_unattended.sql"),
-        include_str!("../../../migrations/postgres/0005_unattended.sql"),
-    ),
-    (
-        "operators",
-        include_str!("../../../migrations/sqlite/0006_operators.sql"),
-        include_str!("../../../migrations/postgres/0006_operators.sql"),
-    ),
+    migration!("0001", "mesh"),
+    migration!("0002", "memory"),
+    migration!("0003", "agent"),
+    migration!("0004", "audit"),
+    migration!("0005", "unattended"),
+    migration!("0006", "operators"),
+    migration!("0007", "marks"),
 ];
 
 /// The version of the schema that this build writes.

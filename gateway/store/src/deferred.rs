@@ -5,6 +5,7 @@ use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row, query};
 use uuid::Uuid;
 
+use crate::row::Columns;
 use crate::{Store, StoreError, ToolCall, news};
 
 pub struct Deferred {
@@ -47,10 +48,14 @@ impl Store {
         now: Timestamp,
     ) -> Result<(), StoreError> {
         let mut transaction = self.exclusive().await?;
-        let sql = "UPDATE calls SET deferred = NULL, succeeded = $2 WHERE id = $1 AND deferred IS NOT NULL";
+        // The beat took on the marks of the result when it made the call.
+        let sql = "UPDATE calls SET deferred = NULL, succeeded = $2 WHERE id = $1 AND deferred IS NOT NULL \
+                   RETURNING (SELECT marks FROM conversations WHERE conversations.id = conversation_id) AS marks";
         let update = query(sql).bind(id.to_string()).bind(succeeded.map(i64::from));
-        if update.execute(&mut *transaction).await?.rows_affected() > 0 {
-            news::add(&mut transaction, report, now).await?;
+        for row in update.fetch_all(&mut *transaction).await? {
+            if let Some(marks) = row.nullable("marks", |row, _| row.marks())? {
+                news::add(&mut transaction, report, marks, now).await?;
+            }
         }
         Ok(transaction.commit().await?)
     }

@@ -11,7 +11,7 @@ use crate::row::Columns;
 use crate::{Database, StoreError};
 
 /// Every table that any schema has had, each after those that it refers to.
-pub(crate) const TABLES: [&str; 21] = [
+pub(crate) const TABLES: &[&str] = &[
     "nodes",
     "pairings",
     "invites",
@@ -21,6 +21,7 @@ pub(crate) const TABLES: [&str; 21] = [
     "memory_vectors",
     "conversations",
     "messages",
+    "links",
     "calls",
     "grants",
     "audit",
@@ -124,7 +125,7 @@ pub(crate) async fn tables(database: &mut AnyConnection) -> sqlx::Result<Vec<Tab
         _ => (name, Kind::Text),
     };
     let mut tables = Vec::new();
-    for name in TABLES {
+    for &name in TABLES {
         let columns = query_as(sql).bind(name).fetch_all(&mut *database).await?;
         tables.push(Table { name, columns: columns.into_iter().map(column).collect() });
     }

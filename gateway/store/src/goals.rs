@@ -1,5 +1,6 @@
 //! Goals, each with every change that was made to it.
 
+use hexis_policy::flow::Marks;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,9 @@ pub struct GoalChange {
     pub priority: Priority,
     pub reason: Option<String>,
     pub by: String,
+    /// What its author had read. The first change's are those of the title and the description.
+    #[serde(flatten)]
+    pub marks: Marks,
     #[schemars(with = "hexis_protocol::Moment")]
     pub at: Timestamp,
 }
@@ -63,6 +67,10 @@ impl Priority {
 }
 
 impl Goal {
+    pub fn marks(&self) -> Marks {
+        self.history.iter().map(|change| change.marks).collect()
+    }
+
     pub fn new(
         title: String,
         description: Option<String>,

@@ -24,6 +24,7 @@ impl FromRow<'_, AnyRow> for StoredGrant {
             tool: row.try_get("tool")?,
             target: row.nullable("target", Columns::json)?,
             definition: row.try_get("definition")?,
+            destination: row.nullable("destination", Columns::json)?,
             contexts: row.json("contexts")?,
             expires_at: row.time("expires_at")?,
         };
@@ -37,7 +38,7 @@ impl Store {
     pub async fn add_grant(&self, stored: &StoredGrant) -> Result<StoredGrant, StoreError> {
         let StoredGrant { id, grant, created_by, created_at } = stored;
         let sql = "INSERT INTO grants (id, tool, target, contexts, created_by, created_at, expires_at, \
-                   definition) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *";
+                   definition, destination) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *";
         let mut transaction = self.exclusive().await?;
         let added = query_as(sql)
             .bind(id.to_string())
@@ -48,12 +49,21 @@ impl Store {
             .bind(created_at.as_millisecond())
             .bind(grant.expires_at.as_millisecond())
             .bind(grant.definition.clone())
+            .bind(grant.destination.as_ref().map(json).transpose()?)
             .fetch_one(&mut *transaction)
             .await?;
-        let Grant { tool, target, definition, contexts, expires_at } = grant.clone();
+        let Grant { tool, target, definition, destination, contexts, expires_at } = grant.clone();
         let (grant_id, created_by) = (*id, created_by.clone());
-        let event =
-            Event::Grant { grant_id, tool, target, definition, contexts, expires_at, created_by };
+        let event = Event::Grant {
+            grant_id,
+            tool,
+            target,
+            definition,
+            destination,
+            contexts,
+            expires_at,
+            created_by,
+        };
         transaction.log(event, *created_at).await?;
         transaction.commit().await?;
         Ok(added)

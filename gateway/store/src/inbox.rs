@@ -1,5 +1,6 @@
 //! Messages and questions that wait for the user, and which nodes have announced what.
 
+use hexis_policy::flow::Marks;
 use hexis_protocol::{NodeId, text};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -8,7 +9,7 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, FromRow, Row, query, query_as};
 use uuid::Uuid;
 
-use crate::row::{Columns, find, json, storable};
+use crate::row::{Columns, bits, find, json, storable};
 use crate::{Store, StoreError, news};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +23,8 @@ pub struct InboxItem {
     /// How often the same has happened while it was open.
     pub times: u32,
     pub answer: Option<String>,
+    #[serde(flatten)]
+    pub marks: Marks,
     #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
     /// When it was answered or dismissed.
@@ -42,18 +45,20 @@ pub struct NewItem {
     pub text: String,
     pub choices: Vec<String>,
     pub topic: Option<String>,
+    pub marks: Marks,
 }
 
 hexis_policy::words!(ItemKind);
 
 impl NewItem {
-    pub fn message(from: &str, text: &str) -> Self {
+    pub fn message(from: &str, text: &str, marks: Marks) -> Self {
         Self {
             kind: ItemKind::Message,
             from: from.to_owned(),
             text: text.to_owned(),
             choices: Vec::new(),
             topic: None,
+            marks,
         }
     }
 
@@ -73,6 +78,7 @@ impl FromRow<'_, AnyRow> for InboxItem {
             choices: row.json("choices")?,
             times: row.count("times")?,
             answer: row.try_get("answer")?,
+            marks: row.marks()?,
             created_at: row.time("created_at")?,
             closed_at: row.nullable("closed_at", Columns::time)?,
         })
@@ -132,7 +138,7 @@ impl Store {
                 .then(|| format!("The user dismissed the question {asked}.")),
         };
         if let Some(told) = told {
-            news::add(&mut transaction, &told, now).await?;
+            news::add(&mut transaction, &told, item.marks, now).await?;
         }
         transaction.commit().await?;
         Ok(item)
@@ -166,10 +172,11 @@ pub(crate) async fn file(
     item: &NewItem,
     now: Timestamp,
 ) -> sqlx::Result<InboxItem> {
-    let sql = "INSERT INTO inbox (id, kind, sender, text, choices, topic, created_at) \
-               VALUES ($1, $2, $3, $4, $5, $6, $7) \
+    let sql = "INSERT INTO inbox (id, kind, sender, text, choices, topic, created_at, marks) \
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8) \
                ON CONFLICT (topic) WHERE topic IS NOT NULL \
-               DO UPDATE SET times = inbox.times + 1, text = excluded.text RETURNING *";
+               DO UPDATE SET times = inbox.times + 1, text = excluded.text, \
+               marks = inbox.marks | excluded.marks RETURNING *";
     let insert = query_as(sql)
         .bind(Uuid::new_v4().to_string())
         .bind(item.kind.to_string())
@@ -177,7 +184,8 @@ pub(crate) async fn file(
         .bind(storable(&item.text))
         .bind(json(&item.choices)?)
         .bind(item.topic.clone())
-        .bind(now.as_millisecond());
+        .bind(now.as_millisecond())
+        .bind(bits(item.marks));
     // All rows, since SQLite commits a statement only when it has been read to its end.
     insert.fetch_all(database).await?.pop().ok_or(sqlx::Error::RowNotFound)
 }

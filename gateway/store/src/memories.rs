@@ -6,6 +6,7 @@ mod vectors;
 
 use std::fmt;
 
+use hexis_policy::flow::Marks;
 use hexis_protocol::text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -17,11 +18,11 @@ use uuid::Uuid;
 
 pub use self::kind::MemoryKind;
 pub use self::vectors::VectorChange;
-use crate::row::{Columns, id_range};
+use crate::row::{Columns, bits, id_range};
 use crate::{Store, StoreError};
 
 /// Spelt out, since PostgreSQL's table also has a column that the driver cannot read.
-const COLUMNS: &str = "seq, id, content, kind, importance, source, created_at";
+const COLUMNS: &str = "seq, id, content, kind, importance, source, marks, created_at";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct MemoryId(Uuid);
@@ -37,6 +38,8 @@ pub struct Memory {
     pub kind: MemoryKind,
     pub importance: f64,
     pub source: String,
+    #[serde(flatten)]
+    pub marks: Marks,
     #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
 }
@@ -48,6 +51,7 @@ pub struct MemoryEntry {
     pub kind: MemoryKind,
     pub importance: f64,
     pub source: String,
+    pub marks: Marks,
     pub words: Vec<String>,
     pub vector: Option<Vec<u8>>,
 }
@@ -76,6 +80,7 @@ impl FromRow<'_, AnyRow> for Memory {
             kind: row.parsed("kind")?,
             importance: row.try_get("importance")?,
             source: row.try_get("source")?,
+            marks: row.marks()?,
             created_at: row.time("created_at")?,
         })
     }
@@ -83,7 +88,8 @@ impl FromRow<'_, AnyRow> for Memory {
 
 impl Store {
     /// Stores all or none, and returns a memory for each entry. Content that is there already
-    /// keeps its memory, which takes the higher importance.
+    /// keeps its memory, which takes the higher importance. It is private if either is, and foreign
+    /// only if both are, since the very same words have then come from an operator.
     pub async fn add_memories(
         &self,
         entries: &[MemoryEntry],
@@ -91,11 +97,12 @@ impl Store {
     ) -> Result<Vec<Memory>, StoreError> {
         let sql = format!(
             "INSERT INTO memories \
-                 (id, digest, content, words, kind, importance, source, created_at, embedded) \
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) \
+                 (id, digest, content, words, kind, importance, source, created_at, embedded, marks) \
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) \
              ON CONFLICT (digest) DO UPDATE SET importance = CASE \
                  WHEN excluded.importance > memories.importance THEN excluded.importance \
-                 ELSE memories.importance END \
+                 ELSE memories.importance END, \
+                 marks = (memories.marks & excluded.marks) | ((memories.marks | excluded.marks) & 2) \
              RETURNING {COLUMNS}"
         );
         let mut transaction = self.exclusive().await?;
@@ -112,6 +119,7 @@ impl Store {
                 .bind(&entry.source)
                 .bind(now.as_millisecond())
                 .bind(i64::from(entry.vector.is_some()))
+                .bind(bits(entry.marks))
                 .fetch_one(&mut *transaction)
                 .await?;
             if let Some(vector) = entry.vector.as_ref().filter(|_| memory.id == id) {

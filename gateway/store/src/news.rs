@@ -1,16 +1,18 @@
 //! What has happened since a beat last heard: answers, and the outcomes of approvals and schedules.
 
+use hexis_policy::flow::Marks;
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row, query};
 
-use crate::row::{Columns, storable};
+use crate::row::{Columns, bits, storable};
 use crate::{Store, StoreError};
 
 #[derive(Debug, Clone)]
 pub struct News {
     pub seq: i64,
     pub text: String,
+    pub marks: Marks,
     pub created_at: Timestamp,
 }
 
@@ -22,6 +24,7 @@ impl Store {
             Ok(News {
                 seq: row.try_get("seq")?,
                 text: row.try_get("text")?,
+                marks: row.marks()?,
                 created_at: row.time("created_at")?,
             })
         };
@@ -32,10 +35,12 @@ impl Store {
 pub(crate) async fn add(
     database: &mut AnyConnection,
     text: &str,
+    marks: Marks,
     now: Timestamp,
 ) -> sqlx::Result<()> {
-    let insert = query("INSERT INTO news (text, created_at) VALUES ($1, $2)").bind(storable(text));
-    insert.bind(now.as_millisecond()).execute(database).await.map(drop)
+    let insert = query("INSERT INTO news (text, marks, created_at) VALUES ($1, $2, $3)")
+        .bind(storable(text));
+    insert.bind(bits(marks)).bind(now.as_millisecond()).execute(database).await.map(drop)
 }
 
 pub(crate) async fn remove(database: &mut AnyConnection, heard: &[i64]) -> sqlx::Result<()> {

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use hexis_policy::flow::Marks;
 use hexis_protocol::text;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -18,6 +19,7 @@ pub(crate) trait Columns {
     fn time(&self, column: &str) -> Result<Timestamp>;
     fn flag(&self, column: &str) -> Result<bool>;
     fn count(&self, column: &str) -> Result<u32>;
+    fn marks(&self) -> Result<Marks>;
     /// `None` for NULL, and otherwise what `read` makes of the column.
     fn nullable<T>(&self, column: &str, read: fn(&Self, &str) -> Result<T>) -> Result<Option<T>>;
 }
@@ -45,6 +47,11 @@ impl Columns for AnyRow {
         Ok(self.try_get::<i64, _>(column)? != 0)
     }
 
+    fn marks(&self) -> Result<Marks> {
+        let bits: i64 = self.try_get("marks")?;
+        Ok(Marks { foreign: bits & 1 != 0, private: bits & 2 != 0 })
+    }
+
     fn nullable<T>(&self, column: &str, read: fn(&Self, &str) -> Result<T>) -> Result<Option<T>> {
         let null = sqlx::ValueRef::is_null(&self.try_get_raw(column)?);
         (!null).then(|| read(self, column)).transpose()
@@ -53,6 +60,11 @@ impl Columns for AnyRow {
 
 pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| Error::Encode(error.into()))
+}
+
+/// For the column `marks`, where SQL's `|` joins them.
+pub(crate) fn bits(marks: Marks) -> i64 {
+    i64::from(marks.foreign) | i64::from(marks.private) << 1
 }
 
 /// PostgreSQL's text cannot hold a NUL.

@@ -1,5 +1,6 @@
 //! Scheduled tasks. A firing and its effect are one commit, so each happens once.
 
+use hexis_policy::flow::Marks;
 use hexis_policy::timing::Timing;
 use hexis_protocol::JobId;
 use jiff::Timestamp;
@@ -10,7 +11,7 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
 use uuid::Uuid;
 
-use crate::row::{Columns, find, json, storable};
+use crate::row::{Columns, bits, find, json, storable};
 use crate::{
     Goal, GoalChange, GoalSource, NewItem, Priority, Store, StoreError, goals, inbox, news,
 };
@@ -32,6 +33,9 @@ pub struct Schedule {
     pub status: ScheduleStatus,
     /// Who created it. `None` is the agent.
     pub operator: Option<String>,
+    /// What its author had read.
+    #[serde(flatten)]
+    pub marks: Marks,
     pub runs: u32,
     /// The job of its latest firing, while that is under way.
     pub job: Option<JobId>,
@@ -107,6 +111,7 @@ impl FromRow<'_, AnyRow> for Schedule {
             timezone: row.try_get("timezone")?,
             status: row.parsed("status")?,
             operator: row.try_get("operator")?,
+            marks: row.marks()?,
             runs: row.count("runs")?,
             job: row.nullable("job_id", Columns::parsed)?,
             created_at: row.time("created_at")?,
@@ -119,7 +124,7 @@ impl FromRow<'_, AnyRow> for Schedule {
 impl Store {
     pub async fn add_schedule(&self, schedule: &Schedule) -> Result<(), StoreError> {
         let sql = "INSERT INTO schedules (id, name, timing, action, timezone, status, operator, \
-                   created_at, next_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+                   created_at, next_at, marks) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
         let insert = query(sql)
             .bind(schedule.id.to_string())
             .bind(storable(&schedule.name))
@@ -129,7 +134,8 @@ impl Store {
             .bind(schedule.status.to_string())
             .bind(schedule.operator.clone())
             .bind(schedule.created_at.as_millisecond())
-            .bind(schedule.next_at.map(Timestamp::as_millisecond));
+            .bind(schedule.next_at.map(Timestamp::as_millisecond))
+            .bind(bits(schedule.marks));
         Ok(insert.execute(&self.writer).await.map(drop)?)
     }
 
@@ -212,10 +218,11 @@ impl Store {
         match failure {
             None => inbox::end_topic(&mut transaction, &id).await?,
             Some(failure) => {
-                let item = NewItem::message(&schedule.sender(), failure).about(&id);
+                // It quotes the node's output.
+                let item = NewItem::message(&schedule.sender(), failure, Marks::FOREIGN).about(&id);
                 if inbox::file(&mut transaction, &item, now).await?.times == 1 {
                     let told = format!("The user has been told by {}: {failure:?}", item.from);
-                    news::add(&mut transaction, &told, now).await?;
+                    news::add(&mut transaction, &told, item.marks, now).await?;
                 }
             }
         }
@@ -240,7 +247,7 @@ async fn fire(
     let (by, mut runs) = (schedule.sender(), 1);
     match schedule.action.clone() {
         Action::QueueUserMessage { message } => {
-            inbox::file(database, &NewItem::message(&by, &message), now).await?;
+            inbox::file(database, &NewItem::message(&by, &message, schedule.marks), now).await?;
         }
         Action::CreateGoal { title, description, priority } => {
             let source = if schedule.operator.is_some() {
@@ -248,7 +255,7 @@ async fn fire(
             } else {
                 GoalSource::Derived
             };
-            let first = GoalChange { priority, reason: None, by, at: now };
+            let first = GoalChange { priority, reason: None, by, marks: schedule.marks, at: now };
             goals::insert(&mut *database, &Goal::new(title, description, source, first)).await?;
         }
         // Runs do not overlap.

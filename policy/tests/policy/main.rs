@@ -7,6 +7,7 @@ mod deadline;
 mod desk;
 mod disk;
 mod file;
+mod flow;
 mod limits;
 mod pairing;
 mod path_slot;

@@ -6,6 +6,7 @@ mod chat;
 mod failures;
 pub mod grants;
 mod nodes;
+mod outward;
 mod providers;
 mod setup;
 mod terminal;

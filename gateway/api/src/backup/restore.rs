@@ -21,8 +21,8 @@ use crate::{GatewayError, Instance, Settings};
 const BATCH_ROWS: usize = 100;
 const BATCH_BYTES: usize = 4 << 20;
 /// What a clone keeps: what the agent knows, and nothing that lets anybody in or acts on a node.
-const CLONED: [&str; 6] =
-    ["memories", "memory_vectors", "conversations", "messages", "beats", "goals"];
+const CLONED: [&str; 7] =
+    ["memories", "memory_vectors", "conversations", "messages", "links", "beats", "goals"];
 
 /// Whom a restored gateway lets in, and what it lets the agent do unasked.
 pub struct Trusted {

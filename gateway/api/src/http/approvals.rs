@@ -4,6 +4,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use hexis_brain::Reach;
+use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Context, DEFAULT_GRANT_LIFETIME};
 use hexis_protocol::Capability;
 use hexis_store::{StoredGrant, ToolCall};
@@ -60,7 +61,7 @@ pub(super) async fn grant(
     Extension(bearer): Extension<Bearer>,
     Json(asked): Json<NewGrant>,
 ) -> Answer<Grant> {
-    let NewGrant { tool, node, action, alias, mut contexts, expires_seconds } = asked;
+    let NewGrant { tool, node, action, alias, host, mut contexts, expires_seconds } = asked;
     if node.is_none() && (action.is_some() || alias.is_some()) {
         return Err(ApiError::invalid("a grant for an alias or an action takes --node NODE"));
     }
@@ -69,7 +70,9 @@ pub(super) async fn grant(
         contexts.insert(Context::Chat);
     }
     let lifetime = seconds(expires_seconds, DEFAULT_GRANT_LIFETIME)?;
-    let new = hexis_brain::NewGrant { tool, reach, contexts, lifetime };
+    let destination =
+        host.as_deref().map(Destination::host).transpose().map_err(ApiError::invalid)?;
+    let new = hexis_brain::NewGrant { tool, reach, destination, contexts, lifetime };
     let stored = api.brain.grant(new, &bearer.name).await?;
     Ok(Json(describe(&api, stored).await?))
 }
@@ -108,6 +111,7 @@ async fn describe(
         argv: rule.map(|rule| rule.argv.clone()),
         outdated: (target.is_some() && node.is_none()) || (has_rule && rule.is_none()),
         tool: grant.tool,
+        destination: grant.destination,
         contexts: grant.contexts,
         created_by,
         created_at,

@@ -93,7 +93,7 @@ impl From<BrainError> for ApiError {
             Store(error) => error.into(),
             Mesh(error) => error.into(),
             Config(error) => error.into(),
-            Invalid(_) => Self::invalid(error),
+            Invalid(_) | Private => Self::invalid(error),
             Busy => Self::conflict("busy", error),
             NoQuestion | NoTool(_) => Self::not_found(error),
             Server(_) => Self::upstream(error),

@@ -2,6 +2,7 @@
 
 use axum::extract::{Path, Query, State};
 use axum::{Extension, Json};
+use hexis_policy::flow::Marks;
 
 use super::guard::Bearer;
 use super::{Answer, Shared, page};
@@ -22,7 +23,7 @@ pub(super) async fn create(
     Extension(bearer): Extension<Bearer>,
     Json(new): Json<NewGoal>,
 ) -> Answer<Goal> {
-    Ok(Json(api.brain.create_goal(new, &bearer.name).await?))
+    Ok(Json(api.brain.create_goal(new, &bearer.name, Marks::NONE).await?))
 }
 
 pub(super) async fn change(
@@ -31,5 +32,5 @@ pub(super) async fn change(
     Path(id): Path<String>,
     Json(GoalUpdate { priority, reason }): Json<GoalUpdate>,
 ) -> Answer<Goal> {
-    Ok(Json(api.brain.change_goal(&id, priority, reason, &bearer.name).await?))
+    Ok(Json(api.brain.change_goal(&id, priority, reason, &bearer.name, Marks::NONE).await?))
 }

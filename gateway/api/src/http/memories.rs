@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use hexis_memory::{self as memory, Kind, Memory, MemoryError, Origin, Recall};
+use hexis_policy::flow::Marks;
 
 use super::{Answer, ApiError, Shared, page};
 use crate::model::{MemoryQuery, NewMemory, Page, RecallQuery, Recalled};
@@ -33,6 +34,7 @@ pub(super) async fn add(State(api): Shared, Json(asked): Json<NewMemory>) -> Ans
         kind: asked.kind.unwrap_or(Kind::Semantic),
         importance: asked.importance.unwrap_or(DEFAULT_IMPORTANCE),
         source: asked.source.unwrap_or_else(|| "api".to_owned()),
+        marks: Marks { private: asked.private, foreign: false },
     };
     Ok(Json(api.memories.remember(new).await?))
 }

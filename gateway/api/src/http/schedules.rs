@@ -3,6 +3,7 @@
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
+use hexis_policy::flow::Marks;
 
 use super::guard::Bearer;
 use super::{Answer, ApiError, Shared, page};
@@ -22,7 +23,7 @@ pub(super) async fn create(
     Extension(bearer): Extension<Bearer>,
     Json(new): Json<NewSchedule>,
 ) -> Answer<Schedule> {
-    Ok(Json(api.brain.create_schedule(new, Some(&bearer.name)).await?.into()))
+    Ok(Json(api.brain.create_schedule(new, Some(&bearer.name), Marks::NONE).await?.into()))
 }
 
 pub(super) async fn delete(

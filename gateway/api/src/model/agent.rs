@@ -1,5 +1,6 @@
 //! Chat, tool calls, approvals and grants.
 
+use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Context, Contexts};
 use hexis_protocol::{Alias, Capability, NodeId, NodeName, Note};
 use hexis_store::{Conversation, Message};
@@ -39,7 +40,7 @@ pub struct NewCall {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CallApproval {
-    /// Also grant calls like it.
+    /// Also grant calls like it. Only for a call to a node or to a host.
     #[serde(default)]
     pub always: bool,
 }
@@ -66,6 +67,9 @@ pub struct NewGrant {
     /// `system.run` if not given, which needs `alias`.
     pub action: Option<Capability>,
     pub alias: Option<Alias>,
+    /// For `web_fetch`, the one host, with its port unless that is the usual one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     /// `chat` if empty.
     #[serde(default)]
     pub contexts: Contexts,
@@ -84,6 +88,8 @@ pub struct Grant {
     pub command: Option<String>,
     /// The rule's argv, while the node offers it as it was granted.
     pub argv: Option<Vec<String>>,
+    /// The one place that it lets the tool send to.
+    pub destination: Option<Destination>,
     /// Whether it covers nothing any more, since its rule or its tool has changed, or its node has gone.
     pub outdated: bool,
     pub contexts: Contexts,

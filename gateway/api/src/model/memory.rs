@@ -14,6 +14,9 @@ pub struct NewMemory {
     #[schemars(range(min = 0, max = 1))]
     pub importance: Option<f64>,
     pub source: Option<String>,
+    /// Whether it is only for an operator to see or hear.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -26,6 +26,8 @@ pub struct ServerSpec {
     /// What the model reads to decide whether it needs the server.
     pub description: Option<String>,
     pub no_approval: bool,
+    /// The operator's word that what its tools are given goes to nobody else.
+    pub not_outward: bool,
     pub env: BTreeMap<String, String>,
     pub headers: BTreeMap<String, String>,
 }

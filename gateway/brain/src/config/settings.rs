@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hexis_policy::gate::Contexts;
+use hexis_protocol::NodeName;
 use serde::{Deserialize, Serialize};
 
 use super::unattended::{Heartbeat, Notify};
@@ -100,6 +101,8 @@ pub struct Web {
 #[serde(default, deny_unknown_fields)]
 pub struct Voice {
     pub wake: bool,
+    /// The nodes that only an operator can hear.
+    pub private_nodes: Vec<NodeName>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -107,6 +110,15 @@ pub struct Voice {
 pub struct Jobs {
     pub keep_days: Within<1, 36_500>,
     pub keep_captures_days: Within<1, 36_500>,
+}
+
+impl Voice {
+    /// Whether private things may be said through `node`.
+    pub fn is_private(&self, node: &NodeName) -> bool {
+        self.private_nodes
+            .iter()
+            .any(|it| it.as_str().to_lowercase() == node.as_str().to_lowercase())
+    }
 }
 
 impl Default for Mcp {

@@ -1,7 +1,9 @@
 //! `ask_user`.
 
+use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
-use hexis_store::{ItemKind, NewItem};
+use hexis_policy::links;
+use hexis_store::{Intake, ItemKind, NewItem};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,6 +30,7 @@ impl Tool for AskUser {
     const DESCRIPTION: &str =
         "Ask the user a question and wait for the answer. An answer approves nothing.";
     const COST: u32 = 0;
+    const RESULT: Marks = Marks::NONE;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         if scene.caller.context == Context::Voice {
@@ -41,8 +44,11 @@ impl Tool for AskUser {
             return Err(format!("ask one question with at most {most}").into());
         }
         if scene.caller.context == Context::Heartbeat {
-            let item =
-                NewItem { kind: ItemKind::Question, choices, ..NewItem::message(AGENT, &question) };
+            let item = NewItem {
+                kind: ItemKind::Question,
+                choices,
+                ..NewItem::message(AGENT, &question, scene.caller.marks)
+            };
             scene
                 .brain
                 .store()
@@ -55,12 +61,22 @@ impl Tool for AskUser {
         }
         let patience = scene.config.settings.chat.question_timeout_s;
         let expires_at = Timestamp::now() + patience.duration();
-        let question = Question { id: Uuid::new_v4(), question, choices, expires_at };
+        let question =
+            Question { id: Uuid::new_v4(), question, choices: choices.clone(), expires_at };
         let mut open = scene.brain.questions.open(question.clone());
         scene.caller.audience.tell(Event::Question(question));
         match scene.cancellable(tokio::time::timeout(patience.duration(), &mut open.answer)).await?
         {
-            Ok(Ok(Some(answer))) => Ok(answer.into()),
+            // A choice is the model's own writing.
+            Ok(Ok(Some(answer))) if choices.iter().any(|it| it.trim() == answer.trim()) => {
+                Ok(answer.into())
+            }
+            Ok(Ok(Some(answer))) => {
+                scene
+                    .take_in(Intake { links: links::typed_in(&answer), ..Intake::default() })
+                    .await?;
+                Ok(answer.into())
+            }
             Ok(_) => Err("the user gave no answer. Do not make one up.".into()),
             Err(_) => {
                 Err(format!("it timed out with no answer after {patience} s. Do not make one up.")

@@ -3,13 +3,15 @@
 use std::io::Seek;
 use std::path::PathBuf;
 
-use hexis_protocol::{Call, Capability, input};
+use hexis_policy::flow::Outward;
+use hexis_protocol::{Call, Capability, NodeName, input};
 use hexis_store::{Binding, Node};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::node_job::NodeJob;
 use super::{Failure, Output, Scene, Tool};
+use crate::config::Config;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +20,8 @@ pub(super) struct Speak {
     node: String,
     /// Plain words.
     text: String,
+    #[serde(skip)]
+    room: Option<NodeName>,
     #[serde(skip)]
     job: NodeJob,
 }
@@ -43,7 +47,14 @@ impl Tool for Speak {
     const ACTIONS: &[&str] = &[Capability::AUDIO_SPEAK];
 
     async fn bind(&mut self, scene: &Scene<'_>) -> Result<Option<Binding>, Failure> {
-        self.job.bind(scene, &self.node, Call::speak(self.text.clone())).await
+        let binding = self.job.bind(scene, &self.node, Call::speak(self.text.clone())).await?;
+        self.room = binding.as_ref().map(|binding| binding.node.clone());
+        Ok(binding)
+    }
+
+    fn outward(&self, config: &Config) -> Option<Outward> {
+        let node = self.room.clone()?;
+        Some(Outward::Speech { is_open: config.settings.voice.is_private(&node), node })
     }
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {

@@ -2,6 +2,7 @@
 
 use hexis_mcp::Definition;
 use hexis_plugins::PluginTool;
+use hexis_policy::flow::{Destination, Marks};
 use hexis_policy::gate::{Context, Terms};
 use hexis_protocol::ServerName;
 use schemars::JsonSchema;
@@ -18,6 +19,8 @@ const SERVER_COST: u32 = 2;
 pub(crate) struct Entry {
     pub name: String,
     pub source: Source,
+    /// Where it sends its arguments, if it is somebody else's tool and they may go further.
+    pub destination: Option<Destination>,
     own: Terms,
 }
 
@@ -78,17 +81,19 @@ impl Entry {
     /// What nobody is asked about does not run where nobody watches.
     pub fn of_server(name: &str, server: &ServerName, spec: &ServerSpec) -> Self {
         let contexts = if spec.no_approval { ATTENDED } else { USUAL };
-        Self::new(name, Source::Server(server.clone()), SERVER_COST, contexts, !spec.no_approval)
+        let source = Source::Server(server.clone());
+        Self {
+            destination: (!spec.not_outward).then(|| Destination::Server(server.to_string())),
+            ..Self::new(name, source, SERVER_COST, contexts, !spec.no_approval)
+        }
     }
 
     pub fn of_plugin(tool: &PluginTool) -> Self {
-        Self::new(
-            &tool.definition.name,
-            Source::Plugin(tool.clone().into()),
-            PLUGIN_COST,
-            ATTENDED,
-            false,
-        )
+        let source = Source::Plugin(tool.clone().into());
+        Self {
+            destination: tool.outward.then(|| Destination::Plugin(tool.plugin.clone())),
+            ..Self::new(&tool.definition.name, source, PLUGIN_COST, ATTENDED, false)
+        }
     }
 
     fn new(
@@ -102,6 +107,7 @@ impl Entry {
         Self {
             name: name.to_owned(),
             source,
+            destination: None,
             own: Terms { enabled: true, cost, max_heartbeat_cost: 0, contexts, needs_approval },
         }
     }
@@ -109,6 +115,23 @@ impl Entry {
     /// The capabilities that it uses on a node, the usual one first.
     pub fn actions(&self) -> &'static [&'static str] {
         if let Source::BuiltIn(tool) = self.source { tool.actions } else { &[] }
+    }
+
+    /// What its result bears.
+    pub fn result(&self) -> Marks {
+        match &self.source {
+            Source::BuiltIn(tool) => tool.result,
+            Source::Server(_) => Marks::FOREIGN,
+            Source::Plugin(tool) => Marks { foreign: true, private: tool.private },
+        }
+    }
+
+    pub fn frees_links(&self) -> bool {
+        matches!(self.source, Source::BuiltIn(tool) if tool.frees_links)
+    }
+
+    pub fn sends_to_hosts(&self) -> bool {
+        matches!(self.source, Source::BuiltIn(tool) if tool.sends_to_hosts)
     }
 
     pub fn terms(&self, settings: &Settings) -> Terms {

@@ -1,6 +1,7 @@
 //! The tools for the workspace's files.
 
 use hexis_local::{EditArgs, GlobArgs, GrepArgs, ReadArgs, Workspace, WriteArgs};
+use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 
 use super::{ATTENDED, Failure, Output, Scene, Tool};
@@ -20,6 +21,7 @@ impl Tool for WriteArgs {
     const DESCRIPTION: &str = "Create or replace a file in the workspace.";
     const COST: u32 = 2;
     const CONTEXTS: &[Context] = ATTENDED;
+    const RESULT: Marks = Marks::NONE;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         in_workspace(scene, |workspace, _| workspace.write_file(self)).await
@@ -31,6 +33,7 @@ impl Tool for EditArgs {
     const DESCRIPTION: &str = "Replace exact text in a file in the workspace.";
     const COST: u32 = 2;
     const CONTEXTS: &[Context] = ATTENDED;
+    const RESULT: Marks = Marks::NONE;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         in_workspace(scene, |workspace, _| workspace.edit_file(self)).await

@@ -2,15 +2,18 @@
 
 use futures_util::future::BoxFuture;
 use hexis_mcp::Arguments;
+use hexis_policy::flow::{Destination, Outward};
 use hexis_policy::gate::Pass;
 use hexis_store::Binding;
 
 use super::{Entry, Failure, Output, Prepared, Scene, Source, schema};
+use crate::config::Config;
 use crate::extensions::Foreign;
 
 pub(super) struct ForeignCall {
     name: String,
     source: Source,
+    destination: Option<Destination>,
     arguments: Arguments,
     /// The very definition that was decided on.
     bound: Option<Foreign>,
@@ -18,7 +21,8 @@ pub(super) struct ForeignCall {
 
 impl ForeignCall {
     pub fn new(entry: &Entry, arguments: Arguments) -> Self {
-        Self { name: entry.name.clone(), source: entry.source.clone(), arguments, bound: None }
+        let (name, source) = (entry.name.clone(), entry.source.clone());
+        Self { name, source, destination: entry.destination.clone(), arguments, bound: None }
     }
 }
 
@@ -36,6 +40,10 @@ impl Prepared for ForeignCall {
 
     fn definition(&self) -> Option<String> {
         self.bound.as_ref().map(Foreign::hash)
+    }
+
+    fn outward(&self, _: &Config) -> Option<Outward> {
+        self.destination.clone().filter(|_| !self.arguments.is_empty()).map(Outward::Arguments)
     }
 
     fn run<'a>(

@@ -1,8 +1,10 @@
 //! `manage_goals`.
 
+use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
+use hexis_policy::links;
 use hexis_protocol::text;
-use hexis_store::{Goal, GoalSource, Priority};
+use hexis_store::{Goal, GoalSource, Intake, Priority};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -45,6 +47,7 @@ impl Tool for ManageGoals {
     const NAME: &str = "manage_goals";
     const DESCRIPTION: &str = "List, create, update or complete the goals that you pursue in heartbeats, while the user is away.";
     const COST: u32 = 1;
+    const RESULT: Marks = Marks::NONE;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         let Self { action, id, title, description, priority, source, reason } = self;
@@ -52,8 +55,10 @@ impl Tool for ManageGoals {
         let goal = match action {
             Action::List => {
                 let wanted = priority.map_or(Priority::OPEN.to_vec(), |only| vec![only]);
-                let lines: Vec<_> =
-                    brain.store().goals(&wanted, 0, MAX_OPEN).await?.iter().map(describe).collect();
+                let mut goals = brain.store().goals(&wanted, 0, MAX_OPEN).await?;
+                goals.retain(|goal| scene.may_show(goal.marks()));
+                scene.take_in(intake(&goals)).await?;
+                let lines: Vec<_> = goals.iter().map(describe).collect();
                 return Ok(if lines.is_empty() {
                     "There are none.".to_owned()
                 } else {
@@ -81,6 +86,7 @@ impl Tool for ManageGoals {
                     .create_goal(
                         NewGoal { title, description, priority, source, reason },
                         &caller.name,
+                        caller.marks,
                     )
                     .await?
             }
@@ -94,15 +100,30 @@ impl Tool for ManageGoals {
                     id.ok_or("it needs the goal's id")?,
                     priority.ok_or("update needs a priority")?,
                 );
-                brain.change_goal(&id, priority, reason, &caller.name).await?
+                if !scene.may_show(brain.store().find_goal(&id).await?.marks()) {
+                    return Err("that goal is private".into());
+                }
+                brain.change_goal(&id, priority, reason, &caller.name, caller.marks).await?
             }
         };
+        scene.take_in(intake(std::slice::from_ref(&goal))).await?;
         let mut text = describe(&goal);
         if caller.beat.is_none() && !scene.config.settings.heartbeat.enabled {
             text +=
                 "\nHeartbeats are off, so nothing pursues goals until the user runs: hexis start";
         }
         Ok(text.into())
+    }
+}
+
+/// What reading these brings. A goal that was made with no mark is as good as an operator's message.
+pub(crate) fn intake(goals: &[Goal]) -> Intake {
+    let is_unmarked = |goal: &&Goal| goal.history.first().is_some_and(|it| it.marks == Marks::NONE);
+    let words =
+        goals.iter().filter(is_unmarked).flat_map(|it| it.description.iter().chain([&it.title]));
+    Intake {
+        marks: goals.iter().map(Goal::marks).collect(),
+        links: words.flat_map(|text| links::typed_in(text)).collect(),
     }
 }
 

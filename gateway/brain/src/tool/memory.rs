@@ -1,6 +1,7 @@
 //! `remember`, `recall` and `sense_memory_availability`.
 
 use hexis_memory::{Kind, Memory, NewMemory};
+use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_protocol::text;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -23,6 +24,8 @@ pub(super) struct Remember {
     kind: Option<Kind>,
     /// From 0 to 1.
     importance: Option<f64>,
+    /// True for what must never be said aloud or sent anywhere, such as a password or a diagnosis.
+    private: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -47,6 +50,7 @@ impl Tool for Remember {
     const DESCRIPTION: &str = "Keep something for later conversations.";
     const COST: u32 = 1;
     const CONTEXTS: &[Context] = &Context::ALL;
+    const RESULT: Marks = Marks::NONE;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         let caller = scene.caller;
@@ -59,6 +63,7 @@ impl Tool for Remember {
             kind: self.kind.unwrap_or(Kind::Semantic),
             importance: self.importance.unwrap_or(DEFAULT_IMPORTANCE),
             source,
+            marks: caller.marks | Marks { private: self.private == Some(true), foreign: false },
         };
         Ok(format!("Remembered, as {}.", scene.brain.memories.remember(new).await?.id).into())
     }
@@ -69,10 +74,11 @@ impl Tool for Recall {
     const DESCRIPTION: &str = "Search what you have remembered.";
     const COST: u32 = 1;
     const CONTEXTS: &[Context] = &Context::ALL;
+    const RESULT: Marks = Marks::NONE;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         let limit = self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
-        let recall = scene.brain.memories.recall(&self.query, self.kind, limit).await?;
+        let recall = scene.recall(&self.query, self.kind, limit).await?;
         let mut lines: Vec<_> = recall.found.iter().map(|found| describe(&found.memory)).collect();
         if lines.is_empty() {
             lines.push("No memory matches.".to_owned());
@@ -87,10 +93,12 @@ impl Tool for Sense {
     const DESCRIPTION: &str = "Learn how much you remember about something, without reading it.";
     const COST: u32 = 0;
     const CONTEXTS: &[Context] = &Context::ALL;
+    const RESULT: Marks = Marks::NONE;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         let memories = &scene.brain.memories;
-        let recall = memories.recall(&self.query, None, MAX_LIMIT).await?;
+        let mut recall = memories.recall(&self.query, None, MAX_LIMIT).await?;
+        recall.found.retain(|found| scene.may_show(found.memory.marks));
         let more = if recall.found.len() == MAX_LIMIT { " or more" } else { "" };
         let (related, all) = (recall.found.len(), memories.count().await?);
         let notice = recall.notice.map(|notice| format!("\n{notice}")).unwrap_or_default();

@@ -1,5 +1,6 @@
 //! `queue_user_message`.
 
+use hexis_policy::flow::Marks;
 use hexis_store::NewItem;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,12 +24,13 @@ impl Tool for QueueUserMessage {
     const DESCRIPTION: &str =
         "Leave a message in the user's inbox now. It is not for your reply in a conversation.";
     const COST: u32 = 0;
+    const RESULT: Marks = Marks::NONE;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         let (message, now) = (checked("a message", &self.message, MAX_TEXT)?, scene.brain.now());
         scene.caller.beat.iter().try_for_each(|beat| beat.count_message())?;
         // Said again on a later day, it may be about another event.
-        let item = NewItem::message(AGENT, &message)
+        let item = NewItem::message(AGENT, &message, scene.caller.marks)
             .about(topic(&now.strftime("%F").to_string(), &message));
         let said = match scene.brain.store().file_item(&item, now).await?.times {
             1 => "It is in the user's inbox.",

@@ -24,6 +24,7 @@ use std::path::PathBuf;
 use futures_util::future::BoxFuture;
 use hexis_local::web::{FetchArgs, SearchArgs};
 use hexis_local::{EditArgs, GlobArgs, GrepArgs, ReadArgs, WriteArgs};
+use hexis_policy::flow::{Marks, Outward};
 use hexis_policy::gate::{Context, Pass};
 use hexis_protocol::text;
 use hexis_store::Binding;
@@ -33,7 +34,7 @@ use serde_json::Value;
 
 pub(crate) use self::entry::{Entry, Source};
 pub use self::entry::{ToolInfo, catalogue, is_fixed};
-pub(crate) use self::goals::describe as describe_goal;
+pub(crate) use self::goals::{describe as describe_goal, intake as intake_of_goals};
 pub(crate) use self::memory::describe as describe_memory;
 pub(crate) use self::node_job::{order, report};
 pub(crate) use self::node_mcp::SeenTools;
@@ -92,6 +93,14 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NEEDS_APPROVAL: bool = false;
     /// The capabilities that it uses on a node, the usual one first.
     const ACTIONS: &'static [&'static str] = &[];
+    /// What its result bears, a failure's too. A tool that hands back what was stored takes in
+    /// the marks of that itself.
+    const RESULT: Marks = Marks::FOREIGN;
+    /// Whether the URLs in its result may be fetched unasked. Only for text that the model cannot
+    /// have written.
+    const FREES_LINKS: bool = false;
+    /// Whether a grant for it can name a host.
+    const SENDS_TO_HOSTS: bool = false;
 
     /// What keeps the tool from working as things are set up, if anything.
     fn obstacle(_config: &Config) -> Option<String> {
@@ -111,6 +120,15 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         None
     }
 
+    /// Once it is bound, what it would send out of Hexis. A node, the model's provider and the
+    /// search engine are the operator's own.
+    fn outward(&self, _config: &Config) -> Option<Outward> {
+        None
+    }
+
+    /// Keeps the call to its destination. See [`Pass::is_confined`].
+    fn confine(&mut self) {}
+
     /// Never dropped halfway. A tool that can take long ends itself when its caller cancels.
     fn run(self, scene: &Scene) -> impl Future<Output = Result<Output, Failure>> + Send;
 }
@@ -119,6 +137,7 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
 pub(crate) trait Prepared: Send {
     fn bind<'a>(&'a mut self, scene: &'a Scene) -> BoxFuture<'a, Result<Option<Binding>, Failure>>;
     fn definition(&self) -> Option<String>;
+    fn outward(&self, config: &Config) -> Option<Outward>;
     fn run<'a>(
         self: Box<Self>,
         pass: Pass,
@@ -145,6 +164,9 @@ pub(crate) struct BuiltIn {
     cost: u32,
     contexts: &'static [Context],
     needs_approval: bool,
+    result: Marks,
+    frees_links: bool,
+    sends_to_hosts: bool,
     schema: fn() -> Value,
     obstacle: fn(&Config) -> Option<String>,
     parse: Parser,
@@ -172,6 +194,9 @@ impl BuiltIn {
             cost: T::COST,
             contexts: T::CONTEXTS,
             needs_approval: T::NEEDS_APPROVAL,
+            result: T::RESULT,
+            frees_links: T::FREES_LINKS,
+            sends_to_hosts: T::SENDS_TO_HOSTS,
             schema: schema::of::<T>,
             obstacle: T::obstacle,
             parse: |arguments| Ok(Box::new(schema::parse::<T>(arguments)?)),
@@ -188,11 +213,18 @@ impl<T: Tool> Prepared for T {
         Tool::definition(self)
     }
 
+    fn outward(&self, config: &Config) -> Option<Outward> {
+        Tool::outward(self, config)
+    }
+
     fn run<'a>(
-        self: Box<Self>,
-        _: Pass,
+        mut self: Box<Self>,
+        pass: Pass,
         scene: &'a Scene,
     ) -> BoxFuture<'a, Result<Output, Failure>> {
+        if pass.is_confined() {
+            self.confine();
+        }
         Box::pin(Tool::run(*self, scene))
     }
 }

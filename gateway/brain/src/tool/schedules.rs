@@ -1,5 +1,6 @@
 //! `manage_schedule`. It reaches only the schedules that the agent made, and runs no alias.
 
+use hexis_policy::flow::Marks;
 use hexis_policy::timing::Kind;
 use hexis_protocol::text;
 use hexis_store::Schedule;
@@ -46,17 +47,26 @@ impl Tool for ManageSchedule {
     const NAME: &str = "manage_schedule";
     const DESCRIPTION: &str = "Create, list or delete reminders. To create one, give one of run_at, every_minutes and time.";
     const COST: u32 = 1;
+    const RESULT: Marks = Marks::NONE;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         let store = scene.brain.store();
-        let own = store.agents_schedules().await?;
+        let mut own = store.agents_schedules().await?;
         let said = match self.action {
-            Action::List if own.is_empty() => "You have made none.".to_owned(),
-            Action::List => own.iter().map(describe).collect::<Vec<_>>().join("\n"),
+            Action::List => {
+                own.retain(|schedule| scene.may_show(schedule.marks));
+                scene.mark(own.iter().map(|schedule| schedule.marks).collect()).await?;
+                match own.is_empty() {
+                    true => "You have made none.".to_owned(),
+                    false => own.iter().map(describe).collect::<Vec<_>>().join("\n"),
+                }
+            }
             Action::Create if own.len() >= MAX_ACTIVE => {
                 return Err(format!("you have {MAX_ACTIVE} already. Delete some first.").into());
             }
-            Action::Create => describe(&scene.brain.create_schedule(self.into_new()?, None).await?),
+            Action::Create => describe(
+                &scene.brain.create_schedule(self.into_new()?, None, scene.caller.marks).await?,
+            ),
             Action::Delete => {
                 let schedule = store.find_schedule(&self.id.ok_or("delete needs an id")?).await?;
                 if schedule.operator.is_some() {

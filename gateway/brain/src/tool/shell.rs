@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use hexis_local::shell::{self, Args, Options};
+use hexis_policy::flow::{Destination, Outward};
 use hexis_policy::gate::Context;
 
 use super::{ATTENDED, Failure, Output, Scene, Tool};
@@ -25,6 +26,11 @@ impl Tool for Args {
             "a shell cannot be confined here ({why}). To run it all the same: \
              hexis config set shell.unconfined true"
         ))
+    }
+
+    fn outward(&self, config: &Config) -> Option<Outward> {
+        let has_network = config.settings.shell.network || UNCONFINABLE.is_some();
+        has_network.then_some(Outward::Arguments(Destination::Anywhere))
     }
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {

@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use hexis_local::{ReadArgs, Workspace};
+use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_protocol::text;
 use hexis_skills::{MANIFEST, Skill};
@@ -39,6 +40,9 @@ impl Tool for UseSkill {
     const NAME: &str = USE_SKILL;
     const DESCRIPTION: &str = "Load a skill: its instructions, and any tools that it brings.";
     const COST: u32 = 0;
+    /// An operator installed it.
+    const RESULT: Marks = Marks::NONE;
+    const FREES_LINKS: bool = true;
 
     fn obstacle(config: &Config) -> Option<String> {
         (config.servers.is_empty() && config.shelf.is_empty()).then(|| NONE.to_owned())
@@ -68,6 +72,7 @@ impl Tool for UnpackSkill {
         "Copy a skill's files into the workspace, so that the shell can run its scripts.";
     const COST: u32 = 2;
     const CONTEXTS: &[Context] = ATTENDED;
+    const RESULT: Marks = Marks::NONE;
 
     fn obstacle(config: &Config) -> Option<String> {
         config.shelf.is_empty().then(|| NONE.to_owned())

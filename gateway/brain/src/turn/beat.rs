@@ -86,7 +86,7 @@ impl Turn {
     ) -> Result<Close, BrainError> {
         let (brain, mut model) = (Arc::clone(&seat.brain), Model::new(&config)?);
         model.counts_tokens = true;
-        let Agenda { text, subject, news } =
+        let Agenda { text, subject, news, intake } =
             brain.agenda(beat, &config, model.context_tokens).await?;
         let (message, settings) = (Message::User { text }, &config.settings.heartbeat);
         brain.store().add_message(beat.id, Some("A heartbeat"), &message, beat.started_at).await?;
@@ -105,6 +105,7 @@ impl Turn {
         let caller =
             Caller { beat: Some(Conduct::new(beat.id)), ..venue.caller(beat.id, audience.clone()) };
         let mut turn = Self { venue, seat, caller, config, model, window, allowance };
+        turn.scene().take_in(intake).await?;
         let ended = turn.steps(&subject).await;
         let is_stuck = turn.allowance.is_some_and(|it| it.is_day_spent || it.used.steps == 0);
         Ok(

@@ -70,7 +70,7 @@ pub(super) async fn write(
     let now = brain.now().to_zoned_datetime(jiff::tz::TimeZone::system());
     let _ = write!(prompt, "\n\nIt is {}.", now.strftime("%A %F, %H:%M %Z"));
 
-    let recall = match brain.memories.recall(message, None, MEMORIES).await {
+    let recall = match scene.recall(message, None, MEMORIES).await {
         Ok(recall) => recall,
         Err(error) => {
             audience.notice(format!("This turn goes without memories: {error}"));

@@ -11,8 +11,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use hexis_policy::gate::Context;
+use hexis_policy::links::{self, Links};
 use hexis_protocol::{NodeName, text};
-use hexis_store::{Message, StoreError, ToolRequest};
+use hexis_store::{Intake, Message, StoreError, ToolRequest};
 use jiff::Timestamp;
 use uuid::Uuid;
 
@@ -98,13 +99,19 @@ impl Brain {
             free => free.insert_entry(audience.cancelled.clone()),
         };
         let seat = Seat { brain: Arc::clone(self), conversation: id };
+        let caller = venue.caller(id, audience);
+        *lock(&caller.intake) = self.store().intake(id).await?;
+        let scene = Scene { brain: self, config: &config, caller: &caller };
+        if !scene.may_show(lock(&caller.intake).marks) {
+            return Err(BrainError::Private);
+        }
         let mut window = history::load(self.store(), id).await?;
         let message = Message::User { text: text.clone() };
         self.store().add_message(id, title.as_deref(), &message, Timestamp::now()).await?;
+        scene.take_in(venue.intake(&text)).await?;
         window.push(message, None);
 
-        audience.tell(Event::Started { conversation: id });
-        let caller = venue.caller(id, audience);
+        caller.audience.tell(Event::Started { conversation: id });
         tokio::spawn(
             Turn { venue, seat, caller, config, model, window, allowance: None }.run(text),
         );
@@ -124,7 +131,16 @@ impl Venue {
             Self::Voice(node) => (Context::Voice, format!("the model, for a voice at {node}")),
             Self::Beat => (Context::Heartbeat, "the model, in a heartbeat".to_owned()),
         };
-        Caller { conversation: Some(conversation), ..Caller::new(context, name, audience) }
+        let room = if let Self::Voice(node) = self { Some(node.clone()) } else { None };
+        Caller { conversation: Some(conversation), room, ..Caller::new(context, name, audience) }
+    }
+
+    /// What a message from here brings.
+    fn intake(&self, text: &str) -> Intake {
+        match self {
+            Self::Chat(_) => Intake { links: links::typed_in(text), ..Intake::default() },
+            _ => Intake { marks: Context::Voice.marks(), links: Links::new() },
+        }
     }
 }
 
@@ -149,6 +165,7 @@ impl Turn {
             let tools =
                 kit.tools(&self.scene(), self.window.messages(), self.model.context_tokens).await;
             self.caller.offered = Some(tools.iter().map(|tool| tool.name.clone()).collect());
+            self.caller.marks |= lock(&self.caller.intake).marks;
             let calls = self.ask_model(&system, &tools).await?;
             if calls.is_empty() {
                 return Ok(());

@@ -2,13 +2,13 @@
 
 use hexis_policy::gate::Context;
 use hexis_protocol::{JobState, text};
-use hexis_store::{Beat, JobFilter, Priority, StoreError};
+use hexis_store::{Beat, Intake, JobFilter, Priority, StoreError};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::Brain;
 use crate::config::Config;
-use crate::tool::describe_goal;
+use crate::tool::{describe_goal, intake_of_goals};
 
 /// Lines in one section.
 const MOST: u32 = 30;
@@ -21,6 +21,8 @@ pub(crate) struct Agenda {
     pub subject: String,
     /// The news that it holds.
     pub news: Vec<i64>,
+    /// What reading it brings.
+    pub intake: Intake,
 }
 
 /// Sections, each within its share of the model's context.
@@ -58,9 +60,14 @@ impl Brain {
             news.iter().map(|it| format!("- {}: {}", when(it.created_at), it.text)),
         );
         news.truncate(told);
+        let mut intake = intake_of_goals(&goals);
+        intake.marks |= news.iter().map(|it| it.marks).collect();
 
         page.room /= 2;
         let earlier = store.beats(None, Some(beat.id), RECALLED_BEATS).await?;
+        for noted in earlier.iter().filter(|it| it.summary.is_some()) {
+            intake.marks |= store.intake(noted.id).await?.marks;
+        }
         page.add(
             "Your last beats",
             earlier.iter().filter_map(|it| {
@@ -76,6 +83,7 @@ impl Brain {
             }),
         );
         let items = store.inbox(true, None, MOST / 3).await?;
+        intake.marks |= items.iter().map(|it| it.marks).collect();
         page.add(
             "The latest items in the user's inbox",
             items.iter().map(|it| {
@@ -85,6 +93,7 @@ impl Brain {
         );
         let mut waiting = store.waiting_calls(now).await?;
         waiting.retain(|call| call.context == Context::Heartbeat);
+        intake.marks |= waiting.iter().map(|it| it.marks).collect();
         page.add(
             "Your calls that still wait for approval",
             waiting
@@ -126,7 +135,10 @@ impl Brain {
         page.add(
             "Granted to you",
             grants.iter().filter_map(|it| match &it.grant.target {
-                None => Some(format!("- {}", it.grant.tool)),
+                None => {
+                    let to = it.grant.destination.as_ref().map(|place| format!(" to {place}"));
+                    Some(format!("- {}{}", it.grant.tool, to.unwrap_or_default()))
+                }
                 Some(target) => {
                     let node = &nodes.iter().find(|node| node.id == target.node_id)?.name;
                     Some(format!(
@@ -144,7 +156,12 @@ impl Brain {
             .map(|goal| goal.title.as_str())
             .chain(news.iter().map(|it| it.text.as_str()));
         let subject = subject.collect::<Vec<_>>().join(".\n");
-        Ok(Agenda { text: page.text, subject, news: news.iter().map(|it| it.seq).collect() })
+        Ok(Agenda {
+            text: page.text,
+            subject,
+            news: news.iter().map(|it| it.seq).collect(),
+            intake,
+        })
     }
 }
 

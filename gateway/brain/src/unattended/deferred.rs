@@ -102,7 +102,7 @@ impl Brain {
         }
         let (config, (audience, _events)) = (self.files.load()?, Events::open());
         let caller = Caller::new(Context::Heartbeat, call.asked_by.clone(), audience);
-        let caller = Caller { conversation: call.conversation, job, ..caller };
+        let caller = Caller { conversation: call.conversation, job, marks: call.marks, ..caller };
         Ok(self
             .run_approved(&Scene { brain: self, config: &config, caller: &caller }, call)
             .await?

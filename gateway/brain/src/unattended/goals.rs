@@ -1,5 +1,6 @@
 //! Making and changing goals, for operators and the model alike.
 
+use hexis_policy::flow::Marks;
 use hexis_store::{Goal, GoalChange, GoalSource, Priority};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,13 +22,22 @@ pub struct NewGoal {
 }
 
 impl Brain {
-    pub async fn create_goal(&self, new: NewGoal, by: &str) -> Result<Goal, BrainError> {
+    pub async fn create_goal(
+        &self,
+        new: NewGoal,
+        by: &str,
+        marks: Marks,
+    ) -> Result<Goal, BrainError> {
         let (title, description) = (
             checked("a title", &new.title, MAX_TITLE)?,
             optional("a description", new.description)?,
         );
-        let goal =
-            Goal::new(title, description, new.source, self.change(new.priority, new.reason, by)?);
+        let goal = Goal::new(
+            title,
+            description,
+            new.source,
+            self.change(new.priority, new.reason, by, marks)?,
+        );
         self.store().add_goal(&goal).await?;
         Ok(self.store().find_goal(&goal.id.to_string()).await?)
     }
@@ -38,8 +48,9 @@ impl Brain {
         priority: Priority,
         reason: Option<String>,
         by: &str,
+        marks: Marks,
     ) -> Result<Goal, BrainError> {
-        Ok(self.store().change_goal(asked, self.change(priority, reason, by)?).await?)
+        Ok(self.store().change_goal(asked, self.change(priority, reason, by, marks)?).await?)
     }
 
     fn change(
@@ -47,11 +58,13 @@ impl Brain {
         priority: Priority,
         reason: Option<String>,
         by: &str,
+        marks: Marks,
     ) -> Result<GoalChange, BrainError> {
         Ok(GoalChange {
             priority,
             reason: optional("a reason", reason)?,
             by: by.to_owned(),
+            marks,
             at: self.now(),
         })
     }

@@ -1,5 +1,6 @@
 //! Making schedules, for operators and the model alike.
 
+use hexis_policy::flow::Marks;
 use hexis_policy::timing::{Kind, Timing};
 use hexis_protocol::{JobId, text};
 use hexis_store::{Action, Schedule, ScheduleStatus};
@@ -39,6 +40,7 @@ impl Brain {
         &self,
         new: NewSchedule,
         operator: Option<&str>,
+        marks: Marks,
     ) -> Result<Schedule, BrainError> {
         let (name, now) = (checked("a name", &new.name, MAX_TITLE)?, self.now());
         let zone = match &new.timezone {
@@ -60,6 +62,7 @@ impl Brain {
             timezone: zone.iana_name().map(str::to_owned),
             status: ScheduleStatus::Active,
             operator: operator.map(str::to_owned),
+            marks,
             runs: 0,
             job: None,
             created_at: now,

@@ -1,6 +1,7 @@
 use std::net::SocketAddr;
 
 use hexis_policy::address::{self, Exception};
+use hexis_policy::flow::Destination;
 use reqwest::Response;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION};
 use schemars::JsonSchema;
@@ -13,6 +14,7 @@ use crate::Error;
 use crate::text::{self, NOTE_ROOM};
 
 const MAX_REDIRECTS: usize = 10;
+const MAX_SHOWN_URL: usize = 2000;
 const ACCEPTED: &str = "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1";
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -22,6 +24,17 @@ pub struct FetchArgs {
     pub url: String,
     /// Where to go on in a page that was cut, as the note at its end says.
     pub offset: Option<usize>,
+    /// Whether a redirect to another host is refused.
+    #[serde(skip)]
+    pub stays_on_host: bool,
+}
+
+impl FetchArgs {
+    /// The URL as it would be asked for.
+    pub fn target(&self) -> Result<Url, Error> {
+        let url = Url::parse(&self.url).ok().filter(client::is_http);
+        url.ok_or_else(|| Error::argument("url", "is not an http:// or https:// URL"))
+    }
 }
 
 struct Page {
@@ -32,9 +45,8 @@ struct Page {
 /// `allowed` lists the hosts, addresses and ranges that may be fetched although they are private.
 pub async fn fetch(args: FetchArgs, allowed: &[String], limit: usize) -> Result<String, Error> {
     let exceptions = allowed.iter().map(|entry| entry.parse()).collect::<Result<Vec<_>, _>>()?;
-    let url = Url::parse(&args.url).ok().filter(client::is_http);
-    let url = url.ok_or_else(|| Error::argument("url", "is not an http:// or https:// URL"))?;
-    let page = async { read(follow(url.clone(), &exceptions).await?).await };
+    let url = args.target()?;
+    let page = async { read(follow(url.clone(), &exceptions, args.stays_on_host).await?).await };
     let page = tokio::time::timeout(PATIENCE, page).await;
     let page = page.map_err(|_| failed(&url, format!("it took more than {PATIENCE:?}")))??;
     page.part(args.offset.unwrap_or(0), limit)
@@ -45,7 +57,11 @@ pub fn check_allowed(entry: &str) -> Result<(), Error> {
     Ok(entry.parse::<Exception>().map(drop)?)
 }
 
-async fn follow(mut url: Url, exceptions: &[Exception]) -> Result<Response, Error> {
+async fn follow(
+    mut url: Url,
+    exceptions: &[Exception],
+    stays_on_host: bool,
+) -> Result<Response, Error> {
     for _ in 0..=MAX_REDIRECTS {
         let addresses = permitted_addresses(&url, exceptions).await?;
         // A second lookup could get another answer than the one that was checked.
@@ -62,8 +78,16 @@ async fn follow(mut url: Url, exceptions: &[Exception]) -> Result<Response, Erro
         let location = location.ok_or_else(|| failed(&url, format!("it answered {status}")))?;
         let next =
             url.join(&String::from_utf8_lossy(location.as_bytes())).ok().filter(client::is_http);
-        url =
+        let next =
             next.ok_or_else(|| failed(&url, "it redirects to something other than http or https"))?;
+        if stays_on_host && Destination::of(&next) != Destination::of(&url) {
+            let next = text::head(next.as_str(), MAX_SHOWN_URL);
+            return Err(failed(
+                &url,
+                format!("it redirects to {next}, which its grant does not cover"),
+            ));
+        }
+        url = next;
     }
     Err(failed(&url, format!("it redirects more than {MAX_REDIRECTS} times")))
 }

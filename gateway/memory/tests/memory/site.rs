@@ -57,7 +57,7 @@ pub fn pull(model: &Model) {
 
 pub fn fact(content: &str) -> NewMemory {
     let (content, source) = (content.to_owned(), "test".to_owned());
-    NewMemory { content, kind: Kind::Semantic, importance: 0.5, source }
+    NewMemory { content, kind: Kind::Semantic, importance: 0.5, source, marks: Default::default() }
 }
 
 pub async fn remember(memories: &Memories, content: &str) -> Memory {

@@ -25,6 +25,8 @@ class Api:
         input_schema: Json | None = None,
         tier: int = 1,
         retry_policy: Json | None = None,
+        outward: bool = True,
+        private: bool = False,
     ) -> None:
         schema = input_schema or {"type": "object", "properties": {}}
         if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
@@ -37,12 +39,14 @@ class Api:
             raise TypeError(f'input_schema of {name} must be a dict whose "type" is "object"')
         if tier not in (1, 2):
             raise ValueError(f"tier of {name} must be 1 or 2, not {tier!r}")
+        if not isinstance(outward, bool) or not isinstance(private, bool):
+            raise TypeError(f"outward and private of {name} must be True or False")
         definition = {
             "name": name,
             "description": str(description),
             # Fails here, at the plugin's line, if it is not JSON.
             "inputSchema": json.loads(json.dumps(schema, allow_nan=False)),
-            "_meta": {"tier": tier},
+            "_meta": {"tier": tier, "outward": outward, "private": private},
         }
         self.tools[name] = Tool(definition, func, RetryPolicy.parse(retry_policy))
 

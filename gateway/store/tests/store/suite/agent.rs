@@ -1,8 +1,10 @@
 //! Conversations, the record of calls, approvals and grants.
 
+use hexis_policy::flow::{Destination, Marks};
 use hexis_policy::gate::{Context, Grant, Target};
+use hexis_policy::links;
 use hexis_protocol::{Capability, JobId, Keypair};
-use hexis_store::{Binding, Decision, Message, StoreError, StoredGrant, ToolCall};
+use hexis_store::{Binding, Decision, Intake, Message, StoreError, StoredGrant, ToolCall};
 use serde_json::json;
 use uuid::Uuid;
 
@@ -27,6 +29,8 @@ fn waiting() -> ToolCall {
         tool: "node_invoke".into(),
         arguments: json!({"args": ["a\0b"]}),
         binding: Some(Binding { target: target(), node, argv, job: JobId::random() }),
+        destination: Some(Destination::Anywhere),
+        marks: Marks::FOREIGN,
         context: Context::Voice,
         asked_by: "the model".into(),
         conversation: Some(Uuid::new_v4()),
@@ -115,6 +119,7 @@ async fn a_grant_stands_until_it_expires_or_is_revoked() {
     let store = ENGINE.store().await;
     let (tool, contexts) = ("node_invoke".to_owned(), [Context::Chat, Context::Voice].into());
     let grant = Grant {
+        destination: Some(Destination::Host("a.example".into())),
         tool,
         target: Some(target()),
         definition: Some("d".into()),
@@ -130,4 +135,18 @@ async fn a_grant_stands_until_it_expires_or_is_revoked() {
     assert_fails!(store.revoke_grant("", at(1)).await, StoreError::NoGrant(_));
     store.revoke_grant(&id.to_string()[..8], at(1)).await.unwrap();
     assert_eq!(store.grants(at(0)).await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn what_a_conversation_has_taken_in_only_grows() {
+    let (store, id) = (ENGINE.store().await, Uuid::new_v4());
+    store.add_message(id, Some("first"), &said("a"), at(0)).await.unwrap();
+    let private = Marks { foreign: false, private: true };
+    for (marks, text) in [(Marks::FOREIGN, "http://a/"), (private, ""), (Marks::NONE, "http://b/")]
+    {
+        store.take_in(id, &Intake { marks, links: links::written_in(text) }).await.unwrap();
+    }
+    let links = links::written_in("http://a/ http://b/");
+    assert_eq!(store.intake(id).await.unwrap(), Intake { marks: Marks::FOREIGN | private, links });
+    assert_eq!(store.intake(Uuid::new_v4()).await.unwrap(), Intake::default());
 }

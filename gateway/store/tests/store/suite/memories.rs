@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use hexis_policy::flow::Marks;
 use hexis_store::MemoryKind::{Episodic, Semantic};
 use hexis_store::{Database, Memory, MemoryEntry, Store, StoreError};
 
@@ -11,6 +12,7 @@ use crate::samples::*;
 
 fn entry(content: &str) -> MemoryEntry {
     MemoryEntry {
+        marks: Marks::NONE,
         content: content.to_owned(),
         kind: Semantic,
         importance: 0.3,
@@ -149,5 +151,18 @@ async fn a_memory_is_named_by_any_start_of_its_id_that_is_its_own() {
     assert_fails!(store.find_memory(shared).await, StoreError::Ambiguous { .. });
     for odd in ["", "%", "a\0"] {
         assert_fails!(store.find_memory(odd).await, StoreError::NoMemory(_));
+    }
+}
+
+#[tokio::test]
+async fn the_same_words_are_foreign_only_if_nobody_else_has_said_them_and_stay_private() {
+    let (store, private) = (ENGINE.store().await, Marks { foreign: false, private: true });
+    for (marks, kept) in [
+        (Marks::FOREIGN, Marks::FOREIGN),
+        (Marks::FOREIGN | private, Marks::FOREIGN | private),
+        (Marks::NONE, private),
+        (Marks::FOREIGN, private),
+    ] {
+        assert_eq!(add(&store, [MemoryEntry { marks, ..entry("tea") }]).await[0].marks, kept);
     }
 }
