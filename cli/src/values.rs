@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 #[derive(clap::Args)]
 pub struct Id {
-    /// Its id, or the start of it
+    /// Its id, or at least its first 8 characters
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub id: String,
 }

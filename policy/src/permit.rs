@@ -39,6 +39,11 @@ impl Permit {
         &self.env
     }
 
+    /// The rule's own limit, if it has one.
+    pub fn time_limit(&self) -> Option<Duration> {
+        self.longest
+    }
+
     /// The time that a job gets when its caller asks for `asked`.
     pub fn timeout(&self, asked: Duration) -> Duration {
         asked.min(self.longest.unwrap_or(MAX_TIMEOUT))

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use crate::limits::{DEFAULT_AUDIO_TIMEOUT, DEFAULT_TIMEOUT, MAX_ARG_BYTES, MAX_ARGS};
@@ -19,6 +20,17 @@ pub struct JobId(Uuid);
 impl JobId {
     pub fn random() -> Self {
         Self(Uuid::new_v4())
+    }
+
+    /// The same id for the same `cause`, so that a node runs one job however often it is asked.
+    pub fn derive(cause: &str) -> Self {
+        let mut bytes = [0; 16];
+        bytes.copy_from_slice(&Sha256::digest(cause)[..16]);
+        Self(uuid::Builder::from_random_bytes(bytes).into_uuid())
+    }
+
+    pub fn as_bytes(&self) -> &[u8; 16] {
+        self.0.as_bytes()
     }
 }
 
@@ -34,6 +46,34 @@ impl FromStr for JobId {
 impl fmt::Display for JobId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)
+    }
+}
+
+/// Each kind of job has slots of its own on a node, so that a short one never waits behind long ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Queue {
+    /// Aliases, MCP tools, and whatever is in no other queue.
+    Commands,
+    Desktop,
+    Audio,
+}
+
+impl Queue {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 3] = [Self::Commands, Self::Desktop, Self::Audio];
+
+    pub fn of(capability: &Capability) -> Self {
+        let is_in = |queue: &Self| queue.capabilities().contains(&capability.as_str());
+        Self::ALL.into_iter().find(is_in).unwrap_or(Self::Commands)
+    }
+
+    /// Empty for [`Self::Commands`].
+    pub fn capabilities(self) -> &'static [&'static str] {
+        match self {
+            Self::Commands => &[],
+            Self::Desktop => &[Capability::SCREEN_CAPTURE, Capability::SYSTEM_NOTIFY],
+            Self::Audio => &[Capability::AUDIO_SPEAK, Capability::AUDIO_TRANSCRIBE],
+        }
     }
 }
 
@@ -83,7 +123,7 @@ impl Call {
     }
 
     pub fn is_audio(&self) -> bool {
-        matches!(self.capability.as_str(), Capability::AUDIO_SPEAK | Capability::AUDIO_TRANSCRIBE)
+        Queue::of(&self.capability) == Queue::Audio
     }
 
     pub fn default_timeout(&self) -> Duration {

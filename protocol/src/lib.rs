@@ -21,7 +21,7 @@ mod tls;
 pub mod voice;
 
 pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret, Signature};
-pub use job::{Call, JobId, JobState, Outcome};
+pub use job::{Call, JobId, JobState, Outcome, Queue};
 pub use join::{Address, DEFAULT_PORT, JoinUrl};
 pub use names::{
     Alias, Capabilities, Capability, IdempotencyKey, InstanceName, Invalid, NodeName, Note,

@@ -16,6 +16,8 @@ pub const MAX_CAPABILITIES: usize = 64;
 
 /// Longer than any alias or rule hash, and short enough to store and show.
 pub const MAX_WORD: usize = 128;
+/// The longest checkpoint that a node keeps for its gateway.
+pub const MAX_CHECKPOINT: usize = 512;
 pub const MAX_ARGS: usize = 256;
 /// A job's arguments together, well inside a frame and the kernel's own limit.
 pub const MAX_ARG_BYTES: usize = 128 * KIB;
@@ -25,7 +27,7 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 pub const DEFAULT_AUDIO_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 pub const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Jobs that run at once on a node. Further ones wait.
+/// Jobs of one [`crate::Queue`] that run at once on a node. Further ones wait.
 pub const MAX_RUNNING_JOBS: usize = 16;
 /// Jobs that a node keeps, running or with a result that the gateway has not committed. It
 /// bounds the memory and disk that a gateway can make a node spend.

@@ -48,6 +48,8 @@ messages! {
         0x0103 => Holding(Vec<JobId>),
         /// The daemon is about to exit: it delivers its last results and starts nothing more.
         0x0104 => Stopping(()),
+        /// After the welcome and before the first offer: the last one that a gateway sent.
+        0x0105 => Checkpoint(String),
     }
 }
 
@@ -62,6 +64,9 @@ messages! {
         0x0203 => Forget(JobId),
         /// Follows the first Welcome.
         0x0204 => Version(String),
+        /// How far the gateway's records go. The node keeps it unread and hands it back on its
+        /// next link, which shows a gateway that it has gone back in time.
+        0x0205 => Checkpoint(String),
     }
 }
 
@@ -73,6 +78,8 @@ messages! {
         0x0302 => Start(Start),
         /// Takes up a job that may have been started. It never starts one.
         0x0303 => Resume(Resume),
+        /// Asks what the node offers at this moment.
+        0x0304 => Offer(()),
     }
 }
 
@@ -103,6 +110,11 @@ messages! {
         0x0506 => SendInput(()),
         /// Just before `Finished`.
         0x0507 => Receipt(Box<Receipt>),
+        /// Just before `Plan`, if the rule has a time limit: that limit in milliseconds.
+        0x0508 => TimeLimit(u64),
+        0x0509 => Offer(Offer),
+        /// Whether the job waits for a free slot. It does not until this says so.
+        0x050a => Waiting(bool),
     }
 }
 

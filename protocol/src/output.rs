@@ -94,6 +94,11 @@ impl Spool {
         Self { streams: PerStream::default(), capacity }
     }
 
+    /// From now on, keeps `more` of the latest bytes of each stream.
+    pub fn widen(&mut self, more: usize) {
+        self.capacity += more;
+    }
+
     pub fn ends(&self) -> Offsets {
         Offsets::from_fn(|stream| self.streams[stream].end)
     }

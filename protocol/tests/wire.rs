@@ -122,6 +122,7 @@ fn node_events_keep_their_bytes() {
         (NodeEvent::Offer(broken), 0x0102, &[b"\x00", b"\x00", b"\x01", b"\x01\x06line 3"]),
         (NodeEvent::Holding(vec![job()]), 0x0103, &[b"\x01", JOB]),
         (NodeEvent::Stopping(()), 0x0104, &[]),
+        (NodeEvent::Checkpoint("ab".into()), 0x0105, &[b"\x02ab"]),
     ]);
 }
 
@@ -142,6 +143,7 @@ fn gateway_events_keep_their_bytes() {
         ),
         (GatewayEvent::Forget(job()), 0x0203, &[JOB]),
         (GatewayEvent::Version("1.2".into()), 0x0204, &[b"\x031.2"]),
+        (GatewayEvent::Checkpoint("ab".into()), 0x0205, &[b"\x02ab"]),
     ]);
 }
 
@@ -155,6 +157,7 @@ fn requests_keep_their_bytes() {
         (Request::Check(call()), 0x0301, &[CALL]),
         (Request::Start(start), 0x0302, &[JOB, CALL, b"\x04ab12", b"\xac\x02", b"\x01"]),
         (Request::Resume(resume), 0x0303, &[JOB, b"\x80\x80\x80\x80\x10", b"\x05", b"\x00"]),
+        (Request::Offer(()), 0x0304, &[]),
     ]);
 }
 
@@ -181,6 +184,9 @@ fn replies_keep_their_bytes() {
         (Reply::Finished(Outcome::exited(137)), 0x0504, &[b"\x06failed", b"\x01\x89", b"\x00"]),
         (Reply::NoRecord(()), 0x0505, &[]),
         (Reply::SendInput(()), 0x0506, &[]),
+        (Reply::TimeLimit(300), 0x0508, &[b"\xac\x02"]),
+        (Reply::Offer(Offer::default()), 0x0509, &[b"\x00", b"\x00", b"\x00", b"\x00"]),
+        (Reply::Waiting(true), 0x050a, &[b"\x01"]),
         (
             Reply::Receipt(Box::new(receipt())),
             0x0507,

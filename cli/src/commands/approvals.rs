@@ -64,7 +64,7 @@ Examples:
 struct Granting {
     #[arg(default_value = "node_invoke")]
     tool: String,
-    /// Its name, or the start of its id
+    /// Its name, or at least 8 characters of its id
     #[arg(long)]
     node: Option<String>,
     /// With any arguments that its rule takes. For node_mcp, the server's tool

@@ -62,7 +62,7 @@ pub enum Command {
     },
     /// Delete a memory for good
     Forget {
-        /// Its id, or the start of it
+        /// Its id, or at least its first 8 characters
         #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
         id: String,
     },

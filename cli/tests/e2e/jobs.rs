@@ -170,3 +170,29 @@ fn a_call_past_a_limit_is_refused() {
     gateway.run("run --timeout soon desk any").exited(125);
     assert_eq!(gateway.jobs().len(), 1);
 }
+
+#[test]
+fn no_short_start_of_an_id_picks_a_node_or_anything_else() {
+    let (gateway, node) = mesh();
+    node.allow_work();
+    let job = gateway.ok("run --detach desk work");
+    let id = |line: &str| gateway.json(line)["id"].as_str().unwrap().to_owned();
+    gateway.ok("approvals grant --node desk --alias work");
+    let grant = gateway.json("approvals grants")[0]["id"].as_str().unwrap().to_owned();
+    let desk = gateway.nodes()[0]["node_id"].as_str().unwrap().to_owned();
+    let daily = r#"--kind daily --schedule '{"time": "08:00"}' --action queue_user_message"#;
+    for (line, whole) in [
+        ("run --detach ID work", desk.clone()),
+        ("node jobs cancel ID", job),
+        ("approvals revoke ID", grant),
+        ("goals complete ID", id("goals create Tidy")),
+        ("schedule delete ID", id(&format!("schedule create Stretch {daily}"))),
+        ("node revoke --yes ID", desk),
+    ] {
+        for length in [1, 2, 7] {
+            let ended = gateway.run(&line.replace("ID", &whole[..length]));
+            assert!(!ended.saying("at least 8 characters").status.success());
+        }
+        gateway.ok(&line.replace("ID", &whole[..8]));
+    }
+}

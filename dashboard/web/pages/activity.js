@@ -68,7 +68,7 @@ async function jobs(route) {
     });
   const nothing =
     node || state
-      ? () => empty("No job matches", "A node is found by its whole name, or the start of its id.")
+      ? () => empty("No job matches", "A node is found by its whole name, or at least 8 characters of its id.")
       : () =>
           empty("Nothing has run yet", [
             "Open ",

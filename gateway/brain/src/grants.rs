@@ -161,7 +161,7 @@ impl Brain {
             }
             _ => return Err(unfit(tool)),
         };
-        let node = self.store().find_node(&reach.node).await?;
+        let node = self.mesh.current_node(&reach.node).await?;
         let rule_hash = match &reach.alias {
             None => String::new(),
             Some(alias) => {

@@ -1,9 +1,10 @@
 //! Sees one job through from `running` to its result, over as many links as that takes.
 //!
 //! A job runs at most once because of three rules. The node journals a job before it spawns. It
-//! forgets a job only when told to, which happens only after the result is committed. And a start
-//! is sent only on a link that was already open when the store last had the job as running, and on
-//! which the job is known not to have arrived: it is new, or the same journal has no record of it.
+//! drops a result only when told to, which happens only after that is committed, and keeps the id
+//! for good. And a start is sent only on a link that was already open when the store last had the
+//! job as running, and on which the job is known not to have arrived: it is new, or the same
+//! journal has no record of it.
 
 use std::io;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use hexis_policy::deadline;
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::MAX_FRAME;
 use hexis_protocol::message::{JobControl, Reply, Request, Resume, Start};
-use hexis_protocol::output::Stream;
+use hexis_protocol::output::{Offsets, Stream};
 use hexis_protocol::receipt::Receipt;
 use hexis_protocol::{JobState, Outcome};
 use hexis_store::{Job, StoreError};
@@ -25,6 +26,7 @@ use crate::Mesh;
 use crate::capture::Capture;
 use crate::feed::{Feed, Standing};
 use crate::presence::Lane;
+use crate::queue::no_slot;
 use crate::way::Link;
 
 /// The pause before a broken stream or a failed commit is tried again.
@@ -214,7 +216,7 @@ impl Driver {
         frame::write(&mut send, &self.request(unsent && !cancelled, live)).await?;
 
         let (mesh, id, wants_input) = (&self.mesh, self.job.asked.id, Notify::new());
-        let is_capture = self.job.asked.call.is_capture();
+        let (is_capture, node) = (self.job.asked.call.is_capture(), &self.job.node_name);
         let take = async {
             loop {
                 let reply = frame::read(&mut receive, MAX_FRAME).await?;
@@ -235,10 +237,18 @@ impl Driver {
                     (Reply::Finished(outcome), _) => return Ok(Some(outcome)),
                     (Reply::NoRecord(()), _) if !unsent || cancelled => return Ok(None),
                     (Reply::NoRecord(()), _) => {
-                        let reason = "the node has already seen a job with this id through";
+                        let reason = "the node has already seen a job with this id through, \
+                                      and did not start it again";
                         return Ok(Some(Outcome::new(JobState::Unknown, reason)));
                     }
-                    (Reply::Unsupported(_) | Reply::Plan(_), _) => {
+                    (Reply::Waiting(waits), _) => feed.set_notice(waits.then(|| no_slot(node))),
+                    (
+                        Reply::Unsupported(_)
+                        | Reply::Plan(_)
+                        | Reply::TimeLimit(_)
+                        | Reply::Offer(_),
+                        _,
+                    ) => {
                         let state = if unsent { JobState::Refused } else { JobState::Unknown };
                         return Ok(Some(Outcome::new(
                             state,
@@ -287,7 +297,9 @@ impl Driver {
         let now = Timestamp::now();
         let stored = self.mesh.store.job(self.job.asked.id).await?;
         let running = stored.filter(|job| job.state == JobState::Running);
-        Ok(match running.filter(|job| job.journal == Some(link.journal)) {
+        // A node that has sent output and has no record has itself gone back in time.
+        let was_heard = self.feed.ends() != Offsets::default();
+        Ok(match running.filter(|job| job.journal == Some(link.journal) && !was_heard) {
             None => Some(Outcome::new(
                 JobState::Unknown,
                 "the node has lost its journal, so it cannot say whether the job ran",

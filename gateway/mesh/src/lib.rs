@@ -13,8 +13,10 @@ mod link;
 mod lobby;
 mod operator;
 mod presence;
+mod preview;
 mod queue;
 mod request;
+mod rollback;
 mod submit;
 mod sweep;
 mod way;
@@ -36,8 +38,9 @@ use crate::feed::Feeds;
 pub use crate::feed::{Event, Follower};
 pub use crate::operator::OperatorStream;
 use crate::presence::Presence;
+pub use crate::preview::Preview;
 pub use crate::request::Heard;
-pub use crate::submit::{Order, Preview};
+pub use crate::submit::{Order, TimeLimit};
 
 /// The time that one node's return is given. Thousands that dial at once would keep the gateway
 /// busy with handshakes that they have already given up.

@@ -183,13 +183,21 @@ impl<'a> Visit<'a> {
             }
             loop {
                 tokio::select! {
-                    Some(job) = forgotten.recv() => frame::write(send, &GatewayEvent::Forget(job)).await?,
+                    Some(job) = forgotten.recv() => Box::pin(self.release(job, forgotten.is_empty(), send)).await?,
                     _ = offers.changed() => break,
                     () = self.link.rung() => break,
                     () = &mut renew, if any_pending => break,
                 }
             }
         }
+    }
+
+    /// Lets the node drop a job. The last of a batch comes with a checkpoint that covers them all.
+    async fn release(&self, job: JobId, is_last: bool, send: &mut SendStream) -> Result<(), End> {
+        if is_last && let Ok(checkpoint) = self.mesh.store.checkpoint(Timestamp::now()).await {
+            frame::write(send, &GatewayEvent::Checkpoint(checkpoint)).await?;
+        }
+        Ok(frame::write(send, &GatewayEvent::Forget(job)).await?)
     }
 
     async fn listen(&self, receive: &mut RecvStream) -> Result<Infallible, End> {
@@ -216,6 +224,9 @@ impl<'a> Visit<'a> {
                         // The node names the job again.
                         let _ = Box::pin(self.reconcile(job)).await;
                     }
+                }
+                Some(NodeEvent::Checkpoint(checkpoint)) => {
+                    Box::pin(self.mesh.heed_checkpoint(&checkpoint, Some(self.id))).await?
                 }
                 Some(NodeEvent::Stopping(())) => self.mesh.presence.seat(&self.link, false),
                 None => {}

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use hexis_policy::deadline;
-use hexis_protocol::{JobState, NodeId, Outcome};
+use hexis_protocol::limits::MAX_RUNNING_JOBS;
+use hexis_protocol::{JobState, NodeId, NodeName, Outcome};
 use hexis_store::{StoreError, Waiting};
 use jiff::Timestamp;
 
@@ -58,4 +59,9 @@ impl Mesh {
         }
         Ok(())
     }
+}
+
+/// What a caller is told while its job waits behind others.
+pub(crate) fn no_slot(node: &NodeName) -> String {
+    format!("The job waits for a free slot on {node}, which runs {MAX_RUNNING_JOBS} at once.")
 }

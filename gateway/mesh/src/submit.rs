@@ -1,28 +1,17 @@
 //! Turns a call into a job.
 
-use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use hexis_policy::deadline::MAX_EXPIRY;
-use hexis_protocol::frame::{self, FrameError};
-use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT, MAX_WORD};
-use hexis_protocol::message::{AliasOffer, Plan, Reply, Request};
+use hexis_protocol::limits::{MAX_TIMEOUT, MAX_WORD};
 use hexis_protocol::output::Offsets;
-use hexis_protocol::quic::Close;
-use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState, text};
+use hexis_protocol::{Call, IdempotencyKey, JobId, JobState};
 use hexis_store::{Job, NewJob, Node, StoreError};
 use jiff::Timestamp;
 
-use crate::presence::Lane;
-use crate::way::Link;
 use crate::{Follower, Mesh, MeshError};
-
-/// A node that does not answer a check in this time counts as offline.
-const CHECK_PATIENCE: Duration = Duration::from_secs(5);
-/// How long a link through another gateway may take to show as gone, once a stream on it broke.
-const NEWS_PATIENCE: Duration = Duration::from_millis(500);
 
 /// What a caller asks for.
 #[derive(Debug, Clone)]
@@ -30,36 +19,40 @@ pub struct Order {
     /// The caller's choice, so that an order can be repeated when its answer was lost.
     pub id: JobId,
     pub idempotency_key: Option<IdempotencyKey>,
-    /// A name, or a prefix of an id.
+    /// A name, or at least 8 characters of an id.
     pub node: String,
     pub call: Call,
     /// The hash of the rule that the caller was shown, if it was shown one.
     pub rule_hash: Option<String>,
-    pub timeout: Duration,
+    pub timeout: TimeLimit,
     /// Wait for a node that is offline or paused.
     pub queue: bool,
     /// How long the job may wait to be sent.
     pub expiry: Duration,
 }
 
-/// What a call would run.
-#[derive(Debug, Clone)]
-pub struct Preview {
-    pub node: Node,
-    /// The exact argv, which only the node can work out. `None` while it is away.
-    pub argv: Option<Vec<String>>,
-    /// For an absent node's alias, the rule that it last offered.
-    pub rule: Option<AliasOffer>,
-    pub rule_hash: String,
+/// How long a job may run. The node's rule caps either.
+#[derive(Debug, Clone, Copy)]
+pub enum TimeLimit {
+    Asked(Duration),
+    /// As long as its rule says, or this long if the rule does not say.
+    RuleOr(Duration),
+}
+
+impl TimeLimit {
+    pub fn new(asked: Option<Duration>, call: &Call) -> Self {
+        asked.map_or(Self::RuleOr(call.default_timeout()), Self::Asked)
+    }
+
+    pub(crate) fn under(self, rule: Option<Duration>) -> Duration {
+        match self {
+            Self::Asked(time) => time,
+            Self::RuleOr(time) => rule.unwrap_or(time),
+        }
+    }
 }
 
 impl Mesh {
-    /// Says what an order would run, and runs nothing.
-    pub async fn preview(&self, order: &Order) -> Result<Preview, MeshError> {
-        check_limits(order)?;
-        self.preview_on(self.store.find_node(&order.node).await?, order).await
-    }
-
     /// Commits a job and has it sent. A repeated order gives the job that the first one made.
     pub async fn submit(self: &Arc<Self>, order: &Order) -> Result<Job, MeshError> {
         Ok(self.place(order, false).await?.0)
@@ -128,7 +121,7 @@ impl Mesh {
             call: order.call.clone(),
             argv: None,
             rule_hash: String::new(),
-            timeout: order.timeout,
+            timeout: order.timeout.under(None),
             detached: !attach,
             waits_for_node: order.queue,
             created_at: now,
@@ -142,6 +135,7 @@ impl Mesh {
             }
             preview => preview?,
         };
+        asked.timeout = preview.timeout;
         asked.idempotency_key = order.idempotency_key.clone();
         asked.rule_hash = order.rule_hash.clone().unwrap_or_else(|| preview.rule_hash.clone());
         asked.argv = preview.argv.filter(|_| asked.rule_hash == preview.rule_hash);
@@ -161,50 +155,14 @@ impl Mesh {
         }
         Ok(Some((job, follower)))
     }
-
-    async fn preview_on(&self, node: Node, order: &Order) -> Result<Preview, MeshError> {
-        self.require_approval(&node, &order.call.capability).await?;
-        let lane = self.presence.lane(node.id);
-        let waits = order.queue && !lane.seat.borrow().is_serving();
-        match if waits { None } else { check(&lane, &order.call).await } {
-            Some(Ok(Plan { argv, rule_hash })) => Ok(Preview {
-                node,
-                argv: Some(argv),
-                rule: None,
-                rule_hash: text::escape(&rule_hash),
-            }),
-            Some(Err(reason)) => Err(MeshError::Refused { node: node.name, reason }),
-            None if order.queue => from_last_offer(node, &order.call),
-            None => Err(MeshError::Offline(node.name)),
-        }
-    }
-
-    pub(crate) async fn require_approval(
-        &self,
-        node: &Node,
-        capability: &Capability,
-    ) -> Result<(), MeshError> {
-        if node.approved.contains(capability) {
-            return Ok(());
-        }
-        let mut requests = self.store.pairings(Timestamp::now()).await?.into_iter();
-        let request =
-            requests.find(|r| r.node_id == node.id && r.capabilities.contains(capability));
-        let offered = node.offer.capabilities.contains(capability);
-        let (node, capability) = (node.name.clone(), capability.clone());
-        Err(match request {
-            Some(request) => MeshError::AwaitsApproval { node, capability, code: request.code },
-            None if offered => MeshError::Denied { node, capability },
-            None => MeshError::NotOffered { node, capability },
-        })
-    }
 }
 
-fn check_limits(Order { call, timeout, expiry, rule_hash, .. }: &Order) -> Result<(), MeshError> {
+pub(crate) fn check_limits(order: &Order) -> Result<(), MeshError> {
+    let (Order { call, expiry, rule_hash, .. }, timeout) = (order, order.timeout.under(None));
     let storable = |word: &String| word.len() <= MAX_WORD && !word.contains('\0');
     let checked = if !storable(&call.command) || !rule_hash.iter().all(storable) {
         Err("no alias or rule hash looks like that. See: hexis node status".to_owned())
-    } else if timeout.as_millis() == 0 || *timeout > MAX_TIMEOUT {
+    } else if timeout.as_millis() == 0 || timeout > MAX_TIMEOUT {
         let hours = MAX_TIMEOUT.as_secs() / 3600;
         Err(format!("a job's timeout must be more than 0 and at most {hours} hours"))
     } else if expiry.is_zero() || *expiry > MAX_EXPIRY {
@@ -214,49 +172,4 @@ fn check_limits(Order { call, timeout, expiry, rule_hash, .. }: &Order) -> Resul
         call.check_limits()
     };
     checked.map_err(MeshError::OverLimit)
-}
-
-/// Asks the node what it would run. Its policy may have changed an instant ago, and a node that
-/// died unnoticed is found out here, while "nothing was run" is still certain.
-async fn check(lane: &Lane, call: &Call) -> Option<Result<Plan, String>> {
-    loop {
-        let link = lane.seat.borrow().open_link()?;
-        let unsupported = || "the request is unsupported. Upgrade the node.".to_owned();
-        match tokio::time::timeout(CHECK_PATIENCE, ask(&link, call)).await {
-            Ok(Ok(Reply::Plan(plan))) => return Some(Ok(plan)),
-            Ok(Ok(Reply::Finished(refusal))) => {
-                return Some(Err(refusal.reason().unwrap_or_default()));
-            }
-            Ok(Ok(_)) => return Some(Err(unsupported())),
-            Ok(Err(fault)) => link.close(Close::Violation, fault),
-            Err(_) => link.close(Close::Leaving, "the node did not answer in time"),
-        }
-        tokio::time::timeout(NEWS_PATIENCE, link.closed()).await.ok()?;
-    }
-}
-
-async fn ask(link: &Link, call: &Call) -> Result<Reply, FrameError> {
-    let (mut send, mut receive) = link.open().await?;
-    frame::write(&mut send, &Request::Check(call.clone())).await?;
-    drop(send);
-    let reply = frame::read(&mut receive, MAX_FRAME).await?;
-    Ok(reply.ok_or(io::Error::from(io::ErrorKind::UnexpectedEof))?)
-}
-
-/// A job for an absent node is bound to the rule that the operator could see.
-fn from_last_offer(node: Node, call: &Call) -> Result<Preview, MeshError> {
-    if call.capability.as_str() != Capability::SYSTEM_RUN {
-        return Ok(Preview { node, argv: None, rule: None, rule_hash: String::new() });
-    }
-    match node.offer.aliases.iter().find(|rule| rule.name.as_str() == call.command).cloned() {
-        Some(rule) => Ok(Preview {
-            node,
-            argv: None,
-            rule_hash: text::escape(&rule.rule_hash),
-            rule: Some(rule),
-        }),
-        None => {
-            Err(MeshError::AliasNotOffered { node: node.name, alias: text::quote(&call.command) })
-        }
-    }
 }

@@ -36,6 +36,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0005", "unattended"),
     migration!("0006", "operators"),
     migration!("0007", "marks"),
+    migration!("0008", "timeline"),
 ];
 
 /// The version of the schema that this build writes.

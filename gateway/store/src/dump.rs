@@ -34,6 +34,7 @@ pub(crate) const TABLES: &[&str] = &[
     "schedules",
     "operators",
     "operator_invites",
+    "timeline",
 ];
 
 pub struct Dump {

@@ -18,7 +18,7 @@ use uuid::Uuid;
 
 pub use self::kind::MemoryKind;
 pub use self::vectors::VectorChange;
-use crate::row::{Columns, bits, id_range};
+use crate::row::{Columns, bits, id_range, only_match};
 use crate::{Store, StoreError};
 
 /// Spelt out, since PostgreSQL's table also has a column that the driver cannot read.
@@ -161,13 +161,8 @@ impl Store {
         let sql = format!(
             "SELECT {COLUMNS} FROM memories WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5"
         );
-        let mut found: Vec<Memory> =
-            query_as(AssertSqlSafe(sql)).bind(first).bind(last).fetch_all(&self.reader).await?;
-        if found.len() > 1 {
-            let matches = text::join(found.iter().map(|memory| memory.id));
-            return Err(StoreError::Ambiguous { asked: text::quote(asked), matches });
-        }
-        found.pop().ok_or_else(|| StoreError::NoMemory(text::quote(asked)))
+        let found = query_as(AssertSqlSafe(sql)).bind(first).bind(last).fetch_all(&self.reader);
+        only_match(asked, found.await?, |memory: &Memory| memory.id, StoreError::NoMemory)
     }
 
     pub async fn count_memories(&self) -> Result<u64, StoreError> {

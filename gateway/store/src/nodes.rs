@@ -10,11 +10,9 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
 
 use crate::error::or_taken;
-use crate::row::{Columns, id_range, json, storable};
+use crate::row::{Columns, id_range, json, storable, unmatched};
 use crate::{Job, Store, StoreError, job_states};
 
-/// A name this short is taken as a name alone: among many nodes, some id begins with "db".
-const SHORTEST_RIVAL_PREFIX: usize = 4;
 pub(crate) const MAX_TAGS: usize = 64;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -105,35 +103,10 @@ impl Store {
         Ok(count.fetch_one(&self.reader).await? as usize)
     }
 
-    /// The node with this name, or this prefix of an id. A revoked one only if it was the last to
+    /// The node with this name, or this start of an id. A revoked one only if it was the last to
     /// have the name, or no other matches.
     pub async fn lookup_node(&self, asked: &str) -> Result<Node, StoreError> {
-        let name = asked.parse::<NodeName>().ok();
-        let (first, last) = id_range(asked).unwrap_or_default();
-        let sql = "SELECT * FROM nodes WHERE name_key = $1 OR (id >= $2 AND id < $3) ORDER BY id";
-        let found = query_as(sql).bind(name.as_ref().map(NodeName::folded)).bind(first).bind(last);
-        let mut found: Vec<Node> = found.fetch_all(&self.reader).await?;
-
-        let is_named =
-            |node: &&Node| name.as_ref().is_some_and(|n| n.folded() == node.name.folded());
-        let held_until = |node: &&Node| node.revocation.as_ref().map_or(Timestamp::MAX, |r| r.at);
-        let holder = found.iter().filter(is_named).max_by_key(held_until).map(|node| node.id);
-        let mut prefer = |wanted: &dyn Fn(&Node) -> bool| {
-            if found.iter().any(wanted) {
-                found.retain(wanted);
-            }
-        };
-        prefer(&|node| asked.parse() == Ok(node.id));
-        prefer(&|node| asked.len() < SHORTEST_RIVAL_PREFIX && holder == Some(node.id));
-        prefer(&|node| node.revocation.is_none() || holder == Some(node.id));
-        if found.len() > 1 {
-            let matches = found.iter().map(|node| format!("{} ({})", node.name, node.id.short()));
-            return Err(StoreError::Ambiguous {
-                asked: text::quote(asked),
-                matches: text::join(matches),
-            });
-        }
-        found.pop().ok_or_else(|| StoreError::NoNode(text::quote(asked)))
+        lookup(&self.reader, asked).await
     }
 
     /// Like [`Self::lookup_node`], but a revoked node is an error.
@@ -253,6 +226,31 @@ impl Store {
         transaction.commit().await?;
         Ok(settled)
     }
+}
+
+async fn lookup(database: impl AnyExecutor<'_>, asked: &str) -> Result<Node, StoreError> {
+    let name = asked.parse::<NodeName>().ok();
+    let (first, last) = id_range(asked).unwrap_or_default();
+    let sql = "SELECT * FROM nodes WHERE name_key = $1 OR (id >= $2 AND id < $3) ORDER BY id";
+    let found = query_as(sql).bind(name.as_ref().map(NodeName::folded)).bind(first).bind(last);
+    let mut found: Vec<Node> = found.fetch_all(database).await?;
+
+    let is_named = |node: &&Node| name.as_ref().is_some_and(|n| n.folded() == node.name.folded());
+    let held_until = |node: &&Node| node.revocation.as_ref().map_or(Timestamp::MAX, |r| r.at);
+    let holder = found.iter().filter(is_named).max_by_key(held_until).map(|node| node.id);
+    let mut prefer = |wanted: &dyn Fn(&Node) -> bool| {
+        if found.iter().any(wanted) {
+            found.retain(wanted);
+        }
+    };
+    prefer(&|node| asked.parse() == Ok(node.id));
+    prefer(&|node| node.revocation.is_none() || holder == Some(node.id));
+    if found.len() > 1 {
+        let matches = found.iter().map(|node| format!("{} ({})", node.name, node.id.short()));
+        let (asked, matches) = (text::quote(asked), text::join(matches));
+        return Err(StoreError::Ambiguous { asked, matches });
+    }
+    found.pop().ok_or_else(|| StoreError::NoNode(unmatched(asked)))
 }
 
 pub(crate) async fn get(database: impl AnyExecutor<'_>, id: NodeId) -> sqlx::Result<Option<Node>> {

@@ -2,16 +2,16 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_audit::{Event, Head};
-use hexis_protocol::{JobState, Keypair, text};
+use hexis_protocol::{Keypair, text};
 use jiff::Timestamp;
 use serde_json::Value;
 use sqlx::any::AnyArguments;
-use sqlx::{AnyConnection, Arguments, AssertSqlSafe, Executor, query, query_scalar, query_with};
+use sqlx::{AnyConnection, Arguments, AssertSqlSafe, Executor, query, query_with};
 
 use crate::audit::Exclusive;
 use crate::database::{SCHEMA, schema_version};
 use crate::dump::{Kind, TABLES, Table, tables};
-use crate::{Database, GatewayId, Store, StoreError, beats, gateways, job_states, schedules};
+use crate::{Database, Store, StoreError, gateways, rollback};
 
 const UNFINISHED: &str =
     "the gateway was restored from a backup that was made before this job ended";
@@ -122,29 +122,9 @@ impl Restore<'_> {
             transaction.go_on_from(head);
             transaction.log(Event::Restoration { backed_up_at }, now).await?;
         }
-        let sql = "SELECT node_id FROM jobs WHERE state = 'queued' UNION SELECT node_id FROM jobs WHERE state = 'running'";
-        for node in query_scalar::<_, String>(sql).fetch_all(&mut **transaction).await? {
-            let node = node.parse().map_err(|_| StoreError::Misfit("a job's node".to_owned()))?;
-            for from in [JobState::Queued, JobState::Running] {
-                job_states::settle_all(transaction, node, from, JobState::Unknown, UNFINISHED, now)
-                    .await?;
-            }
-        }
-        for gateway in query_scalar("SELECT DISTINCT gateway FROM beats WHERE ending IS NULL")
-            .fetch_all(&mut **transaction)
-            .await?
-        {
-            beats::interrupt(transaction, GatewayId(gateway), now).await?;
-        }
-        let void = "UPDATE calls SET decision = 'withdrawn', decided_at = $1 \
-                    WHERE decision = 'waiting' OR (decision = 'approved' AND deferred IS NOT NULL)";
-        query(void).bind(now.as_millisecond()).execute(&mut **transaction).await?;
+        rollback::end_unfinished(transaction, UNFINISHED, Timestamp::MAX, now).await?;
         // The marks of forgotten memories serve running gateways only, and their numbers may come again.
-        let tidy = "UPDATE calls SET deferred = 'filed' WHERE deferred IS NOT NULL; \
-                    DELETE FROM invites; DELETE FROM operator_invites; DELETE FROM memory_vectors WHERE vector IS NULL; \
-                    UPDATE schedules SET job_id = NULL WHERE job_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = job_id)";
-        transaction.execute(tidy).await?;
-        schedules::skip_missed_runs(transaction, now).await?;
+        transaction.execute("DELETE FROM memory_vectors WHERE vector IS NULL").await?;
         Ok(self.transaction.commit().await?)
     }
 

@@ -13,6 +13,9 @@ use sqlx::{AnyExecutor, AssertSqlSafe, Error, FromRow, Result, Row, query_as};
 
 use crate::StoreError;
 
+/// A shorter start of an id could be a word or a slip, and would pick something by chance.
+const SHORTEST_ID: usize = 8;
+
 pub(crate) trait Columns {
     fn parsed<T: FromStr<Err: Into<BoxDynError>>>(&self, column: &str) -> Result<T>;
     fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T>;
@@ -86,12 +89,24 @@ pub(crate) async fn find<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin>(
     only_match(asked, found, id, missing)
 }
 
-/// The range of the ids that begin with `prefix`, or `None` if no id can.
+/// The range of the ids that begin with `prefix`, or `None` if it cannot stand for an id.
 pub(crate) fn id_range(prefix: &str) -> Option<(String, String)> {
-    let plausible =
-        !prefix.is_empty() && prefix.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
     let first = prefix.to_ascii_lowercase();
-    plausible.then(|| (first.clone(), first + "~"))
+    (is_like_an_id(prefix) && prefix.len() >= SHORTEST_ID).then(|| (first.clone(), first + "~"))
+}
+
+fn is_like_an_id(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-')
+}
+
+/// `asked` for the message that says it matches nothing.
+pub(crate) fn unmatched(asked: &str) -> String {
+    match text::quote(asked) {
+        quoted if is_like_an_id(asked.trim()) && asked.trim().len() < SHORTEST_ID => {
+            format!("{quoted} (an id needs at least {SHORTEST_ID} characters)")
+        }
+        quoted => quoted,
+    }
 }
 
 /// The one thing whose id begins with `asked`, of those that were `found` in its [`id_range`].
@@ -101,11 +116,11 @@ pub(crate) fn only_match<T, Id: ToString>(
     id: fn(&T) -> Id,
     missing: fn(String) -> StoreError,
 ) -> std::result::Result<T, StoreError> {
-    let asked = text::quote(asked);
     if found.len() > 1 {
-        return Err(StoreError::Ambiguous { asked, matches: text::join(found.iter().map(id)) });
+        let (asked, matches) = (text::quote(asked), text::join(found.iter().map(id)));
+        return Err(StoreError::Ambiguous { asked, matches });
     }
-    found.pop().ok_or_else(|| missing(asked))
+    found.pop().ok_or_else(|| missing(unmatched(asked)))
 }
 
 fn undecodable(column: &str, error: impl Into<BoxDynError>) -> Error {

@@ -260,7 +260,12 @@ async fn fire(
         }
         // Runs do not overlap.
         Action::RunAlias { .. } if schedule.job.is_some() => runs = 0i64,
-        Action::RunAlias { .. } => schedule.job = Some(JobId::random()),
+        // A gateway that has gone back in time arrives at the same id, which the node has seen.
+        Action::RunAlias { .. } => {
+            let slot = schedule.next_at.unwrap_or(now).as_millisecond();
+            let firing = format!("schedule {} run {} at {slot}", schedule.id, schedule.runs);
+            schedule.job = Some(JobId::derive(&firing));
+        }
     }
     advance(database, &schedule, runs, now).await
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hexis_files::{self as files, FileError};
+use hexis_protocol::JobId;
 use hexis_protocol::receipt::Receipt;
 use jiff::Timestamp;
 
@@ -42,11 +43,19 @@ impl History {
                 break;
             }
             let bytes = fs::read(path).map_err(FileError::of("read", path))?;
-            let lines = bytes.rsplit(|byte| *byte == b'\n');
-            let read = lines.filter_map(|line| serde_json::from_slice::<Receipt>(line).ok());
-            receipts.extend(read.take(limit - receipts.len()));
+            receipts.extend(newest_first(&bytes).take(limit - receipts.len()));
         }
         Ok(receipts)
+    }
+
+    /// The id of each job.
+    pub(crate) fn jobs(&self) -> Result<Vec<JobId>, FileError> {
+        let mut jobs = Vec::new();
+        for (path, _) in self.days() {
+            let bytes = fs::read(&path).map_err(FileError::of("read", &path))?;
+            jobs.extend(newest_first(&bytes).map(|receipt| receipt.statement.job));
+        }
+        Ok(jobs)
     }
 
     pub(crate) fn add(&self, receipt: &Receipt) -> Result<(), FileError> {
@@ -103,11 +112,15 @@ impl History {
     }
 }
 
+fn newest_first(day: &[u8]) -> impl Iterator<Item = Receipt> {
+    day.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
+}
+
 #[cfg(test)]
 mod tests {
     use hexis_protocol::message::Start;
     use hexis_protocol::receipt::Statement;
-    use hexis_protocol::{Call, JobId, Keypair, Outcome};
+    use hexis_protocol::{Call, Keypair, Outcome};
 
     use super::*;
 

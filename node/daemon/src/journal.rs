@@ -8,6 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use hexis_files::{self as files, FileError};
 use hexis_protocol::output::Record;
@@ -16,12 +17,15 @@ use hexis_protocol::{JobId, Outcome};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::ledger::Ledger;
 use crate::runner::Leader;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Journal {
     folder: PathBuf,
     id: u64,
+    /// Has each job that has left the journal.
+    pub ledger: Arc<Ledger>,
 }
 
 /// Variants are stored by position, so a new one goes last.
@@ -60,7 +64,7 @@ impl Journal {
                 id
             }
         };
-        Ok(Self { folder, id })
+        Ok(Self { folder, id, ledger: Arc::new(Ledger::open(node_folder)?) })
     }
 
     /// Stays the same for as long as no job can have been dropped from the journal unasked.
@@ -97,7 +101,11 @@ impl Journal {
         File::options().append(true).open(self.path(job)).map(Page)
     }
 
+    /// Keeps only the job's id, if it was begun. Blocks.
     pub fn forget(&self, job: JobId) -> Result<(), FileError> {
+        if self.path(job).exists() {
+            self.ledger.add(job)?;
+        }
         files::remove(&self.path(job)).map(drop)
     }
 

@@ -6,6 +6,7 @@ mod error;
 mod history;
 mod home;
 mod journal;
+mod ledger;
 mod link;
 mod live_policy;
 mod paths;

@@ -51,6 +51,20 @@ impl Gateway {
         self.process = launch(&self.machine, &self.line);
     }
 
+    /// Copies the gateway's folder as it is at one instant, as a snapshot of its disk does.
+    pub fn snapshot(&self) {
+        self.process.freeze();
+        self.shell(&format!("rm -rf snapshot && cp -a {} snapshot", Self::FOLDER));
+        self.process.signal(Signal::CONT);
+    }
+
+    /// Kills the gateway, and starts it from the last [`Self::snapshot`].
+    pub fn roll_back(&mut self) {
+        self.kill();
+        self.shell(&format!("rm -r {0} && cp -a snapshot {0}", Self::FOLDER));
+        self.restart();
+    }
+
     pub fn url(&self) -> String {
         self.ok("gateway url")
     }

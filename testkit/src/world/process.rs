@@ -79,6 +79,16 @@ impl Process {
         }
     }
 
+    /// Stops it until it is sent CONT, and waits until each of its threads stands still.
+    pub fn freeze(&self) {
+        self.signal(Signal::STOP);
+        wait_until("a process to stand still", || {
+            let threads = fs::read_dir(format!("/proc/{}/task", self.pid())).unwrap().flatten();
+            let mut stats = threads.flat_map(|it| fs::read_to_string(it.path().join("stat")));
+            stats.all(|stat| stat.contains(") T ")).then_some(())
+        });
+    }
+
     /// See [`resident`].
     pub fn memory(&self, field: &str) -> u64 {
         resident(self.pid(), field)

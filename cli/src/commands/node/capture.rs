@@ -30,7 +30,7 @@ pub struct Destination {
 
 #[derive(clap::Args)]
 pub struct Monitors {
-    /// Its name, or the start of its id
+    /// Its name, or at least 8 characters of its id
     node: String,
     #[command(flatten)]
     format: Format,

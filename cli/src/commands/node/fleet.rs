@@ -25,7 +25,7 @@ pub struct Invitation {
 
 #[derive(clap::Args)]
 pub struct Revocation {
-    /// Its name, or the start of its id
+    /// Its name, or at least 8 characters of its id
     node: String,
     /// Why. The node is shown this
     #[arg(long, value_name = "TEXT")]
@@ -36,7 +36,7 @@ pub struct Revocation {
 
 #[derive(clap::Args)]
 pub struct Tagging {
-    /// Its name, or the start of its id
+    /// Its name, or at least 8 characters of its id
     node: String,
     #[arg(required = true, value_name = "TAG", value_delimiter = ',')]
     tags: Vec<Tag>,

@@ -28,7 +28,7 @@ pub const EXIT_STATUS: &str = "Exits with the program's status (128+N for a sign
 #[derive(clap::Args)]
 #[command(after_help = EXIT_STATUS)]
 pub struct Invoke {
-    /// Its name, or the start of its id
+    /// Its name, or at least 8 characters of its id
     node: String,
     /// system.run, system.notify, screen.capture, audio.speak, audio.transcribe or mcp.SERVER
     #[arg(value_parser = capability)]
@@ -60,7 +60,7 @@ pub struct Invoke {
 
 #[derive(clap::Args, Default)]
 pub struct JobOptions {
-    /// The longest that it may run, in seconds or like 5m [default: 60, and 15m for audio]
+    /// The longest that it may run, in seconds or like 5m [default: the rule's time, or else 60, and 15m for audio]
     #[arg(long, value_name = "TIME", value_parser = values::seconds)]
     timeout: Option<f64>,
     /// Print the job's id and return at once

@@ -60,7 +60,7 @@ struct List {
 
 #[derive(clap::Args)]
 struct One {
-    /// The job's id, or the start of it
+    /// The job's id, or at least its first 8 characters
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     id: String,
     #[command(flatten)]

@@ -83,7 +83,7 @@ pub enum Command {
     Jobs(jobs::Jobs),
     /// On the gateway: give a node another name
     Rename {
-        /// Its name, or the start of its id
+        /// Its name, or at least 8 characters of its id
         node: String,
         name: NodeName,
     },

@@ -19,7 +19,7 @@ Slots, which a caller's arguments fill in the order declared:
   f=path:FOLDER      a path inside FOLDER, absolute or relative to it
 
 Example:
-  hexis node allow logs --slot n=int:1..500 -- journalctl -n {n}")]
+  hexis node allow logs --slot lines=int:1..500 -- journalctl -n {lines}")]
 pub struct Allow {
     alias: Alias,
     /// A typed place for one argument, written {NAME} in the command
@@ -37,7 +37,7 @@ pub struct Allow {
     /// A variable for it. The value never leaves this machine
     #[arg(long, value_name = "NAME=VALUE", value_parser = values::variable)]
     env: Vec<(String, String)>,
-    /// The longest that it may run, whatever the caller asks
+    /// How long it may run. A caller can only ask for less [default: 60 s, or what the caller asks]
     #[arg(long, value_name = "S", value_parser = values::seconds)]
     timeout: Option<f64>,
     /// Replace the alias if it exists
@@ -64,7 +64,7 @@ pub struct AllowMcp {
     /// A variable for it. The value never leaves this machine
     #[arg(long, value_name = "NAME=VALUE", value_parser = values::variable)]
     env: Vec<(String, String)>,
-    /// The longest that one call may take, whatever the caller asks
+    /// How long one call may take. A caller can only ask for less
     #[arg(long, value_name = "S", value_parser = values::seconds)]
     timeout: Option<f64>,
     /// Replace the server if it is allowed

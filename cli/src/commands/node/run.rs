@@ -24,7 +24,7 @@ use crate::{Cli, Result};
     after_help = format!("{EXIT_STATUS} On many nodes, exits with 1 unless it succeeded on all.")
 )]
 pub struct Run {
-    /// The node's name or the start of its id, the alias, and its arguments. All that follows the
+    /// The node's name or at least 8 characters of its id, the alias, and its arguments. All that follows the
     /// alias is for it, so flags go before
     #[arg(required = true, trailing_var_arg = true, value_name = "WORDS")]
     words: Vec<String>,

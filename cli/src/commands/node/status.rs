@@ -212,5 +212,8 @@ pub fn describe_alias(alias: &Alias) -> String {
         .map(|slot| format!(" <{}={}:{}>", slot.name, slot.kind, slot.spec))
         .collect();
     let free = if alias.allow_args { " [ARGS…]" } else { "" };
-    format!("{}{}{free} → {}", alias.name, text::escape(&slots), text::argv(&alias.argv))
+    let limit =
+        alias.timeout_seconds.and_then(|it| jiff::SignedDuration::try_from_secs_f64(it).ok());
+    let limit = limit.map(|limit| format!("  (up to {limit:#})")).unwrap_or_default();
+    format!("{}{}{free} → {}{limit}", alias.name, text::escape(&slots), text::argv(&alias.argv))
 }

@@ -10,7 +10,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream::{self, StreamExt, TryStreamExt};
 use hexis_files::FileError;
-use hexis_mesh::{Event, Follower, Order};
+use hexis_mesh::{Event, Follower, Order, TimeLimit};
 use hexis_policy::deadline::DEFAULT_EXPIRY;
 use hexis_protocol::limits::OUTPUT_CHUNK;
 use hexis_protocol::output::Offsets;
@@ -21,7 +21,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::io::{ReaderStream, StreamReader};
 
-use super::{Answer, ApiError, Shared, page, seconds};
+use super::{Answer, ApiError, Shared, duration, page, seconds};
 use crate::model::stream::{CONTENT_TYPE, StreamEvent};
 use crate::model::{CountQuery, Job, JobCount, JobDetail, JobQuery, NewJob, Page, Preview};
 
@@ -143,12 +143,13 @@ pub(super) async fn capture(
 
 fn order(asked: NewJob) -> Result<Order, ApiError> {
     let call = Call { capability: asked.capability, command: asked.command, args: asked.args };
+    let timeout = asked.timeout_seconds.map(duration).transpose()?;
     Ok(Order {
         id: asked.id.unwrap_or_else(JobId::random),
         idempotency_key: asked.idempotency_key,
         node: asked.node,
         rule_hash: asked.rule_hash,
-        timeout: seconds(asked.timeout_seconds, call.default_timeout())?,
+        timeout: TimeLimit::new(timeout, &call),
         call,
         queue: asked.queue,
         expiry: seconds(asked.expires_seconds, DEFAULT_EXPIRY)?,

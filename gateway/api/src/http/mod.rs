@@ -85,11 +85,12 @@ pub(crate) fn router(api: Api) -> (Router, Vec<String>) {
 }
 
 fn seconds(given: Option<f64>, default: Duration) -> Result<Duration, ApiError> {
-    given.map_or(Ok(default), |seconds| {
-        Duration::try_from_secs_f64(seconds).map_err(|_| {
-            ApiError::invalid(format!("{seconds:?} is not a usable number of seconds"))
-        })
-    })
+    given.map_or(Ok(default), duration)
+}
+
+fn duration(seconds: f64) -> Result<Duration, ApiError> {
+    Duration::try_from_secs_f64(seconds)
+        .map_err(|_| ApiError::invalid(format!("{seconds:?} is not a usable number of seconds")))
 }
 
 /// When an invite that is made now ends.

@@ -43,7 +43,7 @@ pub(super) fn all() -> Vec<Route> {
         route(Read, GET, "/openapi.json", status::openapi, "This document"),
         route(Read, GET, "/status", status::show, "The gateway's state"),
         route(Read, GET, "/nodes", nodes::list, "The nodes, by name"),
-        route(Read, GET, "/nodes/{node}", nodes::show, "A node, by its name or the start of its id"),
+        route(Read, GET, "/nodes/{node}", nodes::show, "A node, by its name or at least 8 characters of its id"),
         route(Read, GET, "/pairings", nodes::pairings, "The pairing requests that wait"),
         route(Read, GET, "/jobs", jobs::list, "Jobs, newest first"),
         route(Read, GET, "/jobs/counts", jobs::counts, "Jobs and failures over time"),

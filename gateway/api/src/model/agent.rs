@@ -13,7 +13,7 @@ use uuid::Uuid;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewTurn {
-    /// Its id, or the start of it. A new one begins without this.
+    /// Its id, or at least its first 8 characters. A new one begins without this.
     pub conversation: Option<String>,
     #[schemars(length(min = 1))]
     pub message: String,

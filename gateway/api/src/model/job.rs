@@ -13,7 +13,7 @@ use super::Alias;
 pub struct NewJob {
     /// A fresh UUID. Sending the same one again is safe when the first answer was lost.
     pub id: Option<JobId>,
-    /// A name, or a prefix of an id.
+    /// A name, or at least 8 characters of an id.
     pub node: String,
     pub capability: Capability,
     pub command: String,
@@ -21,6 +21,7 @@ pub struct NewJob {
     pub args: Vec<String>,
     /// From a preview. The job is refused if the rule has changed since.
     pub rule_hash: Option<String>,
+    /// Without it, the rule's own limit, or else 60 (900 for audio).
     #[schemars(range(max = 86_400), extend("exclusiveMinimum" = 0))]
     pub timeout_seconds: Option<f64>,
     pub idempotency_key: Option<IdempotencyKey>,
@@ -39,11 +40,16 @@ pub struct Preview {
     /// While the node is away, the rule that it last offered.
     pub rule: Option<Alias>,
     pub rule_hash: String,
+    /// How long the job would be given.
+    #[serde(default)]
+    pub timeout_seconds: f64,
 }
 
 impl From<hexis_mesh::Preview> for Preview {
-    fn from(hexis_mesh::Preview { node, argv, rule, rule_hash }: hexis_mesh::Preview) -> Self {
-        Self { node_id: node.id, node: node.name, argv, rule: rule.map(Alias::from), rule_hash }
+    fn from(preview: hexis_mesh::Preview) -> Self {
+        let hexis_mesh::Preview { node, argv, rule, rule_hash, timeout } = preview;
+        let (rule, timeout_seconds) = (rule.map(Alias::from), timeout.as_secs_f64());
+        Self { node_id: node.id, node: node.name, argv, rule, rule_hash, timeout_seconds }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use hexis_mesh::{Event, Mesh, MeshError, Order};
+use hexis_mesh::{Event, Mesh, MeshError, Order, TimeLimit};
 use hexis_policy::gate::Target;
 use hexis_protocol::output::{Excerpt, Record, Stream};
 use hexis_protocol::{Call, JobId, JobState, text};
@@ -80,7 +80,7 @@ pub(crate) fn order(config: &Config, node: &str, call: Call) -> Order {
         node: node.to_owned(),
         call,
         rule_hash: None,
-        timeout,
+        timeout: TimeLimit::RuleOr(timeout),
         queue: false,
         expiry: timeout,
     }

@@ -99,6 +99,9 @@ fn describe_alias(alias: &AliasOffer) -> Value {
     if !alias.slots.is_empty() {
         shown["slots"] = json!(alias.slots);
     }
+    if let Some(limit) = alias.timeout_ms {
+        shown["timeout_seconds"] = json!(limit.div_ceil(1000));
+    }
     if alias.allow_args {
         shown["takes_any_args"] = json!(true);
     }

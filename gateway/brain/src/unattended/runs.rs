@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use hexis_mesh::{MeshError, Order};
+use hexis_mesh::{MeshError, Order, TimeLimit};
 use hexis_protocol::output::Excerpt;
 use hexis_protocol::{Call, Capability, JobId, JobState};
 use hexis_store::{Action, Job, Schedule, StoreError};
@@ -21,8 +21,8 @@ pub(super) fn order(id: JobId, action: &Action) -> Option<Order> {
         return None;
     };
     let call = Call { capability: Capability::system_run(), command: alias, args };
-    let timeout = timeout_seconds
-        .map_or(call.default_timeout(), |seconds| Duration::from_secs(seconds.into()));
+    let asked = timeout_seconds.map(|seconds| Duration::from_secs(seconds.into()));
+    let timeout = TimeLimit::new(asked, &call);
     Some(Order {
         id,
         idempotency_key: None,

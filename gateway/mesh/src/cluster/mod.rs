@@ -78,6 +78,9 @@ impl Cluster {
             };
             tracing::info!("The database is back");
             *lock(&self.mesh.presence.in_touch) = Some(Timestamp::now());
+            if let Err(error) = self.mesh.check_for_rollback().await {
+                tracing::warn!("Cannot tell whether it has gone back in time: {error}");
+            }
             // Decisions may have been missed.
             self.mesh.presence.ring_all();
         }

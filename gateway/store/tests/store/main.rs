@@ -22,6 +22,7 @@ mod sqlite {
     mod memories;
     mod nodes;
     mod pairing;
+    mod rollback;
     mod tokens;
 }
 
@@ -40,5 +41,6 @@ mod postgres {
     mod memories;
     mod nodes;
     mod pairing;
+    mod rollback;
     mod tokens;
 }

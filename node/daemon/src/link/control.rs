@@ -43,12 +43,15 @@ async fn tell(
         version: VERSION.to_owned(),
         system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
         capabilities: offers.borrow().capabilities.clone(),
-        journal: node.runner.journal_id(),
+        journal: node.runner.journal.id(),
         invite,
     };
     frame::write(&mut send, &NodeEvent::Hello(hello)).await?;
 
     let _ = node.state.subscribe().wait_for(|state| matches!(state, LinkState::Online(_))).await;
+    if let Some(checkpoint) = node.runner.journal.ledger.checkpoint() {
+        frame::write(&mut send, &NodeEvent::Checkpoint(checkpoint)).await?;
+    }
     let offer = offers.borrow_and_update().clone();
     frame::write(&mut send, &NodeEvent::Offer(offer)).await?;
     frame::write(&mut send, &NodeEvent::Holding(node.runner.held())).await?;
@@ -77,6 +80,9 @@ async fn listen(node: &Node, mut receive: RecvStream) -> Result<Infallible, Fram
                 drop(node.state.send_replace(LinkState::Online(welcome)))
             }
             GatewayEvent::Forget(job) => node.runner.forget(job),
+            GatewayEvent::Checkpoint(checkpoint) => {
+                node.runner.journal.ledger.keep_checkpoint(&checkpoint)
+            }
             GatewayEvent::Version(version) => {
                 drop(node.gateway_version.send_replace(Some(version.chars().take(64).collect())))
             }

@@ -45,12 +45,28 @@ async fn serve(
     // Neither the frame nor a request past the limits is held across a wait.
     let reply = match request.map(within_limits) {
         Some(Err(reason)) => refusal(reason),
-        Some(Ok(Request::Check(call))) => {
-            node.policy.decide(&call).map_or_else(refusal, |work| Reply::Plan(work.permit.plan()))
+        Some(Ok(Request::Check(call))) => match node.policy.decide(&call) {
+            Ok(work) => {
+                if let Some(limit) = work.permit.time_limit() {
+                    frame::write(&mut send, &Reply::TimeLimit(limit.as_millis() as u64)).await?;
+                }
+                Reply::Plan(work.permit.plan())
+            }
+            Err(reason) => refusal(reason),
+        },
+        Some(Ok(Request::Offer(()))) => {
+            // A broken policy is part of the offer.
+            let _ = node.policy.offer();
+            Reply::Offer(node.policy.subscribe().borrow().clone())
         }
         Some(Ok(Request::Start(start))) => return begin(node, start, send, receive).await,
         Some(Ok(Request::Resume(resume))) => match node.runner.get(resume.job) {
             Some(job) => return carry(job, resume.offsets, resume.live, send, receive).await,
+            None if matches!(node.runner.journal.ledger.contains(resume.job), Ok(true)) => {
+                let reason = "the node has run it, and gave the result to a gateway earlier. It \
+                              was not run again. On the node, see: hexis node history";
+                Reply::Finished(Outcome::new(JobState::Unknown, reason))
+            }
             None => Reply::NoRecord(()),
         },
         None => Reply::Unsupported(kind),
@@ -63,7 +79,7 @@ fn within_limits(request: Request) -> Result<Request, String> {
     let (call, rule_hash) = match &request {
         Request::Check(call) => (call, ""),
         Request::Start(start) => (&start.call, start.rule_hash.as_str()),
-        Request::Resume(_) => return Ok(request),
+        Request::Resume(_) | Request::Offer(()) => return Ok(request),
     };
     if call.command.len().max(rule_hash.len()) > MAX_WORD {
         return Err("no alias or rule hash looks like that".to_owned());

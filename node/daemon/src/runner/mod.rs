@@ -36,9 +36,11 @@ const SYNC_AFTER: Duration = Duration::from_millis(100);
 const MAX_INPUTS: usize = 2;
 /// With more results than this uncommitted, further ones keep only their record in memory.
 const MAX_RESUMABLE: usize = 8;
-/// How many forgotten jobs are still known by their ids. Where gateways take a job over from each
-/// other, the first one's start can arrive after the second has seen the job through.
+/// How many forgotten jobs are known by their ids, also those that never began. Where gateways take
+/// a job over from each other, the first one's start can arrive after the second has cancelled it.
 const RECENT: usize = 4096;
+/// The pause before a failed write to the ledger is tried again.
+const RETRY: Duration = Duration::from_secs(1);
 
 /// A job's stdin: a file with no name, which goes when the job ends.
 pub(crate) struct Input {
@@ -47,7 +49,7 @@ pub(crate) struct Input {
 }
 
 pub(crate) struct Runner {
-    journal: Journal,
+    pub journal: Journal,
     pub notary: Notary,
     policy: Arc<LivePolicy>,
     forgotten: Mutex<VecDeque<JobId>>,
@@ -95,10 +97,6 @@ impl Runner {
         })
     }
 
-    pub fn journal_id(&self) -> u64 {
-        self.journal.id()
-    }
-
     pub fn held(&self) -> Vec<JobId> {
         self.jobs.borrow().keys().copied().collect()
     }
@@ -122,8 +120,13 @@ impl Runner {
         if held.is_some() || self.forgotten().contains(&start.job) {
             return held;
         }
-        if self.jobs.borrow().len() >= MAX_HELD_JOBS {
-            let reason = format!("it already holds {MAX_HELD_JOBS} jobs. Try again later.");
+        let refusal = match self.journal.ledger.contains(start.job) {
+            Ok(true) => return None,
+            Ok(false) => (self.jobs.borrow().len() >= MAX_HELD_JOBS)
+                .then(|| format!("it already holds {MAX_HELD_JOBS} jobs. Try again later.")),
+            Err(error) => Some(format!("nothing was run, since it {error}")),
+        };
+        if let Some(reason) = refusal {
             let ending = self.unstarted(&start, Outcome::new(JobState::Refused, reason));
             return Some(Job::finished(ending, &Record::default()));
         }
@@ -149,8 +152,14 @@ impl Runner {
         let runner = Arc::clone(self);
         tokio::spawn(async move {
             job.ended().await;
-            if let Err(error) = runner.journal.forget(id) {
-                tracing::warn!("{error}");
+            for attempt in 0.. {
+                let journal = runner.journal.clone();
+                match spawn_blocking(move || journal.forget(id)).await {
+                    Ok(Err(error)) if attempt == 0 => tracing::warn!("{error}"),
+                    Ok(Err(_)) => {}
+                    _ => break,
+                }
+                tokio::time::sleep(RETRY).await;
             }
             runner.jobs.send_modify(|jobs| drop(jobs.remove(&id)));
         });

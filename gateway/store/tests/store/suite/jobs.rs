@@ -122,11 +122,11 @@ async fn a_job_is_found_by_a_prefix_of_its_id_that_only_it_has() {
     for asked in ["abcdef12-f", " ABCDEF12-F0\n", &ids[0]] {
         assert_eq!(store.find_job(asked).await.unwrap().asked.id.to_string(), ids[0]);
     }
-    for asked in ["a", "abcdef12-"] {
+    for asked in ["abcdef12", "abcdef12-"] {
         let error = store.find_job(asked).await.unwrap_err().to_string();
         assert!(error.contains("ambiguous") && ids.iter().all(|id| error.contains(id)), "{error}");
     }
-    for asked in ["", "b", "%", "abcdef12f", "a\0"] {
+    for asked in ["", "a", "abcdef1", "%", "abcdef12f", "a\0"] {
         assert_fails!(store.find_job(asked).await, StoreError::NoJob(_));
     }
 }

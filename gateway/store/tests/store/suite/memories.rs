@@ -140,16 +140,12 @@ async fn a_forgotten_memory_leaves_only_its_number_which_is_not_used_again() {
 }
 
 #[tokio::test]
-async fn a_memory_is_named_by_any_start_of_its_id_that_is_its_own() {
+async fn a_memory_is_named_by_at_least_8_characters_of_its_id() {
     let store = ENGINE.store().await;
-    // One more than there are first digits.
-    let memories: [_; 17] = add(&store, std::array::from_fn(|n| entry(&n.to_string()))).await;
-    let ids = memories.each_ref().map(|memory| memory.id.to_string());
-    assert_eq!(store.find_memory(&ids[3][..13]).await.unwrap(), memories[3]);
-    let mut digits = HashSet::new();
-    let shared = ids.iter().map(|id| &id[..1]).find(|digit| !digits.insert(*digit)).unwrap();
-    assert_fails!(store.find_memory(shared).await, StoreError::Ambiguous { .. });
-    for odd in ["", "%", "a\0"] {
+    let [memory] = add(&store, [entry("one")]).await;
+    let id = memory.id.to_string();
+    assert_eq!(store.find_memory(&id[..8]).await.unwrap(), memory);
+    for odd in ["", &id[..1], &id[..7], "%", "a\0"] {
         assert_fails!(store.find_memory(odd).await, StoreError::NoMemory(_));
     }
 }

@@ -14,30 +14,17 @@ async fn pair_with_prefix(store: &Store, name: &str, prefix: &str) -> NodeId {
 }
 
 #[tokio::test]
-async fn a_node_is_found_by_its_name_in_any_case_or_by_any_prefix_of_its_id() {
+async fn a_node_is_found_by_its_whole_name_in_any_case_or_by_8_characters_of_its_id() {
     let store = ENGINE.store().await;
-    let id = pair_with_prefix(&store, "Büro", "f").await;
-    pair_with_prefix(&store, "other", "0").await;
+    let id = pair(&store, &applicant("Büro")).await;
     let hex = id.to_string();
-    for asked in ["Büro", "BÜRO", "f", &hex[..7], &hex[..12].to_uppercase(), &hex] {
+    for asked in ["Büro", "BÜRO", &hex[..8], &hex[..12].to_uppercase(), &hex] {
         assert_eq!(store.find_node(asked).await.unwrap().id, id, "{asked}");
     }
-    for asked in ["", "Bür", "%", "_", "-", "a\0b", &hex[1..], &format!("{hex}0")] {
+    let others = ["", "Bür", "%", "_", "-", "a\0b", &hex[1..], &format!("{hex}0")];
+    for asked in (1..8).map(|length| &hex[..length]).chain(others) {
         assert_fails!(store.find_node(asked).await, StoreError::NoNode(_));
     }
-}
-
-#[tokio::test]
-async fn an_ambiguous_prefix_is_an_error_that_lists_the_matches() {
-    let store = ENGINE.store().await;
-    let one = pair_with_prefix(&store, "one", "a").await;
-    let two = pair_with_prefix(&store, "two", "a").await;
-    let error = store.find_node("a").await.unwrap_err().to_string();
-    for (name, id) in [("one", one), ("two", two)] {
-        assert!(error.contains(&format!("{name} ({})", id.short())), "{error}");
-    }
-    store.revoke_node(one, None, at(1)).await.unwrap();
-    assert_eq!(store.find_node("a").await.unwrap().id, two);
 }
 
 #[tokio::test]
@@ -47,7 +34,8 @@ async fn a_name_cannot_pass_for_another_nodes_id() {
     let (desk, mimic) = (pair(&store, &desk).await, pair(&store, &mimic).await);
 
     store.rename_node(mimic, &desk.short().parse().unwrap(), at(1)).await.unwrap();
-    assert_fails!(store.find_node(&desk.short()).await, StoreError::Ambiguous { .. });
+    let error = store.find_node(&desk.short()).await.unwrap_err().to_string();
+    assert!(error.contains("ambiguous") && error.contains(&mimic.short()), "{error}");
     store.rename_node(mimic, &desk.to_string().parse().unwrap(), at(1)).await.unwrap();
     assert_eq!(store.find_node(&desk.to_string()).await.unwrap().id, desk);
 }
