@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::process::ExitCode;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -13,11 +12,10 @@ use hexis_api::model::stream::StreamEvent;
 use hexis_api::model::{Job, NewJob};
 use hexis_protocol::output::{Offsets, PerStream};
 use hexis_protocol::{Call, Capability, JobId, JobState, text};
-use signal_hook::consts::SIGINT;
-use signal_hook::iterator::Signals;
+use rustix::io::Errno;
 
-use crate::Result;
 use crate::client::{Body, Client, ClientError};
+use crate::{Result, signals};
 
 /// As `timeout` and `env` exit, so that neither is mistaken for a status of the program's own.
 pub const TIMED_OUT: u8 = 124;
@@ -47,9 +45,11 @@ pub struct Ended {
     pub job: Job,
     /// How much output never reached the caller.
     missed: u64,
+    /// Whether the output's reader left early, and so wants no word of the rest.
+    unread: bool,
 }
 
-/// Submits a job and stays with it. Ctrl+C cancels it.
+/// Submits a job and stays with it. Ctrl+C cancels it, as do the others in [`signals`].
 pub fn submit(
     client: &mut Client,
     instance: &Instance,
@@ -57,7 +57,7 @@ pub fn submit(
     sinks: Sinks,
 ) -> Result<Ended> {
     let id = Arc::new(OnceLock::new());
-    cancel_on_interrupt(instance.clone(), Arc::clone(&id))?;
+    cancel_on_stop(instance.clone(), Arc::clone(&id))?;
     submit_as(client, asked, &id, sinks)
 }
 
@@ -70,13 +70,13 @@ pub fn submit_as(
 ) -> Result<Ended> {
     let open = |client: &Client| client.post_and_open("/jobs/stream", asked);
     let body = client.persist(open).map_err(|error| unconfirmed(error, asked.id))?;
-    relay(client, body, Offsets::default(), id, sinks, open)
+    relay(client, body, Offsets::default(), id, sinks, open, Role::Owner)
 }
 
 /// Stays with a job that exists, from the offsets `from`.
 pub fn follow(client: &mut Client, id: JobId, from: Offsets, sinks: Sinks) -> Result<Ended> {
     let open = |client: &Client| resume(client, id, from);
-    relay(client, open(client)?, from, &OnceLock::from(id), sinks, open)
+    relay(client, open(client)?, from, &OnceLock::from(id), sinks, open, Role::Watcher)
 }
 
 /// The error for a job whose fate the gateway is not there to tell.
@@ -101,6 +101,13 @@ fn resume(client: &Client, id: JobId, from: Offsets) -> std::result::Result<Body
     client.open(&format!("/jobs/{id}/stream?stdout={}&stderr={}", from.stdout, from.stderr))
 }
 
+/// Whether the job ends when nobody reads its output any more.
+#[derive(PartialEq)]
+enum Role {
+    Owner,
+    Watcher,
+}
+
 /// `reopen` serves until the job's id is known.
 fn relay(
     client: &mut Client,
@@ -109,8 +116,9 @@ fn relay(
     id: &OnceLock<JobId>,
     mut sinks: Sinks,
     reopen: impl Fn(&Client) -> std::result::Result<Body, ClientError>,
+    role: Role,
 ) -> Result<Ended> {
-    let mut missed = 0;
+    let (mut missed, mut unread) = (0, false);
     loop {
         match StreamEvent::read(&mut body) {
             Ok(StreamEvent::Attached(job)) => {
@@ -122,15 +130,25 @@ fn relay(
             Ok(StreamEvent::Output(piece)) => {
                 missed += piece.offset.saturating_sub(cursor[piece.stream]);
                 cursor[piece.stream] = piece.end();
-                sinks[piece.stream].write_all(&piece.data).map_err(|error| {
-                    let id = id.get().map(JobId::to_string).unwrap_or_default();
-                    format!("cannot pass the output on: {error}. The job goes on; see: hexis node jobs show {id}")
-                })?;
+                match sinks[piece.stream].write_all(&piece.data) {
+                    Ok(()) => {}
+                    Err(error) if !is_unread(&error) => {
+                        let id = id.get().map(JobId::to_string).unwrap_or_default();
+                        return Err(format!(
+                            "cannot pass the output on: {error}. The job goes on; see: hexis node jobs show {id}"
+                        )
+                        .into());
+                    }
+                    Err(error) if role == Role::Watcher => return Err(error.into()),
+                    Err(_) if std::mem::replace(&mut unread, true) => {}
+                    Err(_) => signals::ask_to_stop(),
+                }
             }
             Ok(StreamEvent::Settled(job)) => {
                 // Read to its end, the connection can carry another request.
                 let _ = io::copy(&mut body, &mut io::sink());
-                return Ok(Ended { job: *job, missed });
+                let unread = unread || signals::is_stdout_closed();
+                return Ok(Ended { job: *job, missed: if unread { 0 } else { missed }, unread });
             }
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                 return Err(ClientError::Lost(error).into());
@@ -170,6 +188,7 @@ impl Ended {
                 reason.inspect(|remark| tell!("hexis: {remark}"));
                 *code
             }
+            (JobState::Cancelled, _) if self.unread => HEXIS_FAILED,
             _ => {
                 let ending = match state {
                     JobState::TimedOut => "timed out".to_owned(),
@@ -198,23 +217,13 @@ impl Ended {
     }
 }
 
-/// A flag that the first Ctrl+C sets. A second one leaves without waiting.
-pub fn interrupts() -> io::Result<Arc<AtomicBool>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_shutdown(
-        SIGINT,
-        HEXIS_FAILED.into(),
-        Arc::clone(&interrupted),
-    )?;
-    signal_hook::flag::register(SIGINT, Arc::clone(&interrupted))?;
-    Ok(interrupted)
+/// Whether a write failed since its pipe's reader has left, or its terminal has hung up.
+fn is_unread(error: &io::Error) -> bool {
+    matches!(Errno::from_io_error(error), Some(Errno::PIPE | Errno::IO))
 }
 
-fn cancel_on_interrupt(instance: Instance, id: Arc<OnceLock<JobId>>) -> io::Result<()> {
-    interrupts()?;
-    let mut signals = Signals::new([SIGINT])?;
-    std::thread::spawn(move || {
-        signals.forever().next();
+fn cancel_on_stop(instance: Instance, id: Arc<OnceLock<JobId>>) -> io::Result<()> {
+    signals::on_stop(move || {
         let began = Instant::now();
         while id.get().is_none() && began.elapsed() < SUBMIT_PATIENCE {
             std::thread::sleep(Duration::from_millis(10));
@@ -234,6 +243,5 @@ fn cancel_on_interrupt(instance: Instance, id: Arc<OnceLock<JobId>>) -> io::Resu
         }
         crate::bridge::close();
         std::process::exit(HEXIS_FAILED.into());
-    });
-    Ok(())
+    })
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use hexis_api::Instance;
 use hexis_api::model::{ErrorBody, ErrorDetail, Page};
 use hexis_files::{FileError, LockState};
+use hexis_policy::deadline::GRACE;
 use hexis_protocol::Secret;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -182,8 +183,11 @@ impl Client {
                 *self = client;
                 call(self)
             });
+            // A gateway on another machine keeps a job's output for as long as this.
+            let is_remote = matches!(answer, Err(ClientError::Bridge(_)));
+            let patience = if is_remote { GRACE } else { RESTART_PATIENCE };
             match answer {
-                Err(error) if error.is_gateway_away() && began.elapsed() < RESTART_PATIENCE => {}
+                Err(error) if error.is_gateway_away() && began.elapsed() < patience => {}
                 answer => return answer,
             }
         }

@@ -16,6 +16,8 @@ mod login;
 mod prompt;
 mod service;
 mod setup;
+mod signals;
+mod stdin;
 mod table;
 mod values;
 mod watch;

@@ -92,7 +92,7 @@ impl Peer {
         send.write_all(request).await.unwrap();
         loop {
             match frame::read(&mut receive, MAX_FRAME).await.unwrap().unwrap() {
-                Reply::Output(_) | Reply::Receipt(_) => {}
+                Reply::Output(_) | Reply::Receipt(_) | Reply::Waiting(_) | Reply::TimeLimit(_) => {}
                 last => return last,
             }
         }

@@ -1,10 +1,10 @@
 //! `hexis chat`.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
 use hexis_api::model::{Conversation, NewTurn, Transcript};
-use hexis_brain::Ending;
+use hexis_brain::{Ending, MAX_MESSAGE};
 use hexis_protocol::text;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
@@ -13,6 +13,7 @@ use super::conversations;
 use crate::Result;
 use crate::client::{Client, encode};
 use crate::home::Home;
+use crate::stdin::Stdin;
 use crate::watch::{Outcome, Watcher};
 
 const HELP: &str =
@@ -25,12 +26,14 @@ const RECAP: usize = 6;
     after_help = "With --message, exits 0 when the agent has answered, 130 on Ctrl+C, and otherwise 1."
 )]
 pub struct Chat {
-    /// Run one turn, and print the reply
+    /// Run one turn, and print the reply. Text that is piped in is added to it
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     message: Option<String>,
     /// Go on with a conversation from `hexis conversations` [default: the latest]
     #[arg(short, long, value_name = "ID", num_args = 0..=1, default_missing_value = "")]
     resume: Option<String>,
+    #[command(flatten)]
+    stdin: Stdin,
 }
 
 impl Chat {
@@ -39,9 +42,10 @@ impl Chat {
         setup.require_provider()?;
         let client = Client::connect(&home.instance)?;
         let earlier = self.resume.map(|id| find(&client, id)).transpose()?;
+        let message = self.message.map(|typed| with_input(typed, &self.stdin)).transpose()?;
         let mut watcher = Watcher::new(true)?;
         watcher.conversation = earlier.as_ref().map(|earlier| earlier.conversation.id);
-        if let Some(message) = self.message {
+        if let Some(message) = message {
             return Ok(turn(home, &mut watcher, message)?.report());
         }
         if io::stdin().is_terminal() {
@@ -52,6 +56,25 @@ impl Chat {
         }
         converse(home, watcher)
     }
+}
+
+fn with_input(message: String, stdin: &Stdin) -> Result<String> {
+    if !stdin.has_input() {
+        return Ok(message);
+    }
+    let mut piped = Vec::new();
+    io::stdin().take(MAX_MESSAGE as u64).read_to_end(&mut piped)?;
+    if message.len() + piped.len() >= MAX_MESSAGE {
+        let most = MAX_MESSAGE >> 10;
+        return Err(format!(
+            "a message and its input take at most {most} KiB, so nothing was sent"
+        )
+        .into());
+    }
+    if piped.contains(&0) {
+        return Err("the input is not text, so nothing was sent. To ignore it, add -n.".into());
+    }
+    Ok(format!("{message}\n\n{}", String::from_utf8_lossy(&piped).trim_end()))
 }
 
 fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {

@@ -60,7 +60,7 @@ fn large_binary_output_arrives_whole_and_the_record_keeps_both_ends() {
 }
 
 #[test]
-fn a_slow_caller_slows_the_program_and_one_that_leaves_does_not() {
+fn a_slow_caller_slows_the_program_and_one_that_is_killed_does_not() {
     let (gateway, node) = mesh();
     node.allow_script("flood", "head -c 200000000 /dev/zero; echo > ended");
     let mut caller = gateway.command("run desk flood").stdout(Stdio::piped()).spawn().unwrap();
@@ -78,8 +78,8 @@ fn a_slow_caller_slows_the_program_and_one_that_leaves_does_not() {
     assert_eq!(gateway.ok("run desk hello"), "hello");
     assert!(stalled < 50_000_000 && !node.path("ended").exists());
 
-    drop(output);
-    assert_eq!(caller.wait().unwrap().code(), Some(125));
+    caller.kill().unwrap();
+    caller.wait().unwrap();
     assert_eq!(gateway.await_state(&id, "succeeded")["stdout_bytes"], 200_000_000);
 }
 

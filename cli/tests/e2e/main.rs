@@ -6,6 +6,7 @@
 mod agent;
 mod api;
 mod audit;
+mod callers;
 mod cluster;
 mod crashes;
 mod damage;
@@ -28,6 +29,8 @@ mod processes;
 mod rollback;
 mod running;
 mod screen;
+mod slots;
+mod stdin;
 mod time_limits;
 mod unattended;
 mod voice;

@@ -1,11 +1,15 @@
 //! However a job is ended, nothing of it is left.
 
+use hexis_testkit::wait_until;
 use hexis_testkit::world::{Gateway, Node, Process, mesh};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
-/// A child that ignores TERM, a grandchild that does too, and one in a group of its own.
-const STUBBORN: &str = "trap '' TERM; sleep 600 & a=$!; timeout 600 sleep 600 & \
-                        echo $$ $a $! > pids; wait";
+/// A child that ignores TERM, a grandchild that does too, one in a group of its own, one in a session
+/// of its own, and an orphan in another session with an empty environment.
+const STUBBORN: &str = "trap '' TERM; sleep 600 & a=$!; timeout 600 sleep 600 & b=$!; \
+                        setsid sleep 600 & c=$!; \
+                        d=$(env -i setsid sleep 600 > /dev/null & echo $!); \
+                        echo $$ $a $b $c $d > pids; wait";
 
 pub fn is_alive(pid: &str) -> bool {
     std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
@@ -15,7 +19,7 @@ fn start_stubborn(flags: &str) -> (Gateway, Node, Process) {
     let (gateway, node) = mesh();
     node.allow_script("stubborn", STUBBORN);
     let caller = gateway.spawn(&format!("run {flags} desk stubborn"));
-    assert_eq!(survivors(&node), 3);
+    assert_eq!(survivors(&node), 5);
     (gateway, node, caller)
 }
 
@@ -59,19 +63,35 @@ fn a_daemon_that_stops_ends_every_process() {
 fn a_restarted_daemon_ends_what_its_predecessor_left() {
     let (_gateway, mut node, caller) = start_stubborn("");
     node.kill();
-    assert_eq!(survivors(&node), 3);
+    assert_eq!(survivors(&node), 5);
     node.start();
     caller.wait().exited(125).saying("unknown");
     assert_eq!(survivors(&node), 0);
 }
 
 #[test]
-fn the_call_returns_though_an_escaped_process_holds_the_pipe() {
-    let (gateway, node) = mesh();
-    for (rest, code) in [("true", 0), ("sleep 600", 124)] {
-        node.allow_script("escape", &format!("setsid sleep 600 & echo $!; {rest}"));
-        let pid = gateway.run("run --timeout 5 desk escape").exited(code).text();
+fn a_pause_ends_every_process() {
+    let (_gateway, node, caller) = start_stubborn("");
+    node.ok("node pause");
+    caller.wait().exited(125).saying("paused");
+    assert_eq!(survivors(&node), 0);
+}
+
+#[test]
+fn what_a_finished_job_left_goes_on_writing_through_a_pause_and_a_restart() {
+    let (gateway, mut node) = mesh();
+    let left = "while [ -e left ] && echo out && echo err >&2; do echo >> left; sleep 0.05; done";
+    node.write("left", "");
+    node.allow_script("leave", &format!("({left}) & echo $! > pid"));
+    gateway.run("run desk leave").exited(0).saying("left a process running");
+
+    node.ok("node pause");
+    node.stop();
+    node.start().await_text("Online");
+    let lines = || node.read("left").len();
+    let (before, pid) = (lines(), node.read("pid"));
+    wait_until("further lines", || {
         assert!(is_alive(pid.trim()));
-        kill_process(Pid::from_raw(pid.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
-    }
+        (lines() > before + 2).then_some(())
+    });
 }

@@ -67,7 +67,13 @@ impl Mesh {
         let settled = self.store.revoke_node(node.id, reason, Timestamp::now()).await?;
         tracing::info!("Revoked {} ({})", node.name, node.id.short());
         self.cut_off(node.id, reason.map_or("", Note::as_str));
-        settled.into_iter().for_each(|job| self.feeds.finish(job));
+        for job in settled {
+            // Its driver does this too, but perhaps only after the operator has looked.
+            if let Some(feed) = self.feeds.get(job.asked.id) {
+                let _ = self.store.keep_output(job.asked.id, &feed.record()).await;
+            }
+            self.feeds.finish(job);
+        }
         Ok(node)
     }
 

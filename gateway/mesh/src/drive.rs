@@ -16,7 +16,7 @@ use hexis_protocol::limits::MAX_FRAME;
 use hexis_protocol::message::{JobControl, Reply, Request, Resume, Start};
 use hexis_protocol::output::{Offsets, Stream};
 use hexis_protocol::receipt::Receipt;
-use hexis_protocol::{JobState, Outcome};
+use hexis_protocol::{JobId, JobState, Outcome, Queue};
 use hexis_store::{Job, StoreError};
 use jiff::Timestamp;
 use quinn::SendStream;
@@ -31,6 +31,8 @@ use crate::way::Link;
 
 /// The pause before a broken stream or a failed commit is tried again.
 const RETRY: Duration = Duration::from_millis(250);
+/// How long output waits for a caller before the node is asked whether the program still runs.
+const STALL: Duration = Duration::from_secs(1);
 /// While a node is away, how often the store is asked what other gateways have decided.
 const RECHECK: Duration = Duration::from_secs(5);
 
@@ -42,7 +44,9 @@ impl Mesh {
 
     /// Takes up a job that may have been sent, unless it is being driven already.
     pub(crate) fn resume(self: &Arc<Self>, job: Job) {
-        let slots = Arc::clone(&self.presence.lane(job.asked.node_id).slots);
+        let (lane, queue) =
+            (self.presence.lane(job.asked.node_id), Queue::of(&job.asked.call.capability));
+        let slots = Arc::clone(&lane.slots(queue).free);
         self.drive(job, None, slots.try_acquire_owned().ok());
     }
 
@@ -217,6 +221,7 @@ impl Driver {
 
         let (mesh, id, wants_input) = (&self.mesh, self.job.asked.id, Notify::new());
         let (is_capture, node) = (self.job.asked.call.is_capture(), &self.job.node_name);
+        let stalled = Notify::new();
         let take = async {
             loop {
                 let reply = frame::read(&mut receive, MAX_FRAME).await?;
@@ -231,7 +236,12 @@ impl Driver {
                     }
                     (Reply::Output(piece), None)
                         if is_capture && piece.stream == Stream::Stdout => {}
-                    (Reply::Output(piece), _) => feed.put(&piece).await,
+                    (Reply::Output(piece), _) => {
+                        if tokio::time::timeout(STALL, feed.put(&piece)).await.is_err() {
+                            stalled.notify_one();
+                            feed.put(&piece).await;
+                        }
+                    }
                     (Reply::SendInput(()), _) => wants_input.notify_one(),
                     (Reply::Receipt(receipt), _) => self.receipt = Some(receipt),
                     (Reply::Finished(outcome), _) => return Ok(Some(outcome)),
@@ -270,8 +280,17 @@ impl Driver {
                 }
             }
         };
+        // The job's end is behind its output, where a caller that does not read would keep it.
+        let overtake = async {
+            stalled.notified().await;
+            if await_end(link, id).await.is_ok() {
+                feed.take_the_rest();
+            }
+            std::future::pending().await
+        };
         tokio::select! {
             taken = take => taken,
+            never = overtake => never,
             never = give => never,
         }
     }
@@ -336,6 +355,7 @@ impl Driver {
                 }
                 let job = store.job(id).await?;
                 if job.is_some() {
+                    store.keep_output(id, &record).await?;
                     self.feed.complete(&store.job_record(id).await?);
                 }
                 Ok(job)
@@ -353,6 +373,15 @@ impl Driver {
             }
         }
     }
+}
+
+/// Follows a job on a stream of its own that takes no output, until the node is done with it.
+async fn await_end(link: &Link, job: JobId) -> Result<(), FrameError> {
+    let (mut send, mut receive) = link.open().await?;
+    let offsets = Offsets::from_fn(|_| u64::MAX);
+    frame::write(&mut send, &Request::Resume(Resume { job, offsets, live: false })).await?;
+    while !matches!(frame::read(&mut receive, MAX_FRAME).await?, Some(Reply::Finished(_)) | None) {}
+    Ok(())
 }
 
 /// Whether the child must wait for its output to be taken, and whether it must end.

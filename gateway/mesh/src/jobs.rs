@@ -28,6 +28,9 @@ impl Mesh {
             self.observe(&job);
             return Ok(follower);
         }
+        if let Some(feed) = self.feeds.ended(&job) {
+            return Ok(feed.follow(from));
+        }
         let record = self.store.job_record(job.asked.id).await?;
         Ok(Feed::replay(job, &record).follow(from))
     }

@@ -10,7 +10,7 @@ use hexis_protocol::frame::{self, Frame, FrameError};
 use hexis_protocol::limits::{MAX_CAPABILITIES, MAX_FRAME, MAX_HELD_JOBS};
 use hexis_protocol::message::{GatewayEvent, NodeEvent, Offer};
 use hexis_protocol::quic::{self, Close};
-use hexis_protocol::{Capabilities, JobId, NodeId, text};
+use hexis_protocol::{Capabilities, JobId, NodeId, Queue, text};
 use hexis_store::{Admission, Applicant, StoreError};
 use jiff::Timestamp;
 use quinn::{Connection, RecvStream, SendStream};
@@ -119,7 +119,7 @@ impl<'a> Visit<'a> {
         let _ = send.set_priority(1);
         Box::pin(self.await_pairing(ticket, send)).await?;
         quic::widen(&self.link.connection);
-        self.mesh.wake_queue(self.id);
+        self.mesh.wake_queue(self.id, Queue::Commands);
         tokio::select! {
             end = self.tell(send, forgotten) => end,
             end = self.listen(receive) => end,

@@ -5,9 +5,9 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use hexis_protocol::NodeId;
 use hexis_protocol::limits::MAX_RUNNING_JOBS;
 use hexis_protocol::quic::Close;
+use hexis_protocol::{NodeId, Queue};
 use jiff::Timestamp;
 use tokio::sync::{Semaphore, mpsc, watch};
 use tokio_util::sync::CancellationToken;
@@ -33,13 +33,18 @@ pub(crate) struct Presence {
 /// The way to one paired node, across its links.
 pub(crate) struct Lane {
     pub seat: watch::Sender<Seat>,
-    pub slots: Arc<Semaphore>,
-    /// How often the queue was woken since it was last found empty. A dispatcher runs while this
-    /// is not zero, and a new job must then not overtake the queued ones.
-    pub wakes: AtomicUsize,
+    queues: [Slots; Queue::ALL.len()],
     pub revoked: CancellationToken,
     /// When the pauses that the node's events have earned are over. A new link does not reset it.
     pub paid_until: Mutex<Instant>,
+}
+
+/// The state of one of a node's queues.
+pub(crate) struct Slots {
+    pub free: Arc<Semaphore>,
+    /// How often the queue was woken since it was last found empty. A dispatcher runs while this
+    /// is not zero, and a new job must then not overtake the queued ones.
+    pub wakes: AtomicUsize,
 }
 
 #[derive(Clone)]
@@ -131,8 +136,10 @@ impl Presence {
     pub fn lane(&self, node: NodeId) -> Arc<Lane> {
         let empty = || Lane {
             seat: watch::Sender::new(Seat { links: Vec::new(), since: self.started }),
-            slots: Arc::new(Semaphore::new(MAX_RUNNING_JOBS)),
-            wakes: AtomicUsize::new(0),
+            queues: Queue::ALL.map(|_| Slots {
+                free: Arc::new(Semaphore::new(MAX_RUNNING_JOBS)),
+                wakes: AtomicUsize::new(0),
+            }),
             revoked: CancellationToken::new(),
             paid_until: Mutex::new(Instant::now()),
         };
@@ -161,6 +168,10 @@ impl Presence {
 }
 
 impl Lane {
+    pub fn slots(&self, queue: Queue) -> &Slots {
+        &self.queues[queue as usize]
+    }
+
     /// Waits for a link that is open, and with `serving`, for one that takes new jobs.
     pub async fn open_link(&self, serving: bool) -> Arc<Link> {
         let mut seats = self.seat.subscribe();

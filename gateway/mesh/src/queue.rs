@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use hexis_policy::deadline;
 use hexis_protocol::limits::MAX_RUNNING_JOBS;
-use hexis_protocol::{JobState, NodeId, NodeName, Outcome};
+use hexis_protocol::{JobId, JobState, NodeId, NodeName, Outcome, Queue};
 use hexis_store::{StoreError, Waiting};
 use jiff::Timestamp;
 
@@ -16,21 +16,24 @@ use crate::presence::Lane;
 const RETRY: Duration = Duration::from_secs(1);
 
 impl Mesh {
-    /// Has the node's queued jobs sent, in order, as it and its slots allow.
-    pub(crate) fn wake_queue(self: &Arc<Self>, node: NodeId) {
+    /// Has the jobs in one of a node's queues sent, in order, as it and its slots allow.
+    pub(crate) fn wake_queue(self: &Arc<Self>, node: NodeId, queue: Queue) {
         let lane = self.presence.lane(node);
-        if lane.wakes.fetch_add(1, SeqCst) == 0 {
-            self.spawn(Arc::clone(self).dispatch(node, lane));
+        if lane.slots(queue).wakes.fetch_add(1, SeqCst) == 0 {
+            self.spawn(Arc::clone(self).dispatch(node, queue, lane));
         }
     }
 
-    async fn dispatch(self: Arc<Self>, node: NodeId, lane: Arc<Lane>) {
-        while let Ok(slot) = Arc::clone(&lane.slots).acquire_owned().await {
+    async fn dispatch(self: Arc<Self>, node: NodeId, queue: Queue, lane: Arc<Lane>) {
+        let slots = lane.slots(queue);
+        while let Ok(slot) = Arc::clone(&slots.free).acquire_owned().await {
             let link = lane.open_link(true).await;
-            let wakes = lane.wakes.load(SeqCst);
-            match self.store.claim_job(node, link.journal, Timestamp::now()).await {
+            let wakes = slots.wakes.load(SeqCst);
+            match self.store.claim_job(node, queue, link.journal, Timestamp::now()).await {
                 Ok(Some(job)) => self.launch(job, link, slot),
-                Ok(None) if lane.wakes.compare_exchange(wakes, 0, SeqCst, SeqCst).is_ok() => return,
+                Ok(None) if slots.wakes.compare_exchange(wakes, 0, SeqCst, SeqCst).is_ok() => {
+                    return;
+                }
                 Ok(None) => {}
                 Err(error) => {
                     tracing::error!("Cannot send a queued job: {error}");
@@ -40,14 +43,37 @@ impl Mesh {
         }
     }
 
-    /// Gives up the jobs that have waited long enough, and has the others sent.
+    /// Cancels a job if its callers have all gone while it is still queued. One that was killed
+    /// could not say so, and does not expect its job to start later.
+    pub(crate) fn withdraw_if_abandoned(self: &Arc<Self>, id: JobId) {
+        let (mesh, feed) = (Arc::clone(self), self.feeds.open(id));
+        self.spawn(async move {
+            let _ = feed.standing().wait_for(|standing| standing.callers == 0).await;
+            let reason = "its caller went away while it waited for a slot, and it never ran";
+            let outcome = Outcome::new(JobState::Cancelled, reason);
+            if !feed.is_driven()
+                && let Ok(Some(job)) = mesh.store.withdraw_job(id, &outcome, Timestamp::now()).await
+            {
+                mesh.feeds.finish(job);
+            }
+        });
+    }
+
+    /// Gives up the jobs that have waited long enough, and has the others sent or says why not.
     pub(crate) async fn expire(self: &Arc<Self>, queued: &[Waiting]) -> Result<(), StoreError> {
         let now = Timestamp::now();
         for job in queued {
-            let seat = self.presence.lane(job.node_id).seat.borrow().clone();
+            let lane = self.presence.lane(job.node_id);
+            let seat = lane.seat.borrow().clone();
             let away_since = (!seat.is_serving()).then(|| self.presence.away_since(&seat));
             if !deadline::has_expired(job.expires_at, job.waits_for_node, away_since, now) {
-                self.wake_queue(job.node_id);
+                let is_full = lane.slots(job.queue).free.available_permits() == 0;
+                if let Some(feed) = self.feeds.get(job.id).filter(|feed| !feed.is_driven()) {
+                    feed.set_notice(
+                        (is_full && seat.is_serving()).then(|| no_slot(&job.node_name)),
+                    );
+                }
+                self.wake_queue(job.node_id, job.queue);
                 continue;
             }
             let why = if seat.is_serving() { "had no free slot" } else { "was offline or paused" };

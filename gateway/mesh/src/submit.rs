@@ -7,7 +7,7 @@ use std::time::Duration;
 use hexis_policy::deadline::MAX_EXPIRY;
 use hexis_protocol::limits::{MAX_TIMEOUT, MAX_WORD};
 use hexis_protocol::output::Offsets;
-use hexis_protocol::{Call, IdempotencyKey, JobId, JobState};
+use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, Queue};
 use hexis_store::{Job, NewJob, Node, StoreError};
 use jiff::Timestamp;
 
@@ -142,16 +142,23 @@ impl Mesh {
 
         // With the node ready, one commit makes the job and marks it as sent.
         let lane = self.presence.lane(node.id);
-        let seat = lane.seat.borrow().clone();
+        let (seat, queue) = (lane.seat.borrow().clone(), Queue::of(&order.call.capability));
+        let slots = lane.slots(queue);
         let ready =
-            (seat.open_link().filter(|_| seat.is_serving() && lane.wakes.load(SeqCst) == 0))
-                .and_then(|link| Some((link, Arc::clone(&lane.slots).try_acquire_owned().ok()?)));
+            (seat.open_link().filter(|_| seat.is_serving() && slots.wakes.load(SeqCst) == 0))
+                .and_then(|link| Some((link, Arc::clone(&slots.free).try_acquire_owned().ok()?)));
         let follower = attach.then(|| self.feeds.open(order.id).follow(Offsets::default()));
         let journal = ready.as_ref().map(|(link, _)| link.journal);
         let Some(job) = self.store.insert_job(&asked, journal).await? else { return Ok(None) };
         match ready {
             Some((link, slot)) => self.launch(job.clone(), link, slot),
-            None => self.wake_queue(node.id),
+            None => {
+                // A key or a wish to queue says that the caller means to come back.
+                if attach && !order.queue && order.idempotency_key.is_none() {
+                    self.withdraw_if_abandoned(order.id);
+                }
+                self.wake_queue(node.id, queue);
+            }
         }
         Ok(Some((job, follower)))
     }

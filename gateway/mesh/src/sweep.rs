@@ -33,6 +33,7 @@ impl Mesh {
         let (mut failing, mut absences) = (false, Absences::new());
         for round in 1.. {
             tokio::time::sleep(SWEEP).await;
+            self.feeds.tidy();
             let swept = tokio::time::timeout(PATIENCE, self.sweep_once(round, &mut absences)).await;
             let swept = swept.unwrap_or_else(|late| Err(std::io::Error::from(late).into()));
             if let (Err(error), false) = (&swept, failing) {

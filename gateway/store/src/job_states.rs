@@ -3,7 +3,7 @@
 
 use hexis_protocol::output::{Excerpt, Record};
 use hexis_protocol::receipt::Receipt;
-use hexis_protocol::{IdempotencyKey, JobId, JobState, NodeId, Outcome};
+use hexis_protocol::{IdempotencyKey, JobId, JobState, NodeId, Outcome, Queue};
 use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, query, query_as};
 
@@ -38,24 +38,32 @@ impl Store {
         self.insert(job, JobState::Refused, None, Some(reason)).await
     }
 
-    /// Commits the oldest job that this gateway has queued for the node as running, after which it may be sent.
+    /// Commits the oldest job that this gateway has in one of the node's queues as running, after
+    /// which it may be sent.
     pub async fn claim_job(
         &self,
         node: NodeId,
+        queue: Queue,
         journal: u64,
         now: Timestamp,
     ) -> Result<Option<Job>, StoreError> {
-        let oldest = "SELECT seq FROM jobs WHERE node_id = $1 AND state = 'queued' AND expires_at > $2 \
-                      AND gateway = $3 ORDER BY seq LIMIT 1";
+        let (is, listed) = match queue {
+            Queue::Commands => ("NOT IN", Queue::ALL.map(Queue::capabilities).concat()),
+            other => ("IN", other.capabilities().to_vec()),
+        };
+        let oldest = format!(
+            "SELECT seq FROM jobs WHERE node_id = $1 AND state = 'queued' AND expires_at > $2 \
+             AND gateway = $3 AND capability {is} ('{}') ORDER BY seq LIMIT 1",
+            listed.join("', '")
+        );
         let claim = with_job!(
             "UPDATE jobs SET state = 'running', journal = $2, sent_at = $3 \
              WHERE seq = $1 AND state = 'queued' RETURNING",
             ""
         );
         loop {
-            let found =
-                sqlx::query_scalar(oldest).bind(node.to_string()).bind(now.as_millisecond());
-            let found = found.bind(self.gateway.0);
+            let found = sqlx::query_scalar(AssertSqlSafe(oldest.clone())).bind(node.to_string());
+            let found = found.bind(now.as_millisecond()).bind(self.gateway.0);
             let Some(seq): Option<i64> = patiently(found.fetch_optional(&self.reader)).await?
             else {
                 return Ok(None);
@@ -133,6 +141,20 @@ impl Store {
         };
         let receipt = receipt.filter(|receipt| receipt.is_genuine()).cloned();
         self.commit(update, Some(Ending { receipt, at: now })).await
+    }
+
+    /// Stores the output that had come of a job when it was given up as `unknown`, unless more is
+    /// stored already.
+    pub async fn keep_output(&self, id: JobId, record: &Record) -> Result<(), StoreError> {
+        let sql = "UPDATE jobs SET stdout_head = $2, stdout_tail = $3, stdout_total = $4, \
+                   stderr_head = $5, stderr_tail = $6, stderr_total = $7 \
+                   WHERE id = $1 AND state = 'unknown' AND stdout_total <= $4 AND stderr_total <= $7 \
+                   AND (stdout_total < $4 OR stderr_total < $7)";
+        let mut update = query(sql).bind(id.to_string());
+        for Excerpt { head, tail, total } in [&record.stdout, &record.stderr] {
+            update = update.bind(head.clone()).bind(tail.clone()).bind(total.cast_signed());
+        }
+        Ok(patiently(update.execute(&self.writer)).await.map(drop)?)
     }
 
     /// Deletes the jobs that ended before `cutoff`, and counts them. Their audit entries stay.

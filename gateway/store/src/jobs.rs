@@ -5,7 +5,7 @@ use std::time::Duration;
 use hexis_audit::{Event, JobEnd};
 use hexis_protocol::output::{Excerpt, Record};
 use hexis_protocol::receipt::Receipt;
-use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, NodeId, NodeName};
+use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, NodeId, NodeName, Queue};
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, FromRow, Row, query, query_as};
@@ -69,10 +69,12 @@ pub struct Job {
 }
 
 /// What decides whether a queued job has expired.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Waiting {
     pub id: JobId,
     pub node_id: NodeId,
+    pub node_name: NodeName,
+    pub queue: Queue,
     pub waits_for_node: bool,
     pub expires_at: Timestamp,
 }
@@ -226,14 +228,17 @@ impl Store {
 
     /// This gateway's.
     pub async fn queued_jobs(&self) -> Result<Vec<Waiting>, StoreError> {
-        let sql = "SELECT id, node_id, waits_for_node, expires_at FROM jobs \
-                   WHERE state = 'queued' AND gateway = $1";
+        let sql = "SELECT id, node_id, capability, waits_for_node, expires_at, \
+                   (SELECT name FROM nodes WHERE nodes.id = jobs.node_id) AS node_name \
+                   FROM jobs WHERE state = 'queued' AND gateway = $1";
         let waiting = |row: AnyRow| {
             let (waits_for_node, expires_at) =
                 (row.flag("waits_for_node")?, row.time("expires_at")?);
             Ok(Waiting {
                 id: row.parsed("id")?,
                 node_id: row.parsed("node_id")?,
+                node_name: row.parsed("node_name")?,
+                queue: Queue::of(&row.parsed("capability")?),
                 waits_for_node,
                 expires_at,
             })

@@ -154,6 +154,14 @@ impl Machine {
         Process::spawn(shell).wait().exited(0).text()
     }
 
+    /// Starts a shell script in which `hexis` is the executable under test.
+    pub fn spawn_script(&self, script: &str) -> Process {
+        let folder = PathBuf::from(Self::hexis()).with_file_name("");
+        let mut shell = self.program("bash");
+        shell.args(["-c", &format!("PATH={}:$PATH\n{script}", quote(folder.to_str().unwrap()))]);
+        Process::spawn(shell)
+    }
+
     /// A program that knows nothing of the account that runs the tests.
     pub fn program(&self, program: &str) -> Command {
         let home = self.folder.path();

@@ -14,11 +14,11 @@ use unicode_width::UnicodeWidthStr;
 
 use super::invoke::JobOptions;
 use super::labelled::Labelled;
-use crate::Result;
 use crate::attach::{self, HEXIS_FAILED, Sinks};
 use crate::client::Client;
 use crate::home::Home;
 use crate::table::list;
+use crate::{Result, signals};
 
 const POLL: Duration = Duration::from_millis(20);
 /// The summary names this many nodes for each way of failing.
@@ -60,12 +60,13 @@ impl Fleet {
     pub fn run(&self, home: &Home, call: &Call, options: &JobOptions) -> Result<ExitCode> {
         call.check_limits()?;
         let client = Client::connect(&home.instance)?;
+        options.refuse_input()?;
         let tasks = self.tasks(client.all("/nodes")?, call, options)?;
         // Nodes that are away come last, since with --queue each keeps its place while it waits.
         let mut order: Vec<_> = tasks.iter().collect();
         order.sort_by_key(|task| !task.node.online || task.node.paused);
 
-        let (next, stop) = (AtomicUsize::new(0), attach::interrupts()?);
+        let (next, stop) = (AtomicUsize::new(0), signals::stop_flag()?);
         let work = || {
             let mut client = client.clone();
             while let Some(task) =
@@ -85,6 +86,9 @@ impl Fleet {
         });
         if self.json {
             print_json(&Client::connect(&home.instance).unwrap_or(client), &tasks)?;
+        }
+        if stop.load(SeqCst) && signals::is_stdout_closed() {
+            return Ok(HEXIS_FAILED.into());
         }
         let succeeded = summarise(&tasks, options.detach);
         Ok(if stop.load(SeqCst) { HEXIS_FAILED } else { u8::from(!succeeded) }.into())
@@ -141,7 +145,8 @@ impl Fleet {
             }
             (None, Some(error.to_string()))
         });
-        if let (Some(fault), false) = (&task.result.get_or_init(|| result).1, self.json) {
+        let is_quiet = self.json || (stop.load(SeqCst) && signals::is_stdout_closed());
+        if let (Some(fault), false) = (&task.result.get_or_init(|| result).1, is_quiet) {
             tell!("{} ! {}", task.label, text::escape(fault));
         }
     }

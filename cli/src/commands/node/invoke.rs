@@ -12,6 +12,7 @@ use super::recording::{self, Recording};
 use super::status::describe_alias;
 use crate::client::Client;
 use crate::home::Home;
+use crate::stdin::Stdin;
 use crate::terminal::{Person, Yes};
 use crate::{Result, attach, values};
 
@@ -75,6 +76,8 @@ pub struct JobOptions {
     /// How long it may wait to start [default: 1h]
     #[arg(long, value_name = "TIME", value_parser = values::seconds)]
     expires: Option<f64>,
+    #[command(flatten)]
+    stdin: Stdin,
 }
 
 impl JobOptions {
@@ -82,6 +85,16 @@ impl JobOptions {
         let name = word.strip_prefix("--").and_then(|flag| flag.split('=').next());
         let flags = <Self as clap::Args>::augment_args(clap::Command::new(""));
         name.is_some() && flags.get_arguments().any(|flag| flag.get_long() == name)
+    }
+
+    /// A program that expects its input would take an empty one for it, and might empty a file.
+    pub fn refuse_input(&self) -> Result {
+        match self.stdin.has_input() {
+            true => Err("input is waiting on stdin, and a job takes none, so nothing was run. To \
+                         ignore it, add -n before the alias."
+                .into()),
+            false => Ok(()),
+        }
     }
 
     pub fn job(&self, node: String, Call { capability, command, args }: Call) -> NewJob {
@@ -179,6 +192,7 @@ pub fn invoke(
 ) -> Result<ExitCode> {
     call.check_limits()?;
     let mut client = Client::connect(&home.instance)?;
+    options.refuse_input()?;
     let mut asked = options.job(node, call.clone());
     if let Some(person) = person {
         // What runs is bound to the very node and rule that were shown.

@@ -90,6 +90,7 @@ impl Run {
 fn as_json(home: &Home, node: String, call: Call, options: &JobOptions) -> Result<ExitCode> {
     call.check_limits()?;
     let (mut client, asked) = (Client::connect(&home.instance)?, options.job(node, call));
+    options.refuse_input()?;
     let (id, code) = if options.detach {
         let job = client.persist(|client| client.post::<Job>("/jobs", &asked));
         (job.map_err(|error| attach::unconfirmed(error, asked.id))?.id, ExitCode::SUCCESS)

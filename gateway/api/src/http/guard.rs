@@ -20,6 +20,8 @@ use super::{Api, ApiError, Shared};
 #[derive(Clone)]
 pub(super) struct Bearer {
     pub name: String,
+    /// Whether it is an operator on another machine.
+    pub is_remote: bool,
     scopes: Scopes,
 }
 
@@ -101,15 +103,25 @@ async fn bearer(
         let operator = api.mesh.store().operator(afar.operator).await?;
         let operator =
             operator.filter(|operator| !operator.revoked && secret.digest() == afar.token);
-        return Ok(
-            operator.map(|it| Bearer { name: it.actor(), scopes: Scopes::from([Scope::Admin]) })
-        );
+        return Ok(operator.map(|it| Bearer {
+            name: it.actor(),
+            is_remote: true,
+            scopes: Scopes::from([Scope::Admin]),
+        }));
     }
     if secret.digest() == *api.cli_token.read().await {
-        return Ok(Some(Bearer { name: CLI.to_owned(), scopes: Scopes::from([Scope::Admin]) }));
+        return Ok(Some(Bearer {
+            name: CLI.to_owned(),
+            is_remote: false,
+            scopes: Scopes::from([Scope::Admin]),
+        }));
     }
     let token = api.mesh.store().token_for(&secret).await?;
-    Ok(token.map(|token| Bearer { name: token.name.to_string(), scopes: token.scopes }))
+    Ok(token.map(|token| Bearer {
+        name: token.name.to_string(),
+        is_remote: false,
+        scopes: token.scopes,
+    }))
 }
 
 fn forbidden(message: &str) -> ApiError {

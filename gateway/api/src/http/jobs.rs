@@ -3,11 +3,11 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
-use axum::Json;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use futures_util::stream::{self, StreamExt, TryStreamExt};
 use hexis_files::FileError;
 use hexis_mesh::{Event, Follower, Order, TimeLimit};
@@ -21,6 +21,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::io::{ReaderStream, StreamReader};
 
+use super::guard::Bearer;
 use super::{Answer, ApiError, Shared, duration, page, seconds};
 use crate::model::stream::{CONTENT_TYPE, StreamEvent};
 use crate::model::{CountQuery, Job, JobCount, JobDetail, JobQuery, NewJob, Page, Preview};
@@ -60,20 +61,22 @@ pub(super) async fn submit(State(api): Shared, Json(asked): Json<NewJob>) -> Ans
 
 pub(super) async fn submit_and_follow(
     State(api): Shared,
+    Extension(bearer): Extension<Bearer>,
     Json(asked): Json<NewJob>,
 ) -> Result<Response, ApiError> {
     let (job, follower) = api.mesh.submit_and_follow(&order(asked)?).await?;
-    Ok(events(job, follower))
+    Ok(events(job, follower, &bearer))
 }
 
 pub(super) async fn follow(
     State(api): Shared,
+    Extension(bearer): Extension<Bearer>,
     Path(job): Path<String>,
     Query(Position { stdout, stderr }): Query<Position>,
 ) -> Result<Response, ApiError> {
     let job = api.mesh.store().find_job(&job).await?;
     let follower = api.mesh.follow(&job, Offsets { stdout, stderr }).await?;
-    Ok(events(job, follower))
+    Ok(events(job, follower, &bearer))
 }
 
 pub(super) async fn list(State(api): Shared, Query(query): Query<JobQuery>) -> Answer<Page<Job>> {
@@ -157,7 +160,10 @@ fn order(asked: NewJob) -> Result<Order, ApiError> {
 }
 
 /// The next event is taken only when the connection has room, which is what slows the program.
-fn events(job: store::Job, follower: Follower) -> Response {
+fn events(job: store::Job, mut follower: Follower, caller: &Bearer) -> Response {
+    if caller.is_remote {
+        follower.set_remote();
+    }
     let rest = stream::unfold(Some(follower), async |follower| {
         let mut follower = follower?;
         Some(match follower.next().await {

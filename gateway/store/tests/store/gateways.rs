@@ -28,10 +28,25 @@ async fn only_a_jobs_own_gateway_claims_it_until_another_succeeds_it() {
     let first = Engine::Postgres.store().await;
     let (second, node) = (first.site.open().await, pair(&first, &applicant("desk")).await);
     let id = queued_job(&first, node).await;
-    assert_eq!(second.claim_job(node, JOURNAL, at(2)).await.unwrap(), None);
+    assert_eq!(
+        second.claim_job(node, hexis_protocol::Queue::Commands, JOURNAL, at(2)).await.unwrap(),
+        None
+    );
     assert_eq!(second.busy_gateways().await.unwrap(), [first.gateway()]);
 
     second.succeed(first.gateway(), at(2)).await.unwrap();
-    assert_eq!(first.claim_job(node, JOURNAL, at(2)).await.unwrap(), None);
-    assert_eq!(second.claim_job(node, JOURNAL, at(2)).await.unwrap().unwrap().asked.id, id);
+    assert_eq!(
+        first.claim_job(node, hexis_protocol::Queue::Commands, JOURNAL, at(2)).await.unwrap(),
+        None
+    );
+    assert_eq!(
+        second
+            .claim_job(node, hexis_protocol::Queue::Commands, JOURNAL, at(2))
+            .await
+            .unwrap()
+            .unwrap()
+            .asked
+            .id,
+        id
+    );
 }

@@ -14,6 +14,9 @@ use tokio::time::Instant;
 
 /// How far the child may run ahead of the link while a caller is attached.
 const LEAD: u64 = 256 * 1024;
+/// The further lead of a program that has exited. It is more than a pipe holds, so that the job ends
+/// and frees its slot without waiting for its caller.
+const LAST_LEAD: u64 = 128 * 1024;
 /// Output kept for a resume. It covers the lead, QUIC's window, and what a killed gateway had not
 /// yet handed to its caller.
 const RETAINED: usize = 2 * STREAM_WINDOW;
@@ -32,6 +35,8 @@ struct Progress {
     spool: Spool,
     sums: PerStream<Summer>,
     ending: Option<Ending>,
+    /// Whether the job waits for a free slot.
+    waiting: bool,
     /// Several gateways may follow one job.
     readers: HashMap<u64, Reader>,
     deliveries: u64,
@@ -44,6 +49,18 @@ struct Reader {
     /// Whether a caller wants every byte.
     live: bool,
     sent: Offsets,
+    told_waiting: bool,
+}
+
+impl Reader {
+    fn new(live: bool, sent: Offsets) -> Self {
+        Self { live, sent, told_waiting: false }
+    }
+
+    /// One that begins past all output only waits for the job's end, and stands for no caller.
+    fn takes_output(&self) -> bool {
+        self.sent != Offsets::from_fn(|_| u64::MAX)
+    }
 }
 
 #[derive(Default)]
@@ -60,7 +77,7 @@ pub(crate) struct Delivery {
 
 impl Job {
     pub fn new(live: bool) -> Arc<Self> {
-        let expected = (Reader { live, sent: Offsets::default() }, Instant::now() + HOLD);
+        let expected = (Reader::new(live, Offsets::default()), Instant::now() + HOLD);
         Self::with(Spool::new(RETAINED), None, Some(expected))
     }
 
@@ -70,18 +87,28 @@ impl Job {
 
     fn with(spool: Spool, ending: Option<Ending>, lost: Option<(Reader, Instant)>) -> Arc<Self> {
         let (sums, readers) = Default::default();
-        let progress = Progress { spool, sums, ending, readers, deliveries: 0, lost };
+        let progress =
+            Progress { spool, sums, ending, waiting: false, readers, deliveries: 0, lost };
         Arc::new(Self { progress: watch::Sender::new(progress), orders: watch::Sender::default() })
     }
 
     /// Waits until every caller can take more of `stream`.
     pub async fn room(&self, stream: Stream) {
+        self.await_lead(stream, LEAD).await;
+    }
+
+    /// Like [`Self::room`], once the program has exited.
+    pub async fn room_for_the_rest(&self, stream: Stream) {
+        self.await_lead(stream, LEAD + LAST_LEAD).await;
+    }
+
+    async fn await_lead(&self, stream: Stream, lead: u64) {
         let mut changes = self.progress.subscribe();
         loop {
             let hold = {
                 let progress = changes.borrow_and_update();
                 let end = progress.spool.ends()[stream];
-                let lags = |it: &Reader| it.live && end.saturating_sub(it.sent[stream]) >= LEAD;
+                let lags = |it: &Reader| it.live && end.saturating_sub(it.sent[stream]) >= lead;
                 match progress.lost {
                     Some((lost, until)) if lags(&lost) => Some(until),
                     _ if progress.readers.values().any(lags) => None,
@@ -123,6 +150,10 @@ impl Job {
         self.progress.send_modify(|Progress { spool, .. }| *spool = (&spool.record()).into());
     }
 
+    pub fn set_waiting(&self, waiting: bool) {
+        self.progress.send_if_modified(|it| std::mem::replace(&mut it.waiting, waiting) != waiting);
+    }
+
     pub fn finish(&self, ending: Ending) {
         self.progress.send_modify(|progress| progress.ending = Some(ending));
     }
@@ -157,11 +188,12 @@ impl Job {
 
     /// Begins to deliver from `sent`.
     pub fn deliver(self: &Arc<Self>, sent: Offsets, live: bool) -> Delivery {
-        let mut number = 0;
+        let (mut number, reader) = (0, Reader::new(live, sent));
         self.progress.send_modify(|progress| {
             number = progress.deliveries;
-            (progress.deliveries, progress.lost) = (number + 1, None);
-            progress.readers.insert(number, Reader { live, sent });
+            progress.deliveries += 1;
+            progress.lost.take_if(|_| reader.takes_output());
+            progress.readers.insert(number, reader);
         });
         Delivery { job: Arc::clone(self), number }
     }
@@ -175,7 +207,12 @@ impl Delivery {
         loop {
             let found = {
                 let progress = changes.borrow_and_update();
-                let Reader { live, mut sent } = progress.readers[&self.number];
+                let Reader { live, mut sent, told_waiting } = progress.readers[&self.number];
+                if told_waiting != progress.waiting {
+                    drop(progress);
+                    self.change(|reader| reader.told_waiting = !told_waiting);
+                    return Ok(Reply::Waiting(!told_waiting));
+                }
                 let everything = live || progress.ending.is_some();
                 let limit = if everything { u64::MAX } else { RECORD_EDGE as u64 };
                 match (progress.spool.next_before(&mut sent, limit), &progress.ending) {
@@ -205,9 +242,10 @@ impl Delivery {
 impl Drop for Delivery {
     fn drop(&mut self) {
         self.job.progress.send_modify(|progress| {
-            let last =
-                progress.readers.remove(&self.number).filter(|_| progress.readers.is_empty());
-            progress.lost = last.map(|reader| (reader, Instant::now() + HOLD));
+            if let Some(gone) = progress.readers.remove(&self.number).filter(Reader::takes_output) {
+                let was_last = !progress.readers.values().any(Reader::takes_output);
+                progress.lost = was_last.then(|| (gone, Instant::now() + HOLD));
+            }
         });
     }
 }

@@ -6,8 +6,8 @@ mod job;
 mod notary;
 mod pipe;
 mod process;
-mod session;
 mod supervise;
+mod tree;
 
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
@@ -19,13 +19,13 @@ use hexis_protocol::limits::{MAX_HELD_JOBS, MAX_RUNNING_JOBS};
 use hexis_protocol::message::Start;
 use hexis_protocol::output::{Record, Stream};
 use hexis_protocol::receipt::Statement;
-use hexis_protocol::{JobId, JobState, Outcome, text};
+use hexis_protocol::{JobId, JobState, Outcome, Queue, text};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::spawn_blocking;
 
 pub(crate) use self::job::{Ending, Job};
 pub(crate) use self::notary::Notary;
-pub(crate) use self::session::Leader;
+pub(crate) use self::tree::Leader;
 use crate::LivePolicy;
 use crate::capability::Work;
 use crate::journal::{Entry, Journal, Page, Recovered};
@@ -54,7 +54,7 @@ pub(crate) struct Runner {
     policy: Arc<LivePolicy>,
     forgotten: Mutex<VecDeque<JobId>>,
     jobs: watch::Sender<HashMap<JobId, Arc<Job>>>,
-    slots: Semaphore,
+    slots: [Semaphore; Queue::ALL.len()],
     inputs: Arc<Semaphore>,
     pub servers: hexis_mcp::Pool,
 }
@@ -73,7 +73,7 @@ impl Runner {
             tracing::warn!(
                 "Job {id} was under way when the last daemon died. Ending what is left."
             );
-            session::end_orphans(id, recovered.leader).await;
+            tree::end_orphans(id, recovered.leader).await;
             let reason = "the node's daemon died while the job was under way, so it may have run \
                           in part or in whole. It was not run again.";
             let outcome = Outcome::new(JobState::Unknown, reason);
@@ -91,7 +91,7 @@ impl Runner {
             notary,
             policy,
             forgotten: Mutex::default(),
-            slots: Semaphore::new(MAX_RUNNING_JOBS),
+            slots: Queue::ALL.map(|_| Semaphore::new(MAX_RUNNING_JOBS)),
             inputs: Arc::new(Semaphore::new(MAX_INPUTS)),
             servers: hexis_mcp::Pool::default(),
         })
@@ -188,11 +188,14 @@ impl Runner {
         let give_up = |state, reason: &str| {
             job.finish(self.unstarted(&start, Outcome::new(state, reason)));
         };
+        let slots = &self.slots[Queue::of(&start.call.capability) as usize];
+        job.set_waiting(slots.available_permits() == 0);
         let slot = tokio::select! {
             biased;
             reason = job.stopped() => return give_up(JobState::Cancelled, reason),
-            slot = self.slots.acquire() => slot,
+            slot = slots.acquire() => slot,
         };
+        job.set_waiting(false);
         let (work, begun, page) = match self.admit(&start).await {
             Ok(admitted) => admitted,
             Err(reason) => {

@@ -8,7 +8,7 @@ use hexis_protocol::output::Stream;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::Instant;
 
-use super::Job;
+use super::{Job, process};
 
 /// How long a pipe is read after the program has exited, for what its own children still write.
 /// Time spent waiting for a slow caller does not count.
@@ -21,7 +21,7 @@ pub(super) struct Pipe<R> {
     buffer: Vec<u8>,
 }
 
-impl<R: AsyncRead + AsFd + Unpin + Send + 'static> Pipe<R> {
+impl<R: AsyncRead + AsFd + Unpin> Pipe<R> {
     pub fn new(reader: Option<R>, stream: Stream) -> Self {
         Self { reader, stream, buffer: Vec::with_capacity(OUTPUT_CHUNK) }
     }
@@ -41,7 +41,7 @@ impl<R: AsyncRead + AsFd + Unpin + Send + 'static> Pipe<R> {
     pub async fn linger(&mut self, job: &Job) {
         let mut left = LINGER;
         while self.reader.is_some() && !left.is_zero() {
-            job.room(self.stream).await;
+            job.room_for_the_rest(self.stream).await;
             let began = Instant::now();
             let _ = tokio::time::timeout(left, self.read(job)).await;
             left = left.saturating_sub(began.elapsed());
@@ -55,11 +55,12 @@ impl<R: AsyncRead + AsFd + Unpin + Send + 'static> Pipe<R> {
         while self.reader.is_some() && job.written(self.stream) < end {
             self.read(job).await;
         }
-        let Some(mut reader) = self.reader else { return false };
+        let Some(reader) = self.reader else { return false };
         // The pipe does not block, so this is either its end or a sign of a writer.
         let held = rustix::io::read(&reader, &mut [0]) != Ok(0);
-        // A program that the job left running on purpose would die of a closed pipe.
-        tokio::spawn(async move { tokio::io::copy(&mut reader, &mut tokio::io::sink()).await });
+        if held && let Err(error) = reader.as_fd().try_clone_to_owned().and_then(process::drain) {
+            tracing::warn!("What a job left running may die at its next write: cat: {error}");
+        }
         held
     }
 

@@ -10,7 +10,7 @@ use hexis_protocol::{JobId, JobState, Outcome, text};
 use tokio::time::{Instant, sleep_until};
 
 use super::pipe::Pipe;
-use super::{Job, Leader, environment, process, session};
+use super::{Job, Leader, environment, process, tree};
 use crate::capability::Work;
 use crate::journal::{Entry, Page};
 
@@ -71,7 +71,7 @@ pub(super) async fn run(
     } else if let Some(pid) = pid {
         // Relaying goes on, so that a program can write as it cleans up.
         tokio::select! {
-            () = session::end(pid) => {}
+            () = tree::end(id, pid) => {}
             _ = async { tokio::join!(stdout.relay(job, u64::MAX), stderr.relay(job, u64::MAX)) } => {}
         }
         let _ = child.try_wait();

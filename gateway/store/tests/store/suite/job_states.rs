@@ -28,7 +28,7 @@ async fn withdraw(store: &Store, id: JobId) -> Option<Job> {
 }
 
 async fn claim(store: &Store, node: NodeId) -> Option<Job> {
-    store.claim_job(node, JOURNAL, at(5)).await.unwrap()
+    store.claim_job(node, hexis_protocol::Queue::Commands, JOURNAL, at(5)).await.unwrap()
 }
 
 #[tokio::test]

@@ -1,25 +1,38 @@
 //! A job's output on its way from the node to the callers that follow it.
 
-use std::collections::HashMap;
+mod follower;
+
+use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use hexis_policy::deadline::GRACE;
 use hexis_protocol::JobId;
-use hexis_protocol::limits::{OUTPUT_CHUNK, RECORD_EDGE};
+use hexis_protocol::limits::{IDLE_TIMEOUT, OUTPUT_CHUNK, RECORD_EDGE, STREAM_WINDOW};
 use hexis_protocol::message::Output;
-use hexis_protocol::output::{Offsets, Record, Spool};
+use hexis_protocol::output::{Offsets, Record, Spool, Stream};
 use hexis_store::Job;
 use tokio::sync::watch;
 
+pub use self::follower::{Event, Follower};
 use crate::presence::lock;
 
 /// How far the node may run ahead of the slowest caller. One more piece still fits in the spool.
 const LEAD: u64 = (RECORD_EDGE - OUTPUT_CHUNK) as u64;
+/// More than can be on its way over one QUIC stream, with the buffers at both ends.
+const IN_FLIGHT: usize = 2 * STREAM_WINDOW;
+/// How many feeds are kept after their jobs have ended.
+const MAX_ENDED: usize = 16;
 
-/// The feeds of unsettled jobs, each for as long as something drives or follows it.
 #[derive(Default)]
-pub(crate) struct Feeds(Mutex<HashMap<JobId, Weak<Feed>>>);
+pub(crate) struct Feeds {
+    /// Those of unsettled jobs, each for as long as something drives or follows it.
+    open: Mutex<HashMap<JobId, Weak<Feed>>>,
+    /// Those with more than the record keeps, which a remote caller may have to fetch again. Each
+    /// has the last time that it was in use.
+    ended: Mutex<VecDeque<(Arc<Feed>, Instant)>>,
+}
 
 pub(crate) struct Feed {
     id: JobId,
@@ -35,6 +48,10 @@ struct Flow {
     spool: Spool,
     cursors: HashMap<u64, Offsets>,
     notice: Option<String>,
+    /// Whether the program has ended, so that its last output waits for no caller.
+    is_complete: bool,
+    /// The number of the latest caller on another machine.
+    latest_remote: Option<u64>,
 }
 
 #[derive(Default)]
@@ -44,26 +61,9 @@ pub(crate) struct Standing {
     pub settled: Option<Job>,
 }
 
-/// An attached caller. While it is behind, the job's program waits.
-pub struct Follower {
-    feed: Arc<Feed>,
-    number: u64,
-    cursor: Offsets,
-    noticed: Option<String>,
-}
-
-#[derive(Debug)]
-pub enum Event {
-    Output(Output),
-    /// Why nothing is happening, for a person.
-    Notice(String),
-    /// The last event.
-    Settled(Box<Job>),
-}
-
 impl Feeds {
     pub fn open(self: &Arc<Self>, id: JobId) -> Arc<Feed> {
-        let mut feeds = lock(&self.0);
+        let mut feeds = lock(&self.open);
         feeds.get(&id).and_then(Weak::upgrade).unwrap_or_else(|| {
             let feed = Feed::new(id, Arc::downgrade(self), Spool::new(RECORD_EDGE), None);
             feeds.insert(id, Arc::downgrade(&feed));
@@ -72,13 +72,13 @@ impl Feeds {
     }
 
     pub fn get(&self, id: JobId) -> Option<Arc<Feed>> {
-        lock(&self.0).get(&id).and_then(Weak::upgrade)
+        lock(&self.open).get(&id).and_then(Weak::upgrade)
     }
 
     /// The jobs that something here waits for, and nothing here drives.
     pub fn undriven(&self) -> Vec<JobId> {
         // Not under the lock, which a feed's drop takes.
-        let feeds: Vec<_> = lock(&self.0).values().cloned().collect();
+        let feeds: Vec<_> = lock(&self.open).values().cloned().collect();
         feeds
             .iter()
             .filter_map(Weak::upgrade)
@@ -89,10 +89,31 @@ impl Feeds {
 
     /// Tells whoever drives or follows a job that it has been settled.
     pub fn finish(&self, job: Job) {
-        let feed = lock(&self.0).remove(&job.asked.id).and_then(|feed| feed.upgrade());
-        if let Some(feed) = feed {
-            feed.standing.send_modify(|standing| standing.settled = Some(job));
+        let feed = lock(&self.open).remove(&job.asked.id);
+        let Some(feed) = feed.and_then(|feed| feed.upgrade()) else { return };
+        let (ends, is_remote) = (feed.ends(), feed.flow.borrow().latest_remote.is_some());
+        feed.standing.send_modify(|standing| standing.settled = Some(job));
+        if is_remote && Stream::BOTH.iter().any(|it| ends[*it] > 2 * RECORD_EDGE as u64) {
+            let mut ended = lock(&self.ended);
+            ended.truncate(MAX_ENDED - 1);
+            ended.push_front((feed, Instant::now()));
         }
+    }
+
+    /// The feed that saw `job` to the end that it has now, if that is still kept.
+    pub fn ended(&self, job: &Job) -> Option<Arc<Feed>> {
+        let is_it = |feed: &&Arc<Feed>| feed.standing.borrow().settled.as_ref() == Some(job);
+        lock(&self.ended).iter().map(|(feed, _)| feed).find(is_it).cloned()
+    }
+
+    /// Drops the ended feeds whose callers have had their time to notice a dead link and return.
+    pub fn tidy(&self) {
+        lock(&self.ended).retain_mut(|(feed, used)| {
+            if Arc::strong_count(feed) > 1 {
+                *used = Instant::now();
+            }
+            used.elapsed() < IDLE_TIMEOUT + GRACE
+        });
     }
 }
 
@@ -108,7 +129,13 @@ impl Feed {
             feeds,
             driven: AtomicBool::new(false),
             followers: AtomicU64::new(0),
-            flow: watch::Sender::new(Flow { spool, cursors: HashMap::new(), notice: None }),
+            flow: watch::Sender::new(Flow {
+                spool,
+                cursors: HashMap::new(),
+                notice: None,
+                is_complete: false,
+                latest_remote: None,
+            }),
             standing: watch::Sender::new(Standing { settled, ..Standing::default() }),
         })
     }
@@ -127,13 +154,6 @@ impl Feed {
         self.flow.send_modify(|flow| flow.spool.put_record(record));
     }
 
-    pub fn follow(self: &Arc<Self>, cursor: Offsets) -> Follower {
-        let number = self.followers.fetch_add(1, Ordering::Relaxed);
-        self.flow.send_modify(|flow| flow.cursors.extend([(number, cursor)]));
-        self.standing.send_modify(|standing| standing.callers += 1);
-        Follower { feed: Arc::clone(self), number, cursor, noticed: None }
-    }
-
     /// Holds output back as if a caller were attached, until one is or `patience` is over.
     pub fn expect_caller(self: &Arc<Self>, patience: Duration) {
         let (stand_in, mut standing) = (self.follow(Offsets::default()), self.standing());
@@ -147,7 +167,8 @@ impl Feed {
     pub async fn put(&self, piece: &Output) {
         let has_room = |flow: &Flow| {
             let end = flow.spool.ends()[piece.stream];
-            flow.cursors.values().all(|cursor| end.saturating_sub(cursor[piece.stream]) <= LEAD)
+            let keeps_up = |cursor: &Offsets| end.saturating_sub(cursor[piece.stream]) <= LEAD;
+            flow.is_complete || flow.cursors.values().all(keeps_up)
         };
         let (mut flow, mut standing) = (self.flow.subscribe(), self.standing());
         tokio::select! {
@@ -156,6 +177,15 @@ impl Feed {
             _ = standing.wait_for(|standing| standing.cancelled) => {}
         }
         self.flow.send_modify(|flow| flow.spool.put(piece.stream, piece.offset, &piece.data));
+    }
+
+    /// Makes room for all that a program which has ended can still have on its way.
+    pub fn take_the_rest(&self) {
+        self.flow.send_modify(|flow| {
+            if !std::mem::replace(&mut flow.is_complete, true) {
+                flow.spool.widen(IN_FLIGHT);
+            }
+        });
     }
 
     pub fn ends(&self) -> Offsets {
@@ -193,49 +223,10 @@ impl Feed {
 impl Drop for Feed {
     fn drop(&mut self) {
         if let Some(feeds) = self.feeds.upgrade() {
-            let mut feeds = lock(&feeds.0);
+            let mut feeds = lock(&feeds.open);
             if feeds.get(&self.id).is_some_and(|feed| feed.strong_count() == 0) {
                 feeds.remove(&self.id);
             }
         }
-    }
-}
-
-impl Follower {
-    pub async fn next(&mut self) -> Event {
-        let (mut flow, mut standing) = (self.feed.flow.subscribe(), self.feed.standing());
-        loop {
-            // Read first: all output is in the spool by the time that a job is settled.
-            let settled = standing.borrow_and_update().settled.clone();
-            let (piece, notice) = {
-                let flow = flow.borrow_and_update();
-                (flow.spool.next(&mut self.cursor), flow.notice.clone())
-            };
-            if let Some(piece) = piece {
-                self.feed
-                    .flow
-                    .send_modify(|flow| flow.cursors.extend([(self.number, self.cursor)]));
-                return Event::Output(piece);
-            }
-            if let Some(job) = settled {
-                return Event::Settled(Box::new(job));
-            }
-            if std::mem::replace(&mut self.noticed, notice.clone()) != notice
-                && let Some(notice) = notice
-            {
-                return Event::Notice(notice);
-            }
-            tokio::select! {
-                _ = flow.changed() => {}
-                _ = standing.changed() => {}
-            }
-        }
-    }
-}
-
-impl Drop for Follower {
-    fn drop(&mut self) {
-        self.feed.flow.send_modify(|flow| flow.cursors.retain(|number, _| *number != self.number));
-        self.feed.standing.send_modify(|standing| standing.callers -= 1);
     }
 }

@@ -1,0 +1,106 @@
+//! Whether somebody is sending input to this command.
+//!
+//! Bytes that wait are input. An empty pipe is harder: `slow | hexis …` will have some, while the
+//! pipe from `ssh`, cron or a supervisor may stay open and silent for ever. Linux shows who can
+//! write to it, which tells the two apart.
+
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{FileType, fstat, tell};
+
+/// How long a pipe that was made for this command is watched, if no program is seen to feed it.
+/// The program that started this one may be about to write.
+const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+/// Until a program is this old, its pipe may be meant for this command though it leads to a script
+/// or a wrapper such as `sudo`.
+const YOUNG: Duration = Duration::from_secs(5);
+const SAY_AFTER: Duration = Duration::from_secs(2);
+/// The unit of a process's start time in `/proc`.
+const TICK: Duration = Duration::from_millis(10);
+
+#[derive(clap::Args, Default)]
+pub struct Stdin {
+    /// Ignore stdin, as in a `while read` loop
+    #[arg(short = 'n', long)]
+    no_stdin: bool,
+}
+
+impl Stdin {
+    /// Reads nothing. It waits while a program that is piped into this one has yet to write or exit.
+    pub fn has_input(&self) -> bool {
+        let stdin = io::stdin();
+        let Some(found) = fstat(&stdin).ok().filter(|_| !self.no_stdin && !stdin.is_terminal())
+        else {
+            return false;
+        };
+        match FileType::from_raw_mode(found.st_mode) {
+            // A file that has been read in part is a loop's list, or the script itself.
+            FileType::RegularFile => found.st_size > 0 && tell(&stdin) == Ok(0),
+            FileType::Fifo | FileType::Socket => pipe_has_input(),
+            _ => false,
+        }
+    }
+}
+
+fn pipe_has_input() -> bool {
+    if let Some(known) = peek(&Timespec::default()) {
+        return known;
+    }
+    let pipe = fs::read_link("/proc/self/fd/0").ok();
+    let parent = std::os::unix::process::parent_id();
+    let is_inherited = pipe.is_some() && pipe == fs::read_link(format!("/proc/{parent}/fd/0")).ok();
+    // Both ends of a socket can be written to, so only a pipe shows who feeds it.
+    let pipe = pipe.filter(|pipe| !pipe.to_string_lossy().starts_with("socket:"));
+    let (began, mut has_said) = (Instant::now(), false);
+    while let Some(writer) = pipe.as_ref().and_then(|pipe| find_writer(pipe, parent, is_inherited))
+    {
+        if began.elapsed() > SAY_AFTER && !std::mem::replace(&mut has_said, true) {
+            let writer = hexis_protocol::text::escape(&writer);
+            tell!("hexis: Waiting for input from {writer}. To ignore it, add -n.");
+        }
+        let pause = if has_said { Timespec { tv_sec: 1, tv_nsec: 0 } } else { GLANCE };
+        if let Some(known) = peek(&pause) {
+            return known;
+        }
+    }
+    peek(&if is_inherited { Timespec::default() } else { GLANCE }).unwrap_or(false)
+}
+
+/// Whether bytes wait, or `None` if the pipe is still open and empty after `patience`.
+fn peek(patience: &Timespec) -> Option<bool> {
+    let stdin = io::stdin();
+    let ready = poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(patience));
+    ready.is_ok_and(|ready| ready > 0).then(|| rustix::io::ioctl_fionread(&stdin).unwrap_or(0) > 0)
+}
+
+/// The name of a process whose output is worth waiting for.
+fn find_writer(pipe: &Path, parent: u32, is_inherited: bool) -> Option<String> {
+    let uptime = fs::read_to_string("/proc/uptime").ok()?;
+    let uptime = Duration::try_from_secs_f64(uptime.split(' ').next()?.parse().ok()?).ok()?;
+    // A descriptor's link has the owner's write bit if it is open for writing.
+    let writes = |descriptor: PathBuf| {
+        fs::read_link(&descriptor).is_ok_and(|target| target == pipe)
+            && descriptor.symlink_metadata().is_ok_and(|it| it.permissions().mode() & 0o200 != 0)
+    };
+    let own = std::process::id().to_string();
+    let mut processes = fs::read_dir("/proc").ok()?.flatten().filter(|it| it.file_name() != *own);
+    processes.find_map(|process| {
+        let folder = process.path();
+        let stat = fs::read_to_string(folder.join("stat")).ok()?;
+        let (name, fields) = stat.split_once('(')?.1.rsplit_once(") ")?;
+        let fields: Vec<&str> = fields.split(' ').collect();
+        let started = TICK.mul_f64(fields.get(19)?.parse().ok()?);
+        let is_young = uptime.saturating_sub(started) < YOUNG;
+        let is_feeding = writes(folder.join("fd/1")) && (is_young || !is_inherited);
+        // The shell may not have moved the pipe to the stdout of the command before this one yet.
+        let is_starting = is_young
+            && fields.get(1)?.parse() == Ok(parent)
+            && fs::read_dir(folder.join("fd")).ok()?.flatten().any(|it| writes(it.path()));
+        (is_feeding || is_starting).then(|| name.to_owned())
+    })
+}

@@ -1,0 +1,104 @@
+//! One caller's place in a feed.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use hexis_policy::deadline::GRACE;
+use hexis_protocol::message::Output;
+use hexis_protocol::output::Offsets;
+use hexis_store::Job;
+
+use super::{Feed, IN_FLIGHT};
+
+/// An attached caller. While it is behind, the job's program waits.
+pub struct Follower {
+    feed: Arc<Feed>,
+    number: u64,
+    cursor: Offsets,
+    noticed: Option<String>,
+    is_remote: bool,
+}
+
+#[derive(Debug)]
+pub enum Event {
+    Output(Output),
+    /// Why nothing is happening, for a person.
+    Notice(String),
+    /// The last event.
+    Settled(Box<Job>),
+}
+
+impl Feed {
+    pub fn follow(self: &Arc<Self>, cursor: Offsets) -> Follower {
+        let number = self.followers.fetch_add(1, Ordering::Relaxed);
+        self.flow.send_modify(|flow| flow.cursors.extend([(number, cursor)]));
+        self.standing.send_modify(|standing| standing.callers += 1);
+        Follower { feed: Arc::clone(self), number, cursor, noticed: None, is_remote: false }
+    }
+}
+
+impl Follower {
+    /// For a caller on another machine, whose link may break. What is on its way to the caller is
+    /// kept, and once the caller has gone, the program waits a while for its return.
+    pub fn set_remote(&mut self) {
+        self.is_remote = true;
+        self.feed.flow.send_modify(|flow| {
+            if flow.latest_remote.replace(self.number).is_none() {
+                flow.spool.widen(IN_FLIGHT);
+            }
+        });
+    }
+
+    pub async fn next(&mut self) -> Event {
+        let (mut flow, mut standing) = (self.feed.flow.subscribe(), self.feed.standing());
+        loop {
+            // Read first: all output is in the spool by the time that a job is settled.
+            let settled = standing.borrow_and_update().settled.clone();
+            let (piece, notice) = {
+                let flow = flow.borrow_and_update();
+                (flow.spool.next(&mut self.cursor), flow.notice.clone())
+            };
+            if let Some(piece) = piece {
+                self.feed
+                    .flow
+                    .send_modify(|flow| flow.cursors.extend([(self.number, self.cursor)]));
+                return Event::Output(piece);
+            }
+            if let Some(job) = settled {
+                return Event::Settled(Box::new(job));
+            }
+            if std::mem::replace(&mut self.noticed, notice.clone()) != notice
+                && let Some(notice) = notice
+            {
+                return Event::Notice(notice);
+            }
+            tokio::select! {
+                _ = flow.changed() => {}
+                _ = standing.changed() => {}
+            }
+        }
+    }
+}
+
+impl Drop for Follower {
+    fn drop(&mut self) {
+        let Self { feed, number, cursor, .. } = self;
+        if self.is_remote
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            let (feed, number, cursor) = (Arc::clone(feed), *number, *cursor);
+            let stand_in = Self { feed, number, cursor, noticed: None, is_remote: false };
+            runtime.spawn(async move {
+                let mut flow = stand_in.feed.flow.subscribe();
+                tokio::select! {
+                    _ = flow.wait_for(|flow| flow.latest_remote > Some(number)) => {}
+                    _ = stand_in.feed.settled() => {}
+                    () = tokio::time::sleep(GRACE) => {}
+                }
+            });
+            return;
+        }
+        feed.flow.send_modify(|flow| flow.cursors.retain(|other, _| other != number));
+        feed.standing.send_modify(|standing| standing.callers -= 1);
+    }
+}
