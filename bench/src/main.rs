@@ -2,6 +2,7 @@
 
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
+mod audit;
 mod dashboard;
 mod extend;
 mod faults;
@@ -32,6 +33,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("job", job::measure),
     ("fleet", fleet::measure),
     ("stored", stored::measure),
+    ("audit", audit::measure),
     ("faults-sqlite", || faults::measure(false)),
     ("faults-postgres", || faults::measure(true)),
     ("turn", turn::measure),

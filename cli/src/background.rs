@@ -64,19 +64,7 @@ impl Mode {
             .init();
 
         let runtime = runtime.enable_all().build()?;
-        let served = runtime.block_on(async {
-            let (mut interrupt, mut terminate) =
-                (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-            let mut hangup = hangup()?;
-            work(Box::pin(async move {
-                tokio::select! {
-                    _ = interrupt.recv() => {}
-                    _ = terminate.recv() => {}
-                    Some(_) = async { hangup.as_mut()?.recv().await } => {}
-                }
-            }))
-            .await
-        });
+        let served = runtime.block_on(async { work(shutdown()?).await });
         // A name lookup that hangs must not hold up the exit.
         runtime.shutdown_background();
         if let (Err(error), true) = (&served, self.background) {
@@ -84,6 +72,20 @@ impl Mode {
         }
         served
     }
+}
+
+/// From now on, Ctrl+C and TERM end this future, and no longer the process.
+pub fn shutdown() -> Result<Shutdown> {
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut hangup = hangup()?;
+    Ok(Box::pin(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            Some(_) = async { hangup.as_mut()?.recv().await } => {}
+        }
+    }))
 }
 
 /// A closed terminal stops a process in good order too. Under `nohup`, which takes the terminal

@@ -3,6 +3,7 @@
 import { ApiError, get, signIn, signOut } from "./lib/api.js";
 import { draw, h } from "./lib/dom.js";
 import { explain, hooks } from "./lib/live.js";
+import { settling } from "./lib/settle.js";
 import { activity } from "./pages/activity.js";
 import { agent } from "./pages/agent.js";
 import { chat } from "./pages/chat.js";
@@ -59,7 +60,9 @@ async function refresh() {
   redraw();
 }
 
-function redraw() {
+const redraw = () => settling(drawAll);
+
+function drawAll() {
   if (trouble?.code === "signed_out") {
     document.title = "Hexis";
     const advice = empty(

@@ -6,9 +6,13 @@ mod lock;
 mod log;
 mod private;
 mod settings;
+mod staging;
 
 pub use error::FileError;
 pub use lock::{Lock, LockPath, LockState};
 pub use log::{LogLines, read_log};
-pub use private::{create, create_dir, read, read_secret, remove, remove_all, replace, stage};
+pub use private::{
+    create, create_dir, read, read_secret, remove, remove_all, replace, sync_folder_of,
+};
 pub use settings::{parse_toml, read_toml, write_toml};
+pub use staging::{StagedFolder, stage, sweep_beside};

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use crate::FileError;
+use crate::{FileError, stage};
 
 /// Creates a folder and its missing parents with mode 0700.
 pub fn create_dir(path: &Path) -> Result<(), FileError> {
@@ -39,7 +39,7 @@ pub fn read_secret(path: &Path) -> Result<Option<String>, FileError> {
 pub fn create(path: &Path, contents: &[u8]) -> Result<(), FileError> {
     let write = || {
         synced(path, contents)?.persist_noclobber(path)?;
-        File::open(folder_of(path))?.sync_all()
+        sync_folder_of(path)
     };
     write().map_err(FileError::of("write", path))
 }
@@ -49,7 +49,7 @@ pub fn replace(path: &Path, contents: &[u8]) -> Result<(), FileError> {
     let write = || {
         let target = if_present(fs::canonicalize(path))?.unwrap_or_else(|| path.to_owned());
         synced(&target, contents)?.persist(&target)?;
-        File::open(folder_of(&target))?.sync_all()
+        sync_folder_of(&target)
     };
     write().map_err(FileError::of("write", path))
 }
@@ -66,14 +66,9 @@ pub fn remove_all(path: &Path) -> Result<(), FileError> {
     if_present(removed).map(drop).map_err(FileError::of("remove", path))
 }
 
-/// An empty 0600 file that can be renamed to `path`, and that vanishes if it never is. A killed
-/// process leaves it behind, so its name says whose it is.
-pub fn stage(path: &Path) -> io::Result<NamedTempFile> {
-    let staged = NamedTempFile::with_prefix_in(".hexis-unfinished-", folder_of(path));
-    staged.map_err(|error| match error.kind() {
-        ErrorKind::NotFound => io::Error::new(ErrorKind::NotFound, "its folder does not exist"),
-        kind => kind.into(),
-    })
+/// Makes a new name durable.
+pub fn sync_folder_of(path: &Path) -> io::Result<()> {
+    File::open(folder_of(path))?.sync_all()
 }
 
 fn synced(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
@@ -83,7 +78,7 @@ fn synced(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
     Ok(staged)
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

@@ -82,6 +82,7 @@ impl Queue {
 pub struct Call {
     pub capability: Capability,
     pub command: String,
+    #[serde(default)]
     pub args: Vec<String>,
 }
 

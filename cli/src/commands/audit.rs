@@ -2,23 +2,26 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
-use hexis_api::model::Status;
+use hexis_api::model::{AuditArchival, Status};
 use hexis_audit::{Entry, Event, Fault, JobEnd, Summary};
 use hexis_files::{self as files, FileError};
 use hexis_policy::gate::Target;
 use hexis_protocol::{Fingerprint, text};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 use crate::Result;
 use crate::client::{Client, encode};
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, clip, list, relative};
-use crate::values::Limit;
+use crate::values::{self, Limit};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -41,6 +44,8 @@ enum Command {
     },
     /// Check the chain, and name the first entry that was changed or removed. Exits 1 if there is one
     Verify(Verify),
+    /// Move old entries out of the database into a file. Both go on verifying
+    Archive(Archive),
 }
 
 #[derive(clap::Args)]
@@ -62,16 +67,34 @@ struct List {
 
 #[derive(clap::Args)]
 struct Verify {
-    /// An export, or - for stdin. It needs no gateway [default: the live chain]
-    file: Option<PathBuf>,
+    /// Archives, oldest first, and then an export, or - for stdin. It needs no gateway [default: the live chain]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    trust: Trust,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Args)]
+struct Archive {
+    /// A new file, private to you
+    file: PathBuf,
+    /// Only entries of at least this age
+    #[arg(long, value_name = "TIME", default_value = "90d", value_parser = values::seconds)]
+    older_than: f64,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+#[derive(clap::Args)]
+struct Trust {
     /// Accept only this gateway key, as at the end of `hexis gateway url`. Repeat it for several
     #[arg(long = "key", value_name = "FINGERPRINT")]
     keys: Vec<Fingerprint>,
     /// Begin at this entry, as after a gap that you have accounted for
     #[arg(long, value_name = "N", default_value_t = 1)]
     from: u64,
-    #[command(flatten)]
-    format: Format,
 }
 
 impl Audit {
@@ -80,6 +103,7 @@ impl Audit {
             Command::List(list) => list.run(&Client::connect(&home.instance)?)?,
             Command::Export { output } => export(&Client::connect(&home.instance)?, output)?,
             Command::Verify(verify) => return verify.run(home),
+            Command::Archive(archive) => archive.run(&Client::connect(&home.instance)?)?,
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -100,7 +124,10 @@ impl List {
             let mut table = Table::headed(["ENTRY", "WHEN", "KIND", "BY", "WHAT"]);
             for raw in entries {
                 let (when, what) = match Entry::deserialize(raw) {
-                    Ok(entry) => (relative(entry.at), clip(describe(entry.event), 120)),
+                    Ok(entry) => (
+                        relative(entry.at),
+                        clip(describe(entry.event, hexis_audit::is_deleted(raw)), 120),
+                    ),
                     Err(_) => (String::new(), "damaged. Run: hexis audit verify".to_owned()),
                 };
                 let [kind, by] =
@@ -112,7 +139,7 @@ impl List {
     }
 }
 
-fn describe(event: Event) -> String {
+fn describe(event: Event, is_deleted: bool) -> String {
     let because = |why: Option<String>| why.map(|why| format!(" ({why})")).unwrap_or_default();
     let reach = |target: Option<Target>| {
         target.map(|it| format!(" {} on {}", it.command, it.node_id.short())).unwrap_or_default()
@@ -125,6 +152,7 @@ fn describe(event: Event) -> String {
                 Some(it) => {
                     format!("signed by {}: {}", node_id.short(), text::argv(&it.statement.argv))
                 }
+                None if is_deleted => format!("{} [deleted]", call.command),
                 None => format!("no receipt: {} {}", call.command, text::argv(&call.args)),
             };
             format!(
@@ -141,11 +169,13 @@ fn describe(event: Event) -> String {
         }
         Event::Revocation { node, reason, .. } => format!("{node} was revoked{}", because(reason)),
         Event::Approval { tool, decision, reason, argv, arguments, .. } => {
+            let arguments = if is_deleted { "[deleted]".to_owned() } else { arguments };
             let what = argv.as_deref().map_or(arguments, text::argv);
             format!("{tool} was {decision} {}: {what}", reason.unwrap_or_default())
         }
-        Event::Grant { tool, target, contexts, created_by, .. } => {
-            format!("{created_by} granted {tool}{} in {}", reach(target), list(contexts))
+        Event::Grant { tool, target, destination, contexts, created_by, .. } => {
+            let to = destination.map(|place| format!(" to {place}")).unwrap_or_default();
+            format!("{created_by} granted {tool}{}{to} in {}", reach(target), list(contexts))
         }
         Event::GrantRevocation { tool, target, .. } => {
             format!("the grant of {tool}{} was revoked", reach(target))
@@ -154,6 +184,9 @@ fn describe(event: Event) -> String {
             format!("{operator} ({}) was {decision}", operator_id.short())
         }
         Event::Restoration { backed_up_at } => format!("from a backup of {backed_up_at:.0}"),
+        Event::Archival { through, .. } => format!("the entries up to {through} were archived"),
+        Event::Archived { .. } => "this entry and those before it are in an archive".to_owned(),
+        Event::Erased { .. } => "[deleted]".to_owned(),
         Event::End | Event::Other => "see --json".to_owned(),
     }
 }
@@ -161,35 +194,81 @@ fn describe(event: Event) -> String {
 fn export(client: &Client, output: Option<PathBuf>) -> Result {
     let mut chain = client.open("/audit/export")?;
     let Some(path) = output else { return Ok(io::copy(&mut chain, &mut io::stdout()).map(drop)?) };
+    keep(save(chain, &path)?, &path)
+}
+
+/// The chain in a file that is not yet at `path`.
+fn save(mut chain: impl Read, path: &Path) -> Result<NamedTempFile> {
     if path.symlink_metadata().is_ok() {
         return Err(format!("{} exists already. Name a new file.", path.display()).into());
     }
-    let mut write = || -> io::Result<File> {
-        let staged = files::stage(&path)?;
-        io::copy(&mut chain, &mut staged.as_file())?;
-        Ok(staged.persist_noclobber(&path)?)
-    };
-    write().and_then(|file| file.sync_all()).map_err(FileError::of("write", &path))?;
+    let saved = files::stage(path).and_then(|mut staged| {
+        io::copy(&mut chain, &mut staged)?;
+        staged.as_file().sync_all().map(|()| staged)
+    });
+    Ok(saved.map_err(FileError::of("write", path))?)
+}
+
+fn keep(saved: NamedTempFile, path: &Path) -> Result {
+    let kept = saved.persist_noclobber(path).map_err(io::Error::from);
+    kept.and_then(|_| files::sync_folder_of(path)).map_err(FileError::of("write", path))?;
     say!("{}", path.display());
     Ok(())
 }
 
+impl Trust {
+    /// The keys that were named, or else the gateway's own.
+    fn keys_of(&self, client: &Client) -> Result<Vec<Fingerprint>> {
+        match self.keys.is_empty() {
+            true => Ok(vec![client.get::<Status>("/status")?.fingerprint]),
+            false => Ok(self.keys.clone()),
+        }
+    }
+}
+
+impl Archive {
+    /// Nothing leaves the database before the file is on disk and has been verified.
+    fn run(self, client: &Client) -> Result {
+        let age = Duration::try_from_secs_f64(self.older_than)?;
+        let before = Timestamp::now().checked_sub(age)?;
+        let saved = save(client.open(&format!("/audit/export?before={before}"))?, &self.file)?;
+        let (export, keys) = (BufReader::new(saved.reopen()?), self.trust.keys_of(client)?);
+        let Summary { entries, head, .. } = hexis_audit::verify(export, self.trust.from, keys)
+            .map_err(|fault| format!("nothing was archived, since the chain is broken: {fault}"))?;
+        if entries == 0 {
+            tell!("No entry is that old, so nothing was archived. See --older-than.");
+            return Ok(());
+        }
+        keep(saved, &self.file)?;
+        let last = AuditArchival { seq: head.seq, hash: head.hash };
+        client.patient().post_and_open("/audit/archive", &last)?;
+        tell!(
+            "Archived {entries} entries, up to entry {}. That file is now their only copy.",
+            last.seq
+        );
+        Ok(())
+    }
+}
+
 impl Verify {
     fn run(self, home: &Home) -> Result<ExitCode> {
-        let Self { file, mut keys, from, format } = self;
-        let source: Box<dyn Read> = match &file {
-            Some(path) if path.as_os_str() == "-" => Box::new(io::stdin()),
-            Some(path) => Box::new(File::open(path).map_err(FileError::of("read", path))?),
-            None => {
-                let client = Client::connect(&home.instance)?;
-                if keys.is_empty() {
-                    keys.push(client.get::<Status>("/status")?.fingerprint);
+        let Self { files, trust, format } = self;
+        let (mut source, mut keys): (Box<dyn Read>, _) =
+            (Box::new(io::empty()), trust.keys.clone());
+        for path in &files {
+            source = match path.as_os_str() == "-" {
+                true => Box::new(source.chain(io::stdin())),
+                false => {
+                    Box::new(source.chain(File::open(path).map_err(FileError::of("read", path))?))
                 }
-                Box::new(client.open("/audit/export")?)
-            }
-        };
+            };
+        }
+        if files.is_empty() {
+            let client = Client::connect(&home.instance)?;
+            (source, keys) = (Box::new(client.open("/audit/export")?), trust.keys_of(&client)?);
+        }
         let is_pinned = !keys.is_empty();
-        let verified = hexis_audit::verify(BufReader::new(source), from, keys);
+        let verified = hexis_audit::verify(BufReader::new(source), trust.from, keys);
         let verdict = match &verified {
             Ok(summary) => json!({"ok": true, "chain": summary}),
             Err(Fault::Read(error)) => return Err(format!("cannot read the chain: {error}").into()),
@@ -206,10 +285,18 @@ impl Verify {
     }
 }
 
-fn report(Summary { entries, jobs, receipts, head, gateway }: &Summary, is_pinned: bool) -> Result {
+fn report(summary: &Summary, is_pinned: bool) -> Result {
+    let Summary { entries, jobs, receipts, deleted, archived, head, gateway } = summary;
     say!("The chain is whole.");
-    Table::indented()
-        .row([&"Entries", entries])
+    let mut table = Table::indented();
+    if *archived > 0 {
+        table.row([&"Archived", &format!("entries 1 to {archived}, which were not checked")]);
+    }
+    table.row([&"Entries", entries]);
+    if *deleted > 0 {
+        table.row([&"Deleted", &format!("the words of {deleted} of them")]);
+    }
+    table
         .row([&"Jobs", &format!("{jobs}, of which {receipts} have their node's receipt")])
         .row([&"Last entry", &format!("{} {}", head.seq, head.hash)])
         .row([&"Gateway key", &list(gateway)])

@@ -1,25 +1,26 @@
-//! `hexis backup` and `hexis restore`.
+//! `hexis backup`.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Seek, Write};
+use std::io::{self, ErrorKind, IsTerminal, Seek, Write};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use hexis_api::Database;
-use hexis_api::backup::{self, Archive, Trusted};
+use hexis_api::backup::{self, Archive, Encryption};
 use hexis_api::model::Status;
 use hexis_files::{self as files, FileError};
-use hexis_protocol::text;
+use hexis_protocol::Secret;
 
-use super::up;
 use crate::client::Client;
 use crate::database::{self, DatabaseFlag};
 use crate::home::Home;
-use crate::login::Login;
-use crate::table::{Table, list, relative};
-use crate::terminal::Yes;
+use crate::prompt::{Prompt, Reply};
+use crate::terminal::{Interrupted, Person};
 use crate::{Result, block_on};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+It is encrypted with HEXIS_BACKUP_PASSPHRASE if that is set, or else to the age key in the setting \
+backup.recipient, or else with a passphrase that it asks for at a terminal.")]
 pub struct Backup {
     /// The file, a folder for it, or - for stdout [default: hexis-INSTANCE-TIME.backup]
     file: Option<PathBuf>,
@@ -29,32 +30,26 @@ pub struct Backup {
     /// Replace the file if it exists
     #[arg(long)]
     overwrite: bool,
+    /// Leave it, and the keys in it, readable
+    #[arg(long)]
+    no_encrypt: bool,
     #[command(flatten)]
     database: DatabaseFlag,
-}
-
-#[derive(clap::Args)]
-pub struct Restore {
-    /// From `hexis backup`, or - for stdin
-    file: PathBuf,
-    #[command(flatten)]
-    database: DatabaseFlag,
-    #[command(flatten)]
-    yes: Yes,
 }
 
 impl Backup {
     /// Prints the file's path.
     pub fn run(self, home: &Home) -> Result {
-        let given = self.file.or(self.output);
+        let given = self.file.clone().or(self.output.clone());
         if given.as_deref().is_some_and(is_stream) {
             if io::stdout().is_terminal() {
                 return Err("a backup is not for a terminal. Name a file, or pipe it.".into());
             }
-            let mut copy = spool(home, &home.folder)?;
-            take(home, self.database.database, &copy)?;
-            copy.file.rewind()?;
-            return Ok(io::copy(&mut copy.file, &mut io::stdout()).map(drop)?);
+            // What it is piped into may encrypt it, and want the terminal for that.
+            let is_file =
+                File::from(io::stdout().as_fd().try_clone_to_owned()?).metadata()?.is_file();
+            let encryption = self.encryption(home, is_file)?;
+            return self.copy_to(home, encryption.as_ref(), io::stdout()).map(drop);
         }
         let name = format!(
             "hexis-{}-{}.backup",
@@ -76,22 +71,97 @@ impl Backup {
             }
             _ => {}
         }
+        files::sweep_beside(&path);
         let staged = files::stage(&path).map_err(FileError::of("write", &path))?;
-        let copy = Archive { name: path.clone(), file: staged.reopen()? };
-        let database = take(home, self.database.database, &copy)?;
+        let encryption = self.encryption(home, true)?;
+        let database = match &encryption {
+            Some(encryption) => self.copy_to(home, Some(encryption), staged.as_file())?,
+            None => {
+                let copy = Archive { name: path.clone(), file: staged.reopen()? };
+                take(home, self.database.database.clone(), &copy)?
+            }
+        };
+        staged.as_file().sync_all().map_err(FileError::of("write", &path))?;
         let size = indicatif::HumanBytes(staged.as_file().metadata()?.len());
         let kept =
             if self.overwrite { staged.persist(&path) } else { staged.persist_noclobber(&path) };
         kept.map_err(|failed| FileError::of("write", &path)(failed.error))?;
         say!("{}", path.display());
-        tell!(
-            "Wrote {size}, from {database}. It holds the gateway's key and your API keys, so keep it as you would those."
-        );
+        let advice = match encryption {
+            Some(Encryption::Passphrase(_)) => "Without its passphrase, nobody can restore it.",
+            Some(Encryption::Recipient(_)) => {
+                "To restore it takes the private key of backup.recipient."
+            }
+            None => {
+                "It is not encrypted, and holds the gateway's key and your API keys. \
+                 To have it encrypted, run: hexis config set backup.recipient AGE-KEY"
+            }
+        };
+        tell!("Wrote {size}, from {database}. {advice}");
         Ok(())
+    }
+
+    fn encryption(&self, home: &Home, may_ask: bool) -> Result<Option<Encryption>> {
+        if self.no_encrypt {
+            return Ok(None);
+        }
+        if let Some(passphrase) = passphrase_for_scripts() {
+            return Ok(Some(Encryption::Passphrase(passphrase)));
+        }
+        let recipient = home.setup()?.show(false).map_err(|error| {
+            format!("cannot tell whom to encrypt it for: {error}\nMend that, or add --no-encrypt.")
+        })?;
+        if let Some(recipient) = serde_json::from_value(recipient["backup"]["recipient"].clone())? {
+            return Ok(Some(Encryption::Recipient(recipient)));
+        }
+        let Some(person) = Person::present("").ok().filter(|_| may_ask) else { return Ok(None) };
+        tell!("A backup holds the gateway's key and your API keys, so it is encrypted.");
+        let passphrase = ask_passphrase(&person, "A passphrase for it: ")?;
+        if passphrase.reveal().is_empty() {
+            return Err(
+                "that is no passphrase. For a backup that anybody can read, add --no-encrypt."
+                    .into(),
+            );
+        }
+        if ask_passphrase(&person, "The same again: ")? != passphrase {
+            return Err("the two differ, so no backup was made".into());
+        }
+        Ok(Some(Encryption::Passphrase(passphrase)))
+    }
+
+    /// Nothing reaches `output` before the whole has been read back. Returns the database's name.
+    fn copy_to(
+        &self,
+        home: &Home,
+        encryption: Option<&Encryption>,
+        mut output: impl Write,
+    ) -> Result<String> {
+        let mut copy = spool(home, &home.folder)?;
+        let database = take(home, self.database.database.clone(), &copy)?;
+        copy.file.rewind()?;
+        let mut fill =
+            |writer: &mut dyn Write| -> Result { Ok(io::copy(&mut copy.file, writer).map(drop)?) };
+        match encryption {
+            Some(encryption) => encryption.write(output, fill)?,
+            None => fill(&mut output)?,
+        }
+        Ok(database)
     }
 }
 
-fn is_stream(path: &Path) -> bool {
+pub fn passphrase_for_scripts() -> Option<Secret> {
+    let given = std::env::var("HEXIS_BACKUP_PASSPHRASE").ok();
+    given.filter(|given| !given.is_empty()).as_deref().map(Secret::new)
+}
+
+pub fn ask_passphrase(person: &Person, question: &str) -> Result<Secret> {
+    match Prompt::open(person, &mut || false)?.line(question, true)? {
+        Reply::Given(typed) => Ok(Secret::new(&typed)),
+        _ => Err(Interrupted.into()),
+    }
+}
+
+pub fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
@@ -115,7 +185,7 @@ pub fn take(home: &Home, given: Option<String>, copy: &Archive) -> Result<String
             if let Some(named) = named.filter(|named| !database::is_named(home, named, &used)) {
                 return Err(format!("the running gateway uses {used}, and not {named}").into());
             }
-            io::copy(&mut client.patient().open("/backup")?, &mut file).map_err(
+            io::copy(&mut client.patient().open("/backup?plain=true")?, &mut file).map_err(
                 |error| match error.kind() {
                     ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
                         FileError::of("write", path)(error).to_string()
@@ -138,93 +208,4 @@ pub fn take(home: &Home, given: Option<String>, copy: &Archive) -> Result<String
     file.sync_all().map_err(FileError::of("write", path))?;
     copy.check()?;
     Ok(source)
-}
-
-impl Restore {
-    pub fn run(self, home: &Home) -> Result {
-        Login::refuse(&home.instance)?;
-        let open = || File::open(&self.file).map_err(FileError::of("read", &self.file));
-        if !is_stream(&self.file) && self.file.is_file() {
-            return self.apply(home, &Archive { name: self.file.clone(), file: open()? });
-        }
-        let mut source: Box<dyn Read> =
-            if is_stream(&self.file) { Box::new(io::stdin()) } else { Box::new(open()?) };
-        let mut copy = spool(home, &self.file)?;
-        io::copy(&mut source, &mut copy.file).map_err(FileError::of("copy", &self.file))?;
-        self.apply(home, &copy)
-    }
-
-    fn apply(&self, home: &Home, copy: &Archive) -> Result {
-        let label = copy.check()?;
-        let mut settings = database::settings(home, self.database.database.clone())?;
-        let database = home.instance.database(&settings)?;
-        database::claim(home, &database)?;
-        if database::of_service(home)?.is_some() {
-            // Its password stays in the env file alone.
-            settings.database = home.instance.settings()?.database;
-        }
-        let is_in_use = match &database {
-            Database::Sqlite(file) => file.exists(),
-            Database::Postgres(_) => block_on(async { Ok(database.schema().await? > 0) })?,
-        };
-        tell!(
-            "This backup was made {}, by the gateway {}.",
-            relative(label.made_at),
-            label.fingerprint.short()
-        );
-        if is_in_use
-            || home.instance.has_gateway()
-            || home.instance.config().settings_path().exists()
-        {
-            let (name, folder) = (home.instance.name(), home.instance.folder().display());
-            tell!(
-                "It replaces the key, settings, skills and plugins of the instance {name} in {folder},\nand all that is in {database}."
-            );
-            self.yes.confirm("Go ahead?")?;
-        }
-        if up::stop_gateway(home)? {
-            tell!("Stopped the gateway.");
-        }
-        let trusted = block_on(async {
-            Ok(backup::restore(copy, &home.instance, &database, settings).await?)
-        })?;
-        say!(
-            "Restored into {database}. Approvals and invites are void, and unfinished jobs are unknown."
-        );
-        print(&trusted)?;
-        tell!("Any of these may have been revoked since the backup. If so, revoke it again.");
-        tell!("Next, run: {}", home.command("up"));
-        tell!(
-            "If the gateway's address has changed, give each node the new URL: hexis node run --gateway URL"
-        );
-        Ok(())
-    }
-}
-
-fn print(Trusted { nodes, operators, tokens, grants }: &Trusted) -> Result {
-    say!("It trusts{}", if nodes.is_empty() { " no node." } else { ":" });
-    let mut table = Table::indented();
-    for node in nodes {
-        table.row([&"node", &node.name, &node.id.short(), &list(&node.approved)]);
-    }
-    for operator in operators {
-        table.row([&"operator", &operator.name, &operator.id.short(), &""]);
-    }
-    for token in tokens {
-        table.row([&"token", &token.name, &"", &list(&token.scopes)]);
-    }
-    for stored in grants {
-        let on = stored
-            .grant
-            .target
-            .as_ref()
-            .map(|it| format!("{} on {}", text::quote(&it.command), it.node_id.short()));
-        table.row([
-            &"grant",
-            &stored.grant.tool,
-            &format!("{:.8}", stored.id.to_string()),
-            &on.unwrap_or_default(),
-        ]);
-    }
-    table.print()
 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
-use hexis_api::model::{Conversation, NewTurn, Transcript};
+use hexis_api::model::{Conversation, Message, NewTurn, Transcript};
 use hexis_brain::{Ending, MAX_MESSAGE};
 use hexis_protocol::text;
 use rustyline::DefaultEditor;
@@ -79,9 +79,16 @@ fn with_input(message: String, stdin: &Stdin) -> Result<String> {
 
 fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
     let (mut editor, on_terminal) = (DefaultEditor::new()?, io::stdin().is_terminal());
-    let history = home.instance.folder().join("chat-history");
-    // A first chat has no history, and one that cannot be kept is no reason to stop.
-    let _ = editor.load_history(&history);
+    if on_terminal {
+        // The lines come from the conversations, so that they go when those are deleted.
+        home.instance.remove_leftovers()?;
+        let earlier = Client::connect(&home.instance)?.get::<Vec<Message>>("/chat/history");
+        for message in earlier.unwrap_or_default() {
+            if let Message::User { text, .. } = message {
+                editor.add_history_entry(text::escape_lines(&text))?;
+            }
+        }
+    }
     let mut all_completed = true;
     loop {
         let line = match editor.readline("> ") {
@@ -90,9 +97,7 @@ fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
             Err(ReadlineError::Eof) => break,
             Err(error) => return Err(error.into()),
         };
-        if on_terminal && editor.add_history_entry(line.trim())? {
-            let _ = editor.append_history(&history);
-        }
+        editor.add_history_entry(line.trim())?;
         match line.trim() {
             "" => {}
             "/exit" | "/quit" => break,

@@ -31,7 +31,7 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Delete a conversation. Its memories and the record of its calls stay
+    /// Delete a conversation, with the arguments and output of its calls. Its memories stay
     Delete(Id),
 }
 

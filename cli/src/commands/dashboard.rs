@@ -134,8 +134,10 @@ impl Open {
         {
             tell!("warning: {away}");
         }
-        if self.no_open || !browse(link) {
+        if self.no_open || !browse(home, link)? {
             tell!("Open that link in a browser. It signs in once, within 5 minutes.");
+        } else {
+            tell!("If the browser does not show the dashboard, open that link in it.");
         }
         Ok(())
     }
@@ -146,16 +148,18 @@ fn log_path(home: &Home) -> std::path::PathBuf {
 }
 
 /// Says whether a browser was started. With no display, one for the terminal would spend the link.
-fn browse(link: &str) -> bool {
+fn browse(home: &Home, link: &str) -> Result<bool> {
     let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some());
     let usual =
         if cfg!(target_os = "macos") { Some("open") } else { has_display.then_some("xdg-open") };
-    let Some(browser) = env::var_os("BROWSER").or(usual.map(Into::into)) else { return false };
-    Command::new(browser)
-        .arg(link)
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .is_ok()
+    let Some(browser) = env::var_os("BROWSER").or(usual.map(Into::into)) else { return Ok(false) };
+    // Every account can read a program's arguments, and the link signs in whoever comes first.
+    let page = home.instance.folder().join("sign-in.html");
+    let forward = format!(
+        "<!doctype html><title>Hexis</title><meta http-equiv=\"refresh\" content=\"0; url={link}\">\n"
+    );
+    files::replace(&page, forward.as_bytes())?;
+    let mut browser = Command::new(browser);
+    browser.arg(page).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    Ok(browser.spawn().is_ok())
 }

@@ -60,7 +60,7 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Delete a memory for good
+    /// Delete a memory for good, also where a conversation or a call has its words
     Forget {
         /// Its id, or at least its first 8 characters
         #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]

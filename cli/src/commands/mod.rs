@@ -21,6 +21,7 @@ mod node;
 mod operator;
 mod plugins;
 mod removal;
+mod restore;
 mod schedule;
 mod servers;
 mod service;
@@ -138,7 +139,7 @@ pub enum Command {
     /// Write the gateway's key, settings and database to one file
     Backup(backup::Backup),
     /// Bring a backup back, on any machine and into either database
-    Restore(backup::Restore),
+    Restore(restore::Restore),
     /// Empty the gateway's database. The key and the settings stay
     Reset(removal::Reset),
     /// Remove Hexis's services and programs

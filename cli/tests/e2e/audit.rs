@@ -87,11 +87,46 @@ async fn the_first_entry_that_was_changed_or_removed_in_the_database_is_named() 
     gateway.restart();
     let verdict = || gateway.run("audit verify").exited(1).text();
     assert!(verdict().contains("entry 5 was removed"));
-    tamper(&gateway, "UPDATE audit SET entry = replace(entry, 'hello', 'jello') WHERE seq = 4")
-        .await;
+    let change =
+        "UPDATE audit SET packed = CAST(replace(packed, 'hello', 'jello') AS BLOB) WHERE seq = 4";
+    tamper(&gateway, change).await;
     assert!(verdict().contains("entry 4 was changed"));
-    tamper(&gateway, r#"UPDATE audit SET entry = replace(entry, '":', '": ') WHERE seq = 3"#).await;
+    tamper(&gateway, "UPDATE audit SET entry = ' ' WHERE seq = 3").await;
     assert!(verdict().contains("entry 3 was changed"));
     tamper(&gateway, "DELETE FROM audit WHERE seq = 1").await;
     assert!(verdict().contains("entry 1 was removed"));
+}
+
+#[test]
+fn old_stretches_are_archived_and_verify_apart_and_together() {
+    let (mut gateway, node) = mesh();
+    node.ok("node allow say --allow-args -- echo");
+    let say = |gateway: &Gateway, word| {
+        gateway.await_online("desk", true);
+        gateway.ok(&format!("run desk say {word}"))
+    };
+    say(&gateway, "one");
+    gateway.run("audit archive none").exited(0).saying("nothing was archived");
+    for (days, file, word) in [("+2d", "first", "two"), ("+4d", "second", "three")] {
+        gateway.set_clock(days);
+        gateway.restart();
+        say(&gateway, word);
+        gateway.ok(&format!("audit archive {file} --older-than 1d"));
+    }
+    assert!(gateway.read("first").contains(r#"["one"]"#) && !gateway.path("none").exists());
+    gateway.run("audit archive first").exited(1).saying("exists already");
+    gateway.ok("audit export --output rest");
+    assert!(!gateway.read("rest").contains(r#"["two"]"#));
+
+    let live = gateway.json("audit verify")["chain"].take();
+    assert_eq!(json!([live["archived"], live["entries"], live["jobs"]]), json!([4, 2, 1]));
+    let whole = gateway.json("audit verify first second rest")["chain"].take();
+    assert_eq!(
+        json!([whole["archived"], whole["receipts"], whole["head"]]),
+        json!([0, 3, live["head"]])
+    );
+    gateway.ok("audit verify second");
+    assert!(
+        gateway.run("audit verify first rest").exited(1).text().contains("entry 3 was removed")
+    );
 }

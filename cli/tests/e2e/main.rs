@@ -11,6 +11,7 @@ mod cluster;
 mod crashes;
 mod damage;
 mod dashboard;
+mod deletion;
 mod extend;
 mod faults;
 mod fleet;

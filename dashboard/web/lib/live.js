@@ -2,6 +2,7 @@
 
 import { query } from "./api.js";
 import { h } from "./dom.js";
+import { settling } from "./settle.js";
 
 const TOAST_MS = { done: 4000, failed: 12000 };
 
@@ -40,11 +41,14 @@ export async function act(work, done) {
 
 /** Asks before what cannot be undone. @param {string} question @param {string} verb @returns {Promise<boolean>} */
 export function confirmed(question, verb) {
-  const buttons = [h("button", { value: "", autofocus: true }, "Cancel"), h("button.danger", { value: "yes" }, verb)];
+  const yes = h("button.danger", { value: "yes", "data-decisive": true }, verb);
+  const buttons = [h("button", { value: "", autofocus: true }, "Cancel"), yes];
   const form = h("form.stack", { method: "dialog" }, h("p", { id: "asked" }, question), h("div.actions", {}, buttons));
   const dialog = /** @type {HTMLDialogElement} */ (h("dialog", { "aria-labelledby": "asked" }, form));
-  document.body.append(dialog);
-  dialog.showModal();
+  settling(() => {
+    document.body.append(dialog);
+    dialog.showModal();
+  });
   return new Promise((resolve) => {
     dialog.onclose = () => {
       dialog.remove();

@@ -117,7 +117,7 @@ function composer(id, messages, running) {
     await send(id, messages, message);
     draft = "";
   };
-  const stop = button("Stop", () => post(at`/conversations/${id}/cancel`));
+  const stop = button("Stop", () => post(at`/conversations/${id}/cancel`), { stops: true });
   return h("div.composer", {}, form({}, deliver, box, running ? stop : submit("Send")));
 }
 

@@ -6,7 +6,7 @@ import { button } from "../parts/forms.js";
 import { badge, card, facts, fold, heading, time } from "../parts/layout.js";
 import { hasImage, isOpen, output } from "../parts/runs.js";
 
-/** @typedef {{seq: number, node_id: string, receipt: {statement: {stdout: {blake3: string} | null}} | null}} Entry */
+/** @typedef {{seq: number, node_id: string, receipt?: {statement: {stdout: {blake3: string} | null}} | null}} Entry */
 
 /** Finding an entry reads the chain, so each is looked for once. @type {Map<string, Entry | undefined>} */
 const entries = new Map();
@@ -38,7 +38,7 @@ export async function job(route) {
     heading(
       [job.command, badge(job.state)],
       ["On ", h("a", { href: at`#/nodes/${job.node_id}` }, job.node), ", ", time(job.created_at)],
-      isOpen(job) && button("Cancel", () => post(at`/jobs/${job.id}/cancel`)),
+      isOpen(job) && button("Cancel", () => post(at`/jobs/${job.id}/cancel`), { stops: true }),
     ),
     card(
       "Job",
@@ -73,7 +73,9 @@ function receipt(entry) {
       : h(
           "p",
           {},
-          `Entry ${entry.seq} of the audit chain has no receipt: the node never had the job, or never answered.`,
+          entry.receipt === null
+            ? `Entry ${entry.seq} of the audit chain has no receipt: the node never had the job, or never answered.`
+            : `The receipt in entry ${entry.seq} of the audit chain was deleted with the job's words.`,
         ),
     facts([
       ["Signed by the node", entry.receipt && h("code", {}, entry.node_id)],

@@ -112,7 +112,7 @@ async function tools() {
         );
       return h(
         "button.pill",
-        { type: "button", "aria-pressed": String(on), "aria-label": `${tool.name} in ${context}`, onclick },
+        { type: "button", "data-decisive": true, "aria-pressed": String(on), "aria-label": `${tool.name} in ${context}`, onclick },
         context,
       );
     });

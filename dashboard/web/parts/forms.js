@@ -15,11 +15,20 @@ async function once({ currentTarget }, work, done) {
   busy.delete(currentTarget);
 }
 
-/** @param {string} label @param {() => Promise<unknown>} work @param {{kind?: string, done?: string}} [options] */
-export const button = (label, work, { kind = "plain", done } = {}) =>
+/**
+ * One that `stops` work takes a click even while output keeps it moving.
+ * @param {string} label @param {() => Promise<unknown>} work
+ * @param {{kind?: string, done?: string, stops?: boolean}} [options]
+ */
+export const button = (label, work, { kind = "plain", done, stops = false } = {}) =>
   h(
     `button.${kind}`,
-    { key: label, type: "button", onclick: (/** @type {Event} */ event) => once(event, work, done) },
+    {
+      key: label,
+      type: "button",
+      "data-decisive": !stops,
+      onclick: (/** @type {Event} */ event) => once(event, work, done),
+    },
     label,
   );
 
@@ -33,6 +42,7 @@ export function toggle(label, on, change) {
   return h("button.switch", {
     type: "button",
     role: "switch",
+    "data-decisive": true,
     "aria-checked": String(on),
     "aria-label": label,
     onclick,

@@ -68,7 +68,7 @@ export function shown(key) {
         .join(" "),
     ),
     h("a", { href: at`#/activity/${job.id}` }, "Details"),
-    isOpen(job) && button("Cancel", () => post(at`/jobs/${job.id}/cancel`)),
+    isOpen(job) && button("Cancel", () => post(at`/jobs/${job.id}/cancel`), { stops: true }),
   );
   return h("div.stack", { key: job.id }, state, text && output(text), hasImage(job) && capture(job.id));
 }

@@ -26,6 +26,10 @@ pub enum GatewayError {
     DamagedBackup { path: PathBuf, why: String },
     #[error("that backup was made by a newer Hexis ({0}), so nothing was changed. Upgrade Hexis.")]
     NewerBackup(String),
+    #[error("that passphrase or key does not open this backup, so nothing was changed")]
+    WrongKey,
+    #[error("interrupted, so nothing was changed")]
+    Interrupted,
     #[error("no gateway has run in this instance, so there is nothing to copy")]
     NothingToBackUp,
     #[error("another gateway already has {}: {}. To stop it, run: hexis down", folder.display(), holder_of(holder))]

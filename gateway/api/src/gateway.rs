@@ -40,6 +40,10 @@ pub async fn run(
     let (endpoint, listen) = bind_nodes(instance, &key, settings.listen())?;
     let (listener, api) = bind_api(settings.api()).await?;
     let store = Store::open(&database, &key).await?;
+    // Now, while nothing else waits to write.
+    if let Err(error) = store.compact(true).await {
+        tracing::warn!("Cannot yet clear what was deleted out of the database's file: {error}");
+    }
     let mut anchor = Anchor::recall(instance, &database, &store)?;
     if !had_key && store.count_nodes().await? > 0 {
         tracing::warn!(
@@ -95,7 +99,7 @@ pub async fn run(
     tokio::select! {
         _ = axum::serve(listener, router.clone()) => {}
         () = http::serve_operators(Arc::clone(&mesh), router) => {}
-        never = upkeep::prune(&mesh, instance) => match never {},
+        never = upkeep::prune(&mesh, &brain, instance) => match never {},
         never = anchor.keep() => match never {},
         never = brain.tend(paths) => match never {},
         never = brain.attend() => match never {},

@@ -201,12 +201,26 @@ impl Instance {
     pub(crate) fn lock(&self) -> Result<Lock<Running>, GatewayError> {
         files::create_dir(&self.folder)?;
         match self.gateway().acquire()? {
-            Some(lock) => Ok(lock),
+            Some(lock) => self.remove_leftovers().map(|()| lock),
             None => Err(GatewayError::AlreadyRunning {
                 folder: self.folder.clone(),
                 holder: self.gateway().holder()?.map(Box::new),
             }),
         }
+    }
+
+    /// Removes what an interrupted restore left here, with its keys, and a chat's typed lines, which
+    /// would outlast their conversations. Only version 0.1.0 kept those, or staged under `.tmp…`.
+    pub fn remove_leftovers(&self) -> Result<(), GatewayError> {
+        files::sweep_beside(&self.key_path());
+        for entry in std::fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let is_staged = name.starts_with(".tmp") && entry.path().is_dir();
+            if is_staged || name == "chat-history" {
+                files::remove_all(&entry.path())?;
+            }
+        }
+        Ok(())
     }
 
     pub fn key_path(&self) -> PathBuf {

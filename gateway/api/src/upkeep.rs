@@ -6,18 +6,20 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hexis_audit::Head;
+use hexis_brain::Brain;
 use hexis_files::{self as files, FileError};
 use hexis_mesh::Mesh;
 use hexis_store::{Database, Store};
 use jiff::Timestamp;
 
 use crate::Instance;
+use crate::backup::revoked;
 
 const PRUNE_EVERY: Duration = Duration::from_secs(60);
 const ANCHOR_EVERY: Duration = Duration::from_secs(1);
 
 /// While the settings are broken, nothing is deleted.
-pub(crate) async fn prune(mesh: &Mesh, instance: &Instance) -> Infallible {
+pub(crate) async fn prune(mesh: &Mesh, brain: &Brain, instance: &Instance) -> Infallible {
     loop {
         if let Ok(config) = instance.config().load() {
             let (keep, now) = (config.settings.jobs, Timestamp::now());
@@ -27,6 +29,9 @@ pub(crate) async fn prune(mesh: &Mesh, instance: &Instance) -> Infallible {
             if let Err(error) = mesh.store().prune_unattended(jobs).await {
                 tracing::warn!("Cannot prune old beats: {error}");
             }
+            if let Err(error) = mesh.store().prune_audit_texts(jobs).await {
+                tracing::warn!("Cannot prune the words of old audit entries: {error}");
+            }
             match mesh.store().prune_jobs(jobs).await {
                 Ok(0) => {}
                 Ok(count) => {
@@ -35,6 +40,10 @@ pub(crate) async fn prune(mesh: &Mesh, instance: &Instance) -> Infallible {
                 Err(error) => tracing::warn!("Cannot prune old jobs: {error}"),
             }
         }
+        if let Err(error) = brain.finish_deleting().await {
+            tracing::warn!("Cannot finish a deletion: {error}");
+        }
+        revoked::note(mesh.store(), instance).await;
         tokio::time::sleep(PRUNE_EVERY).await;
     }
 }

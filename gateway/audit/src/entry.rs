@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::Event;
+use crate::{Event, text};
 
 pub(crate) const PURPOSE: &str = "hexis audit 1";
 
@@ -32,22 +32,64 @@ pub struct Entry {
     pub event: Event,
 }
 
+/// An entry as it is stored.
+pub struct Written {
+    /// What the chain keeps for good.
+    pub line: Value,
+    /// What is kept beside it, and can be deleted.
+    pub text: Option<Value>,
+}
+
 impl Head {
-    /// The line that follows this head, and the head after it.
+    /// The head after an entry. A damaged one has an empty hash.
+    pub fn of(seq: u64, entry: &Value) -> Self {
+        let hash = entry["stands_for"].as_str().or(entry["hash"].as_str());
+        Self { seq, hash: hash.unwrap_or_default().to_owned() }
+    }
+
+    /// The entry that follows this head, and the head after it.
     pub fn extend(
         &self,
         event: Event,
         by: Option<String>,
         at: Timestamp,
         key: &Keypair,
-    ) -> (String, Self) {
+    ) -> (Written, Self) {
         let (seq, prev) = (self.seq + 1, self.hash.clone());
-        let mut entry = json!(Entry { seq, at, prev, gateway_key: key.public(), by, event });
-        let hash = hash(&mut entry);
-        entry["signature"] = json!(key.sign(PURPOSE, hash.as_bytes()));
-        entry["hash"] = json!(hash);
-        (entry.to_string(), Self { seq, hash })
+        let mut line = json!(Entry { seq, at, prev, gateway_key: key.public(), by, event });
+        let text = text::take_out(&mut line);
+        let hash = hash(&mut line);
+        line["signature"] = json!(key.sign(PURPOSE, hash.as_bytes()));
+        line["hash"] = json!(hash);
+        line.sort_all_objects();
+        (Written { line, text }, Self { seq, hash })
     }
+}
+
+impl Written {
+    /// As it is listed and exported.
+    pub fn whole(self) -> Value {
+        let Self { mut line, text } = self;
+        if let (Some(fields), Some(Value::Object(text))) = (line.as_object_mut(), text) {
+            fields.extend(text);
+        }
+        line
+    }
+}
+
+/// What takes the place of `entry`, so that the next one still follows. `None` if `entry` is not as
+/// it was written, since that must stay to be seen.
+pub fn stand_in(
+    mut entry: Value,
+    event: fn(String) -> Event,
+    by: Option<String>,
+    key: &Keypair,
+) -> Option<Value> {
+    let Head { hash, .. } = Head::of(0, &entry);
+    crate::verify::unseal(&mut entry)?;
+    let Entry { seq, at, prev, .. } = Entry::deserialize(&entry).ok()?;
+    let before = Head { seq: seq.checked_sub(1)?, hash: prev };
+    Some(before.extend(event(hash), by, at, key).0.line)
 }
 
 pub(crate) fn hash(unsealed: &mut Value) -> String {

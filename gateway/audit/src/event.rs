@@ -38,6 +38,7 @@ pub enum Event {
         call_id: Uuid,
         tool: String,
         /// JSON as text, since a number can be written in several ways.
+        #[serde(default)]
         arguments: String,
         node_id: Option<NodeId>,
         job_id: Option<JobId>,
@@ -74,6 +75,19 @@ pub enum Event {
     Restoration {
         backed_up_at: Timestamp,
     },
+    /// The entries up to this one were written to a file, and taken out of the database.
+    Archival {
+        through: u64,
+        through_hash: String,
+    },
+    /// Stands in for the last of those, at the start of what is left.
+    Archived {
+        stands_for: String,
+    },
+    /// Stands in for an entry that was written with its words inside, once those are deleted.
+    Erased {
+        stands_for: String,
+    },
     /// Closes an export, so that a cut one shows. It is never stored.
     End,
     /// A kind from a later version.
@@ -97,7 +111,7 @@ pub struct JobEnd {
 }
 
 impl Event {
-    pub const KINDS: [&str; 9] = [
+    pub const KINDS: [&str; 11] = [
         "job",
         "pairing",
         "label",
@@ -107,6 +121,8 @@ impl Event {
         "grant_revocation",
         "operator",
         "restoration",
+        "archival",
+        "erased",
     ];
 }
 

@@ -3,8 +3,12 @@
 
 mod entry;
 mod event;
+mod packing;
+mod text;
 mod verify;
 
-pub use entry::{Entry, Head};
+pub use entry::{Entry, Head, Written, stand_in};
 pub use event::{Event, JobEnd};
+pub use packing::{pack, unpack};
+pub use text::is_deleted;
 pub use verify::{Fault, Summary, verify};

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Deserializer, Value};
 
 use crate::entry::{self, PURPOSE};
+use crate::text::{self, Text};
 use crate::{Head, JobEnd};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -16,6 +17,10 @@ pub struct Summary {
     pub entries: u64,
     pub jobs: u64,
     pub receipts: u64,
+    /// Entries whose words were deleted or pruned, a job's receipt with them.
+    pub deleted: u64,
+    /// The entries before the first, which the gateway says that it has archived.
+    pub archived: u64,
     pub head: Head,
     /// The key that closed the export.
     pub gateway: Option<Fingerprint>,
@@ -51,11 +56,12 @@ pub enum Fault {
 
 /// What every kind of entry has, also one from a later version.
 #[derive(Deserialize)]
-struct Link {
+pub(crate) struct Link {
     seq: u64,
     prev: String,
     gateway_key: PublicKey,
     kind: String,
+    stands_for: Option<String>,
 }
 
 impl Fault {
@@ -70,7 +76,8 @@ impl Fault {
     }
 }
 
-/// Checks the entries from the `from`th on. With no `trusted` keys, the first entry's is taken.
+/// Checks the entries from the `from`th on. With no `trusted` keys, the first entry's is taken. Archives
+/// may come first, in their order.
 pub fn verify(
     mut export: impl BufRead,
     from: u64,
@@ -81,56 +88,73 @@ pub fn verify(
     }
     let mut summary = Summary::default();
     summary.head.seq = from.saturating_sub(1);
+    let mut has_seen_text = false;
     for value in Deserializer::from_reader(export).into_iter::<Value>() {
         let seq = summary.head.seq + 1;
         let mut value = value.map_err(|error| match error.is_io() {
             true => Fault::Read(error.into()),
             false => Fault::Unreadable(seq),
         })?;
-        let is_first = summary.entries == 0;
-        if summary.gateway.is_some() {
+        let is_first = summary.entries == 0 && summary.archived == 0;
+        let follows_end = summary.gateway.take().is_some();
+        if follows_end && value["kind"] != "archived" {
             return Err(Fault::Added(seq));
         } else if !value.is_object() {
             return Err(Fault::Unreadable(seq));
         } else if is_first && value["seq"].as_u64().is_some_and(|at| (1..from).contains(&at)) {
             continue;
         }
-        let (link, hash) = unseal(&mut value).ok_or(Fault::Changed(seq))?;
+        let job = (value["kind"] == "job").then(|| JobEnd::deserialize(&value));
+        let (link, hash, text) = unseal(&mut value).ok_or(Fault::Changed(seq))?;
         let key = link.gateway_key.fingerprint();
         if trusted.is_empty() {
             trusted.push(key);
         }
         if !trusted.contains(&key) {
             return Err(Fault::Foreign { seq, key });
-        } else if link.seq != seq {
+        }
+        let head = Head { seq: link.seq, hash: link.stands_for.clone().unwrap_or(hash) };
+        if link.kind == "archived" && is_first {
+            (summary.archived, summary.head) = (head.seq, head);
+            continue;
+        } else if link.kind == "archived" && follows_end && head == summary.head {
+            continue;
+        } else if link.seq != seq || link.kind == "archived" {
             return Err(Fault::Removed { first: seq, next: link.seq });
         } else if !is_first && link.prev != summary.head.hash {
             return Err(Fault::Replaced(seq - 1));
+        }
+        // Once words are kept beside the chain, no entry has a reason to be replaced.
+        has_seen_text |= text != Text::Inline;
+        if link.stands_for.is_some() && (link.kind != "erased" || has_seen_text) {
+            return Err(Fault::Changed(seq));
         }
         if link.kind == "end" {
             summary.gateway = Some(key);
             continue;
         }
-        if link.kind == "job" {
-            let job = JobEnd::deserialize(&value).map_err(|_| Fault::FalseReceipt(seq))?;
+        if let Some(job) = job {
+            let job = job.map_err(|_| Fault::FalseReceipt(seq))?;
             if job.receipt.as_ref().is_some_and(|it| !job.fits(it) || !it.is_genuine()) {
                 return Err(Fault::FalseReceipt(seq));
             }
             summary.jobs += 1;
             summary.receipts += u64::from(job.receipt.is_some());
         }
+        summary.deleted += u64::from(text == Text::Deleted || link.stands_for.is_some());
         summary.entries += 1;
-        summary.head = Head { seq, hash };
+        summary.head = head;
     }
     if summary.gateway.is_some() { Ok(summary) } else { Err(Fault::Cut(summary.head.seq + 1)) }
 }
 
-/// Takes the seal off, if it holds.
-fn unseal(entry: &mut Value) -> Option<(Link, String)> {
+/// Takes the seal and the words off, if they hold.
+pub(crate) fn unseal(entry: &mut Value) -> Option<(Link, String, Text)> {
+    let text = text::check(entry)?;
     let fields = entry.as_object_mut()?;
     let (claimed, signature) = (fields.remove("hash")?, fields.remove("signature")?);
     let (link, hash) = (Link::deserialize(&*entry).ok()?, entry::hash(entry));
     let signature = Signature::deserialize(signature).ok()?;
     (claimed == hash && link.gateway_key.has_signed(PURPOSE, hash.as_bytes(), &signature))
-        .then_some((link, hash))
+        .then_some((link, hash, text))
 }

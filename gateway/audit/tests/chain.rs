@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
-use hexis_audit::{Event, Fault, Head, JobEnd, Summary, verify};
+use hexis_audit::{Event, Fault, Head, JobEnd, Summary, pack, stand_in, unpack, verify};
 use hexis_protocol::message::Start;
 use hexis_protocol::receipt::Statement;
 use hexis_protocol::{Call, JobId, JobState, Keypair, Outcome};
@@ -28,9 +28,9 @@ fn job(node: &Keypair) -> JobEnd {
 fn export(key: &Keypair, jobs: Vec<JobEnd>) -> Vec<String> {
     let events = jobs.into_iter().map(|job| Event::Job(Box::new(job))).chain([Event::End]);
     let extend = |head: &mut Head, event| {
-        let line;
-        (line, *head) = head.extend(event, None, Timestamp::UNIX_EPOCH, key);
-        Some(line)
+        let written;
+        (written, *head) = head.extend(event, None, Timestamp::UNIX_EPOCH, key);
+        Some(written.whole().to_string())
     };
     events.scan(Head::default(), extend).collect()
 }
@@ -115,5 +115,58 @@ fn not_even_the_gateways_key_can_change_what_a_node_signed() {
         lie(&mut told);
         let lines = export(&gateway, vec![job(&node), told]);
         assert!(matches!(check(&lines), Err(Fault::FalseReceipt(2))));
+    }
+}
+
+fn parsed(line: &str) -> Value {
+    serde_json::from_str(line).unwrap()
+}
+
+#[test]
+fn words_can_be_deleted_whole_and_never_in_part() {
+    let mut lines = three(&Keypair::generate());
+    let head = check(&lines).unwrap().head;
+    let mut entry = parsed(&lines[1]);
+    for field in ["receipt", "salt", "reason", "args"] {
+        entry.as_object_mut().unwrap().remove(field).unwrap();
+        lines[1] = entry.to_string();
+        assert_eq!(check(&lines).is_ok(), field == "args", "{field}");
+    }
+    let summary = check(&lines).unwrap();
+    assert_eq!((summary.deleted, summary.receipts, summary.head), (1, 2, head));
+    assert!(!lines[1].contains('é'));
+}
+
+#[test]
+fn only_the_gateway_can_put_another_entry_in_the_place_of_a_sound_one() {
+    let (key, node) = (Keypair::generate(), Keypair::generate());
+    let plain = || JobEnd { call: Call { args: vec![], ..job(&node).call }, ..job(&node) };
+    let lines = export(&key, vec![plain(), plain(), job(&node), plain()]);
+    let erased = |line: &str, key| {
+        stand_in(parsed(line), |stands_for| Event::Erased { stands_for }, None, key)
+    };
+    let with_erased = |index: usize, key| {
+        let mut lines = lines.clone();
+        lines[index] = erased(&lines[index], key).unwrap().to_string();
+        check(&lines)
+    };
+    assert_eq!(with_erased(1, &key).unwrap().deleted, 1);
+    assert!(matches!(with_erased(1, &node), Err(Fault::Foreign { seq: 2, .. })));
+    assert!(matches!(with_erased(3, &key), Err(Fault::Changed(4))));
+    assert!(erased(&lines[1].replace("desk", "task"), &key).is_none());
+}
+
+#[test]
+fn packing_loses_nothing_and_takes_no_other_spelling() {
+    let odd = format!(
+        r#"["{}","ABCDEF01-0000-0000-0000-000000000000","é\u0001"]"#,
+        "a1".repeat(333) + "b"
+    );
+    for line in three(&Keypair::generate()).into_iter().chain([odd]) {
+        assert_eq!(unpack(&pack(&line)).as_ref(), Some(&line));
+        assert_eq!(unpack(line.as_bytes()), None);
+    }
+    for cut in [&[0][..], &[0, 9, 1], &[1, 2], &[0xff]] {
+        assert_eq!(unpack(cut), None);
     }
 }

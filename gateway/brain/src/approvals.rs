@@ -13,7 +13,7 @@ const RECHECK: Duration = Duration::from_secs(1);
 
 impl Brain {
     pub async fn approve(&self, call: &str, operator: &str) -> Result<ToolCall, BrainError> {
-        self.decide(call, Decision::Approved, &format!("by {operator}")).await
+        self.decide(call, Decision::Approved, operator, None).await
     }
 
     /// The model is shown the `note`.
@@ -23,13 +23,21 @@ impl Brain {
         operator: &str,
         note: Option<&Note>,
     ) -> Result<ToolCall, BrainError> {
-        let note = note.map(|note| format!(": {note}")).unwrap_or_default();
-        self.decide(call, Decision::Denied, &format!("by {operator}{note}")).await
+        self.decide(call, Decision::Denied, operator, note).await
     }
 
-    async fn decide(&self, call: &str, to: Decision, reason: &str) -> Result<ToolCall, BrainError> {
-        let call = self.store().decide_call(call, to, Some(reason), self.now()).await?;
-        tracing::info!("The call {} of {} was {to} {reason}", call.id, call.tool);
+    async fn decide(
+        &self,
+        call: &str,
+        to: Decision,
+        operator: &str,
+        note: Option<&Note>,
+    ) -> Result<ToolCall, BrainError> {
+        let note = note.map(|note| format!(": {note}")).unwrap_or_default();
+        let reason = format!("by {operator}{note}");
+        let call = self.store().decide_call(call, to, Some(&reason), self.now()).await?;
+        // Without the note, since nothing is ever deleted from a log.
+        tracing::info!("The call {} of {} was {to} by {operator}", call.id, call.tool);
         self.decided.send_replace(());
         Ok(call)
     }

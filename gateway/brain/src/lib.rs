@@ -2,6 +2,7 @@
 
 mod approvals;
 pub mod config;
+mod deletion;
 mod error;
 mod event;
 mod extensions;

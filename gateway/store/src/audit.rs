@@ -1,13 +1,18 @@
 //! The audit chain. An entry is written in the very transaction that makes it true.
 
+mod reading;
+mod removing;
+
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hexis_audit::{Event, Head};
-use hexis_protocol::{JobId, Keypair, NodeId};
+use hexis_audit::{Event, Head, Written, pack};
+use hexis_protocol::Keypair;
 use jiff::Timestamp;
 use sqlx::{Any, AnyConnection, AnyExecutor, Transaction, query, query_as};
 
+pub use self::reading::AuditFilter;
+use self::reading::Stored;
 use crate::database::patiently;
 use crate::{Store, StoreError};
 
@@ -36,16 +41,6 @@ pub(crate) struct Exclusive<'a> {
     transaction: Transaction<'static, Any>,
     chain: &'a Chain,
     head: Head,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct AuditFilter {
-    /// One of [`Event::KINDS`].
-    pub kind: Option<&'static str>,
-    pub node: Option<NodeId>,
-    pub job: Option<JobId>,
-    /// Only entries with a lower number.
-    pub before: Option<i64>,
 }
 
 impl Chain {
@@ -88,44 +83,6 @@ impl Store {
         }
         Ok(())
     }
-
-    /// Where the chain ends now, and the line that closes an export up to there.
-    pub async fn close_audit(&self, now: Timestamp) -> Result<(u64, String), StoreError> {
-        let head = latest(&self.reader, self.known_audit_head()).await?;
-        Ok((head.seq, head.extend(Event::End, None, now, &self.chain.key).0))
-    }
-
-    /// Up to `limit` entries with their numbers, from after `after` up to `last`.
-    pub async fn audit_range(
-        &self,
-        after: i64,
-        last: u64,
-        limit: u32,
-    ) -> Result<Vec<(i64, String)>, StoreError> {
-        let sql = "SELECT seq, entry FROM audit WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3";
-        let range = query_as(sql).bind(after).bind(last.cast_signed()).bind(i64::from(limit));
-        Ok(range.fetch_all(&self.reader).await?)
-    }
-
-    /// Up to `limit` entries with their numbers, newest first.
-    pub async fn audit(
-        &self,
-        filter: AuditFilter,
-        limit: u32,
-    ) -> Result<Vec<(i64, String)>, StoreError> {
-        // Within a JSON string a quote is escaped, so only a real field matches.
-        let has = |field: &str, value: Option<String>| {
-            value.map_or("%".to_owned(), |value| format!(r#"%"{field}":"{value}"%"#))
-        };
-        let sql = "SELECT seq, entry FROM audit WHERE seq > 0 AND seq < $1 AND entry LIKE $2 AND entry LIKE $3 \
-                   AND entry LIKE $4 ORDER BY seq DESC LIMIT $5";
-        let page = query_as(sql)
-            .bind(filter.before.unwrap_or(i64::MAX))
-            .bind(has("kind", filter.kind.map(str::to_owned)))
-            .bind(has("node_id", filter.node.map(|node| node.to_string())))
-            .bind(has("job_id", filter.job.map(|job| job.to_string())));
-        Ok(page.bind(i64::from(limit)).fetch_all(&self.reader).await?)
-    }
 }
 
 impl Exclusive<'_> {
@@ -146,14 +103,23 @@ impl Exclusive<'_> {
         now: Timestamp,
     ) -> sqlx::Result<()> {
         // The head that is known is the true one, unless another gateway has written since.
-        let sql = "INSERT INTO audit (seq, entry) SELECT $1, $2 \
+        let sql = "INSERT INTO audit (seq, entry, packed) SELECT $1, '', $2 \
                    WHERE NOT EXISTS (SELECT 1 FROM audit WHERE seq >= $1)";
         loop {
-            let (line, head) = self.head.extend(event.clone(), by.clone(), now, &self.chain.key);
-            let insert = query(sql).bind(head.seq.cast_signed()).bind(line);
+            let (Written { line, text }, head) =
+                self.head.extend(event.clone(), by.clone(), now, &self.chain.key);
+            let seq = head.seq.cast_signed();
+            let insert = query(sql).bind(seq).bind(pack(&line.to_string()));
             if insert.execute(&mut *self.transaction).await?.rows_affected() == 1 {
                 self.head = head;
-                return Ok(());
+                let Some(text) = text else { return Ok(()) };
+                // An entry that was cut off the chain's end may have left its words behind.
+                let sql = "INSERT INTO audit_texts (seq, subject, packed, created_at) VALUES ($1, $2, $3, $4) \
+                           ON CONFLICT (seq) DO UPDATE SET subject = $2, packed = $3, created_at = $4";
+                let subject = line["call_id"].as_str().or(line["job_id"].as_str());
+                let insert = query(sql).bind(seq).bind(subject.unwrap_or_default());
+                let insert = insert.bind(pack(&text.to_string())).bind(now.as_millisecond());
+                return insert.execute(&mut *self.transaction).await.map(drop);
             }
             self.head = latest(&mut *self.transaction, self.head.clone()).await?;
         }
@@ -184,14 +150,11 @@ impl DerefMut for Exclusive<'_> {
 /// another gateway wrote in its place, that is still `known`'s hash, so the chain shows a break.
 /// A damaged entry does not stop the gateway.
 async fn latest(database: impl AnyExecutor<'_>, known: Head) -> sqlx::Result<Head> {
-    let sql = "SELECT seq, entry FROM audit WHERE seq = $1 OR seq = (SELECT MAX(seq) FROM audit) ORDER BY seq";
-    let rows: Vec<(i64, String)> =
-        query_as(sql).bind(known.seq.cast_signed()).fetch_all(database).await?;
-    let read = |(seq, entry): &(i64, String)| Head {
-        seq: (*seq).try_into().unwrap_or_default(),
-        hash: serde_json::from_str::<Head>(entry).unwrap_or_default().hash,
-    };
-    let heads: Vec<_> = rows.iter().map(read).collect();
+    let sql = reading::select(
+        "audit.seq = $1 OR audit.seq = (SELECT MAX(seq) FROM audit) ORDER BY audit.seq",
+    );
+    let rows: Vec<Stored> = query_as(sql).bind(known.seq.cast_signed()).fetch_all(database).await?;
+    let heads: Vec<_> = rows.iter().map(Stored::head).collect();
     let is_replaced = heads.iter().any(|head| head.seq == known.seq && *head != known);
     Ok(match heads.into_iter().last().filter(|last| last.seq > known.seq) {
         Some(last) if is_replaced => Head { seq: last.seq, ..known },

@@ -1,6 +1,7 @@
 //! Conversations, in a form that belongs to no provider.
 
 use hexis_policy::flow::Marks;
+use hexis_protocol::text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,8 @@ use uuid::Uuid;
 
 use crate::row::{Columns, id_range, json, only_match};
 use crate::{Store, StoreError};
+
+const TITLE_CHARACTERS: usize = 60;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Conversation {
@@ -57,6 +60,13 @@ pub enum Thought {
     Signature(String),
     Reasoning(String),
     Opaque(Value),
+}
+
+impl Conversation {
+    pub fn title_of(first_message: &str) -> String {
+        let words = first_message.split_whitespace().flat_map(|word| word.chars().chain([' ']));
+        text::escape(words.take(TITLE_CHARACTERS).collect::<String>().trim_end())
+    }
 }
 
 impl FromRow<'_, AnyRow> for Conversation {
@@ -130,9 +140,12 @@ impl Store {
         only_match(asked, found, |found: &Conversation| found.id, StoreError::NoConversation)
     }
 
-    pub async fn delete_conversation(&self, id: Uuid) -> Result<(), StoreError> {
-        let delete = query("DELETE FROM conversations WHERE id = $1").bind(id.to_string());
-        delete.execute(&self.writer).await?;
-        Ok(())
+    /// The last `limit` things that a user said in any conversation, oldest first.
+    pub async fn users_messages(&self, limit: u32) -> Result<Vec<Message>, StoreError> {
+        let sql = r#"SELECT body FROM messages WHERE body LIKE '%"role":"user"%'
+                     AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversation_id)
+                     ORDER BY seq DESC LIMIT $1"#;
+        let found = query(sql).bind(i64::from(limit)).try_map(|row: AnyRow| row.json("body"));
+        Ok(found.fetch_all(&self.reader).await?.into_iter().rev().collect())
     }
 }

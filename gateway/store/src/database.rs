@@ -37,6 +37,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0006", "operators"),
     migration!("0007", "marks"),
     migration!("0008", "timeline"),
+    migration!("0009", "erasure"),
 ];
 
 /// The version of the schema that this build writes.

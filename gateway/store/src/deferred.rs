@@ -50,11 +50,12 @@ impl Store {
         let mut transaction = self.exclusive().await?;
         // The beat took on the marks of the result when it made the call.
         let sql = "UPDATE calls SET deferred = NULL, succeeded = $2 WHERE id = $1 AND deferred IS NOT NULL \
-                   RETURNING (SELECT marks FROM conversations WHERE conversations.id = conversation_id) AS marks";
+                   RETURNING conversation_id, (SELECT marks FROM conversations WHERE conversations.id = conversation_id) AS marks";
         let update = query(sql).bind(id.to_string()).bind(succeeded.map(i64::from));
         for row in update.fetch_all(&mut *transaction).await? {
             if let Some(marks) = row.nullable("marks", |row, _| row.marks())? {
-                news::add(&mut transaction, report, marks, now).await?;
+                news::add(&mut transaction, report, marks, row.try_get("conversation_id")?, now)
+                    .await?;
             }
         }
         Ok(transaction.commit().await?)

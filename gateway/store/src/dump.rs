@@ -25,6 +25,8 @@ pub(crate) const TABLES: &[&str] = &[
     "calls",
     "grants",
     "audit",
+    "audit_texts",
+    "revocations",
     "heartbeat",
     "beats",
     "news",

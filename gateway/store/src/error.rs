@@ -68,6 +68,8 @@ pub enum StoreError {
     Beating,
     #[error("the beat was taken for lost, and has been closed")]
     BeatOver,
+    #[error("entry {0} of the audit chain is damaged, or is not the one that was exported")]
+    NoEntry(u64),
     #[error("there is no grant {0}. To see them, run: hexis approvals grants")]
     NoGrant(String),
     #[error("there is no token {0}. To see them, run: hexis tokens list")]

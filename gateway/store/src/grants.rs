@@ -7,8 +7,9 @@ use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row, query, query_as};
 use uuid::Uuid;
 
+use crate::audit::Exclusive;
 use crate::row::{Columns, id_range, json, only_match};
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, revocations};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StoredGrant {
@@ -81,11 +82,21 @@ impl Store {
         let sql = "SELECT * FROM grants WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5";
         let mut transaction = self.exclusive().await?;
         let found = query_as(sql).bind(first).bind(last).fetch_all(&mut *transaction).await?;
-        let StoredGrant { id, grant: Grant { tool, target, .. }, .. } =
-            only_match(asked, found, |grant: &StoredGrant| grant.id, StoreError::NoGrant)?;
-        let delete = query("DELETE FROM grants WHERE id = $1").bind(id.to_string());
-        delete.execute(&mut *transaction).await?;
-        transaction.log(Event::GrantRevocation { grant_id: id, tool, target }, now).await?;
+        let found = only_match(asked, found, |grant: &StoredGrant| grant.id, StoreError::NoGrant)?;
+        revoke(&mut transaction, found, now).await?;
         Ok(transaction.commit().await?)
     }
+}
+
+pub(crate) async fn revoke(
+    transaction: &mut Exclusive<'_>,
+    StoredGrant { id, grant: Grant { tool, target, .. }, .. }: StoredGrant,
+    now: Timestamp,
+) -> sqlx::Result<()> {
+    query("DELETE FROM grants WHERE id = $1")
+        .bind(id.to_string())
+        .execute(&mut **transaction)
+        .await?;
+    revocations::note(transaction, &id.to_string()).await?;
+    transaction.log(Event::GrantRevocation { grant_id: id, tool, target }, now).await
 }

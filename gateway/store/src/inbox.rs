@@ -138,7 +138,7 @@ impl Store {
                 .then(|| format!("The user dismissed the question {asked}.")),
         };
         if let Some(told) = told {
-            news::add(&mut transaction, &told, item.marks, now).await?;
+            news::add(&mut transaction, &told, item.marks, None, now).await?;
         }
         transaction.commit().await?;
         Ok(item)

@@ -14,6 +14,10 @@ use crate::database::patiently;
 use crate::row::{Columns, id_range, only_match};
 use crate::{GatewayId, Store, StoreError};
 
+/// In a receipt: the bytes of its state and its rule's hash, and what its rule may add to the arguments.
+const MAX_RECEIPT_NAMES: usize = 256;
+const MAX_RECEIPT_RULE: usize = 16 * 1024;
+
 /// Puts a [`Job`]'s columns, which leave out the output, between two pieces of SQL.
 macro_rules! with_job {
     ($before:literal, $after:literal) => {
@@ -104,8 +108,17 @@ impl Job {
             reason: self.reason.clone(),
             receipt: None,
         };
-        end.receipt = receipt.filter(|receipt| end.fits(receipt));
+        end.receipt = receipt.filter(|receipt| end.fits(receipt) && self.is_in_proportion(receipt));
         Event::Job(Box::new(end))
+    }
+
+    /// Whether a receipt is no larger than what was asked gives it reason to be.
+    fn is_in_proportion(&self, Receipt { statement: said, .. }: &Receipt) -> bool {
+        // Each word costs its quotes and a comma, however short it is.
+        let size = |words: &[String]| words.iter().map(|word| word.len() + 3).sum::<usize>();
+        let is_foreseen = self.asked.argv.as_ref() == Some(&said.argv);
+        said.state.len() + said.rule_hash.len() <= MAX_RECEIPT_NAMES
+            && (is_foreseen || size(&said.argv) <= size(&self.asked.call.args) + MAX_RECEIPT_RULE)
     }
 }
 

@@ -179,20 +179,18 @@ impl Store {
         Ok(MemoryState { newest, vector_change, any_unembedded: unembedded != 0 })
     }
 
-    /// Deletes a memory with its words and its vector.
+    /// Deletes a memory with its words and its vector, and the copies of its text.
+    /// [`Self::finish_erasing`] must follow.
     pub async fn forget_memory(&self, memory: &Memory) -> Result<(), StoreError> {
+        let traces = self.find_traces(&memory.content).await?;
         let mut transaction = self.exclusive().await?;
         let delete = query("DELETE FROM memories WHERE seq = $1").bind(memory.seq);
         if delete.execute(&mut *transaction).await?.rows_affected() == 0 {
             return Err(StoreError::NoMemory(memory.id.to_string()));
         }
         vectors::remove(&mut transaction, memory.seq).await?;
-        transaction.commit().await?;
-        if !self.postgres {
-            // The log holds the pages as they were. If it cannot be emptied now, the memory is
-            // forgotten all the same.
-            let _ = query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.writer).await;
-        }
-        Ok(())
+        traces.erase(&mut transaction).await?;
+        self.note_deletion(&mut transaction).await?;
+        Ok(transaction.commit().await?)
     }
 }

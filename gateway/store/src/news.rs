@@ -32,15 +32,17 @@ impl Store {
     }
 }
 
+/// `beat` is the one whose words it quotes.
 pub(crate) async fn add(
     database: &mut AnyConnection,
     text: &str,
     marks: Marks,
+    beat: Option<String>,
     now: Timestamp,
 ) -> sqlx::Result<()> {
-    let insert = query("INSERT INTO news (text, marks, created_at) VALUES ($1, $2, $3)")
-        .bind(storable(text));
-    insert.bind(bits(marks)).bind(now.as_millisecond()).execute(database).await.map(drop)
+    let sql = "INSERT INTO news (text, marks, conversation_id, created_at) VALUES ($1, $2, $3, $4)";
+    let insert = query(sql).bind(storable(text)).bind(bits(marks)).bind(beat);
+    insert.bind(now.as_millisecond()).execute(database).await.map(drop)
 }
 
 pub(crate) async fn remove(database: &mut AnyConnection, heard: &[i64]) -> sqlx::Result<()> {

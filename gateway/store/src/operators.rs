@@ -64,7 +64,7 @@ impl Operator {
         format!("operator:{}", self.name)
     }
 
-    fn event(&self, decision: &str) -> Event {
+    pub(crate) fn event(&self, decision: &str) -> Event {
         Event::Operator {
             operator_id: self.id,
             operator: self.name.clone(),

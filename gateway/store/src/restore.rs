@@ -11,7 +11,7 @@ use sqlx::{AnyConnection, Arguments, AssertSqlSafe, Executor, query, query_with}
 use crate::audit::Exclusive;
 use crate::database::{SCHEMA, schema_version};
 use crate::dump::{Kind, TABLES, Table, tables};
-use crate::{Database, Store, StoreError, gateways, rollback};
+use crate::{Database, Revoked, Store, StoreError, gateways, revocations, rollback};
 
 const UNFINISHED: &str =
     "the gateway was restored from a backup that was made before this job ended";
@@ -107,12 +107,14 @@ impl Restore<'_> {
     }
 
     /// Migrates the rows, and ends whatever was under way or permitted once when they were dumped.
-    /// With `origin`, the time and the chain's end then, the audit chain says so.
+    /// With `origin`, the time and the chain's end then, the audit chain says so. Returns the names
+    /// of the `revoked` that the rows would have trusted.
     pub async fn commit(
         mut self,
         origin: Option<(Timestamp, Head)>,
+        revoked: &Revoked,
         now: Timestamp,
-    ) -> Result<(), StoreError> {
+    ) -> Result<Vec<String>, StoreError> {
         let transaction = &mut self.transaction;
         if self.store.postgres {
             continue_sequences(transaction).await?;
@@ -125,7 +127,9 @@ impl Restore<'_> {
         rollback::end_unfinished(transaction, UNFINISHED, Timestamp::MAX, now).await?;
         // The marks of forgotten memories serve running gateways only, and their numbers may come again.
         transaction.execute("DELETE FROM memory_vectors WHERE vector IS NULL").await?;
-        Ok(self.transaction.commit().await?)
+        let named = revocations::carry_over(transaction, revoked, now).await?;
+        self.transaction.commit().await?;
+        Ok(named)
     }
 
     fn table(&self, name: &str) -> Result<&Table, StoreError> {

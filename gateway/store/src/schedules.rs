@@ -222,7 +222,7 @@ impl Store {
                 let item = NewItem::message(&schedule.sender(), failure, Marks::FOREIGN).about(&id);
                 if inbox::file(&mut transaction, &item, now).await?.times == 1 {
                     let told = format!("The user has been told by {}: {failure:?}", item.from);
-                    news::add(&mut transaction, &told, item.marks, now).await?;
+                    news::add(&mut transaction, &told, item.marks, None, now).await?;
                 }
             }
         }

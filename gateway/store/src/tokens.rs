@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
-use sqlx::{FromRow, query, query_as};
+use sqlx::{FromRow, query, query_as, query_scalar};
 
 use crate::error::or_taken;
 use crate::row::{Columns, json};
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, revocations};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Token {
@@ -52,10 +52,12 @@ impl Store {
     }
 
     pub async fn revoke_token(&self, name: &TokenName) -> Result<(), StoreError> {
-        let delete = query("DELETE FROM tokens WHERE name = $1").bind(name.to_string());
-        match delete.execute(&self.writer).await?.rows_affected() {
-            0 => Err(StoreError::NoToken(name.clone())),
-            _ => Ok(()),
-        }
+        let mut transaction = self.exclusive().await?;
+        let delete =
+            query_scalar::<_, String>("DELETE FROM tokens WHERE name = $1 RETURNING digest");
+        let digest = delete.bind(name.to_string()).fetch_all(&mut *transaction).await?.pop();
+        let digest = digest.ok_or_else(|| StoreError::NoToken(name.clone()))?;
+        revocations::note(&mut transaction, &digest).await?;
+        Ok(transaction.commit().await?)
     }
 }

@@ -68,7 +68,13 @@ fn open_starts_the_dashboard_and_a_browser_and_down_stops_it() {
     let browser = machine.path("browser").display().to_string();
     machine.set_env([("BROWSER", browser.as_str())]);
     let link = machine.ok("open --port 0");
-    assert_eq!(machine.await_file("opened").trim(), link);
+    // Other accounts can read the browser's arguments.
+    let opened = machine.await_file("opened");
+    assert!(!opened.contains(link.split_once("sign-in=").unwrap().1));
+    assert_eq!(machine.shell(&format!("stat -c %a {opened}")), "600\n");
+    let browser = Browser::start();
+    browser.visit(&format!("file://{}", opened.trim()));
+    browser.await_element("h1:text('Inbox')");
     assert_eq!(fetch("GET", link.split_once('#').unwrap().0, &[]).status(), 200);
     machine.ok("down");
     assert_eq!(machine.json("ps"), json!([]));
@@ -145,4 +151,42 @@ fn hostile_text_stays_text_in_each_field() {
     }
     page.await_element(r".output:has-text('\\u{1b}[2J\\u{202e}')");
     page.assert_calm();
+}
+
+/// Clicks whatever is at the first "Approve" button's place: once, and again in the very moment that
+/// another card's button gets there.
+const CLICK_TWICE: &str = "new Promise(done => {
+    const first = [...document.querySelectorAll('button')].find(it => it.textContent == 'Approve');
+    const { x, y } = first.getBoundingClientRect();
+    const under = () => document.elementFromPoint(x + 9, y + 9);
+    const click = () => under().dispatchEvent(new MouseEvent('click', { bubbles: true, detail: 1 }));
+    const sent = [], send = fetch;
+    window.fetch = (url, ...rest) => (sent.push(String(url)), send(url, ...rest));
+    new MutationObserver((_, observer) => {
+        if (first.isConnected) return;
+        observer.disconnect();
+        const label = under().textContent;
+        click();
+        done([label, sent.filter(url => url.endsWith('/approve')).length]);
+    }).observe(document.body, { childList: true, subtree: true });
+    click();
+})";
+
+#[test]
+fn a_second_click_does_not_decide_the_card_that_slides_under_the_pointer() {
+    let (gateway, mut desk, mut stranger) =
+        (Gateway::start(), Node::init("desk"), Node::init("eve"));
+    desk.dial(&gateway.url());
+    gateway.await_code(1);
+    stranger.dial(&gateway.url());
+    gateway.await_code(2);
+    let page = Dashboard::of(&gateway);
+    page.await_element(
+        "article:has-text('eve') button.primary:not([aria-disabled]):text-is('Approve')",
+    );
+    assert_eq!(page.evaluate(CLICK_TWICE), json!(["Approve", 1]));
+    assert_eq!(gateway.requests().len(), 1);
+
+    page.click("button", "Approve");
+    gateway.await_online("eve", true);
 }

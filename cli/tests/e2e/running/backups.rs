@@ -93,7 +93,6 @@ fn a_restore_runs_nothing_again_and_lets_nobody_in_twice() {
     let queued = gateway.ok("run --detach --queue away work");
     gateway.ok("backup copy");
     drop(chat);
-    gateway.ok("node revoke away --yes");
 
     gateway.run("restore copy").exited(1).saying("--yes");
     assert!(gateway.process.is_running());

@@ -1,5 +1,6 @@
 //! Keeping Hexis for years: services, the doctor, instances, backups and upgrades.
 
+mod backup_keys;
 mod backups;
 mod doctor;
 mod instances;

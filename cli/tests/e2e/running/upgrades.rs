@@ -70,3 +70,32 @@ fn each_version_s_backup_is_restored_into_either_database() {
         }
     }
 }
+
+/// In that backup, a chat has run `say quince-marmalade` under a grant, and made a memory and a goal.
+#[test]
+fn an_old_chain_verifies_before_and_after_its_words_are_deleted() {
+    let (version, postgres) = (versions().into_iter().min().unwrap(), Postgres::start());
+    for database in ["sqlite".to_owned(), postgres.url()] {
+        let (gateway, old) = (Machine::fresh(), version.join("audit.jsonl"));
+        let chain = gateway.json(&format!("audit verify '{}'", old.display()))["chain"].take();
+        assert_eq!((&chain["entries"], &chain["receipts"]), (&6.into(), &2.into()));
+        let backup = version.join("approved.backup");
+        gateway.ok(&format!("restore '{}' --database {database}", backup.display()));
+        gateway.ok(&up());
+        let before = fs::read_to_string(old).unwrap();
+        assert!(gateway.ok("audit export").lines().take(6).eq(before.lines().take(6)));
+        assert_eq!(column(&gateway, "audit list --kind job --node desk", "seq"), [5, 4]);
+        assert_eq!(column(&gateway, "memory list", "foreign"), [true, false]);
+        let goals = column(&gateway, "goals list", "history");
+        assert_eq!([&goals[0][0]["foreign"], &goals[1][0]["foreign"]], [false, true]);
+
+        gateway.ok(&format!(
+            "conversations delete {}",
+            column(&gateway, "conversations list", "id")[0]
+        ));
+        assert_eq!(crate::deletion::holders(&gateway, "quince"), "");
+        let after = gateway.json("audit verify")["chain"].take();
+        assert_eq!((&after["deleted"], &after["receipts"]), (&2.into(), &1.into()));
+        assert!(gateway.ok("audit export").contains(chain["head"]["hash"].as_str().unwrap()));
+    }
+}

@@ -1,7 +1,9 @@
 //! A backup: JSON lines in gzip, whose checksum finds damage. `docs/running.md` has the format.
 
+mod encryption;
 mod read;
 mod restore;
+pub(crate) mod revoked;
 mod write;
 
 use std::path::PathBuf;
@@ -12,6 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::encryption::{Decryption, Encryption, Needs};
 pub use self::read::Archive;
 pub use self::restore::{Trusted, clone, reset, restore};
 pub use self::write::stream;

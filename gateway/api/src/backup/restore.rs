@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_brain::config::ConfigFiles;
-use hexis_files::{self as files, FileError};
+use hexis_files::{self as files, FileError, StagedFolder};
 use hexis_protocol::Keypair;
-use hexis_store::{Database, Node, Operator, Restore, SCHEMA, Store, StoredGrant, Token};
+use hexis_store::{Database, Node, Operator, Restore, Revoked, SCHEMA, Store, StoredGrant, Token};
 use jiff::Timestamp;
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::read::{Archive, Reader};
-use super::{FILES, KEY, LITTER, Line, PORT};
+use super::{FILES, KEY, LITTER, Line, PORT, revoked};
 use crate::upkeep::Anchor;
 use crate::{GatewayError, Instance, Settings};
 
@@ -30,6 +29,8 @@ pub struct Trusted {
     pub operators: Vec<Operator>,
     pub tokens: Vec<Token>,
     pub grants: Vec<StoredGrant>,
+    /// What the backup trusted, and stays revoked.
+    pub revoked: Vec<String>,
 }
 
 /// Where a database's new contents are written. An SQLite file is made anew and then moved into
@@ -37,7 +38,7 @@ pub struct Trusted {
 struct Replacement {
     database: Database,
     store: Store,
-    file: Option<(TempDir, PathBuf)>,
+    file: Option<(StagedFolder, PathBuf)>,
 }
 
 /// `own` are the settings that the instance is to remember. The addresses that nodes know come from
@@ -47,6 +48,7 @@ pub async fn restore(
     instance: &Instance,
     database: &Database,
     own: Settings,
+    interrupted: impl Future<Output = ()>,
 ) -> Result<Trusted, GatewayError> {
     let _alone = instance.lock()?;
     let (mut reader, label) = Reader::open(backup)?;
@@ -67,10 +69,16 @@ pub async fn restore(
     };
     instance.check(&settings)?;
 
+    let revoked = revoked::add(instance, database.salvage_revoked().await)?;
     let database = Replacement::open(database, &key).await?;
     let mut tables = database.store.begin_restore(label.versions.schema).await?;
-    load(&mut reader, first, &mut tables, |_| true).await?;
-    tables.commit(Some((label.made_at, label.audit)), Timestamp::now()).await?;
+    tokio::select! {
+        biased;
+        () = interrupted => return Err(GatewayError::Interrupted),
+        loaded = load(&mut reader, first, &mut tables, |_| true) => loaded?,
+    }
+    let revoked =
+        tables.commit(Some((label.made_at, label.audit)), &revoked, Timestamp::now()).await?;
     let store = &database.store;
     let trusted = Trusted {
         nodes: store.nodes().await?,
@@ -82,6 +90,7 @@ pub async fn restore(
             .collect(),
         tokens: store.tokens().await?,
         grants: store.grants(Timestamp::now()).await?,
+        revoked,
     };
     database.finish(instance).await?;
     move_files(&staged, instance)?;
@@ -105,15 +114,17 @@ pub async fn clone(backup: &Archive, instance: &Instance) -> Result<(), GatewayE
         Replacement::open(&instance.database(&instance.settings()?)?, &instance.key()?).await?;
     let mut tables = database.store.begin_restore(label.versions.schema).await?;
     load(&mut reader, first, &mut tables, |table| CLONED.contains(&table)).await?;
-    tables.commit(None, Timestamp::now()).await?;
+    tables.commit(None, &Revoked::new(), Timestamp::now()).await?;
     database.finish(instance).await
 }
 
 /// Empties the database. The key and the settings stay.
 pub async fn reset(instance: &Instance, settings: &Settings) -> Result<(), GatewayError> {
     let _alone = instance.lock()?;
-    let database = Replacement::open(&instance.database(settings)?, &instance.key()?).await?;
-    database.store.begin_restore(SCHEMA).await?.commit(None, Timestamp::now()).await?;
+    let database = instance.database(settings)?;
+    let revoked = revoked::add(instance, database.salvage_revoked().await)?;
+    let database = Replacement::open(&database, &instance.key()?).await?;
+    database.store.begin_restore(SCHEMA).await?.commit(None, &revoked, Timestamp::now()).await?;
     database.finish(instance).await
 }
 
@@ -121,8 +132,8 @@ pub async fn reset(instance: &Instance, settings: &Settings) -> Result<(), Gatew
 fn stage_files(
     reader: &mut Reader,
     instance: &Instance,
-) -> Result<(TempDir, Option<Line>), GatewayError> {
-    let staged = folder_in(instance.folder())?;
+) -> Result<(StagedFolder, Option<Line>), GatewayError> {
+    let staged = StagedFolder::new(instance.folder())?;
     loop {
         let line = reader.next()?;
         let Some(Line::File { path, executable, base64 }) = line else { return Ok((staged, line)) };
@@ -139,7 +150,7 @@ fn stage_files(
     }
 }
 
-fn move_files(staged: &TempDir, instance: &Instance) -> Result<(), FileError> {
+fn move_files(staged: &StagedFolder, instance: &Instance) -> Result<(), FileError> {
     keep_litter(instance.folder(), staged.path());
     for name in FILES {
         let (from, to) = (staged.path().join(name), instance.folder().join(name));
@@ -210,7 +221,7 @@ impl Replacement {
             return Ok(Self { database: database.clone(), store, file: None });
         };
         let target = target.canonicalize().unwrap_or_else(|_| target.clone());
-        let folder = folder_in(target.parent().unwrap_or(&target))?;
+        let folder = StagedFolder::new(target.parent().unwrap_or(&target))?;
         let store =
             Store::open_to_replace(&Database::Sqlite(folder.path().join("db")), key).await?;
         Ok(Self { database: database.clone(), store, file: Some((folder, target)) })
@@ -232,12 +243,4 @@ impl Replacement {
         Anchor::renew(instance, &self.database)?;
         Ok(files::remove_all(&instance.inputs())?)
     }
-}
-
-fn folder_in(parent: &Path) -> Result<TempDir, FileError> {
-    let private = fs::Permissions::from_mode(0o700);
-    tempfile::Builder::new()
-        .permissions(private)
-        .tempdir_in(parent)
-        .map_err(FileError::of("write in", parent))
 }

@@ -22,7 +22,7 @@ use crate::{GatewayError, Instance, Settings};
 
 const PIECE: usize = 64 << 10;
 
-type Piece = Result<Vec<u8>, GatewayError>;
+pub(super) type Piece = Result<Vec<u8>, GatewayError>;
 
 struct Packer {
     gzip: GzEncoder<Vec<u8>>,
@@ -123,6 +123,6 @@ impl Packer {
     }
 }
 
-fn unwritten(error: io::Error) -> FileError {
+pub(super) fn unwritten(error: io::Error) -> FileError {
     FileError::of("write", Path::new("the backup"))(error)
 }

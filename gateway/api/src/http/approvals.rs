@@ -12,6 +12,7 @@ use jiff::Timestamp;
 
 use super::guard::Bearer;
 use super::{Answer, Api, ApiError, Shared, page, seconds};
+use crate::backup::revoked;
 use crate::model::{CallApproval, CallDenial, Grant, NewGrant, Page, Paging};
 
 pub(super) async fn list(
@@ -82,6 +83,7 @@ pub(super) async fn revoke(
     Path(id): Path<String>,
 ) -> Result<StatusCode, ApiError> {
     api.mesh.store().revoke_grant(&id, Timestamp::now()).await?;
+    revoked::note(api.mesh.store(), &api.instance).await;
     Ok(StatusCode::NO_CONTENT)
 }
 

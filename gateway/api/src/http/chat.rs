@@ -15,6 +15,7 @@ use super::{Answer, ApiError, Shared, page};
 use crate::model::{NewTurn, Page, Paging, QuestionAnswer, Transcript};
 
 pub(super) const EVENTS: &str = "application/x-ndjson";
+const HISTORY: u32 = 100;
 
 pub(super) async fn turn(
     State(api): Shared,
@@ -55,10 +56,12 @@ pub(super) async fn delete(
     State(api): Shared,
     Path(id): Path<String>,
 ) -> Result<StatusCode, ApiError> {
-    let id = api.mesh.store().find_conversation(&id).await?.id;
-    api.brain.cancel_turn(id);
-    api.mesh.store().delete_conversation(id).await?;
+    api.brain.delete_conversation(&id).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn history(State(api): Shared) -> Answer<Vec<Message>> {
+    Ok(Json(api.mesh.store().users_messages(HISTORY).await?))
 }
 
 pub(super) async fn questions(

@@ -62,6 +62,7 @@ impl From<StoreError> for ApiError {
             }
             Beating | BeatOver | Exhausted { .. } => Self::conflict("busy", error),
             TooManyTags => Self::invalid(error),
+            NoEntry(_) => Self::conflict("damaged", error),
             Revoked(_) => Self::conflict("revoked", error),
             Ambiguous { .. } => Self::conflict("ambiguous", error),
             NameTaken(_) | TokenTaken(_) | OperatorTaken(_) => Self::conflict("name_taken", error),

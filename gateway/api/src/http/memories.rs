@@ -40,7 +40,7 @@ pub(super) async fn add(State(api): Shared, Json(asked): Json<NewMemory>) -> Ans
 }
 
 pub(super) async fn forget(State(api): Shared, Path(id): Path<String>) -> Answer<Memory> {
-    Ok(Json(api.memories.forget(&id).await?))
+    Ok(Json(api.brain.forget(&id).await?))
 }
 
 pub(super) async fn pull(State(api): Shared) -> Result<StatusCode, ApiError> {

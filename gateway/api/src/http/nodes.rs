@@ -7,6 +7,7 @@ use hexis_store as store;
 use jiff::Timestamp;
 
 use super::{Answer, Api, ApiError, Shared, invite_expiry, page};
+use crate::backup::revoked;
 use crate::model::{
     Approval, Denial, Invite, NewInvite, Node, NodeQuery, Page, Paging, Pairing, Rename, Retag,
     Revoke,
@@ -48,7 +49,9 @@ pub(super) async fn revoke(
     Path(node): Path<String>,
     Json(why): Json<Revoke>,
 ) -> Answer<Node> {
-    Ok(Json(api.node(api.mesh.revoke(&node, why.reason.as_ref()).await?)))
+    let node = api.mesh.revoke(&node, why.reason.as_ref()).await?;
+    revoked::note(api.mesh.store(), &api.instance).await;
+    Ok(Json(api.node(node)))
 }
 
 pub(super) async fn pairings(

@@ -16,6 +16,7 @@ use tokio::io::Join;
 
 use super::error::ApiError;
 use super::{Answer, Shared, invite_expiry, page};
+use crate::backup::revoked;
 use crate::model::{NewOperator, Operator, OperatorInvite, Page, Paging};
 
 /// Whose stream a request came on.
@@ -52,6 +53,7 @@ pub(super) async fn revoke(
     Path(name): Path<TokenName>,
 ) -> Result<StatusCode, ApiError> {
     api.mesh.store().revoke_operator(&name, Timestamp::now()).await?;
+    revoked::note(api.mesh.store(), &api.instance).await;
     tracing::info!("Revoked the operator {name}");
     Ok(StatusCode::NO_CONTENT)
 }

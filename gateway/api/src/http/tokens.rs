@@ -9,6 +9,7 @@ use hexis_store::StoreError;
 use jiff::Timestamp;
 
 use super::{Answer, ApiError, Shared, page};
+use crate::backup::revoked;
 use crate::model::{CreatedToken, NewToken, Page, Paging, Token};
 
 pub(super) const CLI: &str = "cli";
@@ -49,6 +50,7 @@ pub(super) async fn revoke(
         *digest = api.instance.new_cli_token()?.digest();
     } else {
         api.mesh.store().revoke_token(&name).await?;
+        revoked::note(api.mesh.store(), &api.instance).await;
     }
     Ok(StatusCode::NO_CONTENT)
 }

@@ -94,6 +94,31 @@ pub struct AuditQuery {
     pub cursor: Option<i64>,
 }
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AuditExport {
+    /// Only the entries from before this time.
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
+    pub before: Option<Timestamp>,
+}
+
+/// The last entry of an export that the caller keeps.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AuditArchival {
+    #[schemars(range(min = 1, max = i64::MAX))]
+    pub seq: u64,
+    pub hash: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BackupQuery {
+    /// Not encrypted, even if `backup.recipient` is set.
+    #[serde(default)]
+    pub plain: bool,
+}
+
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewToken {

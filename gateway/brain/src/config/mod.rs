@@ -3,6 +3,7 @@
 //! They are read for each turn and each call, so a change needs no restart, and they can be
 //! written with no gateway.
 
+mod backup;
 mod edit;
 mod secrets;
 mod servers;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use hexis_files::{self as files, FileError};
 use hexis_skills::Shelf;
 
+pub use self::backup::AgeRecipient;
 pub use self::edit::Change;
 pub use self::secrets::{REDACTED, Secrets};
 pub use self::servers::{ServerSpec, Servers, tool_prefix};

@@ -6,6 +6,7 @@ use hexis_policy::gate::Contexts;
 use hexis_protocol::NodeName;
 use serde::{Deserialize, Serialize};
 
+use super::backup::Backup;
 use super::unattended::{Heartbeat, Notify};
 use super::values::{BaseUrl, Folder, PrivateHost, Seconds, ToolName, Within};
 use crate::provider::Provider;
@@ -24,6 +25,7 @@ pub struct Settings {
     pub web: Web,
     pub voice: Voice,
     pub jobs: Jobs,
+    pub backup: Backup,
 }
 
 /// What is not set here is the provider's default.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use hexis_policy::gate::Context;
 use hexis_policy::links::{self, Links};
 use hexis_protocol::{NodeName, text};
-use hexis_store::{Intake, Message, StoreError, ToolRequest};
+use hexis_store::{Conversation, Intake, Message, StoreError, ToolRequest};
 use jiff::Timestamp;
 use uuid::Uuid;
 
@@ -32,7 +32,6 @@ pub const MAX_MESSAGE: usize = 256 * 1024;
 const MAX_CALLS_PER_STEP: usize = 16;
 /// What the result of a call that failed begins with.
 const FAILED: &str = "error: ";
-const TITLE_CHARACTERS: usize = 60;
 /// Ends a stored reply that the model did not finish, for the model and for whoever reads it later.
 const CUT_OFF: &str = " [cut off]";
 
@@ -91,7 +90,7 @@ impl Brain {
         let model = Model::new(&config)?;
         let (id, title) = match conversation {
             Some(asked) => (self.store().find_conversation(asked).await?.id, None),
-            None => (Uuid::new_v4(), Some(title(&text))),
+            None => (Uuid::new_v4(), Some(Conversation::title_of(&text))),
         };
         let (audience, events) = Events::open();
         match lock(&self.turns).entry(id) {
@@ -296,9 +295,4 @@ impl From<StoreError> for Cut {
     fn from(error: StoreError) -> Self {
         Self(Ending::Failed, error.to_string())
     }
-}
-
-fn title(text: &str) -> String {
-    let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
-    text::escape(words.take(TITLE_CHARACTERS).collect::<String>().trim_end())
 }

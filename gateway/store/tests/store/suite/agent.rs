@@ -67,7 +67,7 @@ async fn a_deleted_conversation_leaves_no_message_and_takes_none() {
     let store = ENGINE.store().await;
     let id = Uuid::new_v4();
     store.add_message(id, Some("title"), &said("private"), at(0)).await.unwrap();
-    store.delete_conversation(id).await.unwrap();
+    store.delete_conversation(id, at(0)).await.unwrap();
     let late = store.add_message(id, None, &said("late"), at(1)).await;
     assert_fails!(late, StoreError::NoConversation(_));
     assert!(store.site.column("SELECT body FROM messages").await.is_empty());
@@ -149,4 +149,29 @@ async fn what_a_conversation_has_taken_in_only_grows() {
     let links = links::written_in("http://a/ http://b/");
     assert_eq!(store.intake(id).await.unwrap(), Intake { marks: Marks::FOREIGN | private, links });
     assert_eq!(store.intake(Uuid::new_v4()).await.unwrap(), Intake::default());
+}
+
+/// Overwriting a deleted row is not enough: about one deletion in twenty leaves a copy in a page that
+/// the row was moved out of.
+#[tokio::test]
+async fn no_copy_of_a_deleted_message_stays_in_a_page_that_it_has_left() {
+    let store = ENGINE.store().await;
+    let ids: Vec<_> = (0..60).map(|_| Uuid::new_v4()).collect();
+    for number in 0..600 {
+        let (which, is_first) = (number * 7 % ids.len(), number < ids.len());
+        let text = format!("<{which}> and so on. ").repeat(1 + number * 13 % 40);
+        store.add_message(ids[which], is_first.then_some("A"), &said(&text), at(0)).await.unwrap();
+    }
+    for (which, id) in ids.iter().enumerate() {
+        store.delete_conversation(*id, at(1)).await.unwrap();
+        store.compact(false).await.unwrap();
+        assert_eq!(store.messages(*id, 1).await.unwrap(), []);
+        if let hexis_store::Database::Sqlite(path) = &store.site.database {
+            let grep = std::process::Command::new("grep")
+                .args(["-rqa", &format!("<{which}> and")])
+                .arg(path.parent().unwrap())
+                .status();
+            assert_eq!(grep.unwrap().code(), Some(1), "{which}");
+        }
+    }
 }

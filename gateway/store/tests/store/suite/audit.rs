@@ -12,9 +12,10 @@ use crate::engine::{KEY, RACERS};
 use crate::samples::*;
 
 async fn check(store: &Store) -> Result<Summary, Fault> {
-    let (last, end) = store.close_audit(at(99)).await.unwrap();
+    let (last, end) = store.close_audit(None, at(99)).await.unwrap();
     let entries = store.audit_range(0, last, 9999).await.unwrap();
-    let export: String = entries.into_iter().map(|(_, line)| line).chain([end]).collect();
+    let export: String =
+        entries.into_iter().map(|(_, line)| line).chain([end]).map(|it| it.to_string()).collect();
     verify(export.as_bytes(), 1, vec![KEY.public().fingerprint()])
 }
 
@@ -138,4 +139,46 @@ async fn a_change_of_tags_is_logged_and_bounded() {
     store.tag_node(node, &none, &tags(1..64), at(1)).await.unwrap();
     assert_eq!(store.find_node("desk").await.unwrap().tags, ["t0".parse().unwrap()].into());
     assert_eq!(check(&store).await.unwrap().entries, 3);
+}
+
+#[tokio::test]
+async fn a_receipt_that_is_out_of_proportion_is_not_kept_and_a_long_one_not_for_good() {
+    let (store, key) = (ENGINE.store().await, Keypair::generate());
+    let node = pair(&store, &Applicant { key: key.public(), ..applicant("desk") }).await;
+    for (rule_hash, word, kept) in [(1000, 1, 0), (3, 100_000, 0), (3, 1, 1), (3, 5000, 2)] {
+        let mut job = new_job(node);
+        job.call.args.clear();
+        store.insert_job(&job, Some(1)).await.unwrap();
+        let (rule_hash, outcome) = ("a".repeat(rule_hash), Outcome::exited(0));
+        let start = Start { job: job.id, call: job.call, rule_hash, timeout_ms: 1, live: true };
+        let receipt =
+            Statement::begun(&start, vec!["x".repeat(word)]).ended(&outcome, 1).sign(&key);
+        store
+            .settle_job(job.id, &outcome, Some(&receipt), &Record::default(), at(2))
+            .await
+            .unwrap();
+        assert_eq!(check(&store).await.unwrap().receipts, kept);
+    }
+    store.prune_audit_texts(at(2)).await.unwrap();
+    assert_eq!(check(&store).await.unwrap().receipts, 2);
+    store.prune_audit_texts(at(3)).await.unwrap();
+    let summary = check(&store).await.unwrap();
+    assert_eq!((summary.jobs, summary.receipts, summary.deleted), (4, 1, 1));
+}
+
+#[tokio::test]
+async fn a_long_stretch_is_archived_only_up_to_the_very_entry_that_was_exported() {
+    let store = ENGINE.store().await;
+    let node = pair(&store, &applicant("desk")).await;
+    let jobs: Vec<_> = (0..2100).map(|_| new_job(node)).collect();
+    futures_util::future::join_all(jobs.iter().map(|job| store.insert_refused_job(job, "no")))
+        .await;
+    let last = store.known_audit_head();
+    let other = hexis_audit::Head { hash: "other".into(), ..last.clone() };
+    assert_fails!(store.archive_audit(&other, at(3)).await, StoreError::NoEntry(2101));
+    store.archive_audit(&last, at(3)).await.unwrap();
+    let summary = check(&store).await.unwrap();
+    assert_eq!((summary.archived, summary.entries), (2101, 1));
+    store.site.execute("DELETE FROM audit WHERE seq = 2101").await;
+    assert_eq!(check(&store).await.unwrap_err().entry(), Some(1));
 }

@@ -1,0 +1,193 @@
+//! Taking a forgotten memory's words out of wherever else they were written down.
+
+use std::collections::HashSet;
+
+use hexis_protocol::text;
+use regex::{NoExpand, Regex};
+use serde_json::{Value, json};
+use sqlx::{AssertSqlSafe, query, query_as, query_scalar};
+
+use crate::audit::Exclusive;
+use crate::{Conversation, Store, StoreError, erasure};
+
+const FORGOTTEN: &str = "[forgotten]";
+/// A shorter memory, such as "Berlin", is also a part of much that has nothing to do with it.
+const DISTINCTIVE_CHARACTERS: usize = 16;
+const NEEDLE_CHARACTERS: usize = 100;
+/// The fields of a stored message that are not prose.
+const NAMES: [&str; 4] = ["role", "id", "call_id", "tool"];
+/// Each table, its column, and which of its rows nobody waits for any more.
+const NOTES: [(&str, &str, &str); 4] = [
+    ("beats", "summary", "TRUE"),
+    ("news", "text", "TRUE"),
+    ("inbox", "text", "closed_at IS NOT NULL"),
+    ("inbox", "answer", "TRUE"),
+];
+
+/// The rows that may have a memory's words. They are looked for before the write begins, since
+/// that reads whole tables.
+pub(crate) struct Traces {
+    content: String,
+    /// The words, as they are and as they stand within quotes.
+    anywhere: Regex,
+    /// As a list of memories has them.
+    listed: Regex,
+    calls: Vec<(String, Option<String>, String, String)>,
+    messages: Vec<i64>,
+    notes: Vec<(usize, i64, String)>,
+    jobs: Vec<(String, String)>,
+}
+
+impl Store {
+    pub(crate) async fn find_traces(&self, content: &str) -> Result<Traces, StoreError> {
+        let sentence = Some(content.trim_end_matches('.')).filter(|it| !it.is_empty());
+        let sentence = sentence.unwrap_or(content);
+        // A piece that no quoting changes.
+        let pieces = sentence.split(|it| matches!(it, '"' | '\\' | '%') || text::is_hidden(it));
+        let needle = pieces.max_by_key(|piece| piece.len()).unwrap_or_default();
+        let like = format!("%{}%", needle.chars().take(NEEDLE_CHARACTERS).collect::<String>());
+        let having = |columns: &str, table: &str, column: &str, only: &str| {
+            AssertSqlSafe(format!(
+                "SELECT {columns} FROM {table} WHERE {only} AND lower({column}) LIKE lower($1)"
+            ))
+        };
+        let calls = having("id, conversation_id, tool, arguments", "calls", "arguments", "TRUE");
+        let messages = having("seq", "messages", "body", "TRUE");
+        let mut traces = Traces {
+            content: content.to_owned(),
+            anywhere: anywhere(sentence)?,
+            listed: pattern(&format!("(?m)^- {}", regex::escape(&text::quote(content))))?,
+            calls: query_as(calls).bind(&like).fetch_all(&self.reader).await?,
+            messages: query_scalar(messages).bind(&like).fetch_all(&self.reader).await?,
+            notes: Vec::new(),
+            jobs: Vec::new(),
+        };
+        if traces.is_distinctive() {
+            for (place, (table, column, only)) in NOTES.into_iter().enumerate() {
+                let found = query_as(having(&format!("seq, {column}"), table, column, only));
+                let found: Vec<(i64, String)> = found.bind(&like).fetch_all(&self.reader).await?;
+                traces.notes.extend(found.into_iter().map(|(seq, text)| (place, seq, text)));
+            }
+            let jobs = having("id, args", "jobs", "args", "finished_at IS NOT NULL");
+            traces.jobs = query_as(jobs).bind(&like).fetch_all(&self.reader).await?;
+        }
+        Ok(traces)
+    }
+}
+
+impl Traces {
+    /// A short memory is taken only out of lists of memories, and of the conversations that made it.
+    pub async fn erase(&self, transaction: &mut Exclusive<'_>) -> sqlx::Result<()> {
+        let mut sources = HashSet::new();
+        for (id, conversation, tool, arguments) in &self.calls {
+            let said: Value = serde_json::from_str(arguments).unwrap_or_default();
+            let made_it = tool == "remember"
+                && said["content"].as_str().is_some_and(|it| it.trim() == self.content);
+            sources.extend(conversation.as_ref().filter(|_| made_it));
+            if made_it || (self.is_distinctive() && self.is_in(said)) {
+                let mark = query("UPDATE calls SET erasing = 1 WHERE id = $1").bind(id);
+                mark.execute(&mut **transaction).await?;
+            }
+        }
+        for &seq in &self.messages {
+            self.erase_in_message(transaction, seq, &sources).await?;
+        }
+        for (place, seq, note) in &self.notes {
+            let (table, column, _) = NOTES[*place];
+            let update = AssertSqlSafe(format!("UPDATE {table} SET {column} = $2 WHERE seq = $1"));
+            let kept = self.anywhere.replace_all(note, FORGOTTEN).into_owned();
+            query(update).bind(seq).bind(kept).execute(&mut **transaction).await?;
+        }
+        for (id, args) in &self.jobs {
+            if self.is_in(serde_json::from_str(args).unwrap_or_default()) {
+                erasure::erase_job(transaction, id).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn erase_in_message(
+        &self,
+        transaction: &mut Exclusive<'_>,
+        seq: i64,
+        sources: &HashSet<&String>,
+    ) -> sqlx::Result<()> {
+        let found = query_as("SELECT conversation_id, body FROM messages WHERE seq = $1").bind(seq);
+        let Some((conversation, body)): Option<(String, String)> =
+            found.fetch_optional(&mut **transaction).await?
+        else {
+            return Ok(());
+        };
+        let mut body: Value = serde_json::from_str(&body).unwrap_or_default();
+        let is_changed = match self.is_distinctive() || sources.contains(&conversation) {
+            true => replace(&mut body, &self.anywhere, FORGOTTEN),
+            false => replace(&mut body, &self.listed, &format!("- \"{FORGOTTEN}\"")),
+        };
+        if !is_changed {
+            return Ok(());
+        }
+        // A provider takes back only the very reasoning that it signed.
+        body.get_mut("thoughts").map(Value::take);
+        let update = query("UPDATE messages SET body = $2 WHERE seq = $1").bind(seq);
+        update.bind(body.to_string()).execute(&mut **transaction).await?;
+        let retitle = "UPDATE conversations SET title = $3 WHERE id = $1 \
+                       AND $2 = (SELECT MIN(seq) FROM messages WHERE conversation_id = $1) \
+                       AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = $1)";
+        let title = Conversation::title_of(body["text"].as_str().unwrap_or_default());
+        query(retitle)
+            .bind(conversation)
+            .bind(seq)
+            .bind(title)
+            .execute(&mut **transaction)
+            .await
+            .map(drop)
+    }
+
+    fn is_distinctive(&self) -> bool {
+        self.content.chars().count() >= DISTINCTIVE_CHARACTERS
+    }
+
+    fn is_in(&self, mut value: Value) -> bool {
+        replace(&mut value, &self.anywhere, FORGOTTEN)
+    }
+}
+
+/// In either case, and not as a part of a longer word.
+fn anywhere(sentence: &str) -> sqlx::Result<Regex> {
+    let within_quotes = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
+    let mut forms = vec![
+        within_quotes(text::quote(sentence)),
+        within_quotes(json!(sentence).to_string()),
+        sentence.to_owned(),
+    ];
+    forms.dedup();
+    let forms: Vec<_> = forms.iter().map(|form| regex::escape(form)).collect();
+    let edge = |letter: Option<char>| match letter.is_some_and(|it| it.is_ascii_alphanumeric()) {
+        true => r"(?-u:\b)",
+        false => "",
+    };
+    let (start, end) = (edge(sentence.chars().next()), edge(sentence.chars().next_back()));
+    // Within quotes, a line break before it ends in a letter.
+    pattern(&format!(r"(?i)(?:\\n|{start})(?:{}){end}", forms.join("|")))
+}
+
+fn pattern(source: &str) -> sqlx::Result<Regex> {
+    Regex::new(source).map_err(|error| sqlx::Error::Encode(error.into()))
+}
+
+/// Replaces in each string, and says whether any had a match.
+fn replace(value: &mut Value, words: &Regex, with: &str) -> bool {
+    let inner: Vec<_> = match value {
+        Value::String(text) if words.is_match(text) => {
+            *text = words.replace_all(text, NoExpand(with)).into_owned();
+            return true;
+        }
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(fields) => {
+            let prose = fields.iter_mut().filter(|(name, _)| !NAMES.contains(&name.as_str()));
+            prose.map(|(_, field)| field).collect()
+        }
+        _ => Vec::new(),
+    };
+    inner.into_iter().filter_map(|it| replace(it, words, with).then_some(())).count() > 0
+}
