@@ -3,6 +3,7 @@
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
 mod audit;
+mod caching;
 mod dashboard;
 mod extend;
 mod faults;
@@ -37,6 +38,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("faults-sqlite", || faults::measure(false)),
     ("faults-postgres", || faults::measure(true)),
     ("turn", turn::measure),
+    ("caching", caching::measure),
     ("extend", extend::measure),
     ("schedules", schedules::measure),
     ("dashboard", dashboard::measure),

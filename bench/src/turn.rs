@@ -9,7 +9,7 @@ use crate::figure::{Figure, median, sample, time};
 const TURNS: usize = 201;
 
 pub fn measure() -> Vec<Figure> {
-    let ((gateway, node), model) = (mesh(), Provider::start(Wire::OpenAi));
+    let ((gateway, node), model) = (mesh(), Provider::start(Wire::Responses));
     gateway.ok(&model.init("openai"));
     node.ok("node allow nothing -- true");
     let grant = "approvals grant node_invoke --node desk --alias nothing";

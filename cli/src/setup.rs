@@ -75,7 +75,7 @@ impl Setup {
         Ok(())
     }
 
-    /// Asks the model for one word.
+    /// Asks the model for one tool call.
     pub fn probe(&self) -> Result {
         match self {
             Self::Here(files) => {

@@ -1,46 +1,56 @@
 //! One session with one server. Hexis declares no client capability, so a server gets no roots,
 //! no sampling and no questions answered.
 
-use std::error::Error;
+use std::pin::pin;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use hexis_net::root_cause;
 use hexis_protocol::VERSION;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ClientCapabilities, ClientConfig, ClientRequest,
-    ErrorCode, Implementation, ListToolsRequest, ProtocolVersion,
+    CallToolRequest, CallToolRequestParams, CallToolResponse, CancelledNotificationParam,
+    ClientCapabilities, ClientConfig, ClientRequest, ErrorCode, Implementation, ListToolsRequest,
+    ProgressNotificationParam, ProtocolVersion, RequestId, ServerResult,
 };
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
-    RunningService,
+    PeerRequestOptions, RunningService,
 };
-use rmcp::transport::streamable_http_client::{
-    StreamableHttpClientTransportConfig, StreamableHttpError,
-};
-use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
+use tokio::runtime::Handle;
+use tokio::sync::broadcast;
 use tokio::time::timeout;
-use url::Host;
 
 use crate::child::Child;
-use crate::{Arguments, Definition, Fault, Launch, McpError, Remote, ToolResult, lock};
+use crate::http::{self, Http};
+use crate::{Arguments, Definition, Fault, Launch, McpError, Progress, Remote, ToolResult, lock};
 
 const MAX_PAGES: usize = 1000;
 /// A list is asked for again after this long, since not every server announces its changes.
 const LIST_LASTS: Duration = Duration::from_secs(5);
+const PROGRESS_BACKLOG: usize = 16;
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
+/// For the first event of a server on the older transport, which comes at once.
+const SSE_PATIENCE: Duration = Duration::from_secs(10);
+
+type Opened = Result<RunningService<RoleClient, Listener>, ClientInitializeError>;
 
 pub(crate) struct Connection {
     label: String,
     service: RunningService<RoleClient, Listener>,
-    child: Option<Child>,
+    peer: Peer,
     /// `LIST_LASTS`, or nothing with a server that has no session to announce changes in.
     list_lasts: Duration,
     list: Mutex<Option<List>>,
     /// A request went unanswered, so the server may be stuck.
     pub in_doubt: AtomicBool,
+}
+
+enum Peer {
+    Child(Child),
+    Http(Arc<Http>),
 }
 
 #[derive(Clone)]
@@ -50,9 +60,27 @@ struct List {
     changes: u64,
 }
 
-#[derive(Default)]
 struct Listener {
     changes: AtomicU64,
+    progress: broadcast::Sender<ProgressNotificationParam>,
+}
+
+/// Tells the server to stop, unless the request is answered before this is dropped.
+struct Abandoned(Option<(rmcp::Peer<RoleClient>, RequestId)>);
+
+impl Default for Listener {
+    fn default() -> Self {
+        Self { changes: AtomicU64::default(), progress: broadcast::Sender::new(PROGRESS_BACKLOG) }
+    }
+}
+
+impl Drop for Abandoned {
+    fn drop(&mut self) {
+        if let (Some((server, id)), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
+            let cancelled = CancelledNotificationParam::new(Some(id), None);
+            runtime.spawn(async move { server.notify_cancelled(cancelled).await });
+        }
+    }
 }
 
 impl ClientHandler for Listener {
@@ -63,6 +91,14 @@ impl ClientHandler for Listener {
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
         self.changes.fetch_add(1, SeqCst);
+    }
+
+    async fn on_progress(
+        &self,
+        told: ProgressNotificationParam,
+        _: NotificationContext<RoleClient>,
+    ) {
+        let _ = self.progress.send(told);
     }
 }
 
@@ -91,42 +127,48 @@ impl Connection {
             (ClientLifecycleMode::Initialize, LIST_LASTS)
         };
         let early = |fault| (error(label, None, fault), false);
-        let (listener, mut child) = (Listener::default(), None);
-        let opened = match launch {
+        let (peer, opened) = match launch {
             Launch::Program(program) => {
-                let (spawned, pipes) = Child::spawn(label, program)
+                let (child, pipes) = Child::spawn(label, program)
                     .map_err(|why| early(Fault::Unstartable(why.to_string())))?;
-                child = Some(spawned);
-                timeout(patience, Box::pin(listener.serve_with_lifecycle(pipes, mode))).await
+                let opening = Listener::default().serve_with_lifecycle(pipes, mode);
+                (Peer::Child(child), timeout(patience, Box::pin(opening)).await)
             }
             Launch::Remote(remote) => {
-                let http = http(remote).map_err(|why| early(Fault::Unreachable(cause(&*why))))?;
-                timeout(patience, Box::pin(listener.serve_with_lifecycle(http, mode))).await
+                let http = Http::new(remote).map(Arc::new);
+                let http = http.map_err(|why| early(Fault::Unreachable(root_cause(&*why))))?;
+                let opened = match timeout(patience, Box::pin(open_http(&http, mode))).await {
+                    Ok(opened) => Ok(opened.map_err(early)?),
+                    Err(late) => Err(late),
+                };
+                (Peer::Http(http), opened)
             }
         };
         let failure = match opened {
             Ok(Ok(service)) => {
                 let (label, list, in_doubt) = (label.to_owned(), Mutex::default(), false.into());
-                return Ok(Self { label, service, child, list_lasts, list, in_doubt });
+                return Ok(Self { label, service, peer, list_lasts, list, in_doubt });
             }
             Ok(Err(failure)) => failure,
-            Err(_) => return Err((error(label, child.as_ref(), Fault::Silent(patience)), false)),
+            Err(_) => return Err((error(label, peer.child(), Fault::Silent(patience)), false)),
         };
         use ClientInitializeError::*;
         let newer = [ErrorCode::METHOD_NOT_FOUND, ErrorCode::UNSUPPORTED_PROTOCOL_VERSION];
         let is_newer = matches!(&failure, JsonRpcError(said) if newer.contains(&said.code));
-        let fault = match (failure, &child) {
+        let fault = match (failure, &peer) {
             (JsonRpcError(said), _) => Fault::Refused(said.message.into_owned()),
-            (ConnectionClosed(_) | TransportError { .. }, Some(child)) => child.cause().await,
-            (TransportError { error, .. }, None) => unreachable(&error),
+            (ConnectionClosed(_) | TransportError { .. }, Peer::Child(child)) => {
+                child.cause().await
+            }
+            (TransportError { error, .. }, Peer::Http(http)) => http.fault(&error),
             (ResponseTooLarge { .. }, _) => Fault::Flooded,
             (other, _) => Fault::Unusable(other.to_string()),
         };
-        Err((error(label, child.as_ref(), fault), is_newer))
+        Err((error(label, peer.child(), fault), is_newer))
     }
 
     pub fn is_open(&self) -> bool {
-        !self.service.is_transport_closed() && !self.child.as_ref().is_some_and(Child::has_ended)
+        !self.service.is_transport_closed() && !self.peer.child().is_some_and(Child::has_ended)
     }
 
     /// The latest list, however old.
@@ -163,6 +205,42 @@ impl Connection {
         }
     }
 
+    /// Like [`Self::call`], and passes on what the server tells of its progress.
+    pub async fn relay(
+        &self,
+        tool: &str,
+        arguments: Arguments,
+        patience: Duration,
+        progress: &Progress,
+    ) -> Result<ToolResult, McpError> {
+        let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
+        let request = ClientRequest::CallToolRequest(CallToolRequest::new(request));
+        let (server, mut heard) =
+            (self.service.peer(), self.service.service().progress.subscribe());
+        let call = async {
+            let sent =
+                server.send_request_with_option(request, PeerRequestOptions::no_options()).await?;
+            let mut abandoned = Abandoned(Some((server.clone(), sent.id.clone())));
+            let (token, mut answer) = (sent.progress_token.clone(), pin!(sent.await_response()));
+            loop {
+                tokio::select! {
+                    answer = &mut answer => {
+                        abandoned.0 = None;
+                        return answer;
+                    }
+                    told = heard.recv() => {
+                        let own = told.ok().filter(|told| told.progress_token == token);
+                        own.and_then(|told| told.message).inspect(|status| progress.tell(status));
+                    }
+                }
+            }
+        };
+        match self.ask(call, patience).await? {
+            ServerResult::CallToolResult(result) => Ok(result),
+            _ => Err(self.error(Fault::Unusable("it is no tool's result".into()))),
+        }
+    }
+
     /// Whether it answers at all. A list is the one request that every version has.
     pub async fn is_responsive(&self) -> bool {
         let request = ClientRequest::ListToolsRequest(ListToolsRequest::default());
@@ -171,7 +249,7 @@ impl Connection {
     }
 
     pub fn error(&self, fault: Fault) -> McpError {
-        error(&self.label, self.child.as_ref(), fault)
+        error(&self.label, self.peer.child(), fault)
     }
 
     async fn ask<T>(
@@ -180,17 +258,17 @@ impl Connection {
         patience: Duration,
     ) -> Result<T, McpError> {
         use ServiceError::{ResponseTooLarge, TransportClosed, TransportSend};
-        self.child.as_ref().inspect(|child| child.ask());
+        self.peer.child().inspect(|child| child.ask());
         let failure = match timeout(patience, request).await {
             Ok(Ok(answer)) => return Ok(answer),
             Ok(Err(failure)) => failure,
             Err(_) => return Err(self.error(Fault::Silent(patience))),
         };
-        let fault = match (failure, &self.child) {
+        let fault = match (failure, &self.peer) {
             (ServiceError::McpError(said), _) => Fault::Refused(said.message.into_owned()),
-            (TransportClosed | TransportSend(_), Some(child)) => child.cause().await,
-            (TransportSend(error), None) => unreachable(&error),
-            (TransportClosed, None) => Fault::Unreachable("the connection closed".to_owned()),
+            (TransportClosed | TransportSend(_), Peer::Child(child)) => child.cause().await,
+            (TransportSend(error), Peer::Http(http)) => http.fault(&error),
+            (TransportClosed, _) => Fault::Unreachable("the connection closed".to_owned()),
             (ResponseTooLarge { .. }, _) => Fault::Flooded,
             (other, _) => Fault::Unusable(other.to_string()),
         };
@@ -203,51 +281,21 @@ fn error(label: &str, child: Option<&Child>, fault: Fault) -> McpError {
     McpError { server: label.to_owned(), fault, stderr }
 }
 
-fn http(
-    Remote { url, headers, .. }: &Remote,
-) -> Result<StreamableHttpClientTransport<reqwest::Client>, Box<dyn Error + Send + Sync>> {
-    // A redirect would take the headers to another host. Frameworks add or drop a last slash.
-    let origin = url.origin();
-    let redirects = reqwest::redirect::Policy::custom(move |step| {
-        let keeps_body = matches!(step.status().as_u16(), 307 | 308);
-        let is_near = step.url().origin() == origin && step.previous().len() < 3;
-        if keeps_body && is_near { step.follow() } else { step.stop() }
-    });
-    let mut client = reqwest::Client::builder().redirect(redirects);
-    let is_local = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    if is_local {
-        client = client.no_proxy();
+/// As the protocol advises, a server that refuses the first post is tried on the older transport.
+async fn open_http(http: &Arc<Http>, mode: ClientLifecycleMode) -> Result<Opened, Fault> {
+    use ClientInitializeError::TransportError;
+    let opened = Listener::default().serve_with_lifecycle(http.streamable(), mode).await;
+    if matches!(&opened, Err(TransportError { error, .. }) if http::was_answered(error))
+        && let Ok(Some(sse)) = timeout(SSE_PATIENCE, http.sse()).await
+    {
+        let mode = ClientLifecycleMode::Initialize;
+        return Ok(Listener::default().serve_with_lifecycle(sse?, mode).await);
     }
-    if is_local && url.scheme() == "http" {
-        client = client.tls_certs_only([]);
-    }
-    let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-    for (name, value) in headers {
-        config.custom_headers.insert(name.parse()?, value.parse()?);
-    }
-    // Calls that wait for an approval must not hold up the others.
-    let config = config.max_concurrent_requests(256);
-    Ok(StreamableHttpClientTransport::with_client(client.build()?, config))
+    Ok(opened)
 }
 
-fn unreachable(error: &DynamicTransportError) -> Fault {
-    Fault::Unreachable(match error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
-        Some(StreamableHttpError::Client(error)) => match error.status() {
-            Some(status) => format!("it answered {status}"),
-            None => cause(error),
-        },
-        _ => cause(error),
-    })
-}
-
-/// The outer errors name the URL, which may hold a key.
-fn cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| (*error).source())
-        .last()
-        .unwrap_or(error)
-        .to_string()
+impl Peer {
+    fn child(&self) -> Option<&Child> {
+        if let Self::Child(child) = self { Some(child) } else { None }
+    }
 }

@@ -8,20 +8,21 @@ use hexis_protocol::VERSION;
 use hexis_protocol::limits::MAX_FRAME;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use crate::{Arguments, Definition, Reply, ToolResult};
+use crate::{Arguments, Definition, Progress, Reply, ToolResult};
 
 const INSTRUCTIONS: &str = "\
 Hexis holds its user's long-term memory and, where the operator has opened them, reaches their machines. \
 A call to a machine waits until the user approves it, unless they have granted it beforehand. \
-Before you make one, tell them that they decide it with `hexis approvals`.";
-/// How soon a client with a session hears that the operator has changed the tools.
+Before you make one, tell them that they decide it with `hexis approvals`. \
+If it times out meanwhile, repeat it with the same arguments: it finds the approval, and runs once.";
+/// How soon a client hears that the operator has changed the tools.
 const RECHECK: Duration = Duration::from_secs(5);
 
 /// The name of the token that an HTTP request carried, as an extension of that request.
@@ -37,6 +38,7 @@ pub trait Toolbox: Clone + Send + Sync + 'static {
         caller: Option<&Caller>,
         tool: &str,
         arguments: Arguments,
+        progress: &Progress,
     ) -> impl Future<Output = ToolResult> + Send;
 }
 
@@ -73,14 +75,28 @@ impl<T: Toolbox> ServerHandler for Front<T> {
         tokio::spawn(async move {
             let mut known = toolbox.tools().await;
             while !context.peer.is_transport_closed() {
-                tokio::time::sleep(RECHECK).await;
-                let now = toolbox.tools().await;
-                if now.is_ok() && now != known {
-                    known = now;
+                if has_changed(&toolbox, &mut known).await {
                     let _ = context.peer.notify_tool_list_changed().await;
                 }
             }
         });
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    /// What a client without a session has in place of the above.
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut known = self.0.tools().await;
+        loop {
+            tokio::select! {
+                () = context.cancelled() => return Ok(()),
+                changed = has_changed(&self.0, &mut known) => if changed {
+                    let _ = context.sink().notify_tool_list_changed().await;
+                },
+            }
+        }
     }
 
     async fn list_tools(
@@ -99,8 +115,21 @@ impl<T: Toolbox> ServerHandler for Front<T> {
     ) -> Result<CallToolResponse, ErrorData> {
         let http = context.extensions.get::<http::request::Parts>();
         let caller = http.and_then(|request| request.extensions.get::<Caller>());
-        let call = self.0.call(caller, &request.name, request.arguments.unwrap_or_default());
-        let result = context.ct.run_until_cancelled(call).await;
-        Ok(result.unwrap_or_else(|| Reply::failure("it was cancelled").into()).into())
+        let (arguments, progress) = (request.arguments.unwrap_or_default(), Progress::new());
+        let result = tokio::select! {
+            // In this order, so that the report hears all that the call tells.
+            biased;
+            () = context.ct.cancelled() => Reply::failure("it was cancelled").into(),
+            never = progress.report(&context.peer, context.meta.get_progress_token()) => never,
+            result = self.0.call(caller, &request.name, arguments, &progress) => result,
+        };
+        Ok(result.into())
     }
+}
+
+/// Waits a while, and says whether the tools are then others than those `known`.
+async fn has_changed(toolbox: &impl Toolbox, known: &mut Result<Vec<Definition>, String>) -> bool {
+    tokio::time::sleep(RECHECK).await;
+    let now = toolbox.tools().await;
+    now.is_ok() && std::mem::replace(known, now) != *known
 }

@@ -5,8 +5,10 @@ mod child;
 mod connection;
 mod error;
 mod front;
+mod http;
 mod launch;
 mod pool;
+mod progress;
 mod server;
 mod tool;
 
@@ -17,8 +19,9 @@ pub use rmcp::model::{CallToolResult as ToolResult, JsonObject as Arguments};
 pub use crate::child::end_all;
 pub use crate::error::{Fault, McpError};
 pub use crate::front::{Caller, HttpFront, Toolbox, http_front, serve_stdio};
-pub use crate::launch::{Launch, Program, Remote};
+pub use crate::launch::{Launch, Program, Remote, host_environment};
 pub use crate::pool::Pool;
+pub use crate::progress::Progress;
 pub use crate::server::Server;
 pub use crate::tool::{Definition, Image, Listing, Reply};
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::connection::Connection;
-use crate::{Arguments, Definition, Fault, Launch, McpError, Program, ToolResult, lock};
+use crate::{Arguments, Definition, Fault, Launch, McpError, Program, Progress, ToolResult, lock};
 
 /// Dropping it ends the server, once the calls under way have finished.
 pub struct Server {
@@ -63,6 +63,18 @@ impl Server {
             }
         }
         self.watch(&connection, connection.call(tool, arguments, patience)).await
+    }
+
+    /// A call on behalf of another client, who hears of its progress.
+    pub async fn relay(
+        self: &Arc<Self>,
+        tool: &str,
+        arguments: Arguments,
+        patience: Duration,
+        progress: &Progress,
+    ) -> Result<ToolResult, McpError> {
+        let connection = self.connect(patience).await?;
+        self.watch(&connection, connection.relay(tool, arguments, patience, progress)).await
     }
 
     pub(crate) fn idle(&self) -> Duration {

@@ -1,7 +1,7 @@
 //! A tool's definition and its result, as Hexis uses them.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rmcp::model::{ContentBlock, ResourceContents, Tool};
+use rmcp::model::{ContentBlock, ResourceContents, Tool, ToolAnnotations};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -18,6 +18,8 @@ pub struct Definition {
     pub hash: String,
     #[serde(skip)]
     pub meta: Value,
+    #[serde(skip)]
+    pub read_only: bool,
 }
 
 /// What a node answers when it is asked for a server's tools.
@@ -42,7 +44,7 @@ pub struct Image {
 
 impl Definition {
     pub fn new(name: String, description: String, schema: Value) -> Self {
-        Self { name, description, schema, hash: String::new(), meta: Value::Null }
+        Self { name, description, schema, hash: String::new(), meta: Value::Null, read_only: false }
     }
 
     /// A hash that also covers `origin`, so that another server's copy of a tool is another tool.
@@ -81,6 +83,7 @@ impl From<Tool> for Definition {
             schema: schema.into(),
             hash: hex::encode(Sha256::digest(said.to_string())),
             meta: json!(meta),
+            read_only: annotations.is_some_and(|hints| hints.read_only_hint == Some(true)),
         }
     }
 }
@@ -89,6 +92,7 @@ impl From<&Definition> for Tool {
     fn from(tool: &Definition) -> Self {
         let schema = tool.schema.as_object().cloned().unwrap_or_default();
         Self::new(tool.name.clone(), tool.description.clone(), schema)
+            .with_annotations(ToolAnnotations::new().read_only(tool.read_only))
     }
 }
 

@@ -21,6 +21,7 @@ pub mod postgres;
 pub mod provider;
 mod server;
 pub mod site;
+pub mod socks;
 #[cfg(target_os = "linux")]
 pub mod speech;
 #[cfg(target_os = "linux")]

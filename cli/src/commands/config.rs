@@ -116,9 +116,17 @@ fn change(home: &Home, key: &str, value: Option<String>) -> Result {
     let value = if is_secret { value.map(read_key).transpose()? } else { value };
     let setup = home.setup()?;
     let items = || setup.get(key).ok().and_then(|it| it.as_array().cloned()).unwrap_or_default();
-    let mut dropped = items();
+    let has_key = || setup.get(Config::API_KEY).is_ok_and(|key| !key.is_null());
+    let (mut dropped, had_key) = (items(), key == "llm.base_url" && has_key());
     setup.change(&[(key, value.as_deref())])?;
     say!("Changed {}.", text::escape(key));
+    if had_key && !has_key() {
+        tell!(
+            "The stored key is for the earlier address, and is not sent to this one. To give one, \
+             run: hexis config set {} KEY",
+            Config::API_KEY
+        );
+    }
     let kept = items();
     dropped.retain(|item| value.is_some() && !kept.contains(item));
     if !dropped.is_empty() {

@@ -1,6 +1,6 @@
 //! `hexis conversations`.
 
-use hexis_api::model::{Conversation, Message, Transcript};
+use hexis_api::model::{Conversation, Message, Transcript, Usage};
 use hexis_protocol::text;
 
 use crate::Result;
@@ -9,7 +9,7 @@ use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, relative};
 use crate::values::{Id, Limit};
-use crate::watch::{describe_call, prose};
+use crate::watch::{describe_call, describe_usage, prose};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -76,13 +76,23 @@ fn list(conversations: &[Conversation]) -> Result {
 }
 
 pub fn print(messages: &[Message]) -> Result {
+    for turn in messages.chunk_by(|_, next| !matches!(next, Message::User { .. })) {
+        print_turn(turn)?;
+    }
+    Ok(())
+}
+
+fn print_turn(messages: &[Message]) -> Result {
+    let mut counted = Vec::new();
     for message in messages {
         match message {
+            Message::Briefing { .. } => {}
             Message::User { text } => say!("> {}", prose(text, ' ')),
             Message::Tool { text, .. } => {
                 say!("  {}", text::escape_lines(text).replace('\n', "\n  "))
             }
-            Message::Assistant { text, calls, .. } => {
+            Message::Assistant { text, calls, usage, .. } => {
+                counted.extend(*usage);
                 if !text.trim().is_empty() {
                     say!("{}", prose(text.trim_end(), ' '));
                 }
@@ -91,6 +101,9 @@ pub fn print(messages: &[Message]) -> Result {
                 }
             }
         }
+    }
+    if let Some(usage) = counted.into_iter().reduce(Usage::plus) {
+        say!("  {}", describe_usage(&usage));
     }
     Ok(())
 }

@@ -4,7 +4,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use hexis_brain::tool::{self, NODE_TOOLS};
-use hexis_mcp::{Arguments, Caller, Definition, Launch, Reply, Server, ToolResult, Toolbox};
+use hexis_mcp::{
+    Arguments, Caller, Definition, Launch, Progress, Reply, Server, ToolResult, Toolbox,
+};
 use hexis_policy::gate::Context;
 use hexis_protocol::limits::MAX_TIMEOUT;
 use hexis_protocol::text;
@@ -101,10 +103,16 @@ impl Toolbox for Relay {
         listed.map_err(|error| error.to_string())
     }
 
-    async fn call(&self, _: Option<&Caller>, tool: &str, arguments: Arguments) -> ToolResult {
+    async fn call(
+        &self,
+        _: Option<&Caller>,
+        tool: &str,
+        arguments: Arguments,
+        progress: &Progress,
+    ) -> ToolResult {
         // The gateway has its own limits on an approval's time and a job's.
         let call =
-            async { Ok(self.gateway()?.call(tool, None, arguments, 2 * MAX_TIMEOUT).await?) };
+            async { Ok(self.gateway()?.relay(tool, arguments, 2 * MAX_TIMEOUT, progress).await?) };
         let result: Result<_> = call.await;
         result.unwrap_or_else(|error| Reply::failure(error).into())
     }

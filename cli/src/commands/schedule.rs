@@ -4,9 +4,9 @@ use hexis_api::model::{Action, NewSchedule, Node, Schedule, ScheduleStatus};
 use hexis_policy::timing::Kind;
 use hexis_protocol::text;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde_json::Value;
 
+use super::init::users_zone;
 use crate::Result;
 use crate::client::{Client, encode};
 use crate::home::Home;
@@ -58,7 +58,7 @@ pub struct Create {
     /// [default: the name, as the message or the title]
     #[arg(long, value_name = "JSON", value_parser = json)]
     payload: Option<Value>,
-    /// An IANA name, such as Europe/Berlin [default: this machine's]
+    /// An IANA name, such as Europe/Berlin [default: agent.timezone, or else this machine's]
     #[arg(long, value_name = "TZ")]
     timezone: Option<String>,
     #[command(flatten)]
@@ -76,8 +76,10 @@ impl Command {
                 format.print(&all, |all| print(all, &client.all("/nodes")?))
             }
             Self::Create(Create { name, kind, action, schedule, payload, timezone, format }) => {
-                let timezone =
-                    timezone.or_else(|| TimeZone::system().iana_name().map(str::to_owned));
+                let timezone = match timezone {
+                    Some(named) => Some(named),
+                    None => users_zone(&home.setup()?)?,
+                };
                 let new = NewSchedule {
                     name,
                     kind,

@@ -15,7 +15,7 @@ use signal_hook::consts::SIGINT;
 use uuid::Uuid;
 
 use self::show::Screen;
-pub use self::show::{describe_approval, describe_call, prose};
+pub use self::show::{describe_approval, describe_call, describe_usage, prose};
 use crate::Result;
 use crate::client::{Body, Client};
 use crate::terminal::Interrupted;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-use hexis_api::model::{Decision, ToolCall};
+use hexis_api::model::{Decision, ToolCall, Usage};
 use hexis_brain::Event;
 use hexis_policy::flow::Marks;
 use hexis_protocol::{Capability, text};
@@ -40,6 +40,8 @@ impl Screen {
                 format!("  {} {}", if *ok { '✓' } else { '✗' }, glimpse(text))
             }
             Event::Decided { decision: Decision::Approved, .. } => "  Approved.".to_owned(),
+            Event::Decided { decision: Decision::Granted, .. } => "  Granted.".to_owned(),
+            Event::Usage(usage) => describe_usage(usage),
             Event::Notice { text } if self.noticed.insert(text.clone()) => {
                 format!("hexis: {}", text::escape(text))
             }
@@ -79,6 +81,10 @@ pub fn prose(written: &str, mut before: char) -> String {
 
 pub fn describe_call(tool: &str, arguments: &Value) -> String {
     text::escape(&format!("{tool} {arguments}"))
+}
+
+pub fn describe_usage(Usage { input_tokens, cached_tokens, output_tokens }: &Usage) -> String {
+    format!("Tokens: {input_tokens} in, {cached_tokens} of them cached; {output_tokens} out.")
 }
 
 /// All that an approval covers, escaped and never cut short.

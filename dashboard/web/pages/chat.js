@@ -38,7 +38,9 @@ export async function chat(route) {
     const erase = () => remove(at`/conversations/${id}`).then(() => location.assign("#/chat"));
     const log = [
       first > 0 && h("a", { href: here({ whole: "1" }) }, "Show earlier messages"),
-      messages.slice(first).map((said, place) => message(said, first + place, messages)),
+      messages
+        .slice(first)
+        .map((said, place) => [message(said, first + place, messages), tokens(first + place, messages)]),
       turn?.notes.map((note) => h("p.notice", {}, note)),
       waiting,
       turn?.running && !waiting.length && h("p.working.muted", {}, "Working…"),
@@ -80,6 +82,20 @@ function message(said, place, messages) {
     toolCall(call, results.find((it) => it.role === "tool" && it.call_id === call.id)?.text),
   );
   return h("div.assistant.stack", {}, said.text && markdown(said.text), calls);
+}
+
+/** After a turn's last message, what the provider counted for all of it. @param {number} place @param {Api.Message[]} messages */
+function tokens(place, messages) {
+  if ((messages[place + 1]?.role ?? "user") !== "user") return null;
+  let [input, cached, output] = [0, 0, 0];
+  for (let back = place; back >= 0 && messages[back].role !== "user"; back--) {
+    const said = messages[back];
+    if (said.role !== "assistant" || !said.usage) continue;
+    input += said.usage.input_tokens;
+    cached += said.usage.cached_tokens;
+    output += said.usage.output_tokens;
+  }
+  return input > 0 && h("p.muted.small", {}, `Tokens: ${input} in, ${cached} of them cached; ${output} out.`);
 }
 
 /** @param {{tool: string, arguments: unknown}} call @param {string} [result] */

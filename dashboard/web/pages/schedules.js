@@ -88,7 +88,10 @@ function editor(open) {
       alias,
       args: args?.split(/\r?\n/).filter(Boolean),
     };
-    const timezone = earlier?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+    const timezone =
+      earlier?.timezone ??
+      (await get("/config/values/agent.timezone")) ??
+      Intl.DateTimeFormat().resolvedOptions().timeZone;
     await post("/schedules", { name, kind, schedule, action, payload, timezone });
     if (earlier) await remove(at`/schedules/${earlier.id}`);
     draft = undefined;

@@ -13,6 +13,8 @@ const CONTEXTS = ["chat", "voice", "heartbeat", "mcp"];
 /** @param {Record<string, string | null>} changes */
 const change = (changes) => post("/config", { changes });
 
+const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 /** The provider in the form, until it is saved. @type {string | null} */
 let picked = null;
 
@@ -30,14 +32,24 @@ export async function settings(route) {
 
 /** @type {Page} */
 async function general() {
-  /** @type {[{llm: Record<string, string | null>, keys: Record<string, string>, voice: {wake: boolean}}, string[]]} */
-  const [{ llm, keys, voice }, problems] = await Promise.all([get("/config"), all("/config/problems")]);
+  /** @type {[{llm: Record<string, string | null>, keys: Record<string, string>, agent: {timezone: string | null}, voice: {wake: boolean}}, string[]]} */
+  const [{ llm, keys, agent, voice }, problems] = await Promise.all([get("/config"), all("/config/problems")]);
   return () => [
     problems.map((problem) => h("p.notice", {}, problem)),
     card(
       "Provider",
       !llm.provider && h("p.muted", {}, "The agent has no model yet. Pick a provider, and give its key."),
-      providerForm(llm, keys),
+      providerForm(llm, keys, agent.timezone),
+    ),
+    card(
+      "Your clock",
+      h("p.muted", {}, "The agent, new schedules and quiet hours go by it."),
+      form(
+        { key: agent.timezone ?? "", done: "Saved." },
+        (/** @type {Record<string, string>} */ { zone }) => change({ "agent.timezone": zone }),
+        field("Time zone", "zone", { value: agent.timezone ?? browserZone(), required: true }),
+        h("div.actions.wide", {}, submit("Set the clock")),
+      ),
     ),
     card(
       "Wake gate",
@@ -55,8 +67,8 @@ async function general() {
   ];
 }
 
-/** @param {Record<string, string | null>} llm @param {Record<string, string>} keys */
-function providerForm(llm, keys) {
+/** @param {Record<string, string | null>} llm @param {Record<string, string>} keys @param {string | null} zone */
+function providerForm(llm, keys, zone) {
   const provider = picked ?? llm.provider ?? PROVIDERS[0];
   const isSaved = provider === llm.provider;
   // What describes the saved provider would be wrong for another.
@@ -65,6 +77,7 @@ function providerForm(llm, keys) {
     /** @type {Record<string, string | null>} */
     const changes = isSaved ? {} : { "llm.vision": null, "llm.context_tokens": null };
     changes["llm.provider"] = provider;
+    if (!zone) changes["agent.timezone"] = browserZone();
     for (const name of ["model", "base_url"])
       if (!isSaved || values[name] !== (llm[name] ?? "")) changes[`llm.${name}`] = values[name] || null;
     await change(values.key ? { ...changes, "llm.api_key": values.key } : changes);
@@ -85,7 +98,7 @@ function providerForm(llm, keys) {
     field("API key, or env:NAME", "key", {
       key: provider,
       type: "password",
-      placeholder: keys[provider]?.replace("<redacted>", "One is stored"),
+      placeholder: (isSaved ? llm.api_key : keys[provider])?.replace("<redacted>", "One is stored"),
     }),
     h(
       "div.actions.wide",
@@ -112,7 +125,13 @@ async function tools() {
         );
       return h(
         "button.pill",
-        { type: "button", "data-decisive": true, "aria-pressed": String(on), "aria-label": `${tool.name} in ${context}`, onclick },
+        {
+          type: "button",
+          "data-decisive": true,
+          "aria-pressed": String(on),
+          "aria-label": `${tool.name} in ${context}`,
+          onclick,
+        },
         context,
       );
     });

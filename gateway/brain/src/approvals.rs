@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use hexis_policy::flow::Flow;
+use hexis_policy::gate::Admitted;
 use hexis_protocol::Note;
 use hexis_store::{Decision, StoreError, ToolCall};
 
@@ -42,10 +44,12 @@ impl Brain {
         Ok(call)
     }
 
-    /// Files the call, and fails unless an operator approves it in time.
+    /// Files the call, and fails unless an operator approves it or grants it in time.
     pub(crate) async fn await_approval(
         &self,
         scene: &Scene<'_>,
+        admitted: &Admitted,
+        flow: &Flow,
         record: &mut ToolCall,
     ) -> Result<(), Failure> {
         let (audience, patience) =
@@ -53,6 +57,12 @@ impl Brain {
         let expires_at = self.now() + patience.duration();
         (record.decision, record.expires_at) = (Decision::Waiting, Some(expires_at));
         let mut decided = self.decided.subscribe();
+        if let Some(shared) = &scene.caller.shared {
+            shared.hold(format!(
+                "It waits for the user, who can run: hexis approvals approve {}",
+                record.id
+            ));
+        }
         self.store().record_call(record).await?;
         tracing::info!("The call {} of {} waits. See: hexis approvals", record.id, record.tool);
         audience.tell(Event::Approval(Box::new(record.clone())));
@@ -65,9 +75,14 @@ impl Brain {
                 () = tokio::time::sleep(RECHECK.min(left)) => left.is_zero(),
                 () = audience.cancelled.cancelled() => true,
             };
+            let decision = match over {
+                true => Some((Decision::Withdrawn, None)),
+                false => (self.granted(admitted, flow, record).await?)
+                    .map(|(_, reason)| (Decision::Granted, Some(reason))),
+            };
             // Past its time, the store makes any decision "expired".
-            if over {
-                match store.decide_call(&id, Decision::Withdrawn, None, self.now()).await {
+            if let Some((decision, reason)) = decision {
+                match store.decide_call(&id, decision, reason.as_deref(), self.now()).await {
                     Ok(_) | Err(StoreError::CallDecided { .. }) => {}
                     Err(error) => return Err(error.into()),
                 }
@@ -75,8 +90,18 @@ impl Brain {
             *record = store.find_call(&id).await?;
         }
         audience.tell(Event::Decided { id: record.id, decision: record.decision });
+        let is_wanted = match (&scene.caller.shared, record.decision) {
+            (Some(shared), Decision::Approved | Decision::Granted | Decision::Denied) => {
+                shared.release(patience.duration()).await
+            }
+            _ => true,
+        };
         let why = match record.decision {
-            Decision::Approved => return Ok(()),
+            Decision::Approved | Decision::Granted if is_wanted => return Ok(()),
+            Decision::Approved | Decision::Granted => {
+                store.finish_call(record.id, false).await?;
+                "its client did not ask again".to_owned()
+            }
             Decision::Denied => format!("it was denied {}", record.reason.as_deref().unwrap_or("")),
             Decision::Expired => {
                 format!("its approval expired after {patience} s with no decision")

@@ -1,6 +1,6 @@
 //! What a turn or a single call tells whoever watches it.
 
-use hexis_store::{Decision, ToolCall};
+use hexis_store::{Decision, ToolCall, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -45,6 +45,8 @@ pub enum Event {
     Notice {
         text: String,
     },
+    /// The tokens of the whole turn, before `Done`, if the provider counted them.
+    Usage(Usage),
     /// The last event. `message` says why, unless it completed.
     Done {
         ending: Ending,

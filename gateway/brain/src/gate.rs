@@ -13,6 +13,7 @@ use uuid::Uuid;
 
 use crate::config::Config;
 use crate::event::Audience;
+use crate::mcp::SharedCall;
 use crate::tool::{Entry, Failure, Output, Prepared, Scene, Source};
 use crate::unattended::Conduct;
 use crate::{Brain, Ending, Event, Events, lock};
@@ -31,6 +32,8 @@ pub(crate) struct Caller {
     pub offered: Option<BTreeSet<String>>,
     /// The beat that it is, whose energy it spends.
     pub beat: Option<Conduct>,
+    /// For an MCP client, whose request may come and go while the call waits for approval.
+    pub shared: Option<Arc<SharedCall>>,
     /// The job that its approval names.
     pub job: Option<JobId>,
     /// The node that says its replies aloud.
@@ -59,6 +62,7 @@ impl Caller {
             approved_by: None,
             offered: None,
             beat: None,
+            shared: None,
             job: None,
             room: None,
             intake: Mutex::default(),
@@ -145,17 +149,13 @@ impl Brain {
             Ok(ready) => ready,
             Err(why) => return Err(self.refuse(record, why).await),
         };
-        let pass =
-            match (self.clear(scene.caller, admitted, &flow, record).await?, &scene.caller.beat) {
-                (Some(pass), None) => self.store().record_call(record).await.map(|()| pass)?,
-                (Some(pass), Some(beat)) => self.charge(beat, record).await.map(|()| pass)?,
-                (None, Some(beat)) => return self.defer(beat, record).await,
-                (None, None) => {
-                    self.await_approval(scene, record).await?;
-                    // The operator may have changed the tool's terms while it waited.
-                    self.admit(&self.files.load()?, record).await?.1.approved()
-                }
-            };
+        let cleared = self.clear(scene.caller, admitted, &flow, record).await?;
+        let pass = match (cleared, &scene.caller.beat) {
+            (Some(pass), None) => self.store().record_call(record).await.map(|()| pass)?,
+            (Some(pass), Some(beat)) => self.charge(beat, record).await.map(|()| pass)?,
+            (None, Some(beat)) => return self.defer(beat, record).await,
+            (None, None) => self.await_pass(scene, &flow, record).await?,
+        };
         let frees_links = frees_links && !pass.is_confined();
         let result = match scene.caller.audience.cancelled.is_cancelled() {
             true => Err("it was cancelled before it ran".into()),
@@ -220,18 +220,42 @@ impl Brain {
             (record.decision, record.reason) = (Decision::Approved, Some(format!("by {operator}")));
             return Ok(Some(admitted.approved()));
         }
-        let now = self.now();
-        for stored in self.store().grants(now).await? {
-            let target = record.binding.as_ref().map(|binding| &binding.target);
-            if let Some(pass) =
-                admitted.under(&stored.grant, target, record.definition.as_deref(), flow, now)
-            {
-                record.decision = Decision::Granted;
-                record.reason = Some(format!("by the grant {}", stored.id));
-                return Ok(Some(pass));
-            }
+        Ok(self.granted(&admitted, flow, record).await?.map(|(pass, reason)| {
+            (record.decision, record.reason) = (Decision::Granted, Some(reason));
+            pass
+        }))
+    }
+
+    /// A pass from a grant that covers the call, and the words for the record.
+    pub(crate) async fn granted(
+        &self,
+        admitted: &Admitted,
+        flow: &Flow,
+        call: &ToolCall,
+    ) -> Result<Option<(Pass, String)>, Failure> {
+        let (now, target) = (self.now(), call.binding.as_ref().map(|binding| &binding.target));
+        Ok(self.store().grants(now).await?.iter().find_map(|stored| {
+            let pass =
+                admitted.under(&stored.grant, target, call.definition.as_deref(), flow, now)?;
+            Some((pass, format!("by the grant {}", stored.id)))
+        }))
+    }
+
+    async fn await_pass(
+        &self,
+        scene: &Scene<'_>,
+        flow: &Flow,
+        record: &mut ToolCall,
+    ) -> Result<Pass, Failure> {
+        let (_, admitted) = self.admit(scene.config, record).await?;
+        self.await_approval(scene, &admitted, flow, record).await?;
+        // The operator may have changed the tool's terms or the grant while it waited.
+        let (_, admitted) = self.admit(&self.files.load()?, record).await?;
+        if record.decision == Decision::Approved {
+            return Ok(admitted.approved());
         }
-        Ok(None)
+        let granted = self.granted(&admitted, flow, record).await?;
+        Ok(granted.ok_or("nothing was run: its grant has ended")?.0)
     }
 
     async fn admit(

@@ -140,6 +140,7 @@ impl Brain {
         let stored =
             self.store().add_grant(&StoredGrant { id, grant, created_by, created_at }).await?;
         tracing::info!("{operator} made the grant {id} for {}", stored.grant.tool);
+        self.decided.send_replace(());
         Ok(stored)
     }
 

@@ -54,7 +54,9 @@ pub struct Brain {
     servers: hexis_mcp::Pool,
     plugins: Arc<Plugins>,
     seen_tools: tool::SeenTools,
-    /// Rung whenever an operator decides a call.
+    /// Those of MCP clients that are under way.
+    mcp_calls: Mutex<Vec<Arc<mcp::SharedCall>>>,
+    /// Rung whenever an operator decides a call or makes a grant.
     decided: watch::Sender<()>,
     questions: Questions,
     clock: Clock,
@@ -85,6 +87,7 @@ impl Brain {
             files,
             hidden,
             models: provider::Clients::default(),
+            mcp_calls: Mutex::default(),
             decided: watch::Sender::new(()),
             questions: Questions::default(),
             clock,

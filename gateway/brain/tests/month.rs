@@ -184,7 +184,7 @@ fn month(database: impl FnOnce(&Path) -> Database, gateways: usize) {
             beat.calls.iter().partition(|call| call.decision == Decision::Refused);
         assert_eq!((beat.energy, beat.spent), (energy, charged.iter().map(|call| call.cost).sum()));
         (energy, refused) = (energy.checked_sub(beat.spent).unwrap(), refused + turned_down.len());
-        if let [Message::User { text }, Message::Assistant { .. }, ..] =
+        if let [Message::User { text }, Message::Briefing { .. }, Message::Assistant { .. }, ..] =
             &up.on(up.store.messages(beat.id, 100))[..]
         {
             heard += text;

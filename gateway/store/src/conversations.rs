@@ -5,9 +5,9 @@ use hexis_protocol::text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use sqlx::any::AnyRow;
-use sqlx::{FromRow, Row, query, query_as};
+use sqlx::{FromRow, Row, query, query_as, query_scalar};
 use uuid::Uuid;
 
 use crate::row::{Columns, id_range, json, only_match};
@@ -32,9 +32,31 @@ pub struct Conversation {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {
-    User { text: String },
-    Assistant { text: String, calls: Vec<ToolRequest>, thoughts: Option<Thoughts> },
-    Tool { call_id: String, tool: String, text: String },
+    User {
+        text: String,
+    },
+    /// What Hexis added for the model to the user's message before it. It is kept so that later
+    /// requests repeat it, and is no part of the API.
+    #[schemars(skip)]
+    Briefing {
+        /// The time, and the memories that were recalled.
+        text: String,
+        /// The tier 2 tools that the message bore on.
+        tools: Vec<String>,
+    },
+    Assistant {
+        text: String,
+        calls: Vec<ToolRequest>,
+        thoughts: Option<Thoughts>,
+        /// Of the request that it answered, if the provider counted them.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        usage: Option<Usage>,
+    },
+    Tool {
+        call_id: String,
+        tool: String,
+        text: String,
+    },
 }
 
 /// A call as the model wrote it.
@@ -51,15 +73,44 @@ pub struct ToolRequest {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Thoughts {
     pub model: String,
+    /// A digest of all that must be unchanged for the provider to take them.
+    #[serde(default)]
+    pub digest: String,
+    /// In the order that the provider sent them.
     pub parts: Vec<Thought>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Thought {
-    Signature(String),
-    Reasoning(String),
+    /// Reasoning, in the provider's own form.
+    #[serde(alias = "signature", alias = "reasoning")]
     Opaque(Value),
+    /// The place of the message's text from the byte `start` on, and the provider's fields on it.
+    Text { start: usize, fields: Map<String, Value> },
+    /// The place of the message's next call, and the provider's fields on it.
+    Call(Map<String, Value>),
+}
+
+/// Tokens, as a provider counted them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Usage {
+    /// All that were sent.
+    pub input_tokens: u32,
+    /// Those of the input that the provider had in its cache.
+    pub cached_tokens: u32,
+    /// The reply and its reasoning.
+    pub output_tokens: u32,
+}
+
+impl Usage {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+        }
+    }
 }
 
 impl Conversation {
@@ -117,6 +168,13 @@ impl Store {
         let found = query(sql).bind(conversation.to_string()).bind(i64::from(limit));
         let found = found.try_map(|row: AnyRow| row.json("body")).fetch_all(&self.reader).await?;
         Ok(found.into_iter().rev().collect())
+    }
+
+    pub async fn count_messages(&self, conversation: Uuid) -> Result<u32, StoreError> {
+        let sql = "SELECT COUNT(*) FROM messages WHERE conversation_id = $1";
+        let count = query_scalar(sql).bind(conversation.to_string()).fetch_one(&self.reader);
+        let count: i64 = count.await?;
+        Ok(count.try_into().unwrap_or(u32::MAX))
     }
 
     /// Up to `limit` conversations after the first `skip`, the latest used first. Beats are left out.

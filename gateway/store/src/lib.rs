@@ -37,7 +37,7 @@ pub use admission::{Admission, Applicant};
 pub use audit::{AuditFilter, on_behalf_of};
 pub use beats::{Beat, BeatCall, BeatEnding, Pulse};
 pub use calls::{Binding, Decision, ToolCall};
-pub use conversations::{Conversation, Message, Thought, Thoughts, ToolRequest};
+pub use conversations::{Conversation, Message, Thought, Thoughts, ToolRequest, Usage};
 pub use database::{Database, SCHEMA, Store};
 pub use deferred::Deferred;
 pub use dump::{Dump, Table};

@@ -18,14 +18,26 @@ def transport(where, token=None):
 
 
 async def overhear(message):
-    print("overheard", getattr(message, "method", repr(message)))
+    method = getattr(message, "method", repr(message))
+    if method != "notifications/progress":
+        print("overheard", method)
+
+
+async def progress(_done, _total, message):
+    print("progress", message)
 
 
 async def answer(client, request):
     if "list" in request:
-        result = [tool.name for tool in (await client.list_tools()).tools]
+        tools = (await client.list_tools()).tools
+        result = [tool.model_dump(mode="json", by_alias=True) for tool in tools]
+    elif "listen" in request:
+        async with client.listen(tools_list_changed=True) as changes:
+            print("listening")
+            result = type(await changes.__anext__()).__name__
     else:
-        called = await client.call_tool(request["tool"], request["arguments"])
+        tool, arguments = request["tool"], request["arguments"]
+        called = await client.call_tool(tool, arguments, progress_callback=progress)
         result = called.model_dump(mode="json", by_alias=True)
     print("answer", request["id"], json.dumps(result))
 

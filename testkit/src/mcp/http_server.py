@@ -1,6 +1,7 @@
-"""A server of the official SDK's, on streamable HTTP behind a key."""
+"""A server of the official SDK's, behind a key, on the transport that its path stands for."""
 
 import socket
+import sys
 
 import uvicorn
 from mcp.server import MCPServer
@@ -14,7 +15,9 @@ def add(a: int, b: int) -> int:
     return a + b
 
 
-inner = server.streamable_http_app()
+path = sys.argv[1]
+# Tests also reach it by other names than its address.
+inner = (server.sse_app if path == "/sse" else server.streamable_http_app)(host="any")
 
 
 async def app(scope, receive, send):
@@ -23,5 +26,5 @@ async def app(scope, receive, send):
 
 
 listener = socket.create_server(("127.0.0.1", 0))
-print(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp")
+print(f"http://127.0.0.1:{listener.getsockname()[1]}{path}")
 uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=1)).run([listener])

@@ -31,10 +31,26 @@ pub fn moody_server(machine: &Machine) -> [String; 2] {
     [PYTHON.join("bin/python"), machine.path("moody.py")].map(|it| quote(it.to_str().unwrap()))
 }
 
+/// Adds a server that has these tools, and needs no approval.
+pub fn add_listed_server(machine: &Machine, name: &str, tools: &[Value]) {
+    machine.write("listed.py", include_str!("listed.py"));
+    machine.write("tools.json", json!(tools).to_string());
+    machine.ok(&format!("tools add-mcp {name} python3 --no-approval --not-outward -- listed.py"));
+}
+
 /// A server of the official SDK's on streamable HTTP, which wants `X-Key: sesame`, and its URL.
 pub fn http_server(machine: &Machine) -> (Process, String) {
-    let server = python(machine, include_str!("http_server.py"), &[]);
-    let url = server.await_text("/mcp\n").lines().next().unwrap().to_owned();
+    server_at(machine, "/mcp")
+}
+
+/// The same on the older SSE transport.
+pub fn sse_server(machine: &Machine) -> (Process, String) {
+    server_at(machine, "/sse")
+}
+
+fn server_at(machine: &Machine, path: &str) -> (Process, String) {
+    let server = python(machine, include_str!("http_server.py"), &[path]);
+    let url = server.await_text(&format!("{path}\n")).lines().next().unwrap().to_owned();
     (server, url)
 }
 
@@ -49,9 +65,20 @@ impl Client {
         Self::start(machine, &[mode, &url, token])
     }
 
-    pub fn tools(&mut self) -> Vec<String> {
+    pub fn definitions(&mut self) -> Vec<Value> {
         let asked = self.ask(json!({"list": true}));
         serde_json::from_value(self.answer(asked)).unwrap()
+    }
+
+    pub fn tools(&mut self) -> Vec<String> {
+        self.definitions().iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// Subscribes to the list of tools. The request is answered at the first change.
+    pub fn listen(&mut self) -> usize {
+        let asked = self.ask(json!({"listen": true}));
+        self.process.await_text("listening");
+        asked
     }
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Value {

@@ -4,6 +4,7 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use hexis_api::model::{Plugin, Server};
+use hexis_brain::provider::fit_schema;
 use hexis_brain::tool::ToolInfo;
 use hexis_memory::Model;
 use serde_json::Value;
@@ -42,6 +43,15 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
         (Some(provider), Some(model)) => found.ok("agent.settings", format!("{provider}, {model}")),
         _ => found.warn("agent.settings", "the agent has no model yet", &home.command("init")),
     }
+    match settings["agent"]["timezone"].as_str() {
+        Some(zone) => found.ok("agent.timezone", zone),
+        None if settings["llm"]["provider"].is_null() => {}
+        None => found.warn(
+            "agent.timezone",
+            "it is not set, so reminders and quiet hours go by the gateway's clock",
+            &home.command("config set agent.timezone TZ"),
+        ),
+    }
     tools(found, home, client?, &settings);
     extensions(found, home, client?);
     if let Ok(Some(why)) = config::idle_entries(home) {
@@ -70,7 +80,11 @@ pub fn ask_model(found: &mut Findings, home: &Home) {
             None => home.setup()?.probe(),
         }
     };
-    found.judge("agent.llm", ask().map(|()| "the model answers"), &home.command("init"));
+    found.judge(
+        "agent.llm",
+        ask().map(|()| "the model answers, and calls tools"),
+        &home.command("init"),
+    );
 }
 
 fn embeddings(found: &mut Findings, home: &Home) {
@@ -106,6 +120,16 @@ fn tools(found: &mut Findings, home: &Home, client: &Client, settings: &Value) {
 fn extensions(found: &mut Findings, home: &Home, client: &Client) {
     for Server { name, .. } in client.all("/servers").unwrap_or_default() {
         let tools = client.patient().all::<ToolInfo>(&format!("/servers/{name}/tools"));
+        for tool in tools.iter().flatten().filter(|tool| tool.terms.enabled) {
+            if let Err(why) = fit_schema(&tool.schema) {
+                let disable = home.command(&format!("tools disable {}", tool.name));
+                found.warn(
+                    &format!("tool.{}", tool.name),
+                    format!("no model gets it: {why}"),
+                    &disable,
+                );
+            }
+        }
         let fix = home.command(&format!("tools add-mcp --replace {name} COMMAND"));
         found.judge(
             &format!("mcp.{name}"),

@@ -25,7 +25,7 @@ pub struct Doctor {
     /// Also run the proofs of `hexis demo`
     #[arg(long)]
     demo: bool,
-    /// Also ask the model for one word, which may cost money
+    /// Also ask the model for one tool call, which may cost money
     #[arg(long)]
     llm: bool,
     #[command(flatten)]

@@ -5,6 +5,7 @@ mod wizard;
 use hexis_brain::config::{Change, Character, Config};
 use hexis_brain::provider::Provider;
 use hexis_protocol::text;
+use jiff::tz::TimeZone;
 
 use super::{config, heartbeat, memory};
 use crate::Result;
@@ -12,6 +13,8 @@ use crate::client::Client;
 use crate::home::Home;
 use crate::setup::Setup;
 use crate::terminal::Person;
+
+const TIMEZONE: &str = "agent.timezone";
 
 #[derive(clap::Args)]
 #[command(
@@ -46,6 +49,9 @@ struct Choices {
     /// What the agent calls you [default: User]
     #[arg(long)]
     name: Option<String>,
+    /// Your time zone, such as Pacific/Auckland [default: this machine's]
+    #[arg(long, value_name = "TZ")]
+    timezone: Option<String>,
     /// Let the agent work while you are away. Each beat asks the model, which may cost money [default: off]
     #[arg(long, value_name = "on|off", num_args = 0..=1, default_missing_value = "on", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     heartbeat: Option<bool>,
@@ -101,6 +107,7 @@ impl Choices {
         let mut changes: Vec<Change> =
             earlier.into_iter().filter(|_| is_new).map(|key| (key, None)).collect();
         let character = self.character.map(|character| character.to_lowercase());
+        let timezone = self.timezone.or(users_zone(setup)?);
         let given = [
             ("llm.provider", Some(provider.name)),
             (Config::API_KEY, key.as_deref()),
@@ -108,6 +115,7 @@ impl Choices {
             ("llm.base_url", self.base_url.as_deref()),
             ("agent.character", character.as_deref()),
             ("agent.user_name", self.name.as_deref()),
+            (TIMEZONE, timezone.as_deref()),
             (heartbeat::ENABLED, self.heartbeat.map(|on| if on { "true" } else { "false" })),
         ];
         changes.extend(given.into_iter().filter(|(_, value)| value.is_some()));
@@ -115,18 +123,28 @@ impl Choices {
 
         let model = text::escape(&setup.text("llm.model")?);
         say!("{} is set up, with {model} from {provider}.", self::character(setup)?.name());
+        if let Some(zone) = timezone {
+            tell!(
+                "Its clock is set to {}. To change that, run: hexis config set {TIMEZONE} TZ",
+                text::escape(&zone)
+            );
+        }
         Ok(())
     }
 
-    /// A key for a server that was named is never taken for that of the provider it looks like.
+    /// A key goes to the server that is named with it, or to the provider that issues such keys.
     fn provider(&self, key: Option<&str>, current: Option<Provider>) -> Result<Provider> {
-        let own_server = current.filter(|current| current.variable.is_none());
-        let guessed = match self.base_url {
-            Some(_) => own_server.or(Some(Provider::COMPATIBLE)),
-            None => own_server.or(key.and_then(|key| Provider::of_key(key.trim()))),
+        let guessed = match (key, &self.base_url) {
+            (_, Some(_)) => {
+                current.filter(|it| it.variable.is_none()).or(Some(Provider::COMPATIBLE))
+            }
+            // It may be a new key for that server, whose keys can look like anyone's.
+            (Some(_), None) if current == Some(Provider::COMPATIBLE) => None,
+            (Some(key), None) => Provider::of_key(key.trim()),
+            (None, None) => current,
         };
         let known = text::join(Provider::ALL);
-        Ok((self.provider.or(guessed).or(current)).ok_or_else(|| {
+        Ok(self.provider.or(guessed).ok_or_else(|| {
             format!("it is not clear which provider to use. Add --provider, with one of: {known}")
         })?)
     }
@@ -134,6 +152,15 @@ impl Choices {
 
 pub fn character(setup: &Setup) -> Result<Character> {
     Ok(serde_json::from_value(setup.get("agent.character")?)?)
+}
+
+/// The setting, or else the zone of the machine that the user sits at.
+pub fn users_zone(setup: &Setup) -> Result<Option<String>> {
+    let set = Some(setup.text(TIMEZONE)?).filter(|name| !name.is_empty());
+    let here = || {
+        TimeZone::system().iana_name().filter(|name| TimeZone::get(name).is_ok()).map(str::to_owned)
+    };
+    Ok(set.or_else(here))
 }
 
 fn has_key(setup: &Setup, provider: Provider) -> Result<bool> {

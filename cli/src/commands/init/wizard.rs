@@ -1,10 +1,10 @@
 //! The questions of `hexis init`.
 
-use hexis_brain::config::{BaseUrl, Character};
+use hexis_brain::config::{BaseUrl, Character, Zone};
 use hexis_brain::provider::Provider;
 use hexis_protocol::text;
 
-use super::{Choices, has_key, heartbeat};
+use super::{Choices, has_key, heartbeat, users_zone};
 use crate::Result;
 use crate::prompt::{Prompt, Reply};
 use crate::setup::Setup;
@@ -25,21 +25,22 @@ pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
     };
 
     let mut base_url = None;
-    while provider.variable.is_none() && base_url.is_none() {
-        let typed = text(&mut prompt, "Its address", &default("llm.base_url", provider.base_url))?;
-        match BaseUrl::try_from(typed) {
-            Ok(url) => base_url = Some(url.into()),
-            Err(why) => tell!("Not that: {why}.\r"),
-        }
+    if provider.variable.is_none() {
+        let usual = default("llm.base_url", provider.base_url);
+        base_url = Some(checked::<BaseUrl>(&mut prompt, "Its address", &usual)?);
     }
     let model = text(&mut prompt, "The model", &default("llm.model", provider.model))?;
-    let without = match (has_key(setup, provider)?, provider.variable) {
+    // A stored key is for the address that it was given for.
+    let is_moved = base_url.as_ref().is_some_and(|url| *url != default("llm.base_url", url));
+    let without = match (has_key(setup, provider)? && !is_moved, provider.variable) {
         (true, _) => "keep the stored one".to_owned(),
         (false, Some(variable)) => format!("env:{variable}"),
         (false, None) => "none".to_owned(),
     };
     let key = given(prompt.line(&format!("The API key, or env:NAME [{without}]: "), true)?)?;
     let name = text(&mut prompt, "What should it call you?", &setup.text("agent.user_name")?)?;
+    let zone = users_zone(setup)?.unwrap_or_else(|| "UTC".to_owned());
+    let zone = checked::<Zone>(&mut prompt, "Your time zone", &zone)?;
     let manners =
         Character::ALL.map(|character| format!("{}: {}", character.name(), character.manner()));
     let current = super::character(setup)?.name();
@@ -67,18 +68,32 @@ pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
         base_url,
         character: Some(character.name().to_owned()),
         name: Some(name),
+        timezone: Some(zone),
     })
 }
 
 /// Says whether it answers. A wrong key or model is best found now, but what was entered is kept.
 pub fn try_model(setup: &Setup) -> bool {
-    tell!("Asking the model for one word.");
+    tell!("Asking the model for one tool call.");
     let tried = setup.probe();
     match &tried {
         Ok(()) => tell!("It answers."),
         Err(why) => tell!("warning: {}", text::escape_lines(&why.to_string())),
     }
     tried.is_ok()
+}
+
+/// Asks until the answer is a `T`.
+fn checked<T>(prompt: &mut Prompt, question: &str, default: &str) -> Result<String>
+where
+    T: TryFrom<String, Error: std::fmt::Display> + Into<String>,
+{
+    loop {
+        match T::try_from(text(prompt, question, default)?) {
+            Ok(answer) => return Ok(answer.into()),
+            Err(why) => tell!("Not that: {}.\r", why.to_string().trim_end_matches('.')),
+        }
+    }
 }
 
 /// Asks until there is an answer or a default.

@@ -54,10 +54,7 @@ fn piped_lines_are_the_turns_of_one_conversation() {
     let (gateway, model) = agent();
     model.say("One.").say("Two.");
     let said = gateway.shell(&format!("printf 'a\\r\\n\\nb' | '{}' chat", Machine::hexis()));
-    assert_eq!(
-        (said.as_str(), &model.last()["messages"][1]["content"]),
-        ("One.\nTwo.\n", &json!("a"))
-    );
+    assert_eq!((said.as_str(), model.typed(1).as_str()), ("One.\nTwo.\n", "a"));
 }
 
 #[test]
@@ -79,7 +76,7 @@ fn what_was_told_in_one_conversation_is_there_in_the_next() {
     );
     model.say("Ana.");
     gateway.ok(asked);
-    let briefing = model.last()["messages"][0]["content"].to_string();
+    let briefing = model.last()["messages"][1]["content"].to_string();
     assert!(briefing.contains("called Ana") && !briefing.contains("backup"), "{briefing}");
     let results = model.results();
     assert!(results[0].contains("of 2 memories") && results[1].contains("at night"), "{results:?}");

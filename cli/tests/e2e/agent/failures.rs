@@ -1,10 +1,10 @@
 //! A provider fails: a clear message, the conversation kept, and nothing run twice or by halves.
 
-use hexis_testkit::provider::{Answer, Wire};
+use hexis_testkit::provider::{Answer, Vendor, Wire};
 use hexis_testkit::world::{Gateway, own_address};
 use serde_json::json;
 
-use super::{CHAT, PROVIDERS, agent, agent_with_node, decisions, run, with_model};
+use super::{CHAT, PROVIDERS, agent, agent_with_node, decisions, run, with_model, with_vendor};
 
 const AT_ONCE: &[(&str, &str)] = &[("retry-after", "0")];
 
@@ -16,6 +16,15 @@ fn what_a_retry_cannot_mend_is_named_at_once_and_the_conversation_is_kept() {
     let cases = [
         (0, 401, error("authentication_error", "invalid x-api-key"), "set-api-key anthropic"),
         (2, 400, bad_gemini_key, "set-api-key gemini"),
+        (
+            0,
+            403,
+            error("permission_error", "Not for this model"),
+            "is forbidden (HTTP 403: Not for",
+        ),
+        (1, 403, error("unsupported_country_region_territory", "No"), "region"),
+        (4, 403, json!({"error": "Your team has no credits."}), "no credit"),
+        (2, 403, json!([error("403", "Your API key was reported as leaked.")]), "set-api-key"),
         (1, 404, error("model_not_found", "It does not exist"), "config set llm.model"),
         (5, 404, json!({"error": "model 'scripted' not found"}), "config set llm.model"),
         (1, 429, error("insufficient_quota", "You exceeded your quota"), "no credit"),
@@ -27,6 +36,7 @@ fn what_a_retry_cannot_mend_is_named_at_once_and_the_conversation_is_kept() {
         model.fail(status, AT_ONCE, body);
         let resume = if turn == 0 { "" } else { "--resume" };
         let failed = gateway.run(&format!("chat -m Try{turn} {resume}")).exited(1).saying(advice);
+        assert_eq!(failed.stderr.contains("set-api-key"), advice.contains("set-api-key"));
         assert_eq!((failed.stdout.len(), model.requests().len()), (0, 1));
     }
     let model = with_model(&gateway, PROVIDERS[1]);
@@ -42,7 +52,7 @@ fn what_a_retry_cannot_mend_is_named_at_once_and_the_conversation_is_kept() {
 fn an_unreachable_provider_is_named() {
     let (gateway, _model) = agent();
     let url = format!("http://{}:9/v1/", own_address());
-    gateway.ok(&format!("config set llm.base_url {url}"));
+    gateway.ok(&format!("init --provider openai --base-url {url} --api-key any --no-pull"));
     gateway.run(CHAT).exited(1).saying(&format!("cannot reach openai at {url}"));
 }
 
@@ -130,4 +140,53 @@ fn a_redirect_does_not_take_the_key_elsewhere() {
     model.fail(307, &[("location", "/elsewhere")], json!("Moved"));
     gateway.run(CHAT).exited(1).saying("HTTP 307");
     assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
+fn a_reply_that_the_model_garbled_is_asked_for_again() {
+    let gateway = Gateway::start();
+    let call = [("write_file", json!({"path": "a", "content": ""}))];
+    for (vendor, usual, reason) in [
+        (Vendor::Gemini, "STOP", "MALFORMED_FUNCTION_CALL"),
+        (
+            Vendor::GeminiCompatible,
+            r#""tool_calls"}"#,
+            r#""function_call_filter: MALFORMED_FUNCTION_CALL"}"#,
+        ),
+        (Vendor::DeepSeek, r#""tool_calls"}"#, r#""insufficient_system_resource"}"#),
+    ] {
+        let model = with_vendor(&gateway, vendor);
+        gateway.ok("config set llm.max_retries 1");
+        let garbled = vendor.reasoned_reply("I will.", &call);
+        let garbled: Vec<_> = garbled.iter().map(|piece| piece.replace(usual, reason)).collect();
+        model.stream(garbled.clone()).say("Better.").stream(garbled.clone()).stream(garbled);
+        let retried = gateway.run(CHAT).exited(0).saying("A garbled reply");
+        assert_eq!(retried.text(), "I will.\nBetter.\n");
+        gateway.run(CHAT).exited(1).saying(reason.trim_matches(['"', '}']));
+    }
+    assert!(decisions(&gateway).is_empty());
+}
+
+#[test]
+fn a_reply_that_a_filter_or_a_limit_stopped_says_which() {
+    let gateway = Gateway::start();
+    let incomplete = |reason| {
+        format!(
+            r#"response.incomplete","response":{{"incomplete_details":{{"reason":"{reason}"}},"#
+        )
+    };
+    let completed = r#"response.completed","response":{"#;
+    for (vendor, usual, instead, why) in [
+        (Vendor::Gemini, "STOP", "PROHIBITED_CONTENT".to_owned(), "filter"),
+        (Vendor::Gemini, "STOP", "MAX_TOKENS".to_owned(), "limit on length"),
+        (Vendor::Anthropic, "end_turn", "refusal".to_owned(), "filter"),
+        (Vendor::Anthropic, "end_turn", "max_tokens".to_owned(), "limit on length"),
+        (Vendor::OpenAi, completed, incomplete("content_filter"), "filter"),
+        (Vendor::OpenAi, completed, incomplete("max_output_tokens"), "limit on length"),
+        (Vendor::Ollama, "stop", "length".to_owned(), "limit on length"),
+    ] {
+        let (model, pieces) = (with_vendor(&gateway, vendor), vendor.reasoned_reply("So", &[]));
+        model.stream(pieces.iter().map(|piece| piece.replace(usual, &instead)).collect());
+        gateway.run(CHAT).exited(1).saying(why);
+    }
 }

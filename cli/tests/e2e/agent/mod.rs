@@ -2,17 +2,22 @@
 
 mod approvals;
 mod bounds;
+mod caching;
 mod chat;
 mod failures;
 pub mod grants;
+mod keys;
 mod nodes;
 mod outward;
 mod providers;
+mod proxies;
 mod setup;
 mod terminal;
 mod tools;
+mod vendors;
+mod zones;
 
-use hexis_testkit::provider::{Provider, Wire};
+use hexis_testkit::provider::{Provider, Vendor, Wire};
 use hexis_testkit::wait_until;
 use hexis_testkit::world::{Gateway, Node, quote};
 use serde_json::{Value, json};
@@ -35,6 +40,12 @@ pub const CHAT: &str = "chat --message Hello";
 fn with_model(gateway: &Gateway, (name, wire): (&str, Wire)) -> Provider {
     let model = Provider::start(wire);
     gateway.ok(&model.init(name));
+    model
+}
+
+fn with_vendor(gateway: &Gateway, vendor: Vendor) -> Provider {
+    let model = Provider::of(vendor);
+    gateway.ok(&model.init(vendor.provider()));
     model
 }
 

@@ -1,6 +1,6 @@
-//! Each provider's wire format, and the dialects of those that imitate one.
+//! Tool calls in the dialects of servers that imitate OpenAI, and calls that are broken.
 
-use hexis_testkit::provider::{Provider, Wire};
+use hexis_testkit::provider::Wire;
 use hexis_testkit::world::Gateway;
 use serde_json::{Value, json};
 
@@ -8,58 +8,6 @@ use super::{CHAT, PROVIDERS, agent, decisions, with_model};
 
 fn write(path: &str) -> Value {
     json!({"path": path, "content": format!("é {path}")})
-}
-
-#[test]
-fn one_conversation_with_parallel_calls_goes_through_every_provider() {
-    let gateway = Gateway::start();
-    for (turn, (name, wire)) in PROVIDERS.into_iter().chain([PROVIDERS[0]]).enumerate() {
-        let model = with_model(&gateway, (name, wire));
-        let calls = [("write_file", write(name)), ("read_file", json!({"path": name}))];
-        model.stream(wire.reply("Let me see.", &calls)).say("It is there.");
-        let line = if turn == 0 { CHAT.to_owned() } else { format!("{CHAT} --resume") };
-        assert_eq!(gateway.ok(&line), "Let me see.\nIt is there.", "{name}");
-        let results = model.results();
-        assert_eq!(results.len(), 2 * (turn + 1), "{name}");
-        assert!(results.last().unwrap().contains(&format!("é {name}")), "{results:?}");
-
-        let request = model.requests().pop().unwrap();
-        let (path, header, tools) = match wire {
-            Wire::OpenAi => {
-                ("/v1/chat/completions", "authorization", "/tools/0/function/parameters")
-            }
-            Wire::Anthropic => ("/v1/messages", "x-api-key", "/tools/0/input_schema"),
-            Wire::Ollama => ("/api/chat", "authorization", "/tools/0/function/parameters"),
-            Wire::Gemini => (
-                "/v1beta/models/scripted:streamGenerateContent?alt=sse",
-                "x-goog-api-key",
-                "/tools/0/functionDeclarations/0/parametersJsonSchema",
-            ),
-        };
-        assert_eq!(request.path, path);
-        assert!(request.headers[header].ends_with(Provider::KEY));
-        let schema =
-            request.body.pointer(tools).unwrap_or_else(|| panic!("{}", request.body["tools"]));
-        assert_eq!(schema["required"], json!(["question"]), "{name}");
-        let signatures = request.body.to_string().matches(r#""signed""#).count();
-        assert_eq!(
-            signatures,
-            usize::from(matches!(wire, Wire::Anthropic | Wire::Gemini)),
-            "{name}"
-        );
-    }
-}
-
-#[test]
-fn deepseek_gets_its_reasoning_back_and_the_user_does_not_see_it() {
-    let gateway = Gateway::start();
-    let model = with_model(&gateway, PROVIDERS[3]);
-    let call = json!({"index": 0, "id": "a", "function": {"name": "node_list", "arguments": ""}});
-    let deltas = vec![json!({"reasoning_content": "Hm."}), json!({"tool_calls": [call]})];
-    model.stream(Wire::completion(deltas, "tool_calls")).say("None.");
-    assert_eq!(gateway.ok(CHAT), "None.");
-    assert_eq!(model.last()["messages"][2]["reasoning_content"], "Hm.");
-    assert!(model.results()[0].contains("No node is paired"));
 }
 
 #[test]

@@ -46,13 +46,13 @@ fn lines_can_be_edited_and_recalled_also_in_a_later_chat() {
     chat.enter("/new");
     chat.enter(&format!("{UP}{UP}!"));
     assert!(chat.leave().contains("hexis chat --resume"));
-    assert_eq!(model.last()["messages"][1]["content"], "hello world!");
+    assert_eq!(model.typed(1), "hello world!");
 
     let mut chat = Chat::open(&gateway, "--resume");
     chat.0.await_text("Two.");
     chat.enter(&format!("{UP}{UP}"));
     chat.leave();
-    assert_eq!(model.last()["messages"][3]["content"], "hello world!");
+    assert_eq!(model.typed(3), "hello world!");
     assert_eq!(gateway.shell("find .hexis -perm /077"), "");
 }
 
@@ -63,7 +63,7 @@ fn lines_that_are_typed_ahead_are_all_taken_and_a_misspelt_command_is_no_message
     let mut chat = Chat::open(&gateway, "");
     chat.enter("first\r/nwe\rsecond\r/exit");
     assert!(chat.0.wait().exited(0).text().contains("There is no command /nwe"));
-    assert_eq!(model.last()["messages"][3]["content"], "second");
+    assert_eq!(model.typed(3), "second");
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
     left.type_keys("\x03");
     assert!(left.wait().exited(130).text().contains("nothing was changed"));
 
-    model.say("OK");
+    model.pass_probe();
     let wizard = machine.spawn_on_terminal("init --no-pull");
     let url = model.url();
     for (question, keys) in [
@@ -169,6 +169,8 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
         ("The model", "wröng\x15scripted"),
         ("The API key", Provider::KEY),
         ("call you", ""),
+        ("time zone", "Auckland"),
+        ("no time zone", "Pacific/Auckland"),
         ("Which character", "2"),
         ("while you are away", "2"),
     ] {
@@ -181,13 +183,14 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
     assert!(shown.contains("> 1. No. I can run"), "the heartbeat is off unless it is chosen");
     assert_eq!(machine.ok("config get heartbeat.enabled"), "true");
     assert_eq!(machine.ok("config get llm.model"), "scripted");
+    assert_eq!(machine.ok("config get agent.timezone"), "Pacific/Auckland");
     assert!(model.requests()[0].headers["authorization"].ends_with(Provider::KEY));
 
     let before = machine.ok("config show --no-redact");
-    model.say("OK");
+    model.pass_probe();
     let again = machine.spawn_on_terminal("init --no-pull");
     again.await_text("Which provider");
-    again.type_keys(&"\r".repeat(7));
+    again.type_keys(&"\r".repeat(8));
     again.wait().exited(0);
     assert_eq!(machine.ok("config show --no-redact"), before);
 }

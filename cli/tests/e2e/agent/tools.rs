@@ -1,6 +1,6 @@
 //! The registry's terms, and the local tools behind the gate.
 
-use hexis_testkit::provider::{Answer, Provider, Wire};
+use hexis_testkit::site::Site;
 use hexis_testkit::world::{Gateway, Machine};
 use serde_json::{Value, json};
 
@@ -138,19 +138,17 @@ fn the_operator_can_put_any_tool_behind_approval() {
 
 #[test]
 fn the_web_tools_reach_a_private_server_only_when_the_operator_names_it() {
-    let (gateway, server) = (Gateway::start(), Provider::start(Wire::OpenAi));
-    let fetch = by_hand("web_fetch", json!({"url": server.url()}));
+    let (gateway, site) = (Gateway::start(), Site::start());
+    let fetch = by_hand("web_fetch", json!({"url": site.url("/search")}));
     let search = by_hand("web_search", json!({"query": "hexis"}));
     gateway.run(&fetch).exited(1).saying("web.allow_private");
     gateway.run(&search).exited(1).saying("web.searxng_url");
-    assert!(server.requests().is_empty());
+    assert!(site.visits().is_empty());
 
-    let found =
-        json!({"results": [{"title": "Found", "url": "https://found.example/", "content": "It"}]});
-    let page = Answer { status: 200, pieces: vec![found.to_string()], ..Answer::default() };
-    server.answer(page.clone()).answer(page);
-    gateway.ok(&format!("config set web.allow_private {}", &server.url()["http://".len()..]));
-    gateway.ok(&format!("config set web.searxng_url {}", server.url()));
+    let found = json!({"title": "Found", "url": "https://found.example/", "content": "It"});
+    site.json("/search", &json!({"results": [found]}));
+    gateway.ok(&format!("config set web.allow_private {}", site.host()));
+    gateway.ok(&format!("config set web.searxng_url {}", site.url("")));
     for line in [fetch, search] {
         assert!(gateway.ok(&line).contains("found.example"));
     }

@@ -94,3 +94,16 @@ fn what_the_agent_captured_shows_in_the_conversation() {
     page.ask("reload", json!([]));
     page.await_element(".log .capture img");
 }
+
+#[test]
+fn each_turn_shows_its_tokens() {
+    let (gateway, model) = agent();
+    let page = Dashboard::of(&gateway);
+    model.reason("", &[("node_list", json!({}))]).reason("None.", &[]).reason("Yes.", &[]);
+    page.open("chat");
+    say(&page, "Which nodes?");
+    page.see("Tokens: 2000 in, 1600 of them cached; 100 out.");
+    say(&page, "Sure?");
+    page.see("Tokens: 1000 in, 800 of them cached; 50 out.");
+    page.see("Tokens: 2000 in");
+}

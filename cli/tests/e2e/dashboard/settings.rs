@@ -57,13 +57,18 @@ fn the_provider_tools_tokens_and_plugins_are_set_up() {
     page.fill("Address", &model.url());
     page.fill("API key, or env:NAME", Provider::KEY);
     page.click("button", "Save");
-    model.say("OK");
+    model.pass_probe();
     page.click("button", "Test what is saved");
     page.see("The model answers.");
     assert!(model.requests()[0].headers["authorization"].ends_with(Provider::KEY));
+    let zone = page.evaluate("Intl.DateTimeFormat().resolvedOptions().timeZone");
+    assert_eq!(gateway.json("config get agent.timezone"), zone);
+    page.fill("Time zone", "Pacific/Auckland");
+    page.click("button", "Set the clock");
+    await_value(&gateway, "config get agent", "/timezone", "Pacific/Auckland");
     page.choose("Provider", "anthropic");
     page.miss("Test what is saved");
-    let typed = "[...document.querySelectorAll('form input')].map((it) => it.value).join('')";
+    let typed = "[...document.querySelectorAll('form input:not([name=zone])')].map((it) => it.value).join('')";
     assert_eq!(page.evaluate(typed), "");
     page.choose("Provider", "openai-compatible");
     assert_eq!(page.evaluate(typed), format!("scripted{}/v1/", model.url()));
@@ -92,4 +97,21 @@ fn the_provider_tools_tokens_and_plugins_are_set_up() {
     page.click("button", "Reload");
     page.see("SyntaxError");
     page.assert_calm();
+}
+
+#[test]
+fn a_stored_key_stays_behind_when_the_address_is_changed() {
+    let (gateway, _model) = crate::agent::agent();
+    let (page, other) = (Dashboard::of(&gateway), Provider::start(Wire::OpenAi));
+    page.open("settings");
+    page.fill("Address", &other.url());
+    page.click("button", "Save");
+    page.see("was given for another address");
+    page.fill("API key, or env:NAME", "new");
+    page.click("button", "Save");
+    page.miss("was given for another address");
+    other.pass_probe();
+    page.click("button", "Test what is saved");
+    page.see("The model answers.");
+    assert!(other.requests().iter().all(|request| request.key() == Some("new")));
 }

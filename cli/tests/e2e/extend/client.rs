@@ -1,6 +1,6 @@
 //! Hexis as a client of the gateway's MCP servers.
 
-use hexis_testkit::mcp::{FILESYSTEM_SERVER, http_server, moody_server};
+use hexis_testkit::mcp::{FILESYSTEM_SERVER, http_server, moody_server, sse_server};
 use hexis_testkit::wait_until;
 use hexis_testkit::world::{Gateway, Machine};
 use rustix::process::Signal;
@@ -77,9 +77,17 @@ fn the_two_settings_offer_a_servers_tools_with_no_skill() {
 }
 
 #[test]
-fn a_server_gets_only_its_own_arguments_and_environment() {
+fn a_server_gets_its_own_arguments_and_environment_and_the_machines_proxy_and_locale() {
     let mut machine = Machine::fresh();
-    machine.set_env([("PRIVATE", "1"), ("PASSED", "2")]);
+    machine.set_env([("PRIVATE", "1"), ("PASSED", "2"), ("all_proxy", "socks://127.0.0.1:9")]);
+    let of_machine = [
+        ("https_proxy", "http://127.0.0.1:9"),
+        ("NO_PROXY", ".lan"),
+        ("NODE_EXTRA_CA_CERTS", "/ca.pem"),
+        ("LC_TIME", "C"),
+        ("TZ", "Asia/Tokyo"),
+    ];
+    machine.set_env(of_machine);
     let gateway = Gateway::start_on(machine, "");
     add_moody(&gateway, "'a b' --flag --env KEY=s3cret=x PASSED --no-approval -- --env");
     let seen: Value = serde_json::from_str(&gateway.ok("tools call mcp_moody_look")).unwrap();
@@ -88,6 +96,10 @@ fn a_server_gets_only_its_own_arguments_and_environment() {
         (&json!(["a b", "--flag", "--env"]), &json!({}))
     );
     let mut env = seen["env"].as_object().unwrap().clone();
+    for (name, value) in of_machine {
+        assert_eq!(env.remove(name), Some(json!(value)));
+    }
+    assert_eq!(env.remove("all_proxy"), Some(json!("socks5://127.0.0.1:9")));
     // Python sets LC_CTYPE itself.
     env.retain(|name, _| !["HOME", "PATH", "LC_CTYPE"].contains(&name.as_str()));
     assert_eq!(Value::from(env), json!({"KEY": "s3cret=x", "PASSED": "2"}));
@@ -101,7 +113,7 @@ fn a_tool_that_changes_loses_its_grants_and_a_waiting_approval() {
     let gateway = Gateway::start();
     add_moody(&gateway, "");
     assert!(!is_unasked(&gateway, ECHO));
-    let waiting = gateway.spawn(ECHO);
+    let waiting = gateway.spawn(&format!("{ECHO} --context voice"));
     let approval = await_approval(&gateway);
     for tool in ["echo", "look"] {
         gateway.ok(&format!("approvals grant mcp_moody_{tool}"));
@@ -141,16 +153,18 @@ fn a_server_that_crashes_floods_or_hangs_costs_one_call() {
 }
 
 #[test]
-fn a_server_at_a_url_gets_its_headers() {
+fn a_server_at_a_url_gets_its_headers_on_either_transport() {
     let gateway = Gateway::start();
-    let (server, url) = http_server(&gateway);
-    let add = format!("{} --yes", by_hand("mcp_sums_add", json!({"a": 2, "b": 3})));
-    gateway.ok(&format!("tools add-mcp sums {url}"));
-    gateway.run(&add).exited(1).saying("403");
-    gateway.ok(&format!("tools add-mcp sums {url} --header 'X-Key: sesame' --replace"));
-    assert_eq!(gateway.ok(&add), "5");
-    server.end(Signal::KILL);
-    gateway.run(&add).exited(1).saying("the MCP server sums");
+    for start in [http_server, sse_server] {
+        let (server, url) = start(&gateway);
+        let add = format!("{} --yes", by_hand("mcp_sums_add", json!({"a": 2, "b": 3})));
+        gateway.ok(&format!("tools add-mcp sums {url} --replace"));
+        gateway.run(&add).exited(1).saying("403");
+        gateway.ok(&format!("tools add-mcp sums {url} --header 'X-Key: sesame' --replace"));
+        assert_eq!([gateway.ok(&add), gateway.ok(&add)], ["5", "5"]);
+        server.end(Signal::KILL);
+        gateway.run(&add).exited(1).saying("the MCP server sums");
+    }
 }
 
 #[test]

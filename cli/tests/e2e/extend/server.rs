@@ -7,7 +7,7 @@ use hexis_testkit::wait_until;
 use hexis_testkit::world::{Gateway, Machine};
 use serde_json::{Value, json};
 
-use crate::agent::{agent_with_node, await_approval, run};
+use crate::agent::{agent_with_node, await_approval, by_hand, run};
 use crate::api::{bearer, call};
 use crate::screen::mesh_with_screen;
 
@@ -69,7 +69,7 @@ fn opened_node_tools_need_an_approval_or_a_grant_for_this_context() {
 }
 
 #[test]
-fn a_cancelled_request_cancels_its_job_or_withdraws_its_approval() {
+fn a_cancelled_request_cancels_its_job() {
     let (gateway, _model, node) = agent_with_node();
     gateway.ok("mcp open-nodes");
     gateway.ok("approvals grant --node desk --alias work --context mcp");
@@ -78,13 +78,93 @@ fn a_cancelled_request_cancels_its_job_or_withdraws_its_approval() {
         wait_until("the job to run", || (node.runs() > earlier).then_some(()));
         client.cancel(asked);
         gateway.await_state(&gateway.latest_job(), "cancelled");
-
-        let asked = client.begin("node_invoke", run("note", &["x"]));
-        await_approval(&gateway);
-        client.cancel(asked);
-        wait_until("no approval", || (gateway.json("approvals list") == json!([])).then_some(()));
     }
-    assert_eq!(gateway.json("tools log")[0]["decision"], "withdrawn");
+}
+
+#[test]
+fn a_client_hears_that_its_call_waits_and_a_repeated_call_finds_the_approval() {
+    let (gateway, _model, node) = agent_with_node();
+    gateway.ok("mcp open-nodes");
+    for (earlier, mut client) in clients(&gateway).enumerate() {
+        let note = run("note", &[&earlier.to_string()]);
+        let first = client.begin("node_invoke", note.clone());
+        let approval = await_approval(&gateway);
+        client.process.await_text(&format!("approvals approve {approval}"));
+
+        let second = client.begin("node_invoke", note.clone());
+        assert!(text(&client.answer(first)).contains("a later one repeats it"));
+        client.cancel(second);
+        gateway.process.await_times("has left", earlier + 1);
+        gateway.ok(&format!("approvals approve {approval}"));
+        assert_eq!(gateway.jobs().len(), earlier);
+        assert_eq!(client.call("node_invoke", note.clone())["isError"], false);
+
+        // The approval is spent.
+        let again = client.begin("node_invoke", note);
+        gateway.ok(&format!("approvals deny {}", await_approval(&gateway)));
+        assert_eq!(client.answer(again)["isError"], true);
+    }
+    assert_eq!(node.read("notes"), "0\n1\n2\n3\n");
+    assert_eq!(gateway.json("tools log").as_array().unwrap().len(), 8);
+}
+
+#[test]
+fn an_approval_that_its_client_has_left_serves_no_other_call() {
+    let (gateway, _model, node) = agent_with_node();
+    gateway.ok("mcp open-nodes");
+    let [mut owner, mut other] = ["owner", "other"].map(|name| {
+        Client::on_http(&gateway, "auto", &gateway.ok(&format!("tokens create {name} --scope mcp")))
+    });
+    for (earlier, (decision, outcome)) in
+        [("approve", "succeeded"), ("deny", "denied")].into_iter().enumerate()
+    {
+        let asked = owner.begin("node_invoke", run("note", &["a"]));
+        let approval = await_approval(&gateway);
+        owner.cancel(asked);
+        gateway.process.await_times("has left", earlier + 1);
+        gateway.ok(&format!("approvals {decision} {approval}"));
+        for (client, argument) in [(&mut other, "a"), (&mut owner, "b")] {
+            let asked = client.begin("node_invoke", run("note", &[argument]));
+            gateway.ok(&format!("approvals deny {}", await_approval(&gateway)));
+            client.answer(asked);
+        }
+        assert!(text(&owner.call("node_invoke", run("note", &["a"]))).contains(outcome));
+    }
+    assert_eq!(node.read("notes"), "a\n");
+}
+
+#[test]
+fn a_new_grant_releases_the_waiting_calls_that_it_covers() {
+    let (gateway, _model, node) = agent_with_node();
+    gateway.ok("mcp open-nodes");
+    let mut client = Client::on_stdio(&gateway, "legacy");
+    let in_chat = gateway.spawn(&by_hand("node_invoke", run("note", &["chat"])));
+    let asked = client.begin("node_invoke", run("note", &["mcp"]));
+    wait_until("both to wait", || gateway.json("approvals list").get(1).map(drop));
+    gateway.ok("approvals grant --node desk --alias note --context mcp");
+    assert_eq!(client.answer(asked)["isError"], false);
+    assert_eq!(gateway.json("approvals list")[0]["context"], "chat");
+    gateway.ok("approvals grant --node desk --alias note");
+    in_chat.wait().exited(0);
+    assert_eq!(node.read("notes"), "mcp\nchat\n");
+    assert_eq!(gateway.json("tools log")[0]["decision"], "granted");
+}
+
+#[test]
+fn tools_say_whether_they_only_read_and_a_client_without_a_session_hears_of_changes() {
+    let gateway = Gateway::start();
+    let token = gateway.ok("tokens create editor --scope mcp");
+    let mut clients =
+        [Client::on_stdio(&gateway, "auto"), Client::on_http(&gateway, "auto", &token)];
+    let listening = clients.each_mut().map(|client| (client.listen(), client.tools()).0);
+    gateway.ok("mcp open-nodes");
+    for (mut client, listening) in clients.into_iter().zip(listening) {
+        assert_eq!(client.answer(listening), "ToolsListChanged");
+        let tools = client.definitions();
+        let reading = tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] == true);
+        let names: Vec<_> = reading.map(|tool| &tool["name"]).collect();
+        assert_eq!(names, ["node_list", "recall", "sense_memory_availability"]);
+    }
 }
 
 #[test]

@@ -246,7 +246,7 @@ fn the_agent_s_model_and_each_tool_that_cannot_be_reached_are_named() {
     let (gateway, model) = (Gateway::start(), Provider::start(Wire::OpenAi));
     finding(&gateway, "agent.settings", "warning", "no model");
     gateway.ok(&model.init("openai"));
-    model.say("Yes").fail(401, &[], json!({"error": {"message": "Bad key"}}));
+    model.pass_probe().fail(401, &[], json!({"error": {"message": "Bad key"}}));
     assert!(
         checks(&gateway, "").iter().all(|it| it["status"] != "failed")
             && model.requests().is_empty()

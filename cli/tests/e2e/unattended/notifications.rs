@@ -106,10 +106,13 @@ fn messages_approvals_and_pairing_requests_are_announced_once_each() {
 }
 
 #[test]
-fn quiet_hours_hold_notifications_back_and_many_become_one() {
+fn quiet_hours_in_the_users_zone_hold_notifications_back_and_many_become_one() {
     let gateway = Gateway::start();
     let desk = Desk::join(&gateway);
-    let around_now = gateway.shell("echo $(date -d '-1 hour' +%R)-$(date -d '+1 hour' +%R)");
+    gateway.ok("config set agent.timezone Pacific/Auckland");
+    let around_now = gateway.shell(
+        "export TZ=Pacific/Auckland; echo $(date -d '-1 hour' +%R)-$(date -d '+1 hour' +%R)",
+    );
     gateway.ok(&format!("config set notify.quiet_hours {around_now}"));
     gateway.ok("config set notify.nodes desk");
     (0..4).for_each(|number| tell(&gateway, &number.to_string()));

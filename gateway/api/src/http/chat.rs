@@ -43,8 +43,9 @@ pub(super) async fn list(
 pub(super) async fn show(State(api): Shared, Path(id): Path<String>) -> Answer<Transcript> {
     let conversation = api.mesh.store().find_conversation(&id).await?;
     let mut messages = api.mesh.store().messages(conversation.id, u32::MAX).await?;
+    // Briefings and thoughts are the model's business, and no part of the API.
+    messages.retain(|message| !matches!(message, Message::Briefing { .. }));
     for message in &mut messages {
-        // They are the provider's business, and no part of the API.
         if let Message::Assistant { thoughts, .. } = message {
             *thoughts = None;
         }

@@ -91,7 +91,7 @@ pub(super) fn all() -> Vec<Route> {
         route(Run, GET, "/tools/{name}", tools::show, "A tool. Its server is connected for this"),
         route(Run, POST, "/tools/{name}/call", tools::call, "Call a tool through the gate. Each line is an Event").gives(EVENTS),
         route(Run, GET, "/servers/{server}/tools", servers::tools, "A server's tools. It is connected for this"),
-        route(Run, POST, "/config/probe", config::probe, "Ask the model for one word"),
+        route(Run, POST, "/config/probe", config::probe, "Ask the model for one tool call"),
         route(Admin, POST, "/nodes/{node}/rename", nodes::rename, "Rename a node"),
         route(Admin, POST, "/nodes/{node}/tags", nodes::tag, "Add and remove tags"),
         route(Admin, POST, "/nodes/{node}/revoke", nodes::revoke, "Cut a node's key off for good"),

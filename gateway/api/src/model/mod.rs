@@ -16,7 +16,7 @@ use hexis_policy::scope::Scopes;
 use hexis_protocol::{Fingerprint, Secret, TokenName};
 pub use hexis_skills::SkillFile;
 pub use hexis_store::{
-    Conversation, Decision, Message, Operator, PairingKind, PairingState, Token, ToolCall,
+    Conversation, Decision, Message, Operator, PairingKind, PairingState, Token, ToolCall, Usage,
 };
 use jiff::Timestamp;
 use schemars::JsonSchema;

@@ -30,8 +30,9 @@ impl Config {
             all["llm"]["base_url"] = json!(model.base_url);
             all["llm"]["context_tokens"] = json!(model.context_tokens);
         }
-        let key =
-            self.settings.llm.provider.and_then(|known| self.secrets.shown(known.name, redact));
+        let provider = self.settings.llm.provider;
+        let keyed = provider.filter(|it| self.secrets.is_for(it.name, &it.address(&self.settings)));
+        let key = keyed.and_then(|provider| self.secrets.shown(provider.name, redact));
         all["llm"]["api_key"] = json!(key);
         let keys = self.secrets.names().map(|name| (name, self.secrets.shown(name, redact)));
         all["keys"] = keys.collect();
@@ -81,7 +82,7 @@ impl ConfigFiles {
         let (_editing, path) = (self.lock()?, self.settings_path());
         let source = files::read(&path)?.unwrap_or_default();
         // Only as TOML, so that a bad value in the file can be replaced.
-        files::parse_toml::<toml::Table>(&path, &source)?;
+        let mut earlier = files::parse_toml::<toml::Table>(&path, &source)?;
         let mut document: DocumentMut = source.parse().unwrap_or_default();
         for (key, typed) in changes {
             let value = typed.map(|typed| value_for(key, typed)).transpose()?;
@@ -91,6 +92,9 @@ impl ConfigFiles {
         }
         let edited = document.to_string();
         files::parse_toml::<Settings>(&path, &edited)?;
+        if changes.iter().any(|(key, _)| [PROVIDER, BASE_URL].contains(key)) {
+            self.bind_keys(&addressing(earlier.remove("llm")))?;
+        }
         Ok(files::replace(&path, edited.as_bytes())?)
     }
 
@@ -100,6 +104,14 @@ impl ConfigFiles {
         let lock = || File::open(&self.folder).and_then(|folder| folder.lock().map(|()| folder));
         lock().map_err(FileError::of("lock", &self.folder))
     }
+}
+
+/// The settings that say where keys go, from a file in which others may be wrong.
+fn addressing(llm: Option<toml::Value>) -> Settings {
+    let (mut settings, text) = (Settings::default(), |name| llm.as_ref()?.get(name)?.as_str());
+    settings.llm.provider = text("provider").and_then(|name| name.parse().ok());
+    settings.llm.base_url = text("base_url").and_then(|url| url.to_owned().try_into().ok());
+    settings
 }
 
 /// Every name that can be set, with its default. Other tools than Hexis's own are there if `key`

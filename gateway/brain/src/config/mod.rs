@@ -23,7 +23,7 @@ pub use self::secrets::{REDACTED, Secrets};
 pub use self::servers::{ServerSpec, Servers, tool_prefix};
 pub use self::settings::{Character, Settings};
 pub(crate) use self::skills::is_bound;
-pub use self::values::BaseUrl;
+pub use self::values::{BaseUrl, Zone};
 use crate::provider::Model;
 
 #[derive(Debug, Clone)]
@@ -48,6 +48,11 @@ pub enum ConfigError {
     Missing { provider: String, key: &'static str, example: &'static str },
     #[error("there is no key for {0}. Run: hexis tools set-api-key {0} KEY")]
     NoKey(String),
+    #[error(
+        "the key for {provider} was given for another address, so it is not sent to {address}. \
+         Give the one for there: hexis tools set-api-key {provider} KEY"
+    )]
+    KeyElsewhere { provider: String, address: String },
     #[error(
         "the key for {name} is env:{variable}, which is not set where the gateway runs. Export it, \
          and run: hexis down; hexis up"

@@ -1,24 +1,47 @@
 //! API keys, each under the name of the service that it is for, so that none goes to another.
+//! A provider's address can be changed, so its key is also bound to the one that it was given for.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use hexis_files as files;
 use hexis_protocol::{Secret, text};
+use url::Url;
 
-use super::{ConfigError, ConfigFiles};
+use super::{ConfigError, ConfigFiles, Settings};
 use crate::provider::Provider;
 
 pub const REDACTED: &str = "<redacted>";
+/// Under a provider's name and this is the scheme, host and port that its key may go to.
+const ADDRESS: &str = "_address";
+/// In their place, for a key that was given before its server's address, and for one whose server
+/// is no longer known.
+const NEXT: &str = "next";
+const UNKNOWN: &str = "unknown";
 
-/// Each value is a key, or `env:NAME`.
+/// Each value is a key, `env:NAME`, or a key's address.
 pub struct Secrets(BTreeMap<String, String>);
 
 impl Secrets {
     pub const TAVILY: &str = "tavily";
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.0.keys().map(String::as_str).filter(|name| !name.ends_with(ADDRESS))
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// One that was written into the file by hand is for the address that was set then.
+    pub(super) fn is_for(&self, name: &str, address: &str) -> bool {
+        let bound = self.0.get(&format!("{name}{ADDRESS}")).filter(|bound| *bound != NEXT);
+        bound.is_none_or(|bound| Some(bound) == origin(address).as_ref())
+    }
+
+    /// Like [`Self::key`], if it was given for this address.
+    pub(crate) fn key_at(&self, name: &str, address: &str) -> Result<Option<Secret>, ConfigError> {
+        if self.is_for(name, address) { self.key(name) } else { Ok(None) }
     }
 
     /// What may be shown of a key.
@@ -57,12 +80,36 @@ impl ConfigFiles {
     pub fn set_secret(&self, name: &str, value: Option<&str>) -> Result<(), ConfigError> {
         let value = value.map(|value| Secrets::check(name, value)).transpose()?;
         let _editing = self.lock()?;
-        let mut secrets = self.secrets()?.0;
-        match value {
-            Some(value) => secrets.insert(name.to_owned(), value.to_owned()),
-            None => secrets.remove(name),
-        };
+        let (mut secrets, address) = (self.secrets()?.0, format!("{name}{ADDRESS}"));
+        secrets.retain(|entry, _| entry != name && *entry != address);
+        if let Some(value) = value {
+            secrets.insert(name.to_owned(), value.to_owned());
+            if let Ok(provider) = name.parse::<Provider>() {
+                let settings = files::read_toml(&self.settings_path())?.unwrap_or_default();
+                secrets
+                    .insert(address, origin(&provider.address(&settings)).unwrap_or(NEXT.into()));
+            }
+        }
         Ok(files::write_toml(&self.secrets_path(), &secrets)?)
+    }
+
+    /// Binds each key that is not yet bound to where `settings` send it. It takes the lock as held.
+    pub(super) fn bind_keys(&self, settings: &Settings) -> Result<(), ConfigError> {
+        let Secrets(before) = self.secrets()?;
+        let mut secrets = before.clone();
+        for provider in Provider::ALL.iter().filter(|provider| before.contains_key(provider.name)) {
+            let (entry, now) =
+                (format!("{provider}{ADDRESS}"), origin(&provider.address(settings)));
+            match (secrets.get(&entry).map(String::as_str), now) {
+                (None | Some(NEXT), Some(origin)) => secrets.insert(entry, origin),
+                (None, None) => secrets.insert(entry, UNKNOWN.to_owned()),
+                _ => None,
+            };
+        }
+        if secrets != before {
+            files::write_toml(&self.secrets_path(), &secrets)?;
+        }
+        Ok(())
     }
 
     pub(super) fn secrets(&self) -> Result<Secrets, ConfigError> {
@@ -74,6 +121,10 @@ impl ConfigFiles {
     fn secrets_path(&self) -> PathBuf {
         self.folder.join("secrets.toml")
     }
+}
+
+fn origin(address: &str) -> Option<String> {
+    Some(Url::parse(address).ok()?.origin().ascii_serialization())
 }
 
 /// A key goes into a header, and is often pasted with a line end.

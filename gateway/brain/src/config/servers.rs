@@ -19,7 +19,7 @@ pub type Servers = BTreeMap<ServerName, ServerSpec>;
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServerSpec {
-    /// A program, or the URL of a server on streamable HTTP.
+    /// A program, or the URL of a server on streamable HTTP or on the older SSE transport.
     pub command: String,
     pub args: Vec<String>,
     pub cwd: Option<PathBuf>,
@@ -68,7 +68,8 @@ impl ServerSpec {
         }
         // Without these two, hardly any program finds its interpreter or its packages.
         let inherit = |name: &str| Some((name.into(), std::env::var_os(name)?));
-        let mut env: BTreeMap<_, _> = ["HOME", "PATH"].into_iter().filter_map(inherit).collect();
+        let mut env = hexis_mcp::host_environment();
+        env.extend(["HOME", "PATH"].into_iter().filter_map(inherit));
         for variable in self.env.iter().map(resolve) {
             env.extend([variable.map(|(name, value)| (name.into(), value.into()))?]);
         }

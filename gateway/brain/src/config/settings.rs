@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hexis_policy::gate::Contexts;
 use hexis_protocol::NodeName;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::backup::Backup;
 use super::unattended::{Heartbeat, Notify};
-use super::values::{BaseUrl, Folder, PrivateHost, Seconds, ToolName, Within};
+use super::values::{BaseUrl, Folder, PrivateHost, Seconds, ToolName, Within, Zone};
 use crate::provider::Provider;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -47,6 +48,7 @@ pub struct Llm {
 pub struct Agent {
     pub character: Character,
     pub user_name: String,
+    pub timezone: Option<Zone>,
     pub instructions: Option<String>,
 }
 
@@ -123,6 +125,13 @@ impl Voice {
     }
 }
 
+impl Settings {
+    /// The user's time zone, or the gateway's while none is set.
+    pub fn zone(&self) -> TimeZone {
+        self.agent.timezone.clone().map_or_else(TimeZone::system, |zone| zone.0)
+    }
+}
+
 impl Default for Mcp {
     fn default() -> Self {
         Self { skill_gated: true, expose_unbound: false }
@@ -152,7 +161,12 @@ impl Default for Llm {
 
 impl Default for Agent {
     fn default() -> Self {
-        Self { character: Character::Hexis, user_name: "User".to_owned(), instructions: None }
+        Self {
+            character: Character::Hexis,
+            user_name: "User".to_owned(),
+            timezone: None,
+            instructions: None,
+        }
     }
 }
 

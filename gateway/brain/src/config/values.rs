@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use hexis_protocol::text;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -69,6 +71,29 @@ impl TryFrom<String> for BaseUrl {
 impl From<BaseUrl> for String {
     fn from(url: BaseUrl) -> Self {
         url.0.into()
+    }
+}
+
+/// A time zone by its IANA name.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Zone(pub TimeZone);
+
+impl TryFrom<String> for Zone {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let zone = TimeZone::get(name.trim()).ok().filter(|zone| !zone.is_unknown());
+        zone.map(Self).ok_or_else(|| {
+            let name = text::quote(&name);
+            format!("there is no time zone {name}. Use an IANA name, such as Europe/Berlin or UTC.")
+        })
+    }
+}
+
+impl From<Zone> for String {
+    fn from(Zone(zone): Zone) -> Self {
+        zone.iana_name().unwrap_or_default().to_owned()
     }
 }
 

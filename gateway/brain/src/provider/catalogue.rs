@@ -3,10 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
-use genai::adapter::AdapterKind;
 use hexis_protocol::text;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use url::Url;
+
+use super::Wire;
+use crate::config::Settings;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Provider {
@@ -16,7 +18,7 @@ pub struct Provider {
     pub base_url: &'static str,
     /// The usual variable for its key, if it needs one.
     pub variable: Option<&'static str>,
-    pub(super) adapter: AdapterKind,
+    pub(super) wire: Wire,
     /// What its paths begin with, for an address that was given as a bare host.
     prefix: &'static str,
     /// Safe for its usual models.
@@ -30,7 +32,7 @@ const ANTHROPIC: Provider = Provider {
     model: "claude-sonnet-5",
     base_url: "https://api.anthropic.com/v1/",
     variable: Some("ANTHROPIC_API_KEY"),
-    adapter: AdapterKind::Anthropic,
+    wire: Wire::Anthropic,
     prefix: "v1/",
     context_tokens: 100_000,
     image_edge: 1568,
@@ -40,7 +42,7 @@ const OPENAI: Provider = Provider {
     model: "gpt-5.4-mini",
     base_url: "https://api.openai.com/v1/",
     variable: Some("OPENAI_API_KEY"),
-    adapter: AdapterKind::OpenAI,
+    wire: Wire::Responses,
     image_edge: 2048,
     ..ANTHROPIC
 };
@@ -49,7 +51,7 @@ const GEMINI: Provider = Provider {
     model: "gemini-3.5-flash",
     base_url: "https://generativelanguage.googleapis.com/v1beta/",
     variable: Some("GEMINI_API_KEY"),
-    adapter: AdapterKind::Gemini,
+    wire: Wire::Gemini,
     prefix: "v1beta/",
     image_edge: 3072,
     ..OPENAI
@@ -59,7 +61,7 @@ const DEEPSEEK: Provider = Provider {
     model: "deepseek-flash",
     base_url: "https://api.deepseek.com/v1/",
     variable: Some("DEEPSEEK_API_KEY"),
-    adapter: AdapterKind::DeepSeek,
+    wire: Wire::Chat,
     ..OPENAI
 };
 const XAI: Provider = Provider {
@@ -67,7 +69,7 @@ const XAI: Provider = Provider {
     model: "grok-4.7",
     base_url: "https://api.x.ai/v1/",
     variable: Some("XAI_API_KEY"),
-    adapter: AdapterKind::Xai,
+    wire: Wire::Chat,
     ..OPENAI
 };
 const OLLAMA: Provider = Provider {
@@ -75,7 +77,7 @@ const OLLAMA: Provider = Provider {
     model: "qwen3",
     base_url: "http://localhost:11434/",
     variable: None,
-    adapter: AdapterKind::Ollama,
+    wire: Wire::Ollama,
     prefix: "",
     context_tokens: 16_000,
     image_edge: 1568,
@@ -84,7 +86,7 @@ const COMPATIBLE: Provider = Provider {
     name: "openai-compatible",
     model: "",
     base_url: "",
-    adapter: AdapterKind::OpenAI,
+    wire: Wire::Chat,
     prefix: "v1/",
     context_tokens: 32_000,
     ..OLLAMA
@@ -93,8 +95,10 @@ const COMPATIBLE: Provider = Provider {
 impl Provider {
     pub const ALL: &[Self] = &[ANTHROPIC, OPENAI, GEMINI, DEEPSEEK, XAI, OLLAMA, COMPATIBLE];
     pub const COMPATIBLE: Self = COMPATIBLE;
+    pub(super) const DEEPSEEK: Self = DEEPSEEK;
+    pub(super) const XAI: Self = XAI;
 
-    /// Whose key this looks like, or whose variable `env:NAME` names.
+    /// Whose key this is by its shape, or whose variable `env:NAME` names.
     pub fn of_key(key: &str) -> Option<Self> {
         if let Some(variable) = key.strip_prefix("env:") {
             let named = Self::ALL.iter().find(|provider| provider.variable == Some(variable));
@@ -102,22 +106,32 @@ impl Provider {
             return named.copied().or_else(|| Self::of_key(&value()?));
         }
         let is_hex = |rest: &str| rest.len() == 32 && rest.bytes().all(|b| b.is_ascii_hexdigit());
-        match key.split_once('-') {
-            _ if key.starts_with("AIza") => Some(GEMINI),
-            Some(("xai", _)) => Some(XAI),
-            Some(("sk", rest)) if rest.starts_with("ant-") => Some(ANTHROPIC),
-            Some(("sk", rest)) if is_hex(rest) => Some(DEEPSEEK),
-            // OpenRouter's, which must not be sent to OpenAI.
-            Some(("sk", rest)) if rest.starts_with("or-") => None,
-            Some(("sk", _)) => Some(OPENAI),
+        let begins = |starts: &[&str]| starts.iter().any(|start| key.starts_with(start));
+        match key.strip_prefix("sk-") {
+            _ if begins(&["AIza", "AQ."]) => Some(GEMINI),
+            _ if begins(&["xai-"]) => Some(XAI),
+            _ if begins(&["sk-ant-"]) => Some(ANTHROPIC),
+            _ if begins(&["sk-proj-", "sk-svcacct-"]) => Some(OPENAI),
+            // "OpenAI" in base64, which marks its older keys. Many others begin theirs with `sk-`.
+            Some(rest) if rest.contains("T3BlbkFJ") => Some(OPENAI),
+            Some(rest) if is_hex(rest) => Some(DEEPSEEK),
             _ => None,
         }
     }
 
+    /// Where its requests go under these settings. Empty if it needs an address and has none.
+    pub(crate) fn address(self, settings: &Settings) -> String {
+        match settings.llm.base_url.clone().filter(|_| settings.llm.provider == Some(self)) {
+            Some(url) => self.complete(url.0),
+            None => self.base_url.to_owned(),
+        }
+    }
+
     /// People give an address with or without the API's version, and Ollama's with OpenAI's.
-    pub(super) fn complete(self, mut url: Url) -> String {
-        let path = url.path().strip_suffix("chat/completions/").unwrap_or(url.path());
-        let path = match path {
+    fn complete(self, mut url: Url) -> String {
+        let endpoints = ["chat/completions/", "responses/"];
+        let base = endpoints.iter().find_map(|endpoint| url.path().strip_suffix(endpoint));
+        let path = match base.unwrap_or(url.path()) {
             "/" | "/v1/" if self == OLLAMA => "",
             "/" => self.prefix,
             path => path,
@@ -125,11 +139,6 @@ impl Provider {
         let path = path.to_owned();
         url.set_path(&path);
         url.into()
-    }
-
-    /// Whether it speaks OpenAI's chat completions.
-    pub(super) fn speaks_openai(self) -> bool {
-        matches!(self.adapter, AdapterKind::OpenAI | AdapterKind::DeepSeek | AdapterKind::Xai)
     }
 }
 

@@ -1,14 +1,16 @@
 //! What went wrong with a provider, what the user should do, and whether trying again can help.
 
-use std::error::Error;
 use std::time::Duration;
 
+use hexis_net::Route;
 use hexis_protocol::text;
 use jiff::Timestamp;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::Model;
+use super::names::Tool;
+use super::request::Request;
+use super::{Client, Model, Quirks, Wire};
 use crate::config::REDACTED;
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -20,16 +22,30 @@ const MAX_SAID: usize = 500;
 #[derive(Debug)]
 pub(crate) struct Failure {
     pub message: String,
-    pub(super) remedy: Remedy,
+    pub remedy: Remedy,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Remedy {
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Remedy {
     None,
     /// Send it again, after the wait that the provider asked for if it named one.
     Retry(Option<Duration>),
-    /// Send it without its images.
-    Blind,
+    /// The model garbled its reply, and may write it well next time.
+    Regenerate,
+    /// Send it in the form that this server takes.
+    Adapt(Quirks),
+    WithoutImages,
+    WithoutReasoning,
+    WithoutTool(String),
+}
+
+/// A provider's error. None of them has codes for all that matters, so its words count too.
+pub(super) struct Refusal {
+    /// `None` inside a stream, unless the error names one.
+    status: Option<u16>,
+    headers: HeaderMap,
+    body: Value,
+    lowercase: String,
 }
 
 impl Failure {
@@ -37,54 +53,74 @@ impl Failure {
         Self { message: message.to_string(), remedy }
     }
 
-    pub fn is_about_images(&self) -> bool {
-        self.remedy == Remedy::Blind
-    }
-
     /// The wait before retry number `retry`, counted from 0. `jitter` is from 0 to 1.
     pub(super) fn wait(&self, retry: u32, jitter: f64) -> Option<Duration> {
-        let Remedy::Retry(asked) = self.remedy else { return None };
+        let asked = match self.remedy {
+            Remedy::Retry(asked) => asked,
+            Remedy::Regenerate => Some(Duration::ZERO),
+            _ => return None,
+        };
         let doubled = FIRST_WAIT.saturating_mul(1 << retry).min(LONGEST_WAIT);
         Some(asked.unwrap_or(doubled.mul_f64(0.75 + jitter / 4.0)))
             .filter(|wait| *wait <= LONGEST_WAIT)
     }
 }
 
-impl Model {
-    pub(super) fn explain(&self, error: &genai::Error) -> Failure {
-        let Self { provider, base_url, .. } = self;
-        match error {
-            genai::Error::HttpError { status, body, headers, .. } => {
-                let body =
-                    serde_json::from_str(body).unwrap_or_else(|_| Value::from(body.as_str()));
-                self.explain_answer(Some(status.as_u16()), headers, &body)
-            }
-            genai::Error::ChatResponse { body, .. } => self.explain_event(body),
-            genai::Error::WebStream { error, .. } => {
-                if let Some(inner) = error.downcast_ref::<genai::Error>() {
-                    return self.explain(inner);
-                }
-                let cause = self.shown(&root_cause(error.as_ref()));
-                if !error.downcast_ref::<reqwest::Error>().is_some_and(reqwest::Error::is_connect) {
-                    return self.cut_short(&cause);
-                }
-                // Nothing that listens here will have started a moment later.
-                let remedy = if self.is_on_loopback() { Remedy::None } else { Remedy::Retry(None) };
-                let advice =
-                    "Check that it runs and the network is up, or see: hexis config get llm";
-                Failure::new(
-                    remedy,
-                    format!("cannot reach {provider} at {base_url}: {cause}. {advice}"),
-                )
-            }
-            other => {
-                let said = self.shown(&other.to_string());
-                Failure::new(
-                    Remedy::None,
-                    format!("the answer of {provider} cannot be read: {said}"),
-                )
-            }
+impl Refusal {
+    pub fn new(status: Option<u16>, headers: HeaderMap, mut body: Value) -> Self {
+        // Gemini puts some errors in a list.
+        if body[0].is_object() {
+            body = body[0].take();
         }
+        Self { status, headers, lowercase: body.to_string().to_lowercase(), body }
+    }
+
+    pub fn in_stream(body: Value) -> Self {
+        let code = [&body["code"], &body["error"]["code"]].into_iter().find_map(Value::as_u64);
+        Self::new(code.and_then(|code| code.try_into().ok()), HeaderMap::new(), body)
+    }
+
+    fn mentions(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.lowercase.contains(word))
+    }
+
+    fn words(&self) -> String {
+        let body = &self.body;
+        let words = [&body["error"]["message"], &body["message"], &body["error"], body];
+        words.into_iter().find_map(Value::as_str).map_or_else(|| body.to_string(), String::from)
+    }
+
+    /// Somebody else's tool that it finds fault with, by its place in the request or by its name.
+    fn culprit<'a>(&self, request: &Request<'a>) -> Option<&'a str> {
+        let place = ["declarations[", "tools[", "tools."].into_iter().find_map(|before| {
+            let rest = self.lowercase.split_once(before)?.1;
+            rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<usize>().ok()
+        });
+        let words = self.words();
+        let is_named = |tool: &&Tool| {
+            let apart = |letter: char| !letter.is_alphanumeric() && !"_-".contains(letter);
+            self.mentions(&["schema", "reserved"]) && words.split(apart).any(|it| it == tool.name)
+        };
+        let by_name = || request.tools.iter().filter(|tool| tool.is_foreign()).find(is_named);
+        let tool = place.map_or_else(by_name, |place| request.tools.get(place))?;
+        tool.is_foreign().then_some(tool.own.name.as_str())
+    }
+}
+
+impl Model {
+    pub(super) fn unreachable(&self, client: &Client, error: &reqwest::Error) -> Failure {
+        let (Self { provider, base_url, .. }, route) = (self, &client.route);
+        let cause = self.shown(&hexis_net::root_cause(error));
+        if !error.is_connect() {
+            return self.cut_short(&format!("{cause}{route}"));
+        }
+        // Nothing that listens here will have started a moment later.
+        let remedy = if client.is_on_loopback { Remedy::None } else { Remedy::Retry(None) };
+        let advice = "Check that it runs and the network is up, or see: hexis config get llm";
+        Failure::new(
+            remedy,
+            format!("cannot reach {provider} at {base_url}{route}: {cause}. {advice}"),
+        )
     }
 
     pub(super) fn cut_short(&self, cause: &str) -> Failure {
@@ -95,56 +131,64 @@ impl Model {
         Failure::new(Remedy::Retry(None), message)
     }
 
-    /// An error that came inside a stream.
-    pub(super) fn explain_event(&self, body: &Value) -> Failure {
-        let code = [&body["code"], &body["error"]["code"]].into_iter().find_map(Value::as_u64);
-        self.explain_answer(code.and_then(|code| code.try_into().ok()), &HeaderMap::new(), body)
+    pub(super) fn garbled(&self, reason: &str) -> Failure {
+        let (provider, reason) = (self.provider, self.shown(reason));
+        let message = format!(
+            "{provider} could not finish the model's reply ({reason}), so no call in it was run. \
+             Ask again."
+        );
+        Failure::new(Remedy::Regenerate, message)
     }
 
-    fn explain_answer(&self, status: Option<u16>, headers: &HeaderMap, body: &Value) -> Failure {
-        let Self { provider, name, base_url, .. } = self;
-        let whole = body.to_string().to_lowercase();
-        let mentions = |words: &[&str]| words.iter().any(|word| whole.contains(word));
-        let words = [&body["error"]["message"], &body["message"], &body["error"], body];
-        let said = words
-            .into_iter()
-            .find_map(Value::as_str)
-            .map_or_else(|| body.to_string(), String::from);
+    pub(super) fn explain(&self, refusal: &Refusal, request: &Request, route: &Route) -> Failure {
+        let (Self { provider, name, base_url, .. }, status) = (self, refusal.status);
         let code = status.map(|status| format!("HTTP {status}: ")).unwrap_or_default();
-        let said = format!("{code}{}", self.shown(&said));
+        let said = format!("{code}{}", self.shown(&refusal.words()));
         let last = |message: String| Failure::new(Remedy::None, message);
 
-        let bad_key = mentions(&["api_key_invalid", "incorrect api key"]);
-        let advised = headers.get("x-should-retry").map(|advice| advice == "true");
+        let bad_key = ["api_key_invalid", "invalid_api_key", "incorrect api key", "as leaked"];
+        let no_credit = ["insufficient_quota", "billing_error", "credit balance", "credits"];
+        let advised = refusal.headers.get("x-should-retry").map(|advice| advice == "true");
         let passing = advised.unwrap_or(matches!(status, None | Some(408 | 409 | 429 | 500..)));
-        if bad_key || matches!(status, Some(401 | 403)) {
+        if status == Some(401) || refusal.mentions(&bad_key) {
+            let fault = match self.key {
+                Some(_) => "did not accept the API key".to_owned(),
+                None => format!("wants an API key, and none was given for {base_url}"),
+            };
             last(format!(
-                "{provider} did not accept the API key ({said}). Run: hexis tools set-api-key {provider} KEY"
+                "{provider} {fault} ({said}). Run: hexis tools set-api-key {provider} KEY"
             ))
-        } else if status == Some(402) || mentions(&["insufficient_quota", "credit balance"]) {
+        } else if status == Some(402) || refusal.mentions(&no_credit) {
             last(format!(
                 "the {provider} account has no credit left ({said}). Add some, and ask again."
             ))
-        } else if status != Some(429) && mentions(&["image", "multimodal", "vision "]) {
-            Failure::new(Remedy::Blind, format!("{provider} refused the request ({said})"))
-        } else if status == Some(404) || mentions(&["model_not_found", "model not exist"]) {
+        } else if matches!(status, Some(403 | 407)) {
             last(format!(
-                "{provider} at {base_url} does not know the model {} ({said}). Check the address, \
-                 or run: hexis config set llm.model NAME",
-                text::quote(name)
+                "access to {provider} at {base_url}{route} is forbidden ({said}). Check that the \
+                 account may use this model, from this region and network."
             ))
-        } else if mentions(&[
+        } else if refusal.mentions(&[
             "context length",
             "context_length",
             "context size",
+            "context window",
             "prompt is too long",
+            "input token count",
         ]) {
             last(format!(
                 "the conversation is too long for this model ({said}). Tell Hexis the model's \
                  size: hexis config set llm.context_tokens N"
             ))
+        } else if let Some(remedy) = self.remedy(refusal, request) {
+            Failure::new(remedy, format!("{provider} refused the request ({said})"))
+        } else if status == Some(404) || refusal.mentions(&["model_not_found", "model not exist"]) {
+            last(format!(
+                "{provider} at {base_url} does not know the model {} ({said}). Check the address, \
+                 or run: hexis config set llm.model NAME",
+                text::quote(name)
+            ))
         } else if passing {
-            let wait = asked_wait(headers, body, Timestamp::now());
+            let wait = asked_wait(&refusal.headers, &refusal.body, Timestamp::now());
             let fault = if status == Some(429) { "is limiting requests" } else { "failed" };
             let when = wait.map_or("later".to_owned(), |wait| format!("in {} s", wait.as_secs()));
             Failure::new(
@@ -154,6 +198,38 @@ impl Model {
         } else {
             last(format!("{provider} refused the request ({said}). See: hexis config get llm"))
         }
+    }
+
+    /// What to change in a request that was refused for its form.
+    fn remedy(&self, refusal: &Refusal, request: &Request) -> Option<Remedy> {
+        let is_about_images = refusal.mentions(&["image", "multimodal", "vision "]);
+        let images = (request.has_images && is_about_images).then_some(Remedy::WithoutImages);
+        let mut quirks = self.quirks;
+        match refusal.status {
+            Some(429) => return None,
+            Some(404 | 405 | 501) if self.wire() == Wire::Responses && images.is_none() => {
+                quirks.lacks_responses = self.base_url != self.provider.base_url
+                    && !refusal.mentions(&["model_not_found"]);
+            }
+            Some(400 | 422) => {
+                if let Some(tool) = refusal.culprit(request) {
+                    return Some(Remedy::WithoutTool(tool.to_owned()));
+                }
+                let is_about_reasoning =
+                    refusal.mentions(&["signature", "encrypted", "reasoning", "thinking"]);
+                if is_about_reasoning && refusal.mentions(&["missing", "passed back"]) {
+                    quirks.wants_placeholders = true;
+                } else if is_about_reasoning && request.has_reasoning {
+                    return Some(Remedy::WithoutReasoning);
+                } else if refusal.mentions(&["tool_use_failed"]) {
+                    return Some(Remedy::Regenerate);
+                }
+                quirks.refuses_stream_options |= refusal.mentions(&["stream_options"]);
+                quirks.wants_max_completion_tokens |= refusal.mentions(&["max_completion_tokens"]);
+            }
+            _ => {}
+        }
+        (quirks != self.quirks).then_some(Remedy::Adapt(quirks)).or(images)
     }
 
     /// A provider's words, which may repeat the key.
@@ -181,11 +257,6 @@ fn asked_wait(headers: &HeaderMap, body: &Value, now: Timestamp) -> Option<Durat
     (header("retry-after-ms").and_then(seconds).map(|wait| wait / 1000))
         .or_else(|| header("retry-after").and_then(|wait| seconds(wait).or_else(|| until(wait))))
         .or_else(in_body)
-}
-
-pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |error| (*error).source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
 #[cfg(test)]

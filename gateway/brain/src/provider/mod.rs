@@ -1,26 +1,35 @@
-//! Model providers, reached through genai.
+//! Model providers. A [`Prompt`] becomes a request that belongs to no provider, and a module in
+//! `wire/` writes that out and reads the reply.
 
 mod catalogue;
-mod dialect;
 mod failure;
+mod names;
 mod picture;
+mod probe;
+mod reply;
 mod request;
+mod schema;
 mod stream;
+mod think_tags;
+mod wire;
 
-use std::sync::OnceLock;
+use std::sync::Mutex;
 use std::time::Duration;
 
-use genai::resolver::{AuthData, Endpoint};
-use genai::{ModelIden, ServiceTarget};
+use hexis_net::Route;
 use hexis_protocol::Secret;
-use url::{Host, Url};
+use url::Url;
 
 pub use self::catalogue::Provider;
+pub(crate) use self::failure::{Failure, Remedy};
 pub(crate) use self::picture::Picture;
+pub use self::probe::probe;
+pub(crate) use self::reply::{Reply, Stop};
 pub(crate) use self::request::Prompt;
-pub use self::stream::probe;
-pub(crate) use self::stream::{Reply, Stop};
+pub use self::schema::{Unfit, fit_schema};
+use self::wire::Wire;
 use crate::config::{Config, ConfigError, Settings};
+use crate::lock;
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -32,94 +41,117 @@ pub(crate) struct Model {
     /// `None` where only trying can tell.
     pub vision: Option<bool>,
     pub context_tokens: usize,
-    /// Whether to ask for the count of tokens, which some servers take for a wrong request.
-    pub counts_tokens: bool,
     max_output_tokens: Option<u32>,
     key: Option<Secret>,
     /// The longest silence before or within a reply.
     patience: Duration,
     max_retries: u32,
+    quirks: Quirks,
 }
 
-/// Made at first use, since an idle gateway should not hold the system's certificates.
+/// How a server differs from the API that it imitates. Only its answers can tell.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Quirks {
+    /// It stands in for OpenAI, and has only Chat Completions.
+    lacks_responses: bool,
+    refuses_stream_options: bool,
+    wants_max_completion_tokens: bool,
+    /// It insists on reasoning also with the calls that another model made.
+    wants_placeholders: bool,
+    /// Its prompt template writes `<think>`, so a reply has only the closing tag.
+    begins_in_reasoning: bool,
+}
+
+/// The client for the latest model. It is made at first use, since an idle gateway should not hold
+/// the system's certificates.
 #[derive(Default)]
-pub(crate) struct Clients {
-    direct: OnceLock<genai::Client>,
-    proxied: OnceLock<genai::Client>,
+pub(crate) struct Clients(Mutex<Option<Client>>);
+
+#[derive(Clone)]
+struct Client {
+    /// The model's address and name.
+    serves: (String, String),
+    http: reqwest::Client,
+    route: Route,
+    is_on_loopback: bool,
+    quirks: Quirks,
 }
 
 impl Model {
     pub fn new(config: &Config) -> Result<Self, ConfigError> {
         let provider = config.settings.llm.provider.ok_or(ConfigError::NoProvider)?;
-        let key = config.secrets.key(provider.name)?;
-        let model = Self { key, ..Self::unchecked(provider, &config.settings) };
+        let model = Self::unchecked(provider, &config.settings);
         let missing =
             |key, example| ConfigError::Missing { provider: provider.to_string(), key, example };
         if model.base_url.is_empty() {
-            Err(missing("llm.base_url", "URL"))
+            return Err(missing("llm.base_url", "URL"));
         } else if model.name.is_empty() {
-            Err(missing("llm.model", "NAME"))
-        } else if model.key.is_none() && provider.variable.is_some() {
-            Err(ConfigError::NoKey(provider.to_string()))
-        } else {
-            Ok(model)
+            return Err(missing("llm.model", "NAME"));
+        }
+        let key = config.secrets.key_at(provider.name, &model.base_url)?;
+        match (&key, provider.variable, config.secrets.has(provider.name)) {
+            (None, Some(_), true) => Err(ConfigError::KeyElsewhere {
+                provider: provider.to_string(),
+                address: model.base_url,
+            }),
+            (None, Some(_), false) => Err(ConfigError::NoKey(provider.to_string())),
+            _ => Ok(Self { key, ..model }),
         }
     }
 
     /// Without its key, and perhaps without a name or an address.
     pub fn unchecked(provider: Provider, settings: &Settings) -> Self {
         let llm = &settings.llm;
-        let base_url = match llm.base_url.clone() {
-            Some(url) => provider.complete(url.0),
-            None => provider.base_url.to_owned(),
-        };
         Self {
             provider,
             name: llm.model.clone().unwrap_or_else(|| provider.model.to_owned()),
-            base_url,
+            base_url: provider.address(settings),
             vision: llm.vision,
             context_tokens: llm.context_tokens.map_or(provider.context_tokens, |set| set.get())
                 as usize,
             max_output_tokens: llm.max_output_tokens.map(|set| set.get()),
-            counts_tokens: false,
             key: None,
             patience: llm.timeout_s.duration(),
             max_retries: llm.max_retries.get(),
+            quirks: Quirks::default(),
         }
     }
 
-    fn target(&self) -> ServiceTarget {
-        // genai insists on a key, which a server that wants none ignores.
-        let key = self.key.as_ref().map_or("none", Secret::reveal);
-        ServiceTarget {
-            endpoint: Endpoint::from_owned(self.base_url.as_str()),
-            auth: AuthData::from_single(key),
-            model: ModelIden::new(self.provider.adapter, self.name.clone()),
+    fn wire(&self) -> Wire {
+        match self.provider.wire {
+            Wire::Responses if self.quirks.lacks_responses => Wire::Chat,
+            wire => wire,
         }
     }
 
-    fn is_on_loopback(&self) -> bool {
-        Url::parse(&self.base_url).is_ok_and(|url| match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        })
+    /// Whether it is of a family such as `claude`, whose rules hold behind any server.
+    fn is_of(&self, family: &str) -> bool {
+        self.provider.model.starts_with(family) || self.name.to_lowercase().contains(family)
     }
 }
 
 impl Clients {
-    fn for_model(&self, model: &Model) -> Result<&genai::Client, String> {
-        let direct = model.is_on_loopback();
-        let slot = if direct { &self.direct } else { &self.proxied };
-        if let Some(client) = slot.get() {
-            return Ok(client);
+    fn for_model(&self, model: &Model) -> Result<Client, String> {
+        let serves = (model.base_url.clone(), model.name.clone());
+        if let Some(client) = lock(&self.0).as_ref().filter(|client| client.serves == serves) {
+            return Ok(client.clone());
         }
+        let url = Url::parse(&model.base_url).map_err(|error| error.to_string())?;
+        let route = Route::to(&url).map_err(|error| error.to_string())?;
         // A redirect would take a key in a header of the provider's own to another host.
-        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        let http = if direct { http.no_proxy() } else { http };
-        let http = http.connect_timeout(CONNECT_PATIENCE).build();
-        let http = http.map_err(|error| failure::root_cause(&error))?;
-        let client = genai::Client::builder().with_reqwest(http).build();
-        client.map(|client| slot.get_or_init(|| client)).map_err(|error| error.to_string())
+        let http = route.client().and_then(|http| {
+            http.redirect(reqwest::redirect::Policy::none())
+                .user_agent(concat!("Hexis/", env!("CARGO_PKG_VERSION")))
+                .connect_timeout(CONNECT_PATIENCE)
+                .build()
+        });
+        let http = http.map_err(|error| hexis_net::root_cause(&error))?;
+        let (is_on_loopback, quirks) = (hexis_net::is_loopback(&url), Quirks::default());
+        Ok(lock(&self.0).insert(Client { serves, http, route, is_on_loopback, quirks }).clone())
+    }
+
+    /// Keeps the quirks that a reply came with, for the next request.
+    fn learn(&self, client: Client, quirks: Quirks) {
+        *lock(&self.0) = Some(Client { quirks, ..client });
     }
 }

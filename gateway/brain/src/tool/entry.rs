@@ -42,6 +42,9 @@ pub struct ToolInfo {
     /// Why it cannot work as things are set up, while it cannot.
     pub unavailable: Option<String>,
     pub schema: Value,
+    /// Whether it changes nothing. For an MCP server's tool, that is the server's word.
+    #[serde(default)]
+    pub read_only: bool,
     pub mcp_server: Option<ServerName>,
     pub plugin: Option<String>,
     /// 2 for a tool that a model is offered only when it is relevant, and otherwise 1.
@@ -173,7 +176,7 @@ impl Entry {
             Source::BuiltIn(tool) => {
                 let own =
                     Definition::new(self.name.clone(), tool.description.into(), (tool.schema)());
-                Some(self.describe_as(&own, config))
+                Some(self.describe_as(&Definition { read_only: tool.read_only, ..own }, config))
             }
             Source::Plugin(tool) => Some(self.describe_as(&tool.definition, config)),
             Source::Server(_) => None,
@@ -192,6 +195,7 @@ impl Entry {
             terms: self.terms(&config.settings),
             unavailable: self.obstacle(config),
             schema: definition.schema.clone(),
+            read_only: definition.read_only,
             mcp_server,
             plugin: plugin.map(|tool| tool.plugin.clone()),
             tier: if plugin.is_some_and(|tool| tool.contextual) { 2 } else { 1 },

@@ -10,6 +10,7 @@ impl Tool for ReadArgs {
     const NAME: &str = "read_file";
     const DESCRIPTION: &str = "Read a text file in the workspace.";
     const COST: u32 = 1;
+    const READ_ONLY: bool = true;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         in_workspace(scene, |workspace, limit| workspace.read_file(self, limit)).await
@@ -44,6 +45,7 @@ impl Tool for GlobArgs {
     const NAME: &str = "glob";
     const DESCRIPTION: &str = "List the workspace's files that match a pattern.";
     const COST: u32 = 1;
+    const READ_ONLY: bool = true;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         in_workspace(scene, |workspace, limit| workspace.glob(self, limit)).await
@@ -54,6 +56,7 @@ impl Tool for GrepArgs {
     const NAME: &str = "grep";
     const DESCRIPTION: &str = "Search the workspace's files with a regular expression.";
     const COST: u32 = 1;
+    const READ_ONLY: bool = true;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         in_workspace(scene, |workspace, limit| workspace.grep(self, limit)).await

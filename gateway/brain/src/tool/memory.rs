@@ -73,6 +73,7 @@ impl Tool for Recall {
     const NAME: &str = "recall";
     const DESCRIPTION: &str = "Search what you have remembered.";
     const COST: u32 = 1;
+    const READ_ONLY: bool = true;
     const CONTEXTS: &[Context] = &Context::ALL;
     const RESULT: Marks = Marks::NONE;
 
@@ -92,6 +93,7 @@ impl Tool for Sense {
     const NAME: &str = "sense_memory_availability";
     const DESCRIPTION: &str = "Learn how much you remember about something, without reading it.";
     const COST: u32 = 0;
+    const READ_ONLY: bool = true;
     const CONTEXTS: &[Context] = &Context::ALL;
     const RESULT: Marks = Marks::NONE;
 

@@ -91,6 +91,8 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const COST: u32;
     const CONTEXTS: &'static [Context] = USUAL;
     const NEEDS_APPROVAL: bool = false;
+    /// Whether it changes nothing. MCP clients are told, and the gate does not go by it.
+    const READ_ONLY: bool = false;
     /// The capabilities that it uses on a node, the usual one first.
     const ACTIONS: &'static [&'static str] = &[];
     /// What its result bears, a failure's too. A tool that hands back what was stored takes in
@@ -164,6 +166,7 @@ pub(crate) struct BuiltIn {
     cost: u32,
     contexts: &'static [Context],
     needs_approval: bool,
+    read_only: bool,
     result: Marks,
     frees_links: bool,
     sends_to_hosts: bool,
@@ -194,6 +197,7 @@ impl BuiltIn {
             cost: T::COST,
             contexts: T::CONTEXTS,
             needs_approval: T::NEEDS_APPROVAL,
+            read_only: T::READ_ONLY,
             result: T::RESULT,
             frees_links: T::FREES_LINKS,
             sends_to_hosts: T::SENDS_TO_HOSTS,

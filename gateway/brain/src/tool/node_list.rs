@@ -26,6 +26,7 @@ impl Tool for NodeList {
     const DESCRIPTION: &str =
         "List the user's machines, and the aliases and MCP servers that each one offers.";
     const COST: u32 = 0;
+    const READ_ONLY: bool = true;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         let mesh = &scene.brain.mesh;

@@ -40,6 +40,7 @@ impl Tool for UseSkill {
     const NAME: &str = USE_SKILL;
     const DESCRIPTION: &str = "Load a skill: its instructions, and any tools that it brings.";
     const COST: u32 = 0;
+    const READ_ONLY: bool = true;
     /// An operator installed it.
     const RESULT: Marks = Marks::NONE;
     const FREES_LINKS: bool = true;

@@ -12,6 +12,7 @@ impl Tool for FetchArgs {
     const NAME: &str = "web_fetch";
     const DESCRIPTION: &str = "Fetch a web page as readable text.";
     const COST: u32 = 2;
+    const READ_ONLY: bool = true;
     const FREES_LINKS: bool = true;
     const SENDS_TO_HOSTS: bool = true;
 
@@ -43,6 +44,7 @@ impl Tool for SearchArgs {
     const NAME: &str = "web_search";
     const DESCRIPTION: &str = "Search the web.";
     const COST: u32 = 2;
+    const READ_ONLY: bool = true;
     const FREES_LINKS: bool = true;
 
     fn obstacle(config: &Config) -> Option<String> {

@@ -57,8 +57,9 @@ impl Allowance {
     ) -> Result<(), Cut> {
         let written = tokens(&(&reply.text, &reply.calls, &reply.thoughts)) as u32;
         let estimate = if is_whole || !reply.text.is_empty() { self.reserved + written } else { 0 };
+        let counted = reply.usage.map(|it| it.input_tokens.saturating_add(it.output_tokens));
         self.used.tokens =
-            (self.used.tokens - self.reserved).saturating_add(reply.tokens.unwrap_or(estimate));
+            (self.used.tokens - self.reserved).saturating_add(counted.unwrap_or(estimate));
         let heard = if is_whole { std::mem::take(&mut self.unheard) } else { Vec::new() };
         Ok(store.note_effort(self.beat, self.used, &heard).await?)
     }

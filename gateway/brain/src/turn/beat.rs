@@ -84,8 +84,7 @@ impl Turn {
         config: Config,
         audience: &Audience,
     ) -> Result<Close, BrainError> {
-        let (brain, mut model) = (Arc::clone(&seat.brain), Model::new(&config)?);
-        model.counts_tokens = true;
+        let (brain, model) = (Arc::clone(&seat.brain), Model::new(&config)?);
         let Agenda { text, subject, news, intake } =
             brain.agenda(beat, &config, model.context_tokens).await?;
         let (message, settings) = (Message::User { text }, &config.settings.heartbeat);
@@ -104,7 +103,7 @@ impl Turn {
         let (venue, window) = (Venue::Beat, Window::new(vec![message], false));
         let caller =
             Caller { beat: Some(Conduct::new(beat.id)), ..venue.caller(beat.id, audience.clone()) };
-        let mut turn = Self { venue, seat, caller, config, model, window, allowance };
+        let mut turn = Self { venue, seat, caller, config, model, window, allowance, usage: None };
         turn.scene().take_in(intake).await?;
         let ended = turn.steps(&subject).await;
         let is_stuck = turn.allowance.is_some_and(|it| it.is_day_spent || it.used.steps == 0);

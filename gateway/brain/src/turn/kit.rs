@@ -1,6 +1,7 @@
 //! Which tools a model is offered at each step. None of this permits anything.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -10,6 +11,8 @@ use hexis_store::Message;
 
 use super::window::tool_tokens;
 use crate::config::{is_bound, tool_prefix};
+use crate::event::Audience;
+use crate::provider::fit_schema;
 use crate::tool::{Scene, ToolInfo, USE_SKILL};
 
 /// The most that every provider takes.
@@ -20,14 +23,15 @@ const SERVER_PATIENCE: Duration = Duration::from_secs(15);
 pub(super) struct Kit {
     pub skills: Vec<Skill>,
     at_hand: Vec<ToolInfo>,
-    /// The tier 2 tools that the user's message bears on.
-    relevant: BTreeSet<String>,
     /// They are not waited for again in this turn.
     failed: BTreeSet<ServerName>,
+    /// Tools that the provider cannot take.
+    left_out: BTreeSet<String>,
 }
 
 impl Kit {
-    pub async fn pack(scene: &Scene<'_>, message: &str) -> Self {
+    /// With the tier 2 tools that the user's message bears on.
+    pub async fn pack(scene: &Scene<'_>, message: &str) -> (Self, Vec<String>) {
         let mut at_hand = scene.brain.tools_at_hand(scene.config).await;
         at_hand.retain(|tool| tool.is_usable_in(scene.caller.context));
         let contextual = at_hand.iter().filter(|tool| tool.tier == 2);
@@ -39,10 +43,15 @@ impl Kit {
         let relevant = relevant.map(|(tool, _)| tool.name.clone()).collect();
         let has_skills = at_hand.iter().any(|tool| tool.name == USE_SKILL);
         let skills = if has_skills { scene.config.skills() } else { Vec::new() };
-        Self { skills, at_hand, relevant, failed: BTreeSet::new() }
+        (Self { skills, at_hand, failed: BTreeSet::new(), left_out: BTreeSet::new() }, relevant)
     }
 
-    /// A skill stays loaded, and a tool that was used stays offered, while `messages` show it.
+    pub fn leave_out(&mut self, tool: &str, why: impl Display, audience: &Audience) {
+        audience.notice(format!("This turn goes without the tool {tool}: {why}"));
+        self.left_out.insert(tool.to_owned());
+    }
+
+    /// A skill stays loaded, and a tool stays offered, while `messages` show what brought it.
     pub async fn tools(
         &mut self,
         scene: &Scene<'_>,
@@ -56,10 +65,7 @@ impl Kit {
             loaded.iter().flat_map(|skill| &skill.tools).map(String::as_str).collect();
         let is_wanted = |tool: &&ToolInfo| {
             let name = tool.name.as_str();
-            tool.tier == 1
-                || self.relevant.contains(name)
-                || used.contains(name)
-                || bound.contains(name)
+            tool.tier == 1 || used.contains(name) || bound.contains(name)
         };
         let mut tools: Vec<_> = self.at_hand.iter().filter(is_wanted).cloned().collect();
 
@@ -90,6 +96,11 @@ impl Kit {
             }
         }
         self.failed.extend(failed);
+        tools.retain(|tool| !self.left_out.contains(&tool.name));
+        tools.retain_mut(|tool| {
+            let fitted = fit_schema(&tool.schema).map(|fitted| tool.schema = fitted);
+            fitted.map_err(|why| self.leave_out(&tool.name, why, &scene.caller.audience)).is_ok()
+        });
         fit(tools, context_tokens / 2, scene)
     }
 }
@@ -108,7 +119,7 @@ async fn list<'a>(
     (server, listed)
 }
 
-/// The tools that were called, and the skills that were loaded.
+/// The tools that were called or relevant, and the skills that were loaded.
 fn history(messages: &[Message]) -> (BTreeSet<&str>, BTreeSet<&str>) {
     let (mut used, mut loaded, mut step) = (BTreeSet::new(), BTreeSet::new(), [].iter());
     for message in messages {
@@ -122,6 +133,7 @@ fn history(messages: &[Message]) -> (BTreeSet<&str>, BTreeSet<&str>) {
                     loaded.extend(call.arguments["name"].as_str());
                 }
             }
+            Message::Briefing { tools, .. } => used.extend(tools.iter().map(String::as_str)),
             Message::User { .. } => {}
         }
     }

@@ -5,15 +5,15 @@ mod beat;
 mod briefing;
 mod history;
 mod kit;
+mod step;
 mod window;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use hexis_policy::gate::Context;
 use hexis_policy::links::{self, Links};
-use hexis_protocol::{NodeName, text};
-use hexis_store::{Conversation, Intake, Message, StoreError, ToolRequest};
+use hexis_protocol::NodeName;
+use hexis_store::{Conversation, Intake, Message, StoreError, ToolRequest, Usage};
 use jiff::Timestamp;
 use uuid::Uuid;
 
@@ -23,8 +23,8 @@ use self::window::Window;
 use crate::config::Config;
 use crate::event::Audience;
 use crate::gate::Caller;
-use crate::provider::{Model, Picture, Prompt, Reply, Stop};
-use crate::tool::{self, Image, Output, Scene, ToolInfo};
+use crate::provider::{Model, Picture};
+use crate::tool::{self, Image, Output, Scene};
 use crate::{Brain, BrainError, Ending, Event, Events, lock};
 
 pub const MAX_MESSAGE: usize = 256 * 1024;
@@ -32,8 +32,6 @@ pub const MAX_MESSAGE: usize = 256 * 1024;
 const MAX_CALLS_PER_STEP: usize = 16;
 /// What the result of a call that failed begins with.
 const FAILED: &str = "error: ";
-/// Ends a stored reply that the model did not finish, for the model and for whoever reads it later.
-const CUT_OFF: &str = " [cut off]";
 
 /// Where a message came from.
 pub(crate) enum Venue {
@@ -52,6 +50,8 @@ struct Turn {
     window: Window,
     /// For a beat.
     allowance: Option<Allowance>,
+    /// Of its requests so far.
+    usage: Option<Usage>,
 }
 
 /// The right to a conversation's next turn, held until this is dropped.
@@ -112,7 +112,8 @@ impl Brain {
 
         caller.audience.tell(Event::Started { conversation: id });
         tokio::spawn(
-            Turn { venue, seat, caller, config, model, window, allowance: None }.run(text),
+            Turn { venue, seat, caller, config, model, window, allowance: None, usage: None }
+                .run(text),
         );
         Ok(events)
     }
@@ -155,17 +156,23 @@ impl Turn {
     }
 
     async fn steps(&mut self, text: &str) -> Result<(), Cut> {
-        let mut kit = Kit::pack(&self.scene(), text).await;
-        let system = briefing::write(&self.scene(), &self.venue, &kit.skills, text).await;
+        let ended = self.take_steps(text).await;
+        self.usage.inspect(|usage| self.caller.audience.tell(Event::Usage(*usage)));
+        ended
+    }
+
+    async fn take_steps(&mut self, text: &str) -> Result<(), Cut> {
+        let (mut kit, tools) = Kit::pack(&self.scene(), text).await;
+        let system = briefing::system_prompt(&self.scene(), &self.venue, &kit.skills);
+        let recent = self.window.recent(self.model.context_tokens);
+        let text = briefing::for_message(&self.scene(), text, recent).await;
+        self.keep(Message::Briefing { text, tools }, None).await?;
         // A beat's allowance bounds its steps.
         let most =
             self.allowance.as_ref().map_or(self.config.settings.chat.max_steps.get(), |_| u32::MAX);
         for _ in 0..most {
-            let tools =
-                kit.tools(&self.scene(), self.window.messages(), self.model.context_tokens).await;
-            self.caller.offered = Some(tools.iter().map(|tool| tool.name.clone()).collect());
             self.caller.marks |= lock(&self.caller.intake).marks;
-            let calls = self.ask_model(&system, &tools).await?;
+            let calls = self.ask_model(&system, &mut kit).await?;
             if calls.is_empty() {
                 return Ok(());
             }
@@ -189,59 +196,6 @@ impl Turn {
 
     fn scene(&self) -> Scene<'_> {
         Scene { brain: &self.seat.brain, config: &self.config, caller: &self.caller }
-    }
-
-    /// Gets and stores the model's next message, and returns its calls.
-    async fn ask_model(
-        &mut self,
-        system: &str,
-        tools: &[ToolInfo],
-    ) -> Result<Vec<ToolRequest>, Cut> {
-        let (brain, audience) = (Arc::clone(&self.seat.brain), self.caller.audience.clone());
-        let mut reply = Reply::default();
-        let stop = loop {
-            let tokens = self.window.fit(self.model.context_tokens, system, tools, &audience)?;
-            if let Some(allowance) = &mut self.allowance {
-                allowance.reserve(brain.store(), tokens).await?;
-            }
-            let (messages, pictures): (_, HashMap<_, _>) =
-                (self.window.messages(), self.window.pictures());
-            let prompt = Prompt { system, tools, messages, pictures };
-            let asking = self.model.reply(&brain.models, &prompt, &audience, &mut reply);
-            match audience.cancelled.run_until_cancelled(asking).await {
-                Some(Err(failure)) if failure.is_about_images() && !prompt.pictures.is_empty() => {
-                    audience.notice(format!("The model takes no images: {}", failure.message));
-                    self.model.vision = Some(false);
-                    self.window.drop_pictures();
-                }
-                stop => break stop,
-            }
-        };
-        if let Some(allowance) = &mut self.allowance {
-            allowance.settle(brain.store(), &reply, matches!(stop, Some(Ok(_)))).await?;
-        }
-        let Reply { mut text, calls, thoughts, .. } = reply;
-        if !text.trim().is_empty() && !matches!(stop, Some(Ok(Stop::Finished))) {
-            text += CUT_OFF;
-        }
-        let is_empty = text.trim().is_empty() && calls.is_empty();
-        if !is_empty {
-            self.keep(Message::Assistant { text, calls: calls.clone(), thoughts }, None).await?;
-        }
-        let failed = |message: String| Err(Cut(Ending::Failed, message));
-        match stop {
-            None => Err(Cut(Ending::Cancelled, "the turn was cancelled".to_owned())),
-            Some(Err(failure)) => failed(failure.message),
-            Some(Ok(Stop::Finished)) if is_empty && self.allowance.is_none() => failed("the model's reply was empty. Ask again.".to_owned()),
-            Some(Ok(Stop::Finished)) => Ok(calls),
-            Some(Ok(Stop::Filtered(why))) => {
-                failed(format!("the provider's filter stopped the reply ({})", text::escape(&why)))
-            }
-            Some(Ok(Stop::TooLong)) => Err(Cut(
-                Ending::Bounded,
-                "the reply reached its limit on length (llm.max_output_tokens), so no call in it was run".to_owned(),
-            )),
-        }
     }
 
     /// Stores a result for the call, as a provider insists on, whether or not it runs.

@@ -22,6 +22,8 @@ pub(super) struct Window {
     messages: Vec<Message>,
     /// One for each message. Images are not stored, so only this turn's have any.
     pictures: Vec<Option<Picture>>,
+    /// The tokens of the turns that have gone.
+    dropped: usize,
     /// Whether something is left out, and whether the user has heard so in this turn.
     partial: bool,
     announced: bool,
@@ -29,7 +31,13 @@ pub(super) struct Window {
 
 impl Window {
     pub fn new(messages: Vec<Message>, partial: bool) -> Self {
-        Self { pictures: vec![None; messages.len()], messages, partial, announced: false }
+        Self {
+            pictures: vec![None; messages.len()],
+            messages,
+            dropped: 0,
+            partial,
+            announced: false,
+        }
     }
 
     pub fn push(&mut self, message: Message, picture: Option<Picture>) {
@@ -42,6 +50,16 @@ impl Window {
         &self.messages
     }
 
+    /// The newest messages, which stay when older ones go to make room.
+    pub fn recent(&self, context_tokens: usize) -> &[Message] {
+        let mut used = 0;
+        let older = self.messages.iter().rposition(|message| {
+            used += tokens(message);
+            used > context_tokens / 8
+        });
+        &self.messages[older.map_or(0, |place| place + 1)..]
+    }
+
     pub fn pictures(&self) -> HashMap<usize, Picture> {
         let places = self.pictures.iter().enumerate();
         places.filter_map(|(place, picture)| Some((place, picture.clone()?))).collect()
@@ -49,6 +67,19 @@ impl Window {
 
     pub fn drop_pictures(&mut self) {
         self.keep_pictures(0, "You cannot see it: this model takes no images.");
+    }
+
+    /// Drops that of the earlier turns or, if they have none, this turn's.
+    pub fn drop_reasoning(&mut self) {
+        let turn = self.messages.iter().rposition(is_user).unwrap_or(0);
+        let reasons = |it: &Message| matches!(it, Message::Assistant { thoughts: Some(_), .. });
+        let end =
+            if self.messages[..turn].iter().any(reasons) { turn } else { self.messages.len() };
+        for message in &mut self.messages[..end] {
+            if let Message::Assistant { thoughts, .. } = message {
+                *thoughts = None;
+            }
+        }
     }
 
     /// Leaves out the oldest turns, and then this turn's older results, until the rest fits.
@@ -78,10 +109,13 @@ impl Window {
 
     fn shrink_to(&mut self, room: usize) -> bool {
         let mut used = self.tokens(0..self.messages.len());
-        while used > room {
-            let is_user = |message: &Message| matches!(message, Message::User { .. });
+        // A new start voids the provider's cache, so half of the room is cleared at once. Counted
+        // from the conversation's start, the cut falls in the same place in the turns that follow.
+        let excess = (self.dropped + used).saturating_sub(room);
+        while self.dropped < excess.next_multiple_of(room / 2 + 1) {
             let Some(end) = self.messages.iter().skip(1).position(is_user) else { break };
-            used -= self.tokens(0..end + 1);
+            let size = self.tokens(0..end + 1);
+            (used, self.dropped) = (used - size, self.dropped + size);
             self.messages.drain(..=end);
             self.pictures.drain(..=end);
             self.partial = true;
@@ -114,6 +148,10 @@ impl Window {
     }
 }
 
+fn is_user(message: &Message) -> bool {
+    matches!(message, Message::User { .. })
+}
+
 pub(super) fn tool_tokens(tool: &ToolInfo) -> usize {
     tokens(&(&tool.name, &tool.description, &tool.schema))
 }
@@ -132,7 +170,12 @@ mod tests {
 
     fn step(result: &str) -> [Message; 2] {
         [
-            Message::Assistant { text: String::new(), calls: Vec::new(), thoughts: None },
+            Message::Assistant {
+                text: String::new(),
+                calls: Vec::new(),
+                thoughts: None,
+                usage: None,
+            },
             Message::Tool { call_id: "1".into(), tool: "a".into(), text: result.to_owned() },
         ]
     }
@@ -153,5 +196,18 @@ mod tests {
             Some(([&current[..], &step(LEFT_OUT), &step(&long)].concat(), true))
         );
         assert_eq!(shrunk(900), None);
+    }
+
+    #[test]
+    fn a_full_window_keeps_its_start_for_many_turns() {
+        let turn = |number| user(&format!("{number} {}", "x".repeat(300)));
+        let start = |turns| {
+            let mut window = Window::new((0..turns).map(turn).collect(), false);
+            assert!(window.shrink_to(3000) && window.messages.len() >= 12);
+            window.messages.remove(0)
+        };
+        let mut starts: Vec<_> = (30..130).map(start).collect();
+        starts.dedup();
+        assert!(starts.len() < 10, "{}", starts.len());
     }
 }

@@ -4,7 +4,6 @@ use hexis_policy::gate::Context;
 use hexis_protocol::{JobState, text};
 use hexis_store::{Beat, Intake, JobFilter, Priority, StoreError};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use crate::Brain;
 use crate::config::Config;
@@ -38,7 +37,7 @@ impl Brain {
         config: &Config,
         context_tokens: usize,
     ) -> Result<Agenda, StoreError> {
-        let (store, now, zone) = (self.store(), beat.started_at, TimeZone::system());
+        let (store, now, zone) = (self.store(), beat.started_at, config.settings.zone());
         let when = |time: Timestamp| zone.to_datetime(time).strftime("%F %R").to_string();
         let mut tools = self.tools_at_hand(config).await;
         tools.retain(|tool| tool.is_usable_in(Context::Heartbeat) && tool.terms.cost > 0);

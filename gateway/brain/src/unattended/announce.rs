@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 use hexis_protocol::{Call, Capability, NodeId, text};
 use hexis_store::{ItemKind, Node};
-use jiff::tz::TimeZone;
 use uuid::Uuid;
 
 use crate::{Brain, BrainError, tool};
@@ -49,7 +48,7 @@ impl Brain {
         let settings = &config.settings.notify;
         let is_quiet = settings
             .quiet_hours
-            .is_some_and(|hours| hours.contains(TimeZone::system().to_datetime(now).time()));
+            .is_some_and(|hours| hours.contains(config.settings.zone().to_datetime(now).time()));
         if settings.nodes.is_empty() || is_quiet {
             return Ok(());
         }

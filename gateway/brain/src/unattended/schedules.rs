@@ -4,13 +4,13 @@ use hexis_policy::flow::Marks;
 use hexis_policy::timing::{Kind, Timing};
 use hexis_protocol::{JobId, text};
 use hexis_store::{Action, Schedule, ScheduleStatus};
-use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::{MAX_TEXT, MAX_TITLE, checked, optional, runs};
+use crate::config::Zone;
 use crate::{Brain, BrainError};
 
 const PAYLOADS: [(&str, &str); 3] = [
@@ -30,7 +30,7 @@ pub struct NewSchedule {
     /// Without one, the name is the message or the title.
     #[serde(default)]
     pub payload: Value,
-    /// An IANA name. Without one, the gateway's.
+    /// An IANA name. Without one, that of the setting `agent.timezone`.
     pub timezone: Option<String>,
 }
 
@@ -43,12 +43,9 @@ impl Brain {
         marks: Marks,
     ) -> Result<Schedule, BrainError> {
         let (name, now) = (checked("a name", &new.name, MAX_TITLE)?, self.now());
-        let zone = match &new.timezone {
-            None => TimeZone::system(),
-            Some(name) => TimeZone::get(name.trim()).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
-                let name = text::quote(name);
-                BrainError::Invalid(format!("there is no time zone {name}. Use an IANA name, such as Europe/Berlin or UTC."))
-            })?,
+        let zone = match new.timezone {
+            None => self.files.load()?.settings.zone(),
+            Some(name) => Zone::try_from(name).map_err(BrainError::Invalid)?.0,
         };
         let timing =
             Timing::parse(new.kind, &new.schedule, &zone, now).map_err(BrainError::Invalid)?;

@@ -19,9 +19,11 @@ pub(super) async fn run(
     timeout: Duration,
     job: &Job,
 ) -> Outcome {
+    let mut env = hexis_mcp::host_environment();
+    env.extend(environment::build(permit).await);
     let program = Program {
         argv: errand.argv.iter().map(Into::into).collect(),
-        env: environment::build(permit).await,
+        env,
         cwd: process::working_folder(permit),
         disposable: false,
     };

@@ -1,10 +1,12 @@
 //! Tool calls from a stream of OpenAI's kind, as the many servers that imitate it send them.
 //!
-//! genai joins pieces by their index alone and takes arguments only as text. Servers also give
-//! every call the index 0 or none, repeat a call's id and name, and send arguments as an object.
+//! An index alone does not say which call a piece belongs to. Servers give every call the index 0
+//! or none, repeat a call's id and name, and send arguments as an object.
 
 use hexis_store::ToolRequest;
 use serde_json::Value;
+
+use super::{Fields, parse_arguments, pick};
 
 #[derive(Default)]
 pub(super) struct Calls(Vec<Partial>);
@@ -15,6 +17,8 @@ struct Partial {
     id: String,
     name: String,
     arguments: String,
+    /// Gemini signs its reasoning here.
+    fields: Fields,
 }
 
 impl Calls {
@@ -27,7 +31,8 @@ impl Calls {
             whole => whole.to_string(),
         };
         let (index, id) = (piece["index"].as_u64(), text(&piece["id"]));
-        let piece = Partial { index, id, name: text(&piece["function"]["name"]), arguments };
+        let (name, fields) = (text(&piece["function"]["name"]), pick(piece, &["extra_content"]));
+        let piece = Partial { index, id, name, arguments, fields };
 
         let mut same_index =
             self.0.iter().enumerate().rev().filter(|(_, c)| c.index == piece.index);
@@ -39,10 +44,9 @@ impl Calls {
         }
     }
 
-    pub fn finish(self) -> Vec<ToolRequest> {
-        let request = |Partial { id, name, arguments, .. }| {
-            let arguments = serde_json::from_str(&arguments).unwrap_or(Value::String(arguments));
-            ToolRequest { id, tool: name, arguments }
+    pub fn finish(self) -> Vec<(ToolRequest, Fields)> {
+        let request = |Partial { id, name, arguments, fields, .. }| {
+            (ToolRequest { id, tool: name, arguments: parse_arguments(arguments) }, fields)
         };
         self.0.into_iter().map(request).collect()
     }
@@ -67,6 +71,7 @@ impl Partial {
             }
         }
         self.arguments += &piece.arguments;
+        self.fields.extend(piece.fields);
     }
 }
 
@@ -83,7 +88,7 @@ mod tests {
     fn joined(pieces: &[Value]) -> Value {
         let mut calls = Calls::default();
         pieces.iter().for_each(|piece| calls.add(piece));
-        calls.finish().into_iter().map(|call| json!([call.tool, call.arguments])).collect()
+        calls.finish().into_iter().map(|(call, _)| json!([call.tool, call.arguments])).collect()
     }
 
     #[test]

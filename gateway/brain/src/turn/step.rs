@@ -1,0 +1,103 @@
+//! One request to the model, and what becomes of its reply.
+
+use std::sync::Arc;
+
+use hexis_protocol::text;
+use hexis_store::{Message, ToolRequest, Usage};
+
+use super::kit::Kit;
+use super::{Cut, Turn};
+use crate::Ending;
+use crate::provider::{Failure, Prompt, Remedy, Reply, Stop};
+use crate::tool::ToolInfo;
+
+/// Ends a stored reply that the model did not finish, for the model and for whoever reads it later.
+const CUT_OFF: &str = " [cut off]";
+
+impl Turn {
+    /// Gets and stores the model's next message, and returns its calls.
+    pub(super) async fn ask_model(
+        &mut self,
+        system: &str,
+        kit: &mut Kit,
+    ) -> Result<Vec<ToolRequest>, Cut> {
+        let (brain, audience) = (Arc::clone(&self.seat.brain), self.caller.audience.clone());
+        let context_tokens = self.model.context_tokens;
+        let mut tools = kit.tools(&self.scene(), self.window.messages(), context_tokens).await;
+        let tokens = self.window.fit(context_tokens, system, &tools, &audience)?;
+        if let Some(allowance) = &mut self.allowance {
+            allowance.reserve(brain.store(), tokens).await?;
+        }
+        let (conversation, mut reply) = (self.seat.conversation, Reply::default());
+        let stop = loop {
+            let (messages, pictures) = (self.window.messages(), self.window.pictures());
+            let prompt = Prompt { conversation, system, tools: &tools, messages, pictures };
+            let asking = self.model.reply(&brain.models, &prompt, &audience, &mut reply);
+            match audience.cancelled.run_until_cancelled(asking).await {
+                Some(Err(failure)) if self.leave_out(&failure, kit, &mut tools) => {}
+                stop => break stop,
+            }
+        };
+        self.caller.offered = Some(tools.into_iter().map(|tool| tool.name).collect());
+        self.usage = self.usage.into_iter().chain(reply.usage).reduce(Usage::plus);
+        if let Some(allowance) = &mut self.allowance {
+            allowance.settle(brain.store(), &reply, matches!(stop, Some(Ok(_)))).await?;
+        }
+        self.keep_reply(reply, stop).await
+    }
+
+    /// Takes what the provider refused out of the turn, and says whether there was such a thing.
+    fn leave_out(&mut self, failure: &Failure, kit: &mut Kit, tools: &mut Vec<ToolInfo>) -> bool {
+        let (Failure { message, remedy }, audience) = (failure, &self.caller.audience);
+        match remedy {
+            Remedy::WithoutImages => {
+                audience.notice(format!("The model takes no images: {message}"));
+                self.model.vision = Some(false);
+                self.window.drop_pictures();
+            }
+            Remedy::WithoutReasoning => {
+                tracing::info!("Leaving the model's earlier reasoning out: {message}");
+                self.window.drop_reasoning();
+            }
+            Remedy::WithoutTool(name) => {
+                kit.leave_out(name, message, audience);
+                tools.retain(|tool| tool.name != *name);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// `stop` is `None` if the turn was cancelled.
+    async fn keep_reply(
+        &mut self,
+        Reply { mut text, calls, thoughts, usage }: Reply,
+        stop: Option<Result<Stop, Failure>>,
+    ) -> Result<Vec<ToolRequest>, Cut> {
+        if !text.trim().is_empty() && !matches!(stop, Some(Ok(Stop::Finished))) {
+            text += CUT_OFF;
+        }
+        let is_empty = text.trim().is_empty() && calls.is_empty();
+        if !is_empty {
+            self.keep(Message::Assistant { text, calls: calls.clone(), thoughts, usage }, None)
+                .await?;
+        }
+        let failed = |message: String| Err(Cut(Ending::Failed, message));
+        match stop {
+            None => Err(Cut(Ending::Cancelled, "the turn was cancelled".to_owned())),
+            Some(Err(failure)) => failed(failure.message),
+            Some(Ok(Stop::Finished)) if is_empty && self.allowance.is_none() => {
+                failed("the model's reply was empty. Ask again.".to_owned())
+            }
+            Some(Ok(Stop::Finished)) => Ok(calls),
+            Some(Ok(Stop::Filtered(why))) => {
+                failed(format!("the provider's filter stopped the reply ({})", text::escape(&why)))
+            }
+            Some(Ok(Stop::TooLong)) => {
+                let why = "the reply reached its limit on length (llm.max_output_tokens), so no \
+                           call in it was run";
+                Err(Cut(Ending::Bounded, why.to_owned()))
+            }
+        }
+    }
+}
