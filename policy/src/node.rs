@@ -57,7 +57,8 @@ impl NodePolicy {
             let first =
                 faults.min_by_key(|fault| fault.span().map_or(usize::MAX, |span| span.start));
             let error = first.unwrap_or(error);
-            at(error.span().map_or(0, |span| span.start), spelling::improve(error.message()))
+            let place = error.span().unwrap_or_default();
+            at(place.start, spelling::explain(error.message(), source, place))
         })?;
 
         let server = |(name, spec): (Spanned<ServerName>, ServerSpec)| match ServerRule::new(spec) {

@@ -1,5 +1,7 @@
 //! Names the word that a misspelt one was meant to be.
 
+use std::ops::Range;
+
 /// The closest of `known`, if any is close.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.chars().take(100).flat_map(char::to_lowercase).collect();
@@ -28,6 +30,39 @@ pub fn improve(complaint: &str) -> String {
         Some(format!("{fault}. Did you mean `{word}`?"))
     };
     improved().unwrap_or_else(|| complaint.to_owned())
+}
+
+/// A parser's complaint about the text at `place`. If that has a character which only looks like what
+/// belongs there, as text from a web page does, this names it.
+pub fn explain(complaint: &str, source: &str, place: Range<usize>) -> String {
+    let end = source.ceil_char_boundary(place.end.max(place.start + 1));
+    // The parser may have taken it for a key, and complain only of what follows.
+    let before = source.get(..place.start).unwrap_or_default();
+    let start = before.rfind(['\n', '"', '\'']).map_or(0, |last| last + 1);
+    // Within quotes or a comment, any character is in its place.
+    let mut there = source[start..end].chars().take_while(|letter| !"\"'#".contains(*letter));
+    let odd = there.find_map(|letter| Some((letter, lookalike(letter)?)));
+    match odd {
+        Some((letter, (name, remedy))) => {
+            format!("it has {name} (U+{:04X}). {remedy}", u32::from(letter))
+        }
+        None => improve(complaint),
+    }
+}
+
+fn lookalike(letter: char) -> Option<(&'static str, &'static str)> {
+    Some(match letter {
+        '\u{a0}' | '\u{202f}' => ("a no-break space", "Type a plain space in its place"),
+        '“' | '”' | '„' | '‘' | '’' => {
+            ("a curly quote", "Type a straight one in its place")
+        }
+        '‐'..='―' | '−' => ("a dash", "Type a hyphen in its place"),
+        '！'..='～' => ("a full-width character", "Type the plain one in its place"),
+        _ if letter.is_ascii() => return None,
+        _ if letter.is_whitespace() => ("an unusual space", "Type a plain space in its place"),
+        _ if crate::text::is_hidden(letter) => ("an invisible character", "Delete it"),
+        _ => return None,
+    })
 }
 
 #[cfg(test)]

@@ -101,7 +101,8 @@ async function memories(route) {
   const list = () =>
     table(page.items, (memory) => memory.id, {
       Memory: (memory) => h("p.lines", {}, prose(memory.content)),
-      Type: (memory) => chips([memory.type, ...(memory.private ? ["private"] : []), ...(memory.foreign ? ["foreign"] : [])]),
+      Type: (memory) =>
+        chips([memory.type, ...(memory.private ? ["private"] : []), ...(memory.foreign ? ["foreign"] : [])]),
       Made: (memory) => time(memory.created_at),
       "": (memory) =>
         destroy("Forget", `Forget this for good? “${memory.content.slice(0, 200)}”`, () =>

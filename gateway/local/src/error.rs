@@ -21,6 +21,10 @@ pub enum Error {
     Folder(PathBuf),
     #[error("{0:?} is a pipe, a socket or a device. Name a regular file.")]
     Special(PathBuf),
+    #[error(
+        "{path:?} is {media_type}, and not text. Convert it with the shell, or ask the user for its text."
+    )]
+    Binary { path: PathBuf, media_type: &'static str },
     #[error("{0:?} is read-only. Write to another file, or ask the user to make it writable.")]
     ReadOnly(PathBuf),
     #[error("cannot {action} {path:?}: {source}. {}", advice(source))]

@@ -30,11 +30,10 @@ pub(crate) fn parse(source: &str, folder_name: &str) -> Result<Skill, String> {
         return Err("it must begin with a name and a description between two lines of ---".into());
     }
     let yaml: Vec<&str> = lines.take_while(|line| !is_fence(line)).collect();
-    // The empty line stands for the fence, so that errors have the file's line numbers.
-    let read =
-        |lines: Vec<String>| yaml_serde::from_str::<Front>(&format!("\n{}", lines.join("\n")));
-    let front = read(yaml.iter().map(|&line| line.to_owned()).collect())
-        .or_else(|error| read(yaml.iter().map(|line| as_text(line)).collect()).or(Err(error)))
+    let repaired: Vec<_> = yaml.chunk_by(|_, next| key_of(next).is_none()).map(as_text).collect();
+    // An error of the file as it is written has its line numbers.
+    let front = read(&repaired.join("\n"))
+        .or_else(|_| read(&yaml.join("\n")))
         .map_err(|error| format!("its front matter is not YAML: {error}"))?;
 
     let description = front.description.unwrap_or_default();
@@ -63,16 +62,33 @@ pub(crate) fn parse(source: &str, folder_name: &str) -> Result<Skill, String> {
     })
 }
 
-/// Many skills have a colon in an unquoted value, which other agents let pass.
-fn as_text(line: &str) -> String {
-    match line.split_once(": ").map(|(key, value)| (key, value.trim())) {
-        Some((key, value))
-            if !key.starts_with(' ') && !value.starts_with(['"', '\'', '|', '>']) =>
-        {
-            if value.is_empty() { line.to_owned() } else { format!("{key}: >-\n  {value}") }
-        }
-        _ => line.to_owned(),
+/// The empty line stands for the fence.
+fn read(yaml: &str) -> Result<Front, yaml_serde::Error> {
+    yaml_serde::from_str(&format!("\n{yaml}"))
+}
+
+/// The key and the rest, if the line begins an entry.
+fn key_of(line: &str) -> Option<(&str, &str)> {
+    let (key, rest) = line.split_once(':')?;
+    let is_word = key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
+    (is_word && !key.is_empty() && !rest.starts_with(|next: char| !next.is_whitespace()))
+        .then_some((key, rest))
+}
+
+/// One entry, with its value as plain text where that is not YAML, which other agents let pass: a
+/// colon in it, or words after a quote. A description's ` #` begins no comment either.
+fn as_text(entry: &[&str]) -> String {
+    let written = entry.join("\n");
+    let Some((key, first)) = entry.first().and_then(|line| key_of(line)) else { return written };
+    let lines = entry[1..].iter().filter(|line| !line.starts_with('#'));
+    let value = lines.fold(first.to_owned(), |value, line| value + " " + line.trim());
+    let is_cut = key == "description"
+        && value.contains(" #")
+        && !value.trim_start().starts_with(['"', '\'', '|', '>']);
+    if key == "metadata" || (read(&written).is_ok() && !is_cut) {
+        return written;
     }
+    format!("{key}: >-\n  {}", value.trim())
 }
 
 /// "PDF Tools" is `pdf-tools`. The result is safe as a folder's name.
@@ -140,6 +156,27 @@ mod tests {
     }
 
     #[test]
+    fn a_description_is_taken_whole_however_little_it_is_yaml() {
+        for (written, whole) in [
+            ("\n  Brews tea. Steps: boil,\n  then pour.", "Brews tea. Steps: boil, then pour."),
+            (r#" "Brew" or "steep" requests: tea."#, r#""Brew" or "steep" requests: tea."#),
+            (" 'Tis for tea,\nand for cake.", "'Tis for tea, and for cake."),
+            (" [beta] Brews tea", "[beta] Brews tea"),
+            (" Brews blend #4 too\n# A comment", "Brews blend #4 too"),
+            (
+                " `brew` *any* tea: see\n  https://tea.example",
+                "`brew` *any* tea: see https://tea.example",
+            ),
+            (" \"Brews: tea\" # A comment", "Brews: tea"),
+        ] {
+            let source =
+                format!("---\ndescription:{written}\nname: tea\nallowed-tools:\n- a\n- b\n---");
+            let skill = parse(&source, "x").unwrap();
+            assert_eq!((&*skill.description, &*skill.name, skill.tools.len()), (whole, "tea", 2));
+        }
+    }
+
+    #[test]
     fn a_fault_is_named() {
         for (source, why) in [
             ("# Notes", "must begin with"),
@@ -147,7 +184,7 @@ mod tests {
             ("---\nname: a\ndescripton: b\n---", "\"descripton\". Did you mean `description`?"),
             ("---\nname: a\n---", "no description"),
             ("---\nname: '..'\ndescription: b\n---", "its name"),
-            ("---\nname: a\ndescription: \"b\n---", "line 3"),
+            ("---\ndescription: a\nmetadata: \"b\n---", "line 3"),
         ] {
             let error = parse(source, "x").unwrap_err();
             assert!(error.contains(why), "{error}");

@@ -153,3 +153,15 @@ fn the_web_tools_reach_a_private_server_only_when_the_operator_names_it() {
         assert!(gateway.ok(&line).contains("found.example"));
     }
 }
+
+#[test]
+fn a_picture_in_the_workspace_reaches_the_model_as_one() {
+    let (gateway, model) = agent();
+    gateway.shell("mkdir hexis-workspace; ffmpeg -v error -f lavfi -i color=red:s=64x64 -frames:v 1 hexis-workspace/red.png");
+    model.call("read_file", json!({"path": "red.png"})).say("It is red.");
+    gateway.ok(CHAT);
+    assert!(
+        model.last().to_string().contains("data:image/")
+            && model.results()[0].contains("is an image")
+    );
+}

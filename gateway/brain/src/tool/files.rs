@@ -1,19 +1,42 @@
 //! The tools for the workspace's files.
 
-use hexis_local::{EditArgs, GlobArgs, GrepArgs, ReadArgs, Workspace, WriteArgs};
+use std::io::Read;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hexis_local::{EditArgs, Error, GlobArgs, GrepArgs, ReadArgs, Workspace, WriteArgs};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 
-use super::{ATTENDED, Failure, Output, Scene, Tool};
+use super::{ATTENDED, Failure, Image, Output, Scene, Tool};
+
+const MAX_IMAGE: u64 = 32 << 20;
 
 impl Tool for ReadArgs {
     const NAME: &str = "read_file";
-    const DESCRIPTION: &str = "Read a text file in the workspace.";
+    const DESCRIPTION: &str = "Read a text file in the workspace, or look at a PNG or JPEG there.";
     const COST: u32 = 1;
     const READ_ONLY: bool = true;
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
-        in_workspace(scene, |workspace, limit| workspace.read_file(self, limit)).await
+        let (workspace, limit) = (scene.workspace()?, scene.limit());
+        let read = move || match workspace.read_file(self, limit) {
+            Err(Error::Binary { path, media_type: kind @ ("image/png" | "image/jpeg") }) => {
+                let mut bytes = Vec::new();
+                if workspace.open_file(&path)?.take(MAX_IMAGE + 1).read_to_end(&mut bytes)? as u64
+                    > MAX_IMAGE
+                {
+                    return Err(Error::TooLarge { path, mib: (MAX_IMAGE >> 20) as usize }.into());
+                }
+                let image = hexis_mcp::Image {
+                    media_type: kind.to_owned(),
+                    base64: BASE64_STANDARD.encode(&bytes),
+                };
+                let text = format!("{path:?} is an image ({kind}, {} bytes).", bytes.len());
+                Ok(Output { text, image: Some(Image::Sent(image)) })
+            }
+            read => Ok(read?.into()),
+        };
+        tokio::task::spawn_blocking(read).await?
     }
 }
 
@@ -65,7 +88,7 @@ impl Tool for GrepArgs {
 
 async fn in_workspace(
     scene: &Scene<'_>,
-    work: impl FnOnce(Workspace, usize) -> Result<String, hexis_local::Error> + Send + 'static,
+    work: impl FnOnce(Workspace, usize) -> Result<String, Error> + Send + 'static,
 ) -> Result<Output, Failure> {
     let (workspace, limit) = (scene.workspace()?, scene.limit());
     Ok(tokio::task::spawn_blocking(move || work(workspace, limit)).await??.into())

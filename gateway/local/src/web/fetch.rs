@@ -122,10 +122,11 @@ async fn read(response: Response) -> Result<Page, Error> {
     let broken = |error| failed(&url, client::cause(error));
     let body = client::body(response).await.map_err(broken)?;
 
-    // reqwest decodes by the declared charset, but only a whole response.
+    // reqwest decodes by the header's charset, and else by the page's own, but only a whole response.
+    let own = if is_html { fhp_encoding::detect(&body.bytes).name() } else { "UTF-8" };
     let mut bounded = http::Response::new(body.bytes);
     bounded.headers_mut().insert(CONTENT_TYPE, content_type);
-    let text = Response::from(bounded).text().await.map_err(broken)?;
+    let text = Response::from(bounded).text_with_charset(own).await.map_err(broken)?;
     if !is_html {
         return Ok(Page { text, cut: body.cut });
     }

@@ -38,12 +38,12 @@ impl Workspace {
         let (folder, name) = self.resolve_file(path, &state)?;
         let (file, stat) = folder.file(&name, &state)?;
         let mut content = Vec::new();
-        let read = file.take(MAX_EDITED_BYTES as u64 + 1).read_to_end(&mut content);
+        let read = (&file).take(MAX_EDITED_BYTES as u64 + 1).read_to_end(&mut content);
         if read.map_err(Error::io("read", path))? > MAX_EDITED_BYTES {
             return Err(too_large(path));
         }
         let (content, count) = apply(&content, &args)?;
-        folder.replace(&name, &content, Some(&stat), false)?;
+        folder.replace(&name, &content, Some(&(file, stat)), false)?;
         let places = if count == 1 { "place" } else { "places" };
         Ok(format!("Edited {path:?} in {count} {places}."))
     }

@@ -1,5 +1,6 @@
 //! The one folder that the file tools and the shell work in.
 
+mod attributes;
 mod edit;
 mod glob;
 mod grep;

@@ -2,6 +2,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -11,6 +12,8 @@ use crate::text::{self, NOTE_ROOM};
 
 /// Lines have no index, so reaching an offset means reading all that is before it.
 const MAX_SKIPPED_MIB: usize = 256;
+/// As in Git, a file is not text if these have a NUL.
+const SNIFFED_BYTES: u64 = 8000;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,7 +37,17 @@ impl Workspace {
     pub fn read_file(&self, args: ReadArgs, limit: usize) -> Result<String, Error> {
         let path = Path::new(&args.path);
         let failed = Error::io("read", path);
-        let mut file = BufReader::new(self.open_file(path)?);
+        // UTF-16 with a byte order mark, as Windows saves it, becomes UTF-8. All else stays as it is.
+        let mut decoding = DecodeReaderBytesBuilder::new();
+        let file = decoding.utf8_passthru(true).strip_bom(true).build(self.open_file(path)?);
+        let mut file = BufReader::new(file);
+        let mut start = Vec::new();
+        file.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start).map_err(failed)?;
+        if start.contains(&0) || infer::archive::is_pdf(&start) {
+            let media_type = infer::get(&start).map_or("binary data", |kind| kind.mime_type());
+            return Err(Error::Binary { path: path.to_owned(), media_type });
+        }
+        let mut file = start.as_slice().chain(file);
 
         let first = args.offset.unwrap_or(1).max(1);
         let mut before = file.by_ref().take((MAX_SKIPPED_MIB << 20) as u64);

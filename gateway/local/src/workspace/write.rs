@@ -9,8 +9,8 @@ use rustix::io::Errno;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Workspace;
 use super::resolve::{Folder, Place};
+use super::{Workspace, attributes};
 use crate::Error;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -33,14 +33,14 @@ impl Workspace {
         Ok(format!("{verb} {path:?}: {} bytes.", args.content.len()))
     }
 
-    /// Writes a file, and says whether there was one. That keeps its mode.
+    /// Writes a file, and says whether there was one. That keeps its mode and its attributes.
     pub fn put(&self, path: &Path, content: &[u8], executable: bool) -> Result<bool, Error> {
         let _turn = take_turn();
         let state = self.state();
         let (folder, name, old) = match self.resolve(path, &state)? {
             Place::Folder(_) => return Err(Error::Folder(path.to_owned())),
             Place::File { folder, name } => {
-                let (_, old) = folder.file(&name, &state)?;
+                let old = folder.file(&name, &state)?;
                 (folder, name, Some(old))
             }
             Place::Missing { mut folder, between, name } => {
@@ -70,12 +70,12 @@ impl Folder {
         &self,
         name: &OsStr,
         content: &[u8],
-        old: Option<&Stat>,
+        old: Option<&(File, Stat)>,
         executable: bool,
     ) -> Result<(), Error> {
         let path = self.path.join(name);
         // A rename would not ask for the permission that writing in place does.
-        if old.is_some_and(|old| old.st_mode & 0o222 == 0) {
+        if old.is_some_and(|(_, old)| old.st_mode & 0o222 == 0) {
             return Err(Error::ReadOnly(path));
         }
         let draft = format!(".hexis-{:016x}", rand::random::<u64>());
@@ -93,11 +93,12 @@ impl Folder {
     }
 }
 
-fn fill(mut file: File, content: &[u8], old: Option<&Stat>) -> io::Result<()> {
+fn fill(mut file: File, content: &[u8], old: Option<&(File, Stat)>) -> io::Result<()> {
     file.write_all(content)?;
-    if let Some(old) = old {
+    if let Some((replaced, old)) = old {
         // Only root may give a file away; for anyone else it becomes their own.
         let _ = std::os::unix::fs::fchown(&file, Some(old.st_uid), Some(old.st_gid));
+        attributes::copy(replaced, &file)?;
         // New content does not inherit setuid or setgid, just as after a write in place.
         fchmod(&file, Mode::from_raw_mode(old.st_mode & 0o777))?;
     }

@@ -105,6 +105,31 @@ async fn landlock_alone_guards_the_files_where_there_are_no_namespaces() {
 }
 
 #[tokio::test]
+async fn without_namespaces_a_mode_changes_inside_the_workspace_alone() {
+    take_away(libc::SYS_unshare);
+    let home = Home::new();
+    home.set_mode(".hexis/key", 0o600);
+    // Landlock lets a file be opened for neither reading nor writing.
+    let key = "os.open('../.hexis/key', os.O_ACCMODE)";
+    let commands = [
+        "chmod 644 ../.hexis/key",
+        "chmod 777 ..",
+        "ln -s ../.hexis/key soft && chmod 644 soft",
+        "chgrp $(id -g) ../.hexis/key",
+        &python(&format!("os.fchmod({key}, 0o644)")),
+        &python(&format!("os.chmod('/proc/self/fd/%d' % {key}, 0o644)")),
+        &python("os.chmod('key', 0o644, dir_fd=os.open('../.hexis', os.O_PATH))"),
+    ];
+    home.assert_refused(&commands, &OPTIONS).await;
+    assert_has(home.run("setfacl -m o::r,u:1:r ../.hexis/key").await.text, "not supported");
+    assert_eq!(home.mode(".hexis/key"), 0o600);
+
+    let usual = "git init -q repo && echo 'echo ran' > run && chmod 750 run && ./run && cp -p run copy \
+                 && tar c copy | tar xp --no-same-owner -C $TMPDIR && stat -c %a $TMPDIR/copy";
+    assert_eq!(home.run(usual).await.text, "ran\n750\n[exit code 0]");
+}
+
+#[tokio::test]
 async fn modes_owners_and_times_outside_cannot_be_changed() {
     if !Command::new("unshare").args(["-Urm", "true"]).status().unwrap().success() {
         return eprintln!("skipped: this machine has no user namespaces");

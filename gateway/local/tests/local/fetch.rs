@@ -61,6 +61,24 @@ async fn the_declared_charset_is_used() {
 }
 
 #[tokio::test]
+async fn a_page_s_own_charset_is_used_unless_the_header_names_one() {
+    let equiv = "<META HTTP-EQUIV='Content-Type' CONTENT='text/html; charset=koi8-r'>";
+    for (header, meta, bytes, text) in [
+        ("", "<meta charset=\"Shift_JIS\">", &b"\x93\xfa\x96\x7b"[..], "日本"),
+        ("", "<meta charset=gb2312>", b"\xd6\xd0\xce\xc4", "中文"),
+        ("", equiv, b"\xc4\xc1", "да"),
+        ("; charset=utf-8", "<meta charset=latin1>", "é".as_bytes(), "é"),
+        ("", "", "é".as_bytes(), "é"),
+    ] {
+        let page = [meta.as_bytes(), b"<p>", bytes].concat();
+        assert_eq!(
+            Server::of(&format!("text/html{header}"), page).await.fetch().await.unwrap(),
+            text
+        );
+    }
+}
+
+#[tokio::test]
 async fn text_and_json_pass_and_other_types_are_refused() {
     for content_type in ["text/plain", "application/json", "application/ld+json"] {
         assert_eq!(Server::of(content_type, "\"<b>\"").await.fetch().await.unwrap(), "\"<b>\"");

@@ -52,7 +52,8 @@ fn offset_and_limit_count_lines() {
 #[test]
 fn a_terabyte_without_a_line_end_is_no_trouble() {
     let home = Home::new();
-    File::create(home.at("work/image")).unwrap().set_len(1 << 40).unwrap();
+    home.put("work/image", "text".repeat(4000));
+    File::options().write(true).open(home.at("work/image")).unwrap().set_len(1 << 40).unwrap();
     let start = home.read("image").unwrap();
     assert!(start.len() <= LIMIT);
     assert_has(start, "Cut within line 1");
@@ -65,7 +66,7 @@ fn a_terabyte_without_a_line_end_is_no_trouble() {
 #[test]
 fn no_result_is_longer_than_its_limit() {
     let home = Home::new();
-    home.put("work/f", b"\xff\xfe\xe2\x82\xac\n".repeat(200));
+    home.put("work/f", b"\xfe\xfd\xe2\x82\xac\n".repeat(200));
     for limit in (0..600).step_by(7) {
         let results = [
             home.workspace.read_file(args(json!({"path": "f"})), limit),
@@ -190,4 +191,47 @@ fn grep_shows_the_match_in_a_long_line_and_says_when_there_are_more() {
 
     home.put("work/many", "hay\n".repeat(LIMIT));
     assert_has(home.grep(json!({"pattern": "hay"})).unwrap(), "hay\n[Cut: there are more matches");
+}
+
+#[test]
+fn a_file_that_is_not_text_is_named_for_what_it_is_and_text_reads_however_it_was_saved() {
+    let home = Home::new();
+    for (bytes, kind) in [
+        (&b"%PDF-1.4\n1 0 obj\n"[..], "application/pdf"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "image/png"),
+        (b"odd\0bytes", "binary data"),
+    ] {
+        home.put("work/f.txt", bytes);
+        assert_has(home.read("f.txt").unwrap_err(), kind);
+    }
+    let text = "BMW café\nMZ\n";
+    let utf16 = "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes);
+    for bytes in [text.into(), format!("\u{feff}{text}").into(), utf16.collect::<Vec<u8>>()] {
+        home.put("work/f.txt", bytes);
+        assert_eq!(home.read("f.txt").unwrap(), text);
+    }
+}
+
+#[test]
+fn a_write_and_an_edit_keep_a_file_s_acl_and_attributes_and_add_none() {
+    let home = Home::new();
+    home.put("work/shared", "one");
+    home.put("work/plain", "one");
+    let shell = |script: &str| {
+        let mut shell = std::process::Command::new("sh");
+        let output = shell.args(["-ec", script]).current_dir(home.at("work")).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    shell(
+        "setfacl -m u:4242:r,g::- shared; setfattr -n user.tag -v red shared; setfacl -dm u:4343:rw .",
+    );
+    let list = || shell("getfacl -n shared plain; getfattr -d shared plain");
+    let before = list();
+    assert!(before.contains("user:4242:r--") && before.contains("red") && !before.contains("4343"));
+    for name in ["shared", "plain"] {
+        home.write(name, "two").unwrap();
+        home.edit(name, "two", "three").unwrap();
+    }
+    assert_eq!(list(), before);
 }

@@ -43,10 +43,24 @@ pub enum SessionError {
     NoCompositor { path: PathBuf, cause: io::Error },
 
     #[error(
-        "the desktop denied the capture. Try again and accept the prompt on the node's screen, or \
-         allow screenshots in that desktop's privacy settings."
+        "the capture was cancelled on the node's screen. Try again, and accept the prompt there."
+    )]
+    Cancelled,
+
+    #[error(
+        "the desktop denied the capture, and remembers that, so it will not ask again. Allow \
+         screenshots in its privacy settings, or run there: flatpak permission-remove screenshot screenshot"
     )]
     Denied,
+
+    #[error("the desktop forbids screenshots ({0}). Ask whoever manages it.")]
+    Forbidden(String),
+
+    #[error(
+        "the screenshot portal failed, and nobody denied the capture. Its backend may be missing, or \
+         unable to show its prompt. To see why, run on the node: journalctl --user -u 'xdg-desktop-portal*'"
+    )]
+    PortalFailed,
 
     #[error(
         "the compositor offers no way to capture: it lacks wlr-screencopy, and no screenshot \

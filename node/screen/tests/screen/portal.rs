@@ -27,12 +27,20 @@ fn a_granted_screenshot_is_cut_to_each_monitor_and_its_file_removed() {
 }
 
 #[test]
-fn a_denial_is_reported_as_one_in_each_form_it_takes() {
+fn each_way_to_get_no_screenshot_is_reported_as_what_it_is() {
     let desktop = Desktop::wayland_without_screencopy();
-    for portal in [Portal::Declines(1), Portal::Declines(2), Portal::Forbids] {
+    for (portal, denied, cause) in [
+        (Portal::Declines(1), "", ["was cancelled", "accept the prompt"]),
+        (Portal::Declines(2), "", ["denied the capture", "will not ask again"]),
+        (Portal::Declines(2), "org.example.Other", ["nobody denied", "journalctl"]),
+        (Portal::Forbids, "", ["forbids screenshots", "locked down"]),
+    ] {
         let bus = Bus::start();
-        let _portal = bus.serve(portal);
-        bus.screen_on(&desktop).assert_fails(&["capture"], &["denied the capture", "prompt"]);
+        let served = bus.serve(portal);
+        let path = "/org/freedesktop/impl/portal/PermissionStore";
+        served.object_server().at(path, Permissions { denied }).unwrap();
+        served.request_name("org.freedesktop.impl.portal.PermissionStore").unwrap();
+        bus.screen_on(&desktop).assert_fails(&["capture"], &cause);
     }
 }
 
@@ -98,6 +106,19 @@ impl Portal {
         bus.emit_signal(header.sender().cloned(), request, interface, "Response", &response)
             .await?;
         Ok(request.try_into().unwrap())
+    }
+}
+
+struct Permissions {
+    /// The id of a program.
+    denied: &'static str,
+}
+
+#[zbus::interface(name = "org.freedesktop.impl.portal.PermissionStore")]
+impl Permissions {
+    fn lookup(&self, table: &str, id: &str) -> (HashMap<&str, Vec<&str>>, OwnedValue) {
+        assert_eq!([table, id], ["screenshot"; 2]);
+        (HashMap::from([(self.denied, vec!["no"])]), 0u8.into())
     }
 }
 

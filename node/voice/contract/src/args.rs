@@ -29,9 +29,9 @@ pub enum VoiceCommand {
     Stop(Format),
     /// List the microphones and speakers
     Devices(Format),
-    /// Print the words in a recording: WAV, FLAC, MP3, M4A, Ogg Vorbis or Opus
+    /// Print the words in a recording: WAV, FLAC, MP3, M4A, Ogg or Opus, and more with ffmpeg
     Transcribe(Transcribe),
-    /// Speak a text, or write it to a WAV file
+    /// Speak a text, or write it to a file
     Say(Say),
 }
 
@@ -79,7 +79,7 @@ pub struct Models {
     /// The Whisper that transcribes. A larger one is slower, and mishears less [at first: base]
     #[arg(long, value_name = "SIZE")]
     pub whisper: Option<WhisperSize>,
-    /// The language that you speak, such as de [at first: en]
+    /// The language that you speak, such as de [at first: en, and for a recording its own]
     #[arg(long, value_name = "CODE")]
     pub language: Option<String>,
     /// The Piper voice that speaks [at first: en_US-ljspeech-medium]
@@ -102,6 +102,9 @@ pub struct Start {
 #[derive(Debug, clap::Args)]
 pub struct Transcribe {
     pub file: PathBuf,
+    /// Its language, such as de, or auto [default: the one that was chosen, or else auto]
+    #[arg(long, value_name = "CODE")]
+    pub language: Option<String>,
     /// Print JSON, with timed segments
     #[arg(long)]
     pub json: bool,
@@ -111,7 +114,7 @@ pub struct Transcribe {
 pub struct Say {
     #[arg(allow_negative_numbers = true)]
     pub text: String,
-    /// Write a WAV file, and play nothing
+    /// Write a file, and play nothing: WAV, or with ffmpeg what its name says
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }

@@ -12,6 +12,8 @@ pub struct Settings {
     pub whisper: WhisperSize,
     /// Whisper's code for the language spoken here, such as `en`.
     pub language: String,
+    /// Whether the user has named it, which the default does not tell.
+    pub language_chosen: bool,
     /// A Piper voice, such as `en_US-ljspeech-medium`.
     pub voice: String,
     /// The microphone, as `hexis voice devices` names it. Without one, the system's default.
@@ -45,11 +47,20 @@ impl Default for Settings {
             enabled: false,
             whisper: WhisperSize::Base,
             language: "en".to_owned(),
+            language_chosen: false,
             voice: "en_US-ljspeech-medium".to_owned(),
             input: None,
             output: None,
             wake: Wake::default(),
         }
+    }
+}
+
+impl Settings {
+    /// A recording can be anybody's, and is long enough to tell its language by.
+    pub fn language_of_recordings(&self) -> &str {
+        let is_chosen = self.language_chosen || self.language != Self::default().language;
+        if is_chosen { &self.language } else { "auto" }
     }
 }
 

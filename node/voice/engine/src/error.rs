@@ -36,6 +36,19 @@ pub enum SpeechError {
         path.display()
     )]
     NotAudio { path: PathBuf, why: String },
+    #[error(
+        "{} is not audio that Hexis can read by itself. For AMR, 3GP, CAF, HE-AAC and others, run: \
+         sudo apt install ffmpeg",
+        .0.display()
+    )]
+    NeedsFfmpeg(PathBuf),
+    #[error("cannot write {format}: {why}. Name a .wav file")]
+    Unwritable { format: &'static str, why: &'static str },
+    #[error(
+        "that voice reads its text as \"{0}\", and Hexis has only espeak's phonemes for it. Choose \
+         another: hexis voice setup --voice NAME"
+    )]
+    Phonemes(String),
     #[error("audio at {rate} Hz in {channels} channels cannot be used. Choose a usual format")]
     Format { rate: u32, channels: usize },
     #[error(

@@ -19,7 +19,7 @@ pub use hexis_hub::Origin;
 pub use hexis_voice_contract::WhisperSize;
 
 pub use abort::Abort;
-pub use audio::{AudioFile, Converter, read_audio, resample, write_wav};
+pub use audio::{AudioFile, Converter, read_audio, resample, write_audio};
 use error::Result;
 pub use error::SpeechError;
 pub use language::Language;

@@ -1,6 +1,6 @@
 //! `voice say`.
 
-use hexis_speech::{Voice, write_wav};
+use hexis_speech::{Voice, write_audio};
 use hexis_voice_contract::args::Say;
 
 use crate::home::Home;
@@ -18,5 +18,5 @@ pub fn run(home: &Home, say: &Say) -> Result {
     for sentence in &sentences {
         sound.extend(Clip::of(&voice, sentence)?.samples);
     }
-    Ok(write_wav(output, &sound, voice.rate())?)
+    Ok(write_audio(output, &sound, voice.rate())?)
 }

@@ -33,6 +33,7 @@ pub fn choose_device(device: &mut Option<String>, typed: Option<&str>) {
 pub struct Choice {
     whisper: WhisperSize,
     pub language: Language,
+    is_language_typed: bool,
     voice: VoiceName,
 }
 
@@ -41,6 +42,7 @@ impl Choice {
         Ok(Self {
             whisper: typed.whisper.unwrap_or(before.whisper),
             language: typed.language.as_ref().unwrap_or(&before.language).parse()?,
+            is_language_typed: typed.language.is_some(),
             voice: typed.voice.as_ref().unwrap_or(&before.voice).parse()?,
         })
     }
@@ -73,6 +75,7 @@ impl Choice {
     pub fn apply(&self, settings: &mut Settings) {
         settings.whisper = self.whisper;
         settings.language = self.language.to_string();
+        settings.language_chosen |= self.is_language_typed;
         settings.voice = self.voice.to_string();
     }
 }

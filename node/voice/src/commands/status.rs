@@ -160,7 +160,7 @@ fn print(home: &Home, helper: Option<Status>, format: Format) -> Result {
 }
 
 fn describe(report: &Report) -> Result {
-    let Settings { enabled, whisper, language, voice, input, output, wake } = &report.settings;
+    let Settings { enabled, whisper, language, voice, input, output, wake, .. } = &report.settings;
     match report.state {
         _ if !report.set_up => {
             say!("Speech is off. To set it up, run: hexis voice setup");

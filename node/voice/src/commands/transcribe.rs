@@ -11,8 +11,8 @@ use crate::{Result, terminal};
 pub fn run(home: &Home, transcribe: &Transcribe) -> Result {
     let settings = home.voice.settings()?;
     let recording = AudioFile::open(&transcribe.file)?;
-    let mut whisper =
-        Transcriber::load(&home.models, settings.whisper, settings.language.parse()?)?;
+    let language = transcribe.language.as_deref().unwrap_or(settings.language_of_recordings());
+    let mut whisper = Transcriber::load(&home.models, settings.whisper, language.parse()?)?;
     let abort = Abort::default();
     let segments = whisper.segments(recording, &abort);
     if transcribe.json {

@@ -22,6 +22,10 @@ fn every_format_rate_and_channel_layout_gives_the_same_words() {
         ("vorbis.ogg", "-ar 32000 -ac 2 -c:a libvorbis"),
         ("note.opus", "-c:a libopus"),
         ("misnamed.wav", "-f mp3"),
+        ("long.wav", "-rf64 always"),
+        ("message.caf", "-c:a libopus"),
+        ("call.3gp", "-ar 16000 -c:a aac"),
+        ("old.wma", ""),
     ] {
         user.shell(&format!("ffmpeg -nostdin -v error -i {} {encoding} {name}", source.display()));
         let heard = plain(&user.ok(&format!("voice transcribe {name}")));
@@ -90,4 +94,54 @@ fn a_text_is_written_as_speech_without_its_markup() {
     user.shell("cmp said.wav again.wav");
     user.run("voice say --output nothing.wav ' ... '").exited(1).saying("nothing to say");
     assert!(!user.path("nothing.wav").exists());
+}
+
+#[test]
+fn a_recording_whose_lengths_were_never_written_is_read_to_its_end() {
+    let (whole, mut user) = (fs::read(speech::recording(WORDS)).unwrap(), User::with_models());
+    user.set_env([("PATH", "/nowhere")]);
+    let data = whole.windows(4).position(|name| name == b"data").unwrap() + 4;
+    for (outer, inner) in [(0u32, 0u32), (36, 0), (4036, 4000)] {
+        let mut cut = whole.clone();
+        cut[4..8].copy_from_slice(&outer.to_le_bytes());
+        cut[data..data + 4].copy_from_slice(&inner.to_le_bytes());
+        user.write("cut.wav", cut);
+        assert_eq!(plain(&user.ok("voice transcribe cut.wav")), plain(WORDS));
+    }
+}
+
+#[test]
+fn ffmpeg_is_named_where_it_is_needed_and_follows_no_playlist() {
+    let (source, mut user) = (speech::recording(WORDS), User::with_models());
+    user.shell(&format!("ffmpeg -nostdin -v error -i {} old.wma other.ts", source.display()));
+    let other = user.path("other.ts").display().to_string();
+    user.write(
+        "list.m3u8",
+        format!("#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\n{other}\n#EXT-X-ENDLIST\n"),
+    );
+    assert_eq!(user.run("voice transcribe list.m3u8").exited(1).text(), "");
+
+    user.ok("voice say Hello --output said.MP3");
+    let format = "ffprobe -v error -show_entries format=format_name -of csv=p=0 said.MP3";
+    assert_eq!(user.shell(format), "mp3\n");
+    user.run("voice say Hello --output said.raw").exited(1).saying("Name a .wav file");
+
+    user.shell("mkdir bin; ln -s $(command -v espeak-ng) bin");
+    let bin = user.path("bin").display().to_string();
+    user.set_env([("PATH", bin.as_str())]);
+    user.run("voice transcribe old.wma").exited(1).saying("install ffmpeg");
+    user.run("voice say Hello --output again.ogg").exited(1).saying("needs ffmpeg");
+    assert!(!user.path("again.ogg").exists() && !user.path("said.raw").exists());
+}
+
+#[test]
+fn a_recording_s_language_is_detected_until_one_is_chosen() {
+    let user = User::with_models();
+    user.ok("voice setup -y");
+    user.shell("espeak-ng -v de -s 140 -w de.wav 'Guten Morgen. Ich habe heute keine Zeit, denn ich muss arbeiten.'");
+    let is_german =
+        |flags| plain(&user.ok(&format!("voice transcribe de.wav {flags}"))).contains("keine zeit");
+    assert!(is_german(""));
+    user.ok("voice setup -y --language en");
+    assert!(!is_german("") && is_german("--language de"));
 }

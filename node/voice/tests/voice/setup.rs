@@ -88,3 +88,23 @@ fn devices_are_listed_and_a_chosen_one_that_is_absent_is_named() {
     speaker.await_sound(0);
     assert!(!audio.microphone_is_open());
 }
+
+#[test]
+fn a_voice_that_does_not_read_espeak_s_phonemes_is_refused() {
+    let (user, known) =
+        (User::without_models(), speech::models().join("piper-voices/en_US-ljspeech-medium"));
+    let (known, own) = (known.display(), "from/en_US-own-medium");
+    user.shell(&format!(
+        "mkdir from; cp {known}.onnx {own}.onnx; cp -r {}/whisper-base from",
+        speech::models().display()
+    ));
+    let mut settings: serde_json::Value =
+        serde_json::from_slice(&fs::read(format!("{known}.onnx.json")).unwrap()).unwrap();
+    for (kind, code) in [("pinyin", 1), ("PhonemeType.ESPEAK", 0)] {
+        settings["phoneme_type"] = json!(kind);
+        user.write(&format!("{own}.onnx.json"), settings.to_string());
+        let ended = user.run("voice setup -y --from from --voice en_US-own-medium").exited(code);
+        assert_eq!(ended.stderr.contains("pinyin"), code == 1);
+        assert_eq!(user.json("voice status")["set_up"], code == 0);
+    }
+}

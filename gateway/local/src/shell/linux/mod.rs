@@ -4,6 +4,7 @@
 #![allow(unsafe_code, reason = "a child is confined by raw system calls before it executes")]
 
 mod files;
+mod modes;
 mod mounts;
 mod syscalls;
 
@@ -17,6 +18,7 @@ use seccompiler::{BpfProgram, TargetArch};
 use tokio::process::Command;
 
 use crate::{Error, Workspace};
+use modes::ModeGuard;
 use mounts::Mounts;
 
 /// Proof that this machine can confine a shell, and how.
@@ -56,9 +58,12 @@ impl Confinement {
             .map_err(|error| Error::Shell(io::Error::other(error)))?;
         let mounts = self.read_only_mounts.then(|| Mounts::new(workspace.root(), scratch));
         let mounts = mounts.transpose().map_err(Error::Shell)?;
+        let modes = (!self.read_only_mounts).then(|| ModeGuard::start(writable));
+        let modes = modes.transpose().map_err(Error::Shell)?;
         let confine = move || {
             mounts.as_ref().map_or(Ok(()), Mounts::enter)?;
-            restrict(&ruleset, &filter)
+            restrict(&ruleset, &filter)?;
+            modes.as_ref().map_or(Ok(()), ModeGuard::enter)
         };
         // SAFETY: the closure only makes system calls. It neither allocates nor takes a lock.
         unsafe { command.pre_exec(confine) };

@@ -19,6 +19,9 @@ use crate::linux::SessionError;
 const PORTAL: &str = "org.freedesktop.portal.Desktop";
 const PORTAL_PATH: &str = "/org/freedesktop/portal/desktop";
 const GRANTED: u32 = 0;
+const CANCELLED: u32 = 1;
+const PERMISSIONS: &str = "org.freedesktop.impl.portal.PermissionStore";
+const PERMISSIONS_PATH: &str = "/org/freedesktop/impl/portal/PermissionStore";
 
 /// How far, as a fraction, rounding may take the screenshot's proportions from the layout's.
 const PROPORTION_TOLERANCE: f64 = 0.01;
@@ -68,10 +71,10 @@ fn ask() -> zbus::Result<Message> {
 
 fn explain(error: zbus::Error) -> SessionError {
     match &error {
-        zbus::Error::MethodError(name, ..)
+        zbus::Error::MethodError(name, why, _)
             if name.ends_with(".NotAllowed") || name.ends_with(".AccessDenied") =>
         {
-            SessionError::Denied
+            SessionError::Forbidden(why.clone().unwrap_or_else(|| name.to_string()))
         }
         _ => SessionError::NoWayToCapture { cause: error.to_string() },
     }
@@ -80,13 +83,26 @@ fn explain(error: zbus::Error) -> SessionError {
 fn granted_file(response: &Message) -> Result<PathBuf, Error> {
     let (verdict, results): (u32, HashMap<String, OwnedValue>) =
         response.body().deserialize().map_err(Error::failed)?;
-    if verdict != GRANTED {
-        return Err(SessionError::Denied.into());
+    match verdict {
+        GRANTED => {}
+        CANCELLED => return Err(SessionError::Cancelled.into()),
+        _ if is_denied().unwrap_or(false) => return Err(SessionError::Denied.into()),
+        _ => return Err(SessionError::PortalFailed.into()),
     }
     results
         .get("uri")
         .and_then(|uri| Url::parse(uri.downcast_ref::<&str>().ok()?).ok()?.to_file_path().ok())
         .ok_or_else(|| Error::failed("the portal named no local file"))
+}
+
+/// The portal answers alike for a denial and for a failure, but it stores only a denial. A program
+/// outside a sandbox has an empty id, or the one that its service's name gives it.
+fn is_denied() -> zbus::Result<bool> {
+    let store = Proxy::new(&Connection::session()?, PERMISSIONS, PERMISSIONS_PATH, PERMISSIONS)?;
+    let (programs, _): (HashMap<String, Vec<String>>, OwnedValue) =
+        store.call("Lookup", &("screenshot", "screenshot"))?;
+    let is_own = |id: &str| id.is_empty() || id.contains("hexis");
+    Ok(programs.iter().any(|(id, permission)| is_own(id) && permission == &["no"]))
 }
 
 /// The screenshot spans the whole layout at one scale of the portal's choosing, so a monitor with

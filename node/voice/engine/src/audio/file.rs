@@ -1,7 +1,7 @@
 //! Recordings, decoded a packet at a time, so that their length costs no memory.
 
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{Cursor, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -11,9 +11,10 @@ use symphonia::core::codecs::registry::CodecRegistry;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatReader, TrackType};
-use symphonia::core::io::MediaSourceStream;
+use symphonia::core::io::{MediaSource, MediaSourceStream, ReadOnlySource};
 use symphonia_adapter_libopus::OpusDecoder;
 
+use super::{ffmpeg, wav_header};
 use crate::{Converter, Result, SpeechError};
 
 static CODECS: LazyLock<CodecRegistry> = LazyLock::new(|| {
@@ -33,6 +34,8 @@ pub struct AudioFile {
     converter: Option<((u32, usize), Converter)>,
     /// Why a packet was skipped.
     damage: Option<Error>,
+    /// What was decoded to see whether it can be.
+    first: Vec<f32>,
     ended: bool,
 }
 
@@ -42,17 +45,46 @@ pub fn read_audio(path: &Path) -> Result<Vec<f32>> {
 
 impl AudioFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(FileError::of("read", path))?;
+        let unread = |error| SpeechError::from(FileError::of("read", path)(error));
+        let mut file = File::open(path).map_err(unread)?;
         if path.is_dir() {
-            return Err(FileError::of("read", path)(ErrorKind::IsADirectory.into()).into());
+            return Err(unread(ErrorKind::IsADirectory.into()));
+        } else if !path.is_file() {
+            // A pipe can be read only once.
+            return Self::decode(path, Box::new(file));
         }
-        let source = MediaSourceStream::new(Box::new(file), Default::default());
+        let mut own = file.try_clone().map_err(unread)?;
+        let source: Box<dyn MediaSource> = match wav_header::mended(&own).map_err(unread)? {
+            Some(header) => {
+                own.seek(SeekFrom::Start(header.len() as u64)).map_err(unread)?;
+                Box::new(ReadOnlySource::new(Cursor::new(header).chain(own)))
+            }
+            None => Box::new(own),
+        };
+        match Self::decode(path, source) {
+            Err(SpeechError::NotAudio { .. }) => file.rewind().map_err(unread)?,
+            opened => return opened,
+        }
+        let decoded =
+            ffmpeg::decode(file).map_err(|_| SpeechError::NeedsFfmpeg(path.to_owned()))?;
+        Self::decode(path, Box::new(ReadOnlySource::new(decoded))).map_err(|_| {
+            SpeechError::NotAudio { path: path.to_owned(), why: "nor can ffmpeg".to_owned() }
+        })
+    }
+
+    fn decode(path: &Path, source: Box<dyn MediaSource>) -> Result<Self> {
+        let source = MediaSourceStream::new(source, Default::default());
         let container = symphonia::default::get_probe()
             .probe(&Hint::new(), source, Default::default(), Default::default())
             .map_err(|error| not_audio(path, error))?;
         let track = track(&*container).map_err(|error| not_audio(path, error))?;
-        let path = path.to_owned();
-        Ok(Self { path, container, track, converter: None, damage: None, ended: false })
+        let (path, first) = (path.to_owned(), Vec::new());
+        let mut opened =
+            Self { path, container, track, converter: None, damage: None, first, ended: false };
+        while opened.first.is_empty() && !opened.ended {
+            opened.first = opened.read()?;
+        }
+        Ok(opened)
     }
 
     fn read(&mut self) -> Result<Vec<f32>> {
@@ -107,6 +139,9 @@ impl Iterator for AudioFile {
     type Item = Result<Vec<f32>>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        if !self.first.is_empty() {
+            return Some(Ok(std::mem::take(&mut self.first)));
+        }
         (!self.ended).then(|| self.read().inspect_err(|_| self.ended = true))
     }
 }

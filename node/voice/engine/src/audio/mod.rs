@@ -1,10 +1,12 @@
 //! Samples: reading, converting and writing them.
 
 mod convert;
+mod ffmpeg;
 mod file;
 mod mix;
+mod wav_header;
 
-use std::io::Cursor;
+use std::io::{Cursor, ErrorKind};
 use std::path::Path;
 
 use hexis_files::FileError;
@@ -14,9 +16,30 @@ pub use file::{AudioFile, read_audio};
 
 use crate::{Result, SAMPLE_RATE, SpeechError};
 
-/// Writes 16-bit mono WAV. `path` may be a pipe.
-pub fn write_wav(path: &Path, mono: &[f32], rate: u32) -> Result {
-    Ok(std::fs::write(path, wav(mono, rate)?).map_err(FileError::of("write", path))?)
+/// The endings that promise another format than WAV.
+const OTHER_FORMATS: &str = "3gp aac ac3 aif aiff amr au caf flac m4a m4b mka mkv mov mp2 mp3 mp4 oga ogg \
+                             opus pcm raw spx w64 webm wma wv";
+
+/// Writes 16-bit mono WAV, unless `path` is named for another format. It may be a pipe.
+pub fn write_audio(path: &Path, mono: &[f32], rate: u32) -> Result {
+    let (wav, ending) = (wav(mono, rate)?, path.extension().unwrap_or_default());
+    let Some(format) = OTHER_FORMATS.split(' ').find(|format| ending.eq_ignore_ascii_case(format))
+    else {
+        return Ok(std::fs::write(path, wav).map_err(FileError::of("write", path))?);
+    };
+    // A failure leaves no half of a file, and spoils none that was there.
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let staged = hexis_files::StagedFolder::new(folder)?;
+    let draft = staged.path().join(format!("draft.{format}"));
+    ffmpeg::encode(&wav, &draft).map_err(|error| SpeechError::Unwritable {
+        format,
+        why: if error.kind() == ErrorKind::NotFound {
+            "that needs ffmpeg"
+        } else {
+            "ffmpeg cannot"
+        },
+    })?;
+    Ok(std::fs::rename(draft, path).map_err(FileError::of("write", path))?)
 }
 
 pub(crate) fn wav(mono: &[f32], sample_rate: u32) -> Result<Vec<u8>> {

@@ -65,6 +65,13 @@ impl Voice {
     pub(crate) fn from_files(network: &Path, settings: &Path) -> Result<Self> {
         let damaged = |path: &Path, why| SpeechError::Damaged { path: path.to_owned(), why };
         let json = fs::read(settings).map_err(FileError::of("read", settings))?;
+        let kind = serde_json::from_slice::<serde_json::Value>(&json).unwrap_or_default();
+        // Some voices spell it "PhonemeType.ESPEAK".
+        if let Some(kind) =
+            kind["phoneme_type"].as_str().filter(|it| !it.to_lowercase().ends_with("espeak"))
+        {
+            return Err(SpeechError::Phonemes(kind.escape_debug().to_string()));
+        }
         let settings: Settings =
             serde_json::from_slice(&json).map_err(|error| damaged(settings, error.to_string()))?;
         let loaded = ModelOptions::with_all_ops().load_file(network);

@@ -27,6 +27,8 @@ pub(crate) struct Whisper {
     pub vocabulary: Vocabulary,
     state: WhisperState,
     language: Language,
+    /// While the language is left to Whisper, that of the latest sound. English at first.
+    detected: Token,
     threads: usize,
     /// The tokens that begin a transcript of the latest sound.
     task: Vec<Token>,
@@ -57,12 +59,28 @@ impl Whisper {
             .map_err(|error| SpeechError::Damaged { path, why: error.to_string() })?;
         let state = context.create_state().map_err(failed)?;
         let vocabulary = Vocabulary::new(context);
-        Ok(Self { vocabulary, state, language, threads, task: Vec::new(), to_beat: None })
+        let detected = vocabulary.languages.start;
+        Ok(Self { vocabulary, state, language, detected, threads, task: Vec::new(), to_beat: None })
     }
 
     /// Encodes `samples`, padded with silence to `context` ticks, and readies the decoder. The
     /// work grows with `context`.
     pub fn hear(&mut self, samples: &[f32], context: usize) -> Result<Heard> {
+        let mut odds = self.encode(samples, context)?;
+        let languages = self.vocabulary.languages.clone();
+        if self.language.id().is_none() && odds.best(languages.clone()) != self.detected {
+            // In a short context, Whisper can take "Thank you" for Japanese, and translate it.
+            self.detected = self.encode(samples, FULL_CONTEXT)?.best(languages.clone());
+            odds = self.encode(samples, context)?;
+        }
+        let language = self.language.id().map_or(self.detected, |id| languages.start + id);
+        self.decode(&[language, self.vocabulary.transcribe], 1)?;
+        self.task = vec![self.vocabulary.start, language, self.vocabulary.transcribe];
+        Ok(Heard { past: self.task.len(), no_speech: odds.of(self.vocabulary.no_speech).exp() })
+    }
+
+    /// Returns the odds of a transcript's first token, which is its language.
+    fn encode(&mut self, samples: &[f32], context: usize) -> Result<Odds> {
         let mut samples = samples.to_vec();
         samples.resize(samples.len().max(millis(200)), 0.0);
         normalise(&mut samples, 0.7);
@@ -79,14 +97,7 @@ impl Whisper {
         let began = Instant::now();
         self.state.decode(&[self.vocabulary.start], 0, 1).map_err(failed)?;
         self.to_beat = Some(began.elapsed());
-        let odds = Odds::new(self.state.get_logits().map_err(failed)?);
-        let language = match self.language.id() {
-            Some(id) => self.vocabulary.languages.start + id,
-            None => odds.best(self.vocabulary.languages.clone()),
-        };
-        self.decode(&[language, self.vocabulary.transcribe], 1)?;
-        self.task = vec![self.vocabulary.start, language, self.vocabulary.transcribe];
-        Ok(Heard { past: self.task.len(), no_speech: odds.of(self.vocabulary.no_speech).exp() })
+        Ok(Odds::new(self.state.get_logits().map_err(failed)?))
     }
 
     /// What may follow `token`, when it comes after the first `past` tokens that were given.
