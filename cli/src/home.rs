@@ -11,6 +11,8 @@ use hexis_protocol::{InstanceName, spelling};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::login::Login;
+use crate::service::Service;
 use crate::setup::Setup;
 
 /// The file that names the current instance.
@@ -65,6 +67,28 @@ impl Home {
         let hint = spelling::hint(name.as_str(), all.iter().map(|it| it.name().as_str()));
         Err(format!("there is no instance {name}.{hint} To see them, run: hexis instance list")
             .into())
+    }
+
+    /// Whether the instance has a gateway, here or by a login, or has been set up for one.
+    pub fn is_gateway(&self) -> bool {
+        let instance = &self.instance;
+        instance.has_gateway()
+            || instance.settings_path().exists()
+            || instance.config().settings_path().exists()
+            || instance.require_key().is_err()
+            || !matches!(Login::of(instance), Ok(None))
+            || Service::gateway(self).is_installed()
+    }
+
+    /// For a command that changes the gateway's files, which no gateway would read.
+    pub fn refuse_if_only_a_node(&self) -> Result {
+        if self.node.is_initialised() && !self.is_gateway() {
+            return Err("this machine is only a node, so nothing was changed. Run this on the \
+                        gateway, or start one here with `hexis up`. To stop what runs on this \
+                        machine, run: hexis node pause"
+                .into());
+        }
+        Ok(())
     }
 
     /// The instance that commands work in unless they name another.

@@ -4,6 +4,7 @@
 //! pipe from `ssh`, cron or a supervisor may stay open and silent for ever. Linux shows who can
 //! write to it, which tells the two apart.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::os::unix::fs::PermissionsExt;
@@ -20,6 +21,7 @@ const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 /// or a wrapper such as `sudo`.
 const YOUNG: Duration = Duration::from_secs(5);
 const SAY_AFTER: Duration = Duration::from_secs(2);
+const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
 /// The unit of a process's start time in `/proc`.
 const TICK: Duration = Duration::from_millis(10);
 
@@ -48,12 +50,14 @@ impl Stdin {
 }
 
 fn pipe_has_input() -> bool {
-    if let Some(known) = peek(&Timespec::default()) {
+    let parent = std::os::unix::process::parent_id();
+    let pipe = stdin_of("self");
+    let is_inherited = pipe.is_some() && pipe == stdin_of(parent);
+    if is_inherited && reads_script_from_stdin(parent) {
+        return false;
+    } else if let Some(known) = peek(&Timespec::default()) {
         return known;
     }
-    let pipe = fs::read_link("/proc/self/fd/0").ok();
-    let parent = std::os::unix::process::parent_id();
-    let is_inherited = pipe.is_some() && pipe == fs::read_link(format!("/proc/{parent}/fd/0")).ok();
     // Both ends of a socket can be written to, so only a pipe shows who feeds it.
     let pipe = pipe.filter(|pipe| !pipe.to_string_lossy().starts_with("socket:"));
     let (began, mut has_said) = (Instant::now(), false);
@@ -69,6 +73,32 @@ fn pipe_has_input() -> bool {
         }
     }
     peek(&if is_inherited { Timespec::default() } else { GLANCE }).unwrap_or(false)
+}
+
+fn stdin_of(process: impl Display) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{process}/fd/0")).ok()
+}
+
+/// Whether a process is a shell whose stdin is the rest of its script, as in `ssh host bash < script`.
+fn reads_script_from_stdin(process: u32) -> bool {
+    let command = |process: u32| fs::read_to_string(format!("/proc/{process}/cmdline")).ok();
+    let Some(line) = command(process) else { return false };
+    let mut words = line.split_terminator('\0');
+    let program = words.next().and_then(|path| path.rsplit(['/', '-']).next());
+    let (options, operands): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('-'));
+    let has = |flag| options.iter().any(|it| !it.starts_with("--") && it.contains(flag));
+    if !program.is_some_and(|it| SHELLS.contains(&it))
+        || has('c')
+        || !(has('s') || operands.is_empty())
+    {
+        return false;
+    }
+    // A subshell has the same command line, and may have been given other input.
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
+    let above = stat.rsplit_once(") ").and_then(|(_, rest)| rest.split(' ').nth(1)?.parse().ok());
+    above
+        .filter(|above| command(*above) == Some(line.clone()))
+        .is_none_or(|above| stdin_of(above) == stdin_of(process) && reads_script_from_stdin(above))
 }
 
 /// Whether bytes wait, or `None` if the pipe is still open and empty after `patience`.

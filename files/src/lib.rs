@@ -1,6 +1,7 @@
 //! How the node and the gateway keep state on disk: private files that are replaced whole, and
 //! a lock that says which process owns a folder.
 
+mod clock;
 mod error;
 mod lock;
 mod log;
@@ -8,6 +9,7 @@ mod private;
 mod settings;
 mod staging;
 
+pub use clock::{Jump, RetentionClock};
 pub use error::FileError;
 pub use lock::{Lock, LockPath, LockState};
 pub use log::{LogLines, read_log};

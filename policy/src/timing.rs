@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const MAX_INTERVAL: Duration = Duration::from_secs(366 * 24 * 60 * 60);
+/// A clock that goes back by less repeats no time of day, as with cron.
+pub const SMALL_STEP_BACK: SignedDuration = SignedDuration::from_hours(3);
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
@@ -117,6 +119,28 @@ impl Timing {
             }
             Self::Daily { time } => on_the_clock(*time, None, zone, now),
             Self::Weekly { weekday, time } => on_the_clock(*time, Some(weekday), zone, now),
+        }
+    }
+
+    /// The time to fire in place of `planned`, if a clock that has since been set back planned that.
+    pub fn rewound(
+        &self,
+        planned: Timestamp,
+        zone: &TimeZone,
+        now: Timestamp,
+    ) -> Option<Timestamp> {
+        match self {
+            Self::Once { .. } => None,
+            Self::Interval { every_seconds } => {
+                let every = i64::from(*every_seconds).max(1);
+                let ahead = planned.duration_since(now).as_secs() - 1;
+                let skipped = SignedDuration::from_secs(ahead / every * every);
+                planned.checked_sub(skipped).ok().filter(|_| ahead >= every)
+            }
+            Self::Daily { .. } | Self::Weekly { .. } => {
+                let beyond_doubt = self.next(now, zone, now.checked_add(SMALL_STEP_BACK).ok()?)?;
+                self.next(now, zone, now).filter(|_| beyond_doubt < planned)
+            }
         }
     }
 

@@ -1,14 +1,14 @@
 //! `hexis config`.
 
-use hexis_brain::config::{Config, ConfigError};
+use hexis_brain::config::{Config, ConfigError, nodes_named};
 use hexis_brain::tool::ToolInfo;
 use hexis_protocol::text;
 use serde_json::Value;
 
-use crate::Result;
-use crate::client::Client;
+use crate::client::{Client, encode};
 use crate::home::Home;
 use crate::json::Format;
+use crate::{Result, block_on, database};
 
 const ASK_FIRST: &str = "tools.ask_first";
 
@@ -114,6 +114,9 @@ pub fn read_key(given: String) -> Result<String> {
 fn change(home: &Home, key: &str, value: Option<String>) -> Result {
     let is_secret = key == Config::API_KEY || key.starts_with("keys.");
     let value = if is_secret { value.map(read_key).transpose()? } else { value };
+    for node in nodes_named(&(key, value.as_deref())) {
+        require_node(home, node)?;
+    }
     let setup = home.setup()?;
     let items = || setup.get(key).ok().and_then(|it| it.as_array().cloned()).unwrap_or_default();
     let has_key = || setup.get(Config::API_KEY).is_ok_and(|key| !key.is_null());
@@ -137,6 +140,16 @@ fn change(home: &Home, key: &str, value: Option<String>) -> Result {
         idle_entries(home)?.inspect(|why| tell!("warning: {why}"));
     }
     Ok(())
+}
+
+fn require_node(home: &Home, node: &str) -> Result {
+    match Client::if_running(&home.instance)? {
+        Some(client) => Ok(client.open(&format!("/nodes/{}", encode(node))).map(drop)?),
+        None => {
+            let database = home.instance.database(&database::settings(home, None)?)?;
+            block_on(async { Ok(database.find_node(node).await.map(drop)?) })
+        }
+    }
 }
 
 fn print(prefix: &str, group: &Value) -> Result {

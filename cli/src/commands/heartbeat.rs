@@ -2,9 +2,7 @@
 
 use std::process::ExitCode;
 
-use hexis_api::model::{
-    Beat, BeatEnding, Conversation, Decision, HeartbeatStatus, NewBeat, Status,
-};
+use hexis_api::model::{Beat, BeatEnding, Decision, HeartbeatStatus, NewBeat, Status};
 use hexis_protocol::text;
 
 use crate::Result;
@@ -84,13 +82,20 @@ pub fn pace(setup: &Setup) -> Result<(serde_json::Value, serde_json::Value)> {
 }
 
 pub fn stop(home: &Home) -> Result {
-    home.setup()?.change(&[(ENABLED, Some("false"))])?;
+    if !home.is_gateway() {
+        return Err(
+            "there is no gateway here, and so no heartbeat. Run this on the gateway. To stop \
+                    a node, run on it: hexis node pause"
+                .into(),
+        );
+    }
+    // The file first, so that no further beat begins even if the gateway does not answer.
+    let off = [(ENABLED, Some("false"))];
+    home.setup()?.change(&off)?;
     if let Some(client) = Client::if_running(&home.instance)? {
-        let Status { heartbeat, gateways, .. } = client.get("/status")?;
-        if let Some(Beat { id, ending: None, .. }) = heartbeat.and_then(|it| it.last) {
-            // A beat that has only just begun has no conversation yet, and goes on to its end.
-            let _ = client.post::<Conversation>(&format!("/conversations/{id}/cancel"), &());
-        }
+        // The gateway answers this once the beat that was under way has ended.
+        Setup::Afar(client.clone()).change(&off)?;
+        let Status { gateways, .. } = client.get("/status")?;
         if gateways > 1 {
             tell!("warning: {gateways} gateways share this database. Run this on each.");
         }

@@ -159,9 +159,34 @@ impl Command {
         }
     }
 
+    /// Whether it writes into the gateway's folder, which needs no running gateway.
+    fn changes_the_gateway(&self) -> bool {
+        use {config::Command as Config, skills::Command as Skills, tools::Command as Tools};
+        matches!(
+            self,
+            Self::Start
+                | Self::Stop
+                | Self::Reset(_)
+                | Self::Config(Config::Set { .. } | Config::Unset { .. })
+                | Self::Skills(Skills::Install { .. } | Skills::Uninstall { .. })
+                | Self::Plugins(plugins::Command::New { .. })
+                | Self::Tools(
+                    Tools::Enable(_)
+                        | Tools::Disable(_)
+                        | Tools::SetApiKey { .. }
+                        | Tools::SetCost { .. }
+                        | Tools::AddMcp(_)
+                        | Tools::RemoveMcp { .. }
+                )
+        )
+    }
+
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         if !matches!(self, Self::Instance(_)) {
             home.require_instance()?;
+        }
+        if self.changes_the_gateway() {
+            home.refuse_if_only_a_node()?;
         }
         match self {
             Self::Doctor(command) => return command.run(home),

@@ -102,6 +102,9 @@ pub fn down(home: &Home) -> Result {
             None => say!("No gateway was running."),
         },
     }
+    if !home.is_gateway() && home.node.daemon().holder().is_ok_and(|it| it.is_some()) {
+        tell!("This machine's node goes on. To stop what runs here, run: hexis node pause");
+    }
     Ok(())
 }
 

@@ -98,7 +98,8 @@ fn each_side_prunes_by_its_setting_and_the_chain_stays_whole() {
     gateway.write(".cache/hexis/captures/mine.png", "kept");
     node.stop();
 
-    gateway.set_clock("+10d");
+    gateway.kill();
+    gateway.let_days_pass(Gateway::FOLDER, 10);
     gateway.restart();
     wait_until("the capture to go", || gateway.read(&capture).is_empty().then_some(()));
     assert_eq!(
@@ -111,7 +112,7 @@ fn each_side_prunes_by_its_setting_and_the_chain_stays_whole() {
     assert!(gateway.jobs().is_empty());
     assert_eq!(gateway.json("audit verify")["chain"]["receipts"], 1);
 
-    node.set_clock("+10d");
+    node.let_days_pass(".hexis/node", 10);
     node.start().await_text("Online");
     assert_eq!(node.json("node history").as_array().unwrap().len(), 1);
     node.stop();

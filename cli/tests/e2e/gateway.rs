@@ -112,3 +112,85 @@ fn hexis_links_no_display_or_audio_library() {
         assert!(!libraries.contains(name), "{libraries}");
     }
 }
+
+#[test]
+fn on_a_machine_that_is_only_a_node_no_command_claims_to_have_changed_a_gateway() {
+    let node = hexis_testkit::world::Node::init("desk");
+    for line in [
+        "stop",
+        "start",
+        "reset --yes",
+        "config set voice.wake false",
+        "tools disable shell",
+        "plugins new mine",
+    ] {
+        assert_eq!(node.run(line).exited(1).saying("hexis node pause").text(), "", "{line}");
+    }
+    let bare = Machine::fresh();
+    bare.run("stop").exited(1).saying("hexis node pause");
+    assert!(!node.path(".hexis/instances").exists() && !bare.path(".hexis").exists());
+}
+
+/// With a low hard limit too, the oldest connections give way.
+#[test]
+fn idle_connections_are_closed_and_hold_nobody_up() {
+    use std::io::Read;
+    for (limit, raised) in [("-Sn 128", true), ("-n 128", false)] {
+        let (machine, address) = (Machine::fresh(), hexis_testkit::world::own_address());
+        let run = format!("hexis gateway run --listen {address}:0 --api {address}:0");
+        let gateway = machine.spawn_script(&format!("ulimit {limit}; exec {run}"));
+        gateway.await_text("Join URL");
+        let api = machine.json("status")["api"].as_str().unwrap().to_owned();
+        let mut idle: Vec<_> =
+            (0..200).map(|_| std::net::TcpStream::connect(&api).unwrap()).collect();
+        machine.ok("status");
+        let mut newest = idle.pop().unwrap();
+        newest.set_nonblocking(true).unwrap();
+        assert!(newest.read(&mut [0]).is_err(), "the answer had to wait for a timeout");
+
+        let limits = std::fs::read_to_string(format!("/proc/{}/limits", gateway.pid())).unwrap();
+        let soft = limits.split("Max open files").nth(1).unwrap().split_whitespace().next();
+        assert_eq!(soft != Some("128"), raised);
+        if raised {
+            hexis_testkit::wait_until("an idle connection to close", || newest.read(&mut [0]).ok());
+        }
+    }
+}
+
+#[test]
+fn a_file_too_short_to_be_a_database_is_refused_and_kept() {
+    let (machine, address) = (Machine::fresh(), hexis_testkit::world::own_address());
+    let database = format!("--database sqlite:{}", machine.path("mine").display());
+    for contents in ["x", "\n", "xy"] {
+        machine.write("mine", contents);
+        let run = format!("gateway run --listen {address}:0 --api {address}:0 {database}");
+        machine.run(&run).exited(1).saying("not a database");
+        assert_eq!(machine.read("mine"), contents);
+    }
+}
+
+#[test]
+fn after_a_restore_a_node_was_last_seen_when_the_backup_was_made() {
+    let (mut gateway, node) = hexis_testkit::world::mesh();
+    let before = jiff::Timestamp::now() - jiff::SignedDuration::from_millis(1);
+    gateway.ok("backup saved");
+    node.stop();
+    gateway.kill();
+    gateway.ok("restore --yes saved");
+    gateway.restart();
+    let seen = gateway.nodes()[0]["last_seen_at"].as_str().unwrap().parse::<jiff::Timestamp>();
+    assert!(seen.unwrap() >= before);
+}
+
+#[test]
+fn notify_nodes_takes_only_nodes_that_exist_whether_or_not_the_gateway_runs() {
+    let (gateway, _node) = hexis_testkit::world::mesh();
+    let change = serde_json::json!({"changes": {"notify.nodes": "desk,dsk"}});
+    assert!(hexis_testkit::world::Api::of(&gateway).try_call("/config", Some(&change)).is_err());
+    for _ in ["running", "stopped"] {
+        gateway.ok("config set notify.nodes desk");
+        gateway.run("config set notify.nodes desk,dsk").exited(1).saying(r#"no node "dsk""#);
+        assert_eq!(gateway.ok("config get notify.nodes"), r#"["desk"]"#);
+        gateway.kill();
+    }
+}

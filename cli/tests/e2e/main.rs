@@ -7,6 +7,7 @@ mod agent;
 mod api;
 mod audit;
 mod callers;
+mod clock;
 mod cluster;
 mod crashes;
 mod damage;

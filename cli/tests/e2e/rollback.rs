@@ -69,6 +69,23 @@ fn the_node_refuses_the_id_also_when_nothing_tells_the_gateway() {
 }
 
 #[test]
+fn a_job_that_was_queued_in_the_snapshot_and_still_runs_is_taken_up() {
+    let (mut gateway, node) = mesh();
+    node.allow_work();
+    crate::jobs::await_alias(&gateway, "work");
+    node.ok("node pause");
+    gateway.await_node("desk", "paused", true);
+    let id = gateway.ok("run --detach --queue desk work");
+    gateway.snapshot();
+    node.ok("node resume");
+    node.await_work();
+    gateway.roll_back();
+    wait_until("its output", || (gateway.job(&id)["stdout"] == "begun\n").then_some(()));
+    node.release();
+    crate::crashes::assert_ran_once(&gateway, &node, &id);
+}
+
+#[test]
 fn a_once_schedule_that_was_still_to_come_in_the_snapshot_runs_once() {
     let (mut gateway, mut node) = mesh();
     node.allow_work();

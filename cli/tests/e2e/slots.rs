@@ -18,7 +18,7 @@ fn fill_slots(gateway: &Gateway, node: &Node) {
 #[test]
 fn callers_that_stop_reading_hold_no_slot_past_their_programs_and_miss_nothing() {
     let (gateway, node) = mesh();
-    node.ok("node allow flood --timeout 5 -- cat /dev/zero");
+    node.ok("node allow flood --timeout 5 -- yes");
     node.ok("node allow hello -- echo hello");
     let stall = |_| {
         let mut caller = gateway.command("run desk flood");
@@ -84,7 +84,7 @@ fn captures_and_notifications_do_not_queue_behind_commands() {
     node.dial(&gateway.ok("node invite --capability system.run screen.capture system.notify"));
     gateway.await_online("desk", true);
     fill_slots(&gateway, &node);
-    gateway.ok("run --detach desk work");
+    gateway.run("run --detach desk work").exited(0).saying("is queued");
     for call in ["screen.capture", "system.notify --text Hello"] {
         gateway.run(&format!("node invoke desk {call} --yes")).exited(125).saying("failed");
     }

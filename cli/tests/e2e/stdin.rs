@@ -18,6 +18,7 @@ fn input_for_a_job_is_refused_before_anything_runs() {
         "echo new | hexis run --detach desk put",
         "echo new | hexis run --all put",
         "echo new | hexis node invoke desk system.run --command put --yes",
+        "echo 'echo new | (hexis run desk put; exit $?)' | bash",
         "(sleep 6; echo new) | hexis run desk put",
         "(sleep 1; echo new) | timeout 60 hexis run desk put",
         "(sleep 1; echo new) | sh -c 'hexis run desk put; exit $?'",
@@ -44,6 +45,7 @@ fn a_job_runs_when_stdin_has_nothing_for_it() {
         ("exec < <(sleep 600); hexis run desk hello; hexis run desk hello; kill $!", 2),
         ("while read node; do hexis run $node hello; done < list", 2),
         ("cat list | while read node; do hexis run -n $node hello; done", 2),
+        ("printf 'hexis run desk hello\\n%.0s' 1 2 3 | bash", 3),
         ("echo new | hexis run desk -n hello", 1),
     ] {
         let ended = gateway.spawn_script(script).wait().exited(0);

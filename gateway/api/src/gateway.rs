@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
 use hexis_brain::Brain;
 use hexis_memory::{Memories, Model};
 use hexis_mesh::{Folders, Mesh};
@@ -95,9 +94,8 @@ pub async fn run(
         cli_token: cli_token.digest().into(),
     };
     let (router, paths) = http::router(api);
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::select! {
-        _ = axum::serve(listener, router.clone()) => {}
+        never = crate::listener::serve(listener, router.clone()) => match never {},
         () = http::serve_operators(Arc::clone(&mesh), router) => {}
         never = upkeep::prune(&mesh, &brain, instance) => match never {},
         never = anchor.keep() => match never {},

@@ -5,6 +5,7 @@ mod error;
 mod gateway;
 mod http;
 mod instance;
+mod listener;
 pub mod model;
 mod settings;
 mod upkeep;

@@ -7,22 +7,28 @@ use std::time::Duration;
 
 use hexis_audit::Head;
 use hexis_brain::Brain;
-use hexis_files::{self as files, FileError};
+use hexis_files::{self as files, FileError, RetentionClock};
 use hexis_mesh::Mesh;
-use hexis_store::{Database, Store};
-use jiff::Timestamp;
+use hexis_store::{Database, JobFilter, Store};
 
 use crate::Instance;
 use crate::backup::revoked;
 
-const PRUNE_EVERY: Duration = Duration::from_secs(60);
+/// In ticks of the clock, which makes it a minute.
+const PRUNE_EVERY: usize = 12;
 const ANCHOR_EVERY: Duration = Duration::from_secs(1);
 
 /// While the settings are broken, nothing is deleted.
 pub(crate) async fn prune(mesh: &Mesh, brain: &Brain, instance: &Instance) -> Infallible {
+    let newest = mesh.store().jobs(JobFilter::default(), 1).await.unwrap_or_default().pop();
+    let mut clock = RetentionClock::open(instance.folder(), newest.map(|job| job.asked.created_at));
+    let tick = |clock: &mut RetentionClock| {
+        clock.tick().inspect(|jump| tracing::warn!("The {jump}"));
+    };
+    tick(&mut clock);
     loop {
         if let Ok(config) = instance.config().load() {
-            let (keep, now) = (config.settings.jobs, Timestamp::now());
+            let (keep, now) = (config.settings.jobs, clock.now());
             let cutoff = |days: u32| now - Duration::from_secs(u64::from(days) * 24 * 60 * 60);
             let jobs = cutoff(keep.keep_days.get());
             mesh.prune_captures(cutoff(keep.keep_captures_days.get()).max(jobs)).await;
@@ -44,7 +50,10 @@ pub(crate) async fn prune(mesh: &Mesh, brain: &Brain, instance: &Instance) -> In
             tracing::warn!("Cannot finish a deletion: {error}");
         }
         revoked::note(mesh.store(), instance).await;
-        tokio::time::sleep(PRUNE_EVERY).await;
+        for _ in 0..PRUNE_EVERY {
+            tokio::time::sleep(RetentionClock::TICK).await;
+            tick(&mut clock);
+        }
     }
 }
 

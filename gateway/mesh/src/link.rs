@@ -10,7 +10,7 @@ use hexis_protocol::frame::{self, Frame, FrameError};
 use hexis_protocol::limits::{MAX_CAPABILITIES, MAX_FRAME, MAX_HELD_JOBS};
 use hexis_protocol::message::{GatewayEvent, NodeEvent, Offer};
 use hexis_protocol::quic::{self, Close};
-use hexis_protocol::{Capabilities, JobId, NodeId, Queue, text};
+use hexis_protocol::{Capabilities, JobId, JobState, NodeId, Queue, text};
 use hexis_store::{Admission, Applicant, StoreError};
 use jiff::Timestamp;
 use quinn::{Connection, RecvStream, SendStream};
@@ -257,7 +257,8 @@ impl<'a> Visit<'a> {
             Some(job) if job.awaits_result() && self.mesh.answers_for(&job) => {
                 self.mesh.resume(job)
             }
-            Some(job) if job.awaits_result() => {}
+            // A snapshot can have a job as queued that the node has. Its start will attach to that.
+            Some(job) if job.awaits_result() || job.state == JobState::Queued => {}
             _ => self.link.forget(id).await,
         }
         Ok(())

@@ -76,6 +76,11 @@ impl Presence {
         lock(&self.lanes).values().filter(|lane| !lane.seat.borrow().is_empty()).count()
     }
 
+    pub fn online(&self) -> Vec<NodeId> {
+        let lanes = lock(&self.lanes);
+        lanes.iter().filter(|(_, lane)| !lane.seat.borrow().is_empty()).map(|(id, _)| *id).collect()
+    }
+
     pub fn ring_all(&self) {
         lock(&self.links).values().for_each(|link| link.ring());
     }

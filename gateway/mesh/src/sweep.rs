@@ -14,6 +14,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Every so many sweeps, the store is searched for a job whose commit succeeded though it seemed
 /// to fail.
 const SWEEPS_PER_SEARCH: u64 = 30;
+const SWEEPS_PER_ROLL_CALL: u64 = 60;
 /// How long output waits for the callers that a restart cut off.
 const CALLERS_RETURN: Duration = Duration::from_secs(3);
 /// How long a gateway must be gone before another takes its jobs. One that restarts takes them
@@ -43,6 +44,11 @@ impl Mesh {
         }
     }
 
+    /// Stores that the online nodes were seen now, for whoever reads that after a crash or a restore.
+    pub async fn note_presence(&self) -> Result<(), StoreError> {
+        self.store.still_see(&self.presence.online(), Timestamp::now()).await
+    }
+
     async fn sweep_once(
         self: &Arc<Self>,
         round: u64,
@@ -65,6 +71,9 @@ impl Mesh {
                 Some(job) => self.observe(&job),
                 None => {}
             }
+        }
+        if round.is_multiple_of(SWEEPS_PER_ROLL_CALL) {
+            self.note_presence().await?;
         }
         Ok(())
     }

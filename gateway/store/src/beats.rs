@@ -165,7 +165,10 @@ impl Store {
         let sql = "UPDATE beats SET ending = $2, summary = $3, ended_at = $4 WHERE id = $1 AND ending IS NULL";
         let update =
             query(sql).bind(beat.to_string()).bind(ending.to_string()).bind(storable(summary));
-        update.bind(now.as_millisecond()).execute(&mut *transaction).await?;
+        if update.bind(now.as_millisecond()).execute(&mut *transaction).await?.rows_affected() == 0
+        {
+            return Ok(());
+        }
         if let Some(text) = trouble {
             inbox::file(
                 &mut transaction,

@@ -43,9 +43,12 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
 /// The version of the schema that this build writes.
 pub const SCHEMA: i64 = MIGRATIONS.len() as i64;
 
-/// A commit is on disk before it returns, and what is deleted is overwritten.
-const SQLITE_WRITER: &str =
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
+/// A commit is on disk before it returns, and what is deleted is overwritten. On macOS only
+/// `fullfsync` gets past the drive's cache.
+const SQLITE_WRITER: &str = "PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; \
+                             PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
+/// SQLite's smallest page. It would take a file of one byte for an empty database, and replace it.
+const SQLITE_SMALLEST: u64 = 512;
 const SQLITE_READERS: u32 = 2;
 const POSTGRES_PORT: u16 = 5432;
 const POSTGRES_CONNECTIONS: u32 = 8;
@@ -113,6 +116,13 @@ impl Database {
             return Ok(0);
         }
         let read = async {
+            if let Self::Sqlite(file) = self
+                && file
+                    .metadata()
+                    .is_ok_and(|it| it.is_file() && (1..SQLITE_SMALLEST).contains(&it.len()))
+            {
+                return Err(sqlx::Error::InvalidArgument("file is not a database".to_owned()));
+            }
             let mut connection = self.read_only().await?;
             let version = schema_version(&mut connection).await?;
             connection.close().await.map(|()| version)
@@ -326,4 +336,20 @@ pub(crate) async fn schema_version(connection: &mut AnyConnection) -> sqlx::Resu
 
 pub(crate) fn is_postgres(connection: &AnyConnection) -> bool {
     connection.backend_name() == "PostgreSQL"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn sqlite_asks_for_the_sync_that_macos_makes_durable() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = Database::Sqlite(folder.path().join("db"));
+        let store = Store::open(&database, &Keypair::generate()).await.unwrap();
+        for (pragma, value) in [("PRAGMA fullfsync", 1), ("PRAGMA synchronous", 2)] {
+            let set: i64 = sqlx::query_scalar(pragma).fetch_one(&store.writer).await.unwrap();
+            assert_eq!(set, value, "{pragma}");
+        }
+    }
 }

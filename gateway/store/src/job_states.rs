@@ -3,7 +3,7 @@
 
 use hexis_protocol::output::{Excerpt, Record};
 use hexis_protocol::receipt::Receipt;
-use hexis_protocol::{IdempotencyKey, JobId, JobState, NodeId, Outcome, Queue};
+use hexis_protocol::{IdempotencyKey, JobId, JobState, NodeId, Outcome, Queue, text};
 use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, query, query_as};
 
@@ -14,7 +14,7 @@ use crate::jobs::with_job;
 use crate::row::json;
 use crate::{Job, NewJob, Store, StoreError};
 
-/// Jobs that one step of pruning looks at, so that other writes get their turn.
+/// Jobs that one step of pruning deletes, so that other writes get their turn.
 const PRUNE_STEP: i64 = 200;
 
 impl Store {
@@ -159,20 +159,19 @@ impl Store {
 
     /// Deletes the jobs that ended before `cutoff`, and counts them. Their audit entries stay.
     pub async fn prune_jobs(&self, cutoff: Timestamp) -> Result<u64, StoreError> {
-        let step = "SELECT MAX(seq), MAX(created_at) FROM \
-                    (SELECT seq, created_at FROM jobs WHERE seq > $1 ORDER BY seq LIMIT $2) AS step";
-        let delete = "DELETE FROM jobs WHERE seq > $1 AND seq <= $2 AND finished_at < $3";
-        let (cutoff, mut after, mut count) = (cutoff.as_millisecond(), i64::MIN, 0);
+        // By time and not by order, since a wrong clock leaves jobs from the future among old ones.
+        let due = "SELECT seq FROM jobs WHERE created_at < $1 AND finished_at < $1 \
+                   ORDER BY created_at LIMIT $2";
+        let mut count = 0;
         loop {
-            let found: (Option<i64>, Option<i64>) =
-                query_as(step).bind(after).bind(PRUNE_STEP).fetch_one(&self.reader).await?;
-            let (Some(last), Some(created)) = found else { return Ok(count) };
-            let delete = query(delete).bind(after).bind(last).bind(cutoff);
-            count += delete.execute(&self.writer).await?.rows_affected();
-            if created >= cutoff {
+            let step = sqlx::query_scalar(due).bind(cutoff.as_millisecond()).bind(PRUNE_STEP);
+            let step: Vec<i64> = step.fetch_all(&self.reader).await?;
+            if step.is_empty() {
                 return Ok(count);
             }
-            after = last;
+            let delete = format!("DELETE FROM jobs WHERE seq IN ({})", text::join(step));
+            let delete = query(AssertSqlSafe(delete)).persistent(false);
+            count += delete.execute(&self.writer).await?.rows_affected();
         }
     }
 

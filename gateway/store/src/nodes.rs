@@ -7,12 +7,14 @@ use hexis_protocol::message::Offer;
 use hexis_protocol::{Capabilities, JobState, NodeId, NodeName, Note, Tags, text};
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
+use sqlx::{AnyConnection, AnyExecutor, AssertSqlSafe, Connection, FromRow, Row, query, query_as};
 
 use crate::error::or_taken;
 use crate::row::{Columns, id_range, json, storable, unmatched};
-use crate::{Job, Store, StoreError, job_states};
+use crate::{Database, Job, Store, StoreError, job_states};
 
+/// Nodes in one write, so that other writes get their turn.
+const SEEN_AT_ONCE: usize = 500;
 pub(crate) const MAX_TAGS: usize = 64;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -70,6 +72,25 @@ impl FromRow<'_, AnyRow> for Contact {
     }
 }
 
+impl Node {
+    fn unless_revoked(self) -> Result<Self, StoreError> {
+        if self.revocation.is_some() { Err(StoreError::Revoked(self.name)) } else { Ok(self) }
+    }
+}
+
+impl Database {
+    /// Like [`Store::find_node`], while no gateway runs. It writes nothing.
+    pub async fn find_node(&self, asked: &str) -> Result<Node, StoreError> {
+        if self.schema().await? == 0 {
+            return Err(StoreError::NoNode(unmatched(asked)));
+        }
+        let mut connection = self.read_only().await.map_err(|error| self.cannot_open(error))?;
+        let found = lookup(&mut connection, asked).await;
+        connection.close().await?;
+        found?.unless_revoked()
+    }
+}
+
 impl Store {
     /// The nodes that are not revoked, by name.
     pub async fn nodes(&self) -> Result<Vec<Node>, StoreError> {
@@ -111,8 +132,7 @@ impl Store {
 
     /// Like [`Self::lookup_node`], but a revoked node is an error.
     pub async fn find_node(&self, asked: &str) -> Result<Node, StoreError> {
-        let node = self.lookup_node(asked).await?;
-        if node.revocation.is_some() { Err(StoreError::Revoked(node.name)) } else { Ok(node) }
+        self.lookup_node(asked).await?.unless_revoked()
     }
 
     pub async fn rename_node(
@@ -182,6 +202,19 @@ impl Store {
                 .bind(now.as_millisecond())
         };
         self.commit(update, None).await.map(drop)
+    }
+
+    /// Notes that these nodes are still there.
+    pub async fn still_see(&self, nodes: &[NodeId], now: Timestamp) -> Result<(), StoreError> {
+        for some in nodes.chunks(SEEN_AT_ONCE) {
+            let ids = text::join(some.iter().map(|id| format!("'{id}'")));
+            let sql = format!("UPDATE nodes SET last_seen_at = $1 WHERE id IN ({ids})");
+            let mut transaction = self.lock().await?;
+            let update = query(AssertSqlSafe(sql)).persistent(false).bind(now.as_millisecond());
+            update.execute(&mut *transaction).await?;
+            transaction.commit().await?;
+        }
+        Ok(())
     }
 
     pub async fn node_left(&self, id: NodeId, now: Timestamp) -> Result<(), StoreError> {

@@ -1,7 +1,7 @@
 //! Scheduled tasks. A firing and its effect are one commit, so each happens once.
 
 use hexis_policy::flow::Marks;
-use hexis_policy::timing::Timing;
+use hexis_policy::timing::{SMALL_STEP_BACK, Timing};
 use hexis_protocol::JobId;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -177,16 +177,48 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Fires each schedule that is due, once however many times it has missed.
-    pub async fn fire_schedules(&self, now: Timestamp) -> Result<(), StoreError> {
-        while !due(&self.reader, now, 1).await?.is_empty() {
+    /// Fires each schedule that is due, once however many times it has missed. A `once` schedule
+    /// whose time is before `held_before` waits.
+    pub async fn fire_schedules(
+        &self,
+        now: Timestamp,
+        held_before: Timestamp,
+    ) -> Result<(), StoreError> {
+        while !due(&self.reader, now, held_before, 1).await?.is_empty() {
             let mut transaction = self.exclusive().await?;
-            for schedule in due(&mut *transaction, now, BATCH).await? {
+            for schedule in due(&mut *transaction, now, held_before, BATCH).await? {
                 fire(&mut transaction, schedule, now).await?;
             }
             transaction.commit().await?;
         }
         Ok(())
+    }
+
+    /// Brings back the schedules that a clock which was ahead has left in the future. A reminder
+    /// that it fired too early fires again at its time. An alias that has run once does not.
+    pub async fn rewind_schedules(&self, now: Timestamp) -> Result<(), StoreError> {
+        let sql =
+            "SELECT * FROM schedules WHERE next_at > $1 OR (status = 'completed' AND last_at > $1)";
+        let ahead = query_as(sql).bind(now.as_millisecond()).fetch_all(&self.reader).await?;
+        let rewound = |it: &Schedule| match (&it.timing, &it.action, it.next_at) {
+            (timing, _, Some(planned)) => timing.rewound(planned, &it.zone(), now),
+            (_, Action::RunAlias { .. }, None) => None,
+            (timing, _, None) => timing.next(now, &it.zone(), now + SMALL_STEP_BACK),
+        };
+        let moved: Vec<_> = ahead.iter().filter_map(|it| Some((it, rewound(it)?))).collect();
+        if moved.is_empty() {
+            return Ok(());
+        }
+        let mut transaction = self.exclusive().await?;
+        for (schedule, next) in moved {
+            let sql = "UPDATE schedules SET status = 'active', next_at = $2, \
+                       last_at = CASE WHEN last_at > $3 THEN $3 ELSE last_at END \
+                       WHERE id = $1 AND status <> 'disabled' AND runs = $4";
+            let update = query(sql).bind(schedule.id.to_string()).bind(next.as_millisecond());
+            let update = update.bind(now.as_millisecond()).bind(i64::from(schedule.runs));
+            update.execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
     }
 
     /// Those whose job has not been reported yet.
@@ -233,10 +265,13 @@ impl Store {
 async fn due(
     database: impl AnyExecutor<'_>,
     now: Timestamp,
+    held_before: Timestamp,
     limit: i64,
 ) -> sqlx::Result<Vec<Schedule>> {
-    let sql = "SELECT * FROM schedules WHERE next_at <= $1 ORDER BY next_at LIMIT $2";
-    query_as(sql).bind(now.as_millisecond()).bind(limit).fetch_all(database).await
+    let sql = r#"SELECT * FROM schedules WHERE next_at <= $1
+                 AND (next_at >= $2 OR timing NOT LIKE '%"kind":"once"%') ORDER BY next_at LIMIT $3"#;
+    let due = query_as(sql).bind(now.as_millisecond()).bind(held_before.as_millisecond());
+    due.bind(limit).fetch_all(database).await
 }
 
 async fn fire(
@@ -275,7 +310,7 @@ pub(crate) async fn skip_missed_runs(
     database: &mut AnyConnection,
     now: Timestamp,
 ) -> sqlx::Result<()> {
-    for schedule in due(&mut *database, now, i64::MAX).await? {
+    for schedule in due(&mut *database, now, Timestamp::MIN, i64::MAX).await? {
         if matches!(schedule.action, Action::RunAlias { .. }) {
             advance(database, &schedule, 0, now).await?;
         }

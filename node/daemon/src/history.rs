@@ -48,6 +48,12 @@ impl History {
         Ok(receipts)
     }
 
+    /// When the day of the newest file ended.
+    pub(crate) fn end(&self) -> Option<Timestamp> {
+        let day = self.days().pop()?.0.file_stem()?.to_str()?.to_owned();
+        format!("{day}T23:59:59Z").parse().ok()
+    }
+
     /// The id of each job.
     pub(crate) fn jobs(&self) -> Result<Vec<JobId>, FileError> {
         let mut jobs = Vec::new();

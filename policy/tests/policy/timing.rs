@@ -89,3 +89,20 @@ fn a_wrong_schedule_is_named_with_a_right_example() {
         assert!(times(kind, error.split_once("like this: ").unwrap().1, "01-01T12:00").is_ok());
     }
 }
+
+#[test]
+fn a_schedule_follows_a_clock_back_but_a_small_step_repeats_no_time_of_day() {
+    let at = |time: &str| format!("{time}Z").parse::<Timestamp>().unwrap();
+    let daily = Timing::Daily { time: jiff::civil::time(8, 0, 0, 0) };
+    let hourly = Timing::Interval { every_seconds: 3600 };
+    for (timing, planned, now, rewound) in [
+        (&daily, "2028-05-02T08:00", "2027-05-01T07:00", Some("2027-05-01T08:00")),
+        (&daily, "2027-05-02T08:00", "2027-05-01T07:00", None),
+        (&daily, "2027-05-02T08:00", "2027-05-01T09:00", None),
+        (&hourly, "2028-05-02T08:20", "2027-05-01T07:00", Some("2027-05-01T07:20")),
+        (&hourly, "2027-05-01T08:00", "2027-05-01T07:00", None),
+        (&hourly, "2027-05-01T02:00", "2027-05-01T07:00", None),
+    ] {
+        assert_eq!(timing.rewound(at(planned), &TimeZone::UTC, at(now)), rewound.map(at), "{now}");
+    }
+}

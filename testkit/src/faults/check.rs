@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::{Order, Site, World};
+use super::{Order, Plan, World};
 use crate::world::Api;
 
 /// The number of jobs in each state, and each broken promise.
 pub(super) fn all(
+    plan: &Plan,
     world: &World,
     api: &Api,
     orders: &[Order],
@@ -25,7 +26,7 @@ pub(super) fn all(
     for (number, (order, runs)) in orders.iter().zip(runs).enumerate() {
         let job = api.try_get(&format!("/jobs/{}", order.id)).unwrap_or_default();
         *states.entry(job["state"].as_str().unwrap_or("missing").to_owned()).or_default() += 1;
-        let fault = one(number, order, &job, &runs, &world.sites[order.node]);
+        let fault = one(plan, world, (number, order), &job, &runs);
         violations.extend(fault.map(|fault| format!("job {number} {fault}: {job}")));
     }
     let verified = world.gateways[0].command("audit verify --json").output().unwrap();
@@ -36,17 +37,24 @@ pub(super) fn all(
     if count("jobs") < orders.len() || count("receipts") < results {
         violations.push(format!("the audit chain is broken or lacks jobs: {verdict}"));
     }
+    let logged = |site: &super::Site| {
+        site.node.json(&format!("node history --limit {}", plan.jobs)).as_array().unwrap().len()
+    };
+    if world.sites.iter().map(logged).sum::<usize>() < results {
+        violations.push("a node's history lacks jobs".to_owned());
+    }
     (states, violations)
 }
 
 fn one(
-    number: usize,
-    order: &Order,
+    plan: &Plan,
+    world: &World,
+    (number, order): (usize, &Order),
     job: &Value,
     runs: &[usize],
-    site: &Site,
 ) -> Option<&'static str> {
-    let time = |field: &str| job[field].as_str().and_then(|time| time.parse::<Timestamp>().ok());
+    let time = |field: &str| job[field].as_str().and_then(|time| time.parse().ok()).map(true_time);
+    let site = &world.sites[order.node];
     let result = if order.status == 0 { "succeeded" } else { "failed" };
     match job["state"].as_str() {
         _ if runs.len() > 1 => Some("ran twice"),
@@ -56,9 +64,13 @@ fn one(
             let (sent, ended) = (time("sent_at"), time("finished_at"));
             let died =
                 |(from, to): &(Timestamp, Timestamp)| Some(*from) <= ended && sent <= Some(*to);
-            (!site.outages.iter().any(died)).then_some("is unknown, though its node lived")
+            let was_lost =
+                world.rollbacks.iter().any(|it| number < it.next_job && Some(it.at) <= ended);
+            (!site.outages.iter().any(died) && !was_lost)
+                .then_some("is unknown, though its node lived and its gateway remembered it")
         }
-        // Nothing here cancels, times out, expires or breaks a rule.
+        Some("expired") if plan.clock_jumps > 0 => (!runs.is_empty()).then_some("expired, and ran"),
+        // Nothing here cancels, times out or breaks a rule.
         Some(state) if state != result => Some("has a state that is not its program's"),
         _ if runs.is_empty() => Some("has a result, and never ran"),
         _ if job["exit_code"] != order.status || job["stdout"] != format!("{number}\n") => {
@@ -66,4 +78,11 @@ fn one(
         }
         _ => None,
     }
+}
+
+/// What a clock that may have been a year off meant.
+fn true_time(noted: Timestamp) -> Timestamp {
+    let (year, now) = (SignedDuration::from_hours(365 * 24), Timestamp::now());
+    let candidates = [noted - year, noted, noted + year].into_iter();
+    candidates.min_by_key(|time| time.duration_since(now).abs()).unwrap()
 }

@@ -1,5 +1,5 @@
-//! A seeded run of jobs that each append a line, through kills, cuts, loss and reordering. The
-//! seed fixes the jobs and the order of the faults, though not the instants at which they strike.
+//! A seeded run of jobs that each append a line, through kills, cuts, loss, reordering, snapshots
+//! that are put back, and clock jumps. The seed fixes the jobs and the order of the faults, though not the instants at which they strike.
 
 mod check;
 
@@ -39,6 +39,10 @@ pub struct Plan {
     pub postgres: bool,
     /// Cuts that last until both ends have given the link up.
     pub long_cuts: usize,
+    /// How often the gateway is put back to a snapshot of its folder. Only with SQLite.
+    pub rollbacks: usize,
+    /// How often a gateway and a node run for a while with a clock that is a year off.
+    pub clock_jumps: usize,
     /// Without it, a node comes back from a kill with no record of its jobs, and does not know.
     pub journal: bool,
 }
@@ -69,6 +73,13 @@ struct World {
     gateways: Vec<Gateway>,
     sites: Vec<Site>,
     postgres: Option<Postgres>,
+    rollbacks: Vec<Rollback>,
+}
+
+/// The gateway went back at this time, when no job from `next_job` on had been submitted.
+struct Rollback {
+    at: Timestamp,
+    next_job: usize,
 }
 
 pub fn run(plan: &Plan) -> Report {
@@ -84,7 +95,7 @@ pub fn run(plan: &Plan) -> Report {
     let apis: Vec<_> = world.gateways.iter().map(Api::of).collect();
     let (allowed, accepted) = (AtomicUsize::new(0), AtomicUsize::new(0));
 
-    let mut cuts = 0;
+    let (mut cuts, mut snapshot) = (0, None);
     thread::scope(|scope| {
         scope.spawn(|| submit(&orders, &apis, &allowed, &accepted));
         for fault in 1..=plan.kills {
@@ -96,31 +107,63 @@ pub fn run(plan: &Plan) -> Report {
                     || accepted.load(SeqCst) >= plan.jobs.min(mark + LEAD) && is_idle(&apis[0]);
                 (world.lines() >= mark || is_idle()).then_some(())
             });
+            // A snapshot is put back at the next fault, when the jobs that it caught have ended.
+            if let Some(first) = snapshot.take() {
+                let next_job = plan.jobs.min(mark + LEAD);
+                world.roll_back(next_job, &mut random);
+                (first..next_job).for_each(|number| submit_one(number, &orders[number], &apis));
+            } else if fault < plan.kills && plan.has(plan.rollbacks, fault + 1) {
+                snapshot = Some(accepted.load(SeqCst));
+                world.gateways[0].snapshot();
+            }
+            if plan.has(plan.clock_jumps, fault + 2) {
+                world.jump_clocks(&mut random);
+            }
             cuts += world.strike(plan, fault, &mut random);
         }
         allowed.store(plan.jobs, SeqCst);
     });
     wait_until("every job to end", || is_idle(&apis[0]).then_some(()));
     world.sites.iter().for_each(|site| site.node.await_empty_journal());
-    let (states, violations) = check::all(&world, &apis[0], &orders);
+    let (states, violations) = check::all(plan, &world, &apis[0], &orders);
     Report { states, cuts, violations }
+}
+
+impl Plan {
+    /// Whether this fault is one of `count` that are spread evenly over the run.
+    fn has(&self, count: usize, fault: usize) -> bool {
+        fault * count % self.kills < count
+    }
 }
 
 fn is_idle(api: &Api) -> bool {
     api.try_get("/status").is_some_and(|it| it["queued_jobs"] == 0 && it["running_jobs"] == 0)
 }
 
-/// As a careful caller does: with an id of its own, again and again until a gateway says yes.
 fn submit(orders: &[Order], apis: &[Api], allowed: &AtomicUsize, accepted: &AtomicUsize) {
-    let mut apis = apis.iter().cycle();
-    for (number, Order { id, node, hundredths, status }) in orders.iter().enumerate() {
+    for (number, order) in orders.iter().enumerate() {
         wait_until("leave to submit", || (number < allowed.load(SeqCst)).then_some(()));
-        let args =
-            [number, usize::from(*hundredths), usize::from(*status)].map(|it| it.to_string());
-        let job = json!({"id": id, "node": format!("node{node}"), "capability": "system.run",
-                         "command": "note", "args": args, "queue": true});
-        wait_until("a job to be accepted", || apis.next()?.try_call("/jobs", Some(&job)).ok());
+        submit_one(number, order, apis);
         accepted.fetch_add(1, SeqCst);
+    }
+}
+
+/// As a careful caller does: with an id of its own, again and again until a gateway says yes, and
+/// once more if the gateway has lost it.
+fn submit_one(number: usize, Order { id, node, hundredths, status }: &Order, apis: &[Api]) {
+    let mut apis = apis.iter().cycle().skip(number % apis.len());
+    let args = [number, usize::from(*hundredths), usize::from(*status)].map(|it| it.to_string());
+    let job = json!({"id": id, "node": format!("node{node}"), "capability": "system.run",
+                     "command": "note", "args": args, "queue": true});
+    wait_until("a job to be accepted", || apis.next()?.try_call("/jobs", Some(&job)).ok());
+}
+
+impl Site {
+    fn restart(&mut self) {
+        let killed = Timestamp::now();
+        self.node.kill();
+        self.outages.push((killed, Timestamp::now()));
+        self.node.start();
     }
 }
 
@@ -148,17 +191,39 @@ impl World {
             relays.iter().for_each(|relay| relay.set_weather(WEATHER, plan.seed + index as u64));
             Site { node, relays, outages: Vec::new() }
         };
-        Self { sites: (0..NODES).map(site).collect(), gateways, postgres }
+        Self { sites: (0..NODES).map(site).collect(), gateways, postgres, rollbacks: Vec::new() }
     }
 
     fn lines(&self) -> usize {
         self.sites.iter().map(|site| site.node.read("ran").lines().count()).sum()
     }
 
+    /// One node is restarted first, so that only its disk knows what it has run.
+    fn roll_back(&mut self, next_job: usize, random: &mut StdRng) {
+        self.gateways[0].kill();
+        self.sites[random.random_range(0..NODES)].restart();
+        self.rollbacks.push(Rollback { at: Timestamp::now(), next_job });
+        self.gateways[0].roll_back();
+    }
+
+    /// Each prunes as it starts, and is set right once it has seen the wrong time and the other.
+    fn jump_clocks(&mut self, random: &mut StdRng) {
+        let gateway = random.random_range(0..self.gateways.len());
+        let (gateway, site) =
+            (&mut self.gateways[gateway], &mut self.sites[random.random_range(0..NODES)]);
+        for offset in [if random.random_bool(0.7) { "+365d" } else { "-365d" }, "+0"] {
+            gateway.set_clock(offset);
+            gateway.restart();
+            site.node.set_clock(offset);
+            site.restart();
+            site.node.daemon().await_text("Online");
+        }
+    }
+
     /// One kill, often within a cut. Returns how many links were cut.
     fn strike(&mut self, plan: &Plan, fault: usize, random: &mut StdRng) -> usize {
         let site = &mut self.sites[random.random_range(0..NODES)];
-        let is_long = fault * plan.long_cuts % plan.kills < plan.long_cuts;
+        let is_long = plan.has(plan.long_cuts, fault);
         let is_cut = random.random_bool(0.4) || is_long;
         if is_cut {
             site.relays.iter().for_each(Relay::cut);

@@ -73,6 +73,35 @@ impl Machine {
         ]);
     }
 
+    /// A machine whose running processes follow [`Self::move_clock`].
+    pub fn with_movable_clock() -> Self {
+        let mut machine = Self::with_clock("+0");
+        machine.move_clock("+0");
+        machine.env.retain(|(name, _)| name != "FAKETIME");
+        let file = machine.path("faketime").display().to_string();
+        machine.set_env([("FAKETIME_TIMESTAMP_FILE", &*file), ("FAKETIME_CACHE_DURATION", "1")]);
+        machine
+    }
+
+    pub fn move_clock(&self, offset: &str) {
+        self.write("faketime.new", offset);
+        fs::rename(self.path("faketime.new"), self.path("faketime")).unwrap();
+    }
+
+    /// Has `days` really pass for the stopped gateway or node in `folder`: on the clock, and in the
+    /// machine's uptime since it last looked.
+    pub fn let_days_pass(&mut self, folder: &str, days: u32) {
+        let age = |line: &str| match line.strip_prefix("seconds = ") {
+            Some(then) => {
+                format!("seconds = {:.3}\n", then.parse::<f64>().unwrap() - f64::from(days * 86400))
+            }
+            None => format!("{line}\n"),
+        };
+        let file = format!("{folder}/clock.toml");
+        self.write(&file, self.read(&file).lines().map(age).collect::<String>());
+        self.set_clock(&format!("+{days}d"));
+    }
+
     /// Fills the disk of [`Self::with_small_disk`], or frees it again.
     pub fn fill_disk(&self, full: bool) {
         self.shell(if full { "! cat /dev/zero > .hexis/ballast" } else { "rm .hexis/ballast" });

@@ -1,8 +1,9 @@
-//! What a gateway and a node have alike: files, a service and a version.
+//! What a gateway and a node have alike: files, a service, a clock and a version.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use hexis_files::RetentionClock;
 use hexis_protocol::VERSION;
 
 use super::findings::{Findings, edit, word};
@@ -107,6 +108,14 @@ pub fn service(found: &mut Findings, home: &Home, service: &Service) -> Option<(
         found.ok(name, format!("{} is enabled and running", service.name));
     }
     Some(())
+}
+
+pub fn clock(found: &mut Findings, name: &str, folder: &Path) {
+    if let Some(jump) = RetentionClock::recent_jump(folder) {
+        let why =
+            format!("the {jump}. Nothing is pruned by a new time until it has held for a day");
+        found.warn(name, why, "date    # and if that is wrong: sudo timedatectl set-ntp true");
+    }
 }
 
 /// A process goes on running its old program after an upgrade.

@@ -44,16 +44,15 @@ impl Doctor {
         let mut found = Findings::default();
         let (login, is_node) = (Login::of(&home.instance), home.node.require().is_ok());
         let (gateway, node) = (Service::gateway(home), Service::node(home));
-        let is_set_up = home.instance.settings_path().exists()
-            || home.instance.config().settings_path().exists()
-            || home.instance.require_key().is_err()
-            || gateway.is_installed();
-        let is_gateway = home.instance.has_gateway() || is_set_up || !matches!(login, Ok(None));
+        let is_gateway = home.is_gateway();
         if is_gateway && host::files(&mut found, "gateway.files", home, home.instance.folder()) {
             host::service(&mut found, home, &gateway);
             let client = match login {
                 Ok(Some(login)) => gateway::afar(&mut found, home, &login),
-                Ok(None) => gateway::here(&mut found, home),
+                Ok(None) => {
+                    host::clock(&mut found, "gateway.clock", home.instance.folder());
+                    gateway::here(&mut found, home)
+                }
                 Err(error) => found.pass("gateway.login", Err(error), &home.command("logout")),
             };
             agent::check(&mut found, home, client.as_ref());
@@ -63,6 +62,7 @@ impl Doctor {
         }
         if is_node && host::files(&mut found, "node.files", home, home.node.folder()) {
             host::service(&mut found, home, &node);
+            host::clock(&mut found, "node.clock", home.node.folder());
             node::check(&mut found, home);
         }
         if is_node || home.node.voice().is_set_up() {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use hexis_api::model::{Job, NewJob, Preview};
-use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, text};
+use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState, text};
 
 use super::arguments::Arguments;
 use super::capture::Destination;
@@ -205,7 +205,11 @@ pub fn invoke(
     }
     if options.detach {
         let job = client.persist(|client| client.post::<Job>("/jobs", &asked));
-        say!("{}", job.map_err(|error| attach::unconfirmed(error, asked.id))?.id);
+        let job = job.map_err(|error| attach::unconfirmed(error, asked.id))?;
+        say!("{}", job.id);
+        if job.state == JobState::Queued {
+            tell!("hexis: The job is queued until {} can take it.", job.node);
+        }
         return Ok(ExitCode::SUCCESS);
     }
     let ended = attach::submit(&mut client, &home.instance, &asked, attach::passthrough(&call)?)?;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hexis_testkit::world::{Machine, Process};
+use hexis_testkit::world::{Machine, Node, Process};
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -89,4 +89,22 @@ fn the_shells_and_man_take_what_is_written_for_them() {
     machine.shell("zsh -n _hexis");
     machine.ok("man --output man/man1");
     assert!(machine.shell("man -M man hexis node-allow | col -b").contains("--allow-args"));
+}
+
+#[test]
+fn each_rule_in_the_help_and_the_manual_is_allowed_as_written() {
+    let node = Node::init("desk");
+    let mut text = node.ok("node allow --help");
+    text.extend(pages().map(|(_, page)| page));
+    let text = text.replace("\\\n", " ");
+    let lines = text.lines().map(str::trim).filter(|line| line.starts_with("hexis node allow "));
+    let lines: Vec<_> = lines.filter_map(|line| Some((line, line.split_once(" -- ")?.1))).collect();
+    assert!(lines.len() > 5);
+    node.shell("mkdir bin site notes");
+    for (line, argv) in lines {
+        let program = argv.split(' ').next().unwrap();
+        let line = line.replacen("allow", "allow --replace", 1);
+        let script = format!("ln -sf /bin/true bin/{program}; PATH=$PATH:$PWD/bin; {line}");
+        node.spawn_script(&script).wait().exited(0);
+    }
 }

@@ -28,6 +28,30 @@ fn beats_are_off_until_started_and_a_stop_ends_the_one_under_way() {
 }
 
 #[test]
+fn no_beat_is_left_running_however_the_heartbeat_is_switched_off() {
+    let last_ending = |gateway: &Gateway| gateway.json("heartbeat")["last"]["ending"].clone();
+    let beating = || {
+        let (gateway, model) = agent();
+        model.answer(Answer { stalls: true, ..Answer::default() });
+        gateway.ok("start");
+        model.await_requests(1);
+        (gateway, model)
+    };
+    let (gateway, _model) = beating();
+    gateway.ok("stop");
+    assert_eq!(last_ending(&gateway), "cancelled");
+
+    let (gateway, _model) = beating();
+    let switch = json!({"changes": {"heartbeat.enabled": "false"}});
+    hexis_testkit::world::Api::of(&gateway).post("/config", &switch);
+    assert_eq!(last_ending(&gateway), "cancelled");
+
+    let (gateway, _model) = beating();
+    gateway.ok("config unset heartbeat.enabled");
+    await_ending(&gateway, "cancelled");
+}
+
+#[test]
 fn a_beat_is_given_goals_and_memories_and_is_logged_with_what_it_spent() {
     let (gateway, model) = agent();
     gateway.ok("goals create 'Watch the backup'");

@@ -88,9 +88,10 @@ fn a_notification_is_plain_text_and_needs_its_capability_and_a_desktop() {
 fn messages_approvals_and_pairing_requests_are_announced_once_each() {
     let (mut gateway, model) = agent();
     let desk = Desk::join(&gateway);
-    gateway.ok("config set notify.nodes dsk");
-    gateway.run("config validate").exited(1).saying("no node");
     gateway.ok("config set notify.nodes desk");
+    gateway.ok("node rename desk table");
+    gateway.run("config validate").exited(1).saying("no node");
+    gateway.ok("node rename table desk");
     model.call("queue_user_message", json!({"message": "The backup failed"})).say("Told.");
     gateway.ok(BEAT);
     desk.await_shown(1);

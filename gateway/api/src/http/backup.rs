@@ -18,6 +18,8 @@ pub(super) async fn download(
     Query(BackupQuery { plain }): Query<BackupQuery>,
 ) -> Result<Response, ApiError> {
     let recipient = if plain { None } else { api.brain.files().load()?.settings.backup.recipient };
+    // A full disk is no reason to refuse a backup.
+    let _ = api.mesh.note_presence().await;
     let mut pieces = backup::stream(api.instance.clone(), api.settings.clone());
     // Once the answer has begun, a failure can only cut it short.
     let first = pieces.recv().await.transpose().map_err(ApiError::unavailable)?;

@@ -3,6 +3,7 @@
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
+use hexis_brain::config::nodes_named;
 use hexis_brain::provider;
 use hexis_policy::scope::Scope;
 use serde_json::Value;
@@ -33,7 +34,13 @@ pub(super) async fn change(
 ) -> Answer<ConfigChanged> {
     let borrowed: Vec<_> =
         changes.iter().map(|(key, value)| (key.as_str(), value.as_deref())).collect();
+    for node in borrowed.iter().flat_map(nodes_named) {
+        api.mesh.store().find_node(node).await?;
+    }
     let removed = api.brain.files().apply(&borrowed)?;
+    if changes.keys().any(|key| "heartbeat.enabled".starts_with(key.as_str())) {
+        api.brain.end_beat_if_off().await?;
+    }
     let keys = hexis_protocol::text::join(changes.keys());
     tracing::info!("{} changed: {}", bearer.name, hexis_protocol::text::escape(&keys));
     Ok(Json(ConfigChanged { removed }))

@@ -150,15 +150,22 @@ fn lookup<'a>(all: &'a Json, key: &str) -> Result<&'a Json, ConfigError> {
 }
 
 /// What `typed` means for this setting: a list, a number or a switch where it takes one, else text.
+/// The nodes that a change names, which only the database can vouch for.
+pub fn nodes_named<'a>(&(key, value): &Change<'a>) -> Vec<&'a str> {
+    value.filter(|_| key == "notify.nodes").into_iter().flat_map(list_items).collect()
+}
+
+fn list_items(typed: &str) -> impl Iterator<Item = &str> {
+    typed.split(',').map(str::trim).filter(|word| !word.is_empty())
+}
+
 fn value_for(key: &str, typed: &str) -> Result<Value, ConfigError> {
     let literal = typed.trim().parse::<Value>().ok();
     let plain = match lookup(&shape(key), key)? {
         Json::Object(_) => {
             return Err(ConfigError::NoSetting { asked: text::quote(key), hint: String::new() });
         }
-        Json::Array(_) => {
-            Array::from_iter(typed.split(',').map(str::trim).filter(|word| !word.is_empty())).into()
-        }
+        Json::Array(_) => Array::from_iter(list_items(typed)).into(),
         _ => Value::from(typed.trim()),
     };
     let fault = |value: &Value| {

@@ -18,7 +18,7 @@ use hexis_files::{self as files, FileError};
 use hexis_skills::Shelf;
 
 pub use self::backup::AgeRecipient;
-pub use self::edit::Change;
+pub use self::edit::{Change, nodes_named};
 pub use self::secrets::{REDACTED, Secrets};
 pub use self::servers::{ServerSpec, Servers, tool_prefix};
 pub use self::settings::{Character, Settings};

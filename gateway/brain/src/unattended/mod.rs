@@ -4,9 +4,11 @@ mod agenda;
 mod announce;
 mod conduct;
 mod deferred;
+mod firing;
 mod goals;
 mod runs;
 mod schedules;
+mod switch;
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -37,6 +39,9 @@ const TICK: Duration = Duration::from_secs(1);
 pub(crate) struct State {
     /// Held by the beat that is under way here.
     pub beating: Arc<Mutex<()>>,
+    /// Held from reading that beats are on until one has begun, so that a stop misses none.
+    starting: Mutex<()>,
+    clock: std::sync::Mutex<Option<firing::Reading>>,
     announced: Mutex<announce::Memory>,
 }
 
@@ -65,20 +70,6 @@ impl Brain {
             never = repeat("run approved calls", || self.follow_approvals()) => never,
             never = repeat("notify", || self.announce()) => never,
         }
-    }
-
-    /// Returns when the beat is over.
-    pub async fn beat_if_due(self: &Arc<Self>) -> Result<(), BrainError> {
-        if self.files.load()?.settings.heartbeat.enabled
-            && let Some(mut events) = self.beat(true).await?
-        {
-            while events.next().await.is_some() {}
-        }
-        Ok(())
-    }
-
-    pub async fn fire_schedules(&self) -> Result<(), BrainError> {
-        Ok(self.store().fire_schedules(self.now()).await?)
     }
 
     pub async fn heartbeat(&self) -> Result<HeartbeatStatus, BrainError> {

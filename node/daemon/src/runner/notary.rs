@@ -1,9 +1,9 @@
 //! Signs a receipt for each job, and keeps those of the jobs that ran.
 
 use std::convert::Infallible;
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use hexis_files::RetentionClock;
 use hexis_protocol::receipt::{Receipt, Statement};
 use hexis_protocol::{Keypair, Outcome};
 use jiff::Timestamp;
@@ -11,23 +11,26 @@ use jiff::Timestamp;
 use crate::history::Keep;
 use crate::{History, NodeError, NodeHome};
 
-const PRUNE_EVERY: Duration = Duration::from_secs(60);
+/// In ticks of the clock, which makes it a minute.
+const PRUNE_EVERY: usize = 12;
 
 pub(crate) struct Notary {
     key: Keypair,
     home: NodeHome,
     history: History,
     keep: Mutex<Keep>,
+    clock: Mutex<RetentionClock>,
 }
 
 impl Notary {
     pub fn new(home: &NodeHome, key: &Keypair) -> Result<Self, NodeError> {
-        let keep = Mutex::new(home.keep()?);
-        Ok(Self { key: key.clone(), home: home.clone(), history: home.history(), keep })
+        let (keep, history) = (Mutex::new(home.keep()?), home.history());
+        let clock = Mutex::new(RetentionClock::open(home.folder(), history.end()));
+        Ok(Self { key: key.clone(), home: home.clone(), history, keep, clock })
     }
 
     pub fn sign(&self, begun: Statement, outcome: &Outcome) -> Receipt {
-        let receipt = begun.ended(outcome, now_ms()).sign(&self.key);
+        let receipt = begun.ended(outcome, ms(Timestamp::now())).sign(&self.key);
         if !receipt.statement.argv.is_empty()
             && let Err(error) = self.history.add(&receipt)
         {
@@ -38,7 +41,8 @@ impl Notary {
 
     /// A job that could not be logged does not run.
     pub fn check_room(&self) -> Result<(), String> {
-        let has_room = |reread| self.history.has_room(self.keep(reread), now_ms());
+        let now = ms(self.clock().now());
+        let has_room = |reread| self.history.has_room(self.keep(reread), now);
         (has_room(false) || has_room(true)).then_some(()).ok_or_else(|| {
             "its history of the last two days is full. On the node, see `hexis node history`, and \
              raise history_mib in node.toml."
@@ -48,9 +52,21 @@ impl Notary {
 
     pub async fn prune(&self) -> Infallible {
         loop {
-            self.history.prune(self.keep(true), now_ms());
-            tokio::time::sleep(PRUNE_EVERY).await;
+            for tick in 0..PRUNE_EVERY {
+                if let Some(jump) = self.clock().tick() {
+                    tracing::warn!("The {jump}");
+                }
+                if tick == 0 {
+                    let now = ms(self.clock().now());
+                    self.history.prune(self.keep(true), now);
+                }
+                tokio::time::sleep(RetentionClock::TICK).await;
+            }
         }
+    }
+
+    fn clock(&self) -> MutexGuard<'_, RetentionClock> {
+        self.clock.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// While the settings are broken, the last sound ones hold.
@@ -63,6 +79,6 @@ impl Notary {
     }
 }
 
-fn now_ms() -> u64 {
-    Timestamp::now().as_millisecond().try_into().unwrap_or_default()
+fn ms(time: Timestamp) -> u64 {
+    time.as_millisecond().try_into().unwrap_or_default()
 }

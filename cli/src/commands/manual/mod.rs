@@ -1,5 +1,8 @@
 //! What is written from the command line's own definition: completions, man pages and the reference.
 
+#[cfg(test)]
+mod examples;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 

@@ -1,0 +1,66 @@
+//! The API's connections. Any program on this machine can open them, with no token, so idle ones
+//! must not use up the gateway's files.
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::Router;
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::oneshot;
+
+/// For a request's headers to arrive, on a new connection or a kept one. It is longer than the CLI
+/// keeps a connection.
+const IDLE: Duration = Duration::from_secs(20);
+/// The limits on open files that are tried. macOS takes no more than the second.
+const FILE_LIMITS: [u64; 2] = [65_536, 10_240];
+const MAX_KEPT: u64 = 4096;
+
+/// Raises the soft limit on open files towards the hard one, and returns it.
+fn raise_file_limit() -> u64 {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let current = current.unwrap_or(u64::MAX);
+    let mut wishes = FILE_LIMITS.into_iter().map(|wish| wish.min(maximum.unwrap_or(wish)));
+    let is_granted = |&wish: &u64| {
+        wish > current
+            && setrlimit(Resource::Nofile, Rlimit { current: Some(wish), maximum }).is_ok()
+    };
+    wishes.find(is_granted).unwrap_or(current)
+}
+
+/// With too many connections, the oldest is closed as soon as it has no request under way.
+pub(crate) async fn serve(mut listener: TcpListener, router: Router) -> Infallible {
+    let most = (raise_file_limit() / 2).min(MAX_KEPT) as usize;
+    let mut kept: VecDeque<oneshot::Sender<()>> = VecDeque::new();
+    loop {
+        let (stream, _) = Listener::accept(&mut listener).await;
+        if kept.len() >= most {
+            kept.retain(|keep| !keep.is_closed());
+        }
+        if kept.len() >= most {
+            kept.pop_front();
+        }
+        let (keep, dismissed) = oneshot::channel();
+        kept.push_back(keep);
+        tokio::spawn(converse(stream, router.clone(), dismissed));
+    }
+}
+
+async fn converse(stream: TcpStream, router: Router, dismissed: oneshot::Receiver<()>) {
+    let _ = stream.set_nodelay(true);
+    let mut builder = http1::Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(IDLE);
+    let service = TowerToHyperService::new(router);
+    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
+    tokio::select! {
+        biased;
+        _ = connection.as_mut() => return,
+        _ = dismissed => connection.as_mut().graceful_shutdown(),
+    }
+    let _ = connection.await;
+}
