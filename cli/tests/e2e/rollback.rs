@@ -108,6 +108,37 @@ fn a_once_schedule_that_was_still_to_come_in_the_snapshot_runs_once() {
 }
 
 #[test]
+fn the_gateway_learns_of_it_after_its_chain_has_grown_past_the_lost_entries() {
+    let (mut gateway, mut node) = mesh();
+    node.allow_work();
+    gateway.snapshot();
+    gateway.ok("run --detach desk work");
+    finish_and_restart(&mut node);
+    node.stop();
+    gateway.roll_back();
+    ["one", "two", "three"]
+        .iter()
+        .for_each(|tag| drop(gateway.ok(&format!("node tag desk {tag}"))));
+    node.start();
+    gateway.process.await_text(NOTICE);
+}
+
+#[test]
+fn what_was_revoked_stays_so_when_only_the_database_goes_back() {
+    let (mut gateway, mut node) = mesh();
+    node.allow_work();
+    gateway.ok("tokens create leaked --scope admin");
+    gateway.snapshot();
+    gateway.ok("tokens revoke leaked");
+    gateway.ok("run --detach desk work");
+    finish_and_restart(&mut node);
+    gateway.shell(&format!("cp {}/revoked snapshot", Gateway::FOLDER));
+    gateway.roll_back();
+    gateway.process.await_text("Revoked the token leaked again");
+    assert!(!gateway.ok("tokens list").contains("leaked"));
+}
+
+#[test]
 fn a_restart_or_a_restore_is_not_taken_for_a_snapshot() {
     let (mut gateway, node) = mesh();
     node.ok("node allow hello -- echo hello");

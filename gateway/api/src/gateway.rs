@@ -98,6 +98,7 @@ pub async fn run(
         never = crate::listener::serve(listener, router.clone()) => match never {},
         () = http::serve_operators(Arc::clone(&mesh), router) => {}
         never = upkeep::prune(&mesh, &brain, instance) => match never {},
+        never = crate::backup::revoked::uphold(&mesh, instance) => match never {},
         never = anchor.keep() => match never {},
         never = brain.tend(paths) => match never {},
         never = brain.attend() => match never {},

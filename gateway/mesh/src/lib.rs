@@ -29,7 +29,7 @@ use hexis_protocol::Keypair;
 use hexis_protocol::quic::Close;
 use hexis_store::{GatewayId, Store};
 use quinn::Endpoint;
-use tokio::sync::{Mutex, mpsc, watch};
+use tokio::sync::{Mutex, Notify, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -65,6 +65,7 @@ pub struct Mesh {
     folders: Folders,
     heard: (mpsc::Sender<Heard>, Mutex<mpsc::Receiver<Heard>>),
     operator_streams: (mpsc::Sender<OperatorStream>, Mutex<mpsc::Receiver<OperatorStream>>),
+    rollbacks: Notify,
     links: TaskTracker,
     stopping: CancellationToken,
 }
@@ -88,6 +89,7 @@ impl Mesh {
             folders,
             heard: (hear, Mutex::new(heard)),
             operator_streams: (opens, Mutex::new(opened)),
+            rollbacks: Notify::new(),
             links: TaskTracker::new(),
             stopping: CancellationToken::new(),
         });

@@ -1,7 +1,7 @@
 //! Learning that the database has gone back in time.
 
 use hexis_protocol::NodeId;
-use hexis_store::{Rollback, StoreError};
+use hexis_store::{Revoked, Rollback, StoreError};
 use jiff::Timestamp;
 
 use crate::Mesh;
@@ -17,7 +17,22 @@ impl Mesh {
         if let Some(Rollback { notice, settled }) = found {
             tracing::warn!("{notice}");
             settled.into_iter().for_each(|job| self.feeds.finish(job));
+            self.rollbacks.notify_one();
         }
+        Ok(())
+    }
+
+    /// Waits until the database is found to have gone back in time. For one caller.
+    pub async fn rolled_back(&self) {
+        self.rollbacks.notified().await;
+    }
+
+    /// Revokes whichever of them a rollback has brought back.
+    pub async fn revoke_again(&self, revoked: &Revoked) -> Result<(), StoreError> {
+        for name in self.store.revoke_again(revoked, Timestamp::now()).await? {
+            tracing::warn!("Revoked {name} again");
+        }
+        self.presence.ring_all();
         Ok(())
     }
 

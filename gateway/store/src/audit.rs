@@ -146,6 +146,15 @@ impl DerefMut for Exclusive<'_> {
     }
 }
 
+/// Whether the chain ends before `head`, or has another entry there. One that was archived or is
+/// damaged is not lacking.
+pub(crate) async fn lacks(database: &mut AnyConnection, head: &Head) -> sqlx::Result<bool> {
+    Ok(match Stored::up_to(database, head.seq.cast_signed()).await?.map(|found| found.head()) {
+        Some(found) => found.seq < head.seq || (found != *head && !found.hash.is_empty()),
+        None => false,
+    })
+}
+
 /// What the next entry must follow. If `known` has been replaced, as when it was deleted and
 /// another gateway wrote in its place, that is still `known`'s hash, so the chain shows a break.
 /// A damaged entry does not stop the gateway.

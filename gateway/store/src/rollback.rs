@@ -10,13 +10,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sqlx::{AnyConnection, Executor, query, query_as, query_scalar};
 
-use crate::audit::Exclusive;
+use crate::audit::{self, Exclusive};
 use crate::database::patiently;
 use crate::jobs::with_job;
 use crate::row::json;
-use crate::{GatewayId, Job, NewItem, Store, StoreError, beats, inbox, nodes, schedules};
+use crate::{
+    GatewayId, Job, NewItem, Revoked, Store, StoreError, beats, inbox, nodes, revocations,
+    schedules,
+};
 
 const PURPOSE: &str = "hexis checkpoint 1";
+const EPOCH: &str = "SELECT epoch FROM timeline";
 const UNFINISHED: &str = "the gateway has gone back in time, to before this job ended. It may \
                           have run, and is not sent again";
 
@@ -39,7 +43,7 @@ impl Store {
     /// How far the records go now.
     pub async fn checkpoint(&self, now: Timestamp) -> Result<String, StoreError> {
         self.follow_audit().await?;
-        let epoch = patiently(query_scalar("SELECT epoch FROM timeline").fetch_one(&self.reader));
+        let epoch = patiently(query_scalar(EPOCH).fetch_one(&self.reader));
         let claim = Checkpoint { epoch: epoch.await?, head: self.known_audit_head(), at: now };
         let signature = self.chain.key.sign(PURPOSE, json(&claim)?.as_bytes());
         Ok(json(&(claim, signature))?)
@@ -84,6 +88,18 @@ impl Store {
         transaction.commit().await?;
         Ok(Some(Rollback { notice, settled }))
     }
+
+    /// Revokes whichever of them a rollback has brought back, and names those.
+    pub async fn revoke_again(
+        &self,
+        revoked: &Revoked,
+        now: Timestamp,
+    ) -> Result<Vec<String>, StoreError> {
+        let mut transaction = self.exclusive().await?;
+        let named = revocations::carry_over(&mut transaction, revoked, now).await?;
+        transaction.commit().await?;
+        Ok(named)
+    }
 }
 
 impl Checkpoint {
@@ -92,16 +108,8 @@ impl Checkpoint {
         database: &mut AnyConnection,
         holder: Option<NodeId>,
     ) -> sqlx::Result<bool> {
-        let sql = "SELECT epoch, (SELECT MIN(seq) FROM audit), \
-                   (SELECT entry FROM audit WHERE seq = $1) FROM timeline";
-        let found = query_as(sql).bind(self.head.seq.cast_signed()).fetch_one(&mut *database);
-        let (epoch, first, entry): (i64, Option<i64>, Option<String>) = found.await?;
-        let is_gone = match entry {
-            Some(entry) => serde_json::from_str::<Head>(&entry).is_ok_and(|it| it != self.head),
-            // Old entries may have been archived.
-            None => self.head.seq.cast_signed() >= first.unwrap_or(1),
-        };
-        if !is_gone || self.epoch < epoch {
+        let epoch: i64 = query_scalar(EPOCH).fetch_one(&mut *database).await?;
+        if self.epoch < epoch || !audit::lacks(database, &self.head).await? {
             return Ok(false);
         }
         // A node that was paired since has it from another database with this key.

@@ -1,10 +1,12 @@
 //! What this instance has revoked, noted outside its database, since a restore often follows the
 //! loss of that.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use hexis_files::{self as files, FileError};
+use hexis_mesh::Mesh;
 use hexis_store::{Revoked, Store};
 
 use crate::{GatewayError, Instance};
@@ -17,6 +19,19 @@ pub(crate) async fn note(store: &Store, instance: &Instance) {
     let noted = async { Ok::<_, GatewayError>(add(instance, store.revoked().await?)?) };
     if let Err(error) = noted.await {
         tracing::warn!("Cannot note what is revoked: {error}");
+    }
+}
+
+/// The note is still whole if only the database has gone back in time.
+pub(crate) async fn uphold(mesh: &Mesh, instance: &Instance) -> Infallible {
+    loop {
+        mesh.rolled_back().await;
+        let upheld = async {
+            Ok::<_, GatewayError>(mesh.revoke_again(&add(instance, Revoked::new())?).await?)
+        };
+        if let Err(error) = upheld.await {
+            tracing::warn!("Cannot revoke again what was revoked: {error}");
+        }
     }
 }
 
