@@ -63,7 +63,12 @@ impl Machine {
 
     /// For processes that start from now on. Files keep their true times.
     pub fn set_clock(&mut self, offset: &str) {
-        let library = Self::fresh().shell("faketime -f +0 printenv LD_PRELOAD");
+        // The wrapper fails if a killed process with its id has left a semaphore behind.
+        let library = wait_until("faketime to name its library", || {
+            let asked =
+                Command::new("faketime").args(["-f", "+0", "printenv", "LD_PRELOAD"]).output();
+            String::from_utf8(asked.unwrap().stdout).ok().filter(|said| !said.is_empty())
+        });
         self.set_env([
             ("LD_PRELOAD", library.trim()),
             ("FAKETIME", offset),
