@@ -80,3 +80,20 @@ fn a_server_that_refuses_an_optional_field_is_not_sent_it_again() {
         (&Value::Null, &json!(99), 4)
     );
 }
+
+#[test]
+fn claude_behind_another_service_is_marked_for_caching_unless_that_refuses_it() {
+    let gateway = Gateway::start();
+    let model = with_vendor(&gateway, Vendor::OpenRouter);
+    gateway.ok("config set llm.model anthropic/claude-sonnet-5");
+    let marked = || {
+        let is_marked = |message: &Value| message["content"][0]["cache_control"].is_object();
+        model.wire.messages(&model.last()).map(is_marked).collect::<Vec<_>>()
+    };
+    model.reason("", &[("node_list", json!({}))]).reason("None.", &[]);
+    gateway.ok(CHAT);
+    assert_eq!((marked(), model.refusals().len()), (vec![true, false, false, true], 0));
+    model.fail(400, &[], json!({"error": {"message": "Unknown field cache_control"}})).say("Hi.");
+    gateway.ok(CHAT);
+    assert_eq!(marked(), [false, false]);
+}

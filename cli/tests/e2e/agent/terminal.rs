@@ -50,7 +50,7 @@ fn lines_can_be_edited_and_recalled_also_in_a_later_chat() {
 
     let mut chat = Chat::open(&gateway, "--resume");
     chat.0.await_text("Two.");
-    chat.enter(&format!("{UP}{UP}"));
+    chat.enter(UP);
     chat.leave();
     assert_eq!(model.typed(3), "hello world!");
     assert_eq!(gateway.shell("find .hexis -perm /077"), "");

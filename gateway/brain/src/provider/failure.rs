@@ -224,6 +224,7 @@ impl Model {
                 } else if refusal.mentions(&["tool_use_failed"]) {
                     return Some(Remedy::Regenerate);
                 }
+                quirks.refuses_cache_marks |= refusal.mentions(&["cache_control"]);
                 quirks.refuses_stream_options |= refusal.mentions(&["stream_options"]);
                 quirks.wants_max_completion_tokens |= refusal.mentions(&["max_completion_tokens"]);
             }

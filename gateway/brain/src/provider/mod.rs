@@ -55,6 +55,7 @@ pub(crate) struct Quirks {
     /// It stands in for OpenAI, and has only Chat Completions.
     lacks_responses: bool,
     refuses_stream_options: bool,
+    refuses_cache_marks: bool,
     wants_max_completion_tokens: bool,
     /// It insists on reasoning also with the calls that another model made.
     wants_placeholders: bool,

@@ -32,6 +32,12 @@ pub(super) fn body(model: &Model, request: &Request) -> Value {
             Entry::Results(results) => messages.extend(answers(results)),
         }
     }
+    if model.is_of("claude") && !model.quirks.refuses_cache_marks {
+        let last = messages.len() - 1;
+        for place in [0, last] {
+            mark_for_caching(&mut messages[place]["content"]);
+        }
+    }
     let limit = if model.quirks.wants_max_completion_tokens {
         "max_completion_tokens"
     } else {
@@ -45,6 +51,16 @@ pub(super) fn body(model: &Model, request: &Request) -> Value {
         "tools": Value::from_iter(request.tools.iter().map(function)),
         "messages": messages,
     })
+}
+
+/// Claude caches only up to a mark, which the services in front of it take on a part of a message.
+fn mark_for_caching(content: &mut Value) {
+    if content.as_str().is_some_and(|text| !text.trim().is_empty()) {
+        *content = json!([{"type": "text", "text": content}]);
+    }
+    if let Some(part) = content.as_array_mut().and_then(|parts| parts.last_mut()) {
+        part["cache_control"] = json!({"type": "ephemeral"});
+    }
 }
 
 fn assistant(model: &Model, parts: &[Part]) -> Value {
