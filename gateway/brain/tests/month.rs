@@ -130,10 +130,8 @@ fn month(database: impl FnOnce(&Path) -> Database, gateways: usize) {
     let greed = [0; 5].map(|_| ("recall", json!({"query": "x"})));
     for hour in (0..HOURS).filter(|hour| !DOWN.contains(hour)) {
         *world.now.lock().unwrap() = start + SignedDuration::from_hours(hour);
-        let (asked, fate) = (
-            model.requests().len(),
-            if hour < HOURS - 3 { random.random_range(0..40) } else { 39 },
-        );
+        let (asked, fate) =
+            (model.count(), if hour < HOURS - 3 { random.random_range(0..40) } else { 39 });
         let stall = Answer { stalls: true, ..Answer::default() };
         match fate {
             0 => model.answer(stall),

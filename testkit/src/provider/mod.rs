@@ -159,6 +159,11 @@ impl Provider {
         self.script.lock().unwrap().requests.clone()
     }
 
+    /// How many requests there have been, without a copy of each.
+    pub fn count(&self) -> usize {
+        self.script.lock().unwrap().requests.len()
+    }
+
     /// Why requests broke the vendor's rules.
     pub fn refusals(&self) -> Vec<String> {
         self.script.lock().unwrap().refusals.clone()
@@ -166,7 +171,7 @@ impl Provider {
 
     #[track_caller]
     pub fn await_requests(&self, count: usize) {
-        wait_until("a request to the model", || (self.requests().len() >= count).then_some(()));
+        wait_until("a request to the model", || (self.count() >= count).then_some(()));
     }
 
     /// The body of the latest request.
