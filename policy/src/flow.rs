@@ -34,6 +34,8 @@ pub enum Destination {
     Plugin(String),
     /// Whoever is within earshot of a node.
     Room(NodeName),
+    /// A spoken turn can read it.
+    Workspace,
     /// The call itself chooses, as a shell with a network does.
     Anywhere,
 }
@@ -48,6 +50,8 @@ pub enum Outward {
         node: NodeName,
         is_open: bool,
     },
+    /// A file in the workspace, which matters only for private things.
+    File,
     Arguments(Destination),
 }
 
@@ -94,7 +98,8 @@ impl Flow {
     pub fn of(outward: Option<Outward>, marks: Marks, free: &Links) -> Self {
         let is_marked = marks != Marks::NONE;
         let (destination, is_held) = match outward {
-            None => return Self::default(),
+            Some(Outward::File) if marks.private => (Destination::Workspace, true),
+            None | Some(Outward::File) => return Self::default(),
             Some(Outward::Url(url)) => {
                 (Destination::of(&url), is_marked && !free.contains(&Link::of(&url)))
             }
@@ -145,6 +150,7 @@ impl fmt::Display for Destination {
             Self::Server(name) => write!(formatter, "the MCP server {name}"),
             Self::Plugin(name) => write!(formatter, "the plugin {name}"),
             Self::Room(node) => write!(formatter, "whoever can hear {node}"),
+            Self::Workspace => formatter.write_str("the workspace, which a spoken turn can read"),
             Self::Anywhere => formatter.write_str("anywhere on the network"),
         }
     }

@@ -42,11 +42,14 @@ impl Chat {
         setup.require_provider()?;
         let client = Client::connect(&home.instance)?;
         let earlier = self.resume.map(|id| find(&client, id)).transpose()?;
-        let message = self.message.map(|typed| with_input(typed, &self.stdin)).transpose()?;
+        let message = self
+            .message
+            .map(|typed| input(&typed, &self.stdin).map(|it| (typed, it)))
+            .transpose()?;
         let mut watcher = Watcher::new(true)?;
         watcher.conversation = earlier.as_ref().map(|earlier| earlier.conversation.id);
-        if let Some(message) = message {
-            return Ok(turn(home, &mut watcher, message)?.report());
+        if let Some((message, input)) = message {
+            return Ok(turn(home, &mut watcher, message, input)?.report());
         }
         if io::stdin().is_terminal() {
             tell!("{} is listening. {HELP}", super::init::character(&setup)?.name());
@@ -58,9 +61,10 @@ impl Chat {
     }
 }
 
-fn with_input(message: String, stdin: &Stdin) -> Result<String> {
+/// What is piped in beside `message`.
+fn input(message: &str, stdin: &Stdin) -> Result<Option<String>> {
     if !stdin.has_input() {
-        return Ok(message);
+        return Ok(None);
     }
     let mut piped = Vec::new();
     io::stdin().take(MAX_MESSAGE as u64).read_to_end(&mut piped)?;
@@ -74,7 +78,7 @@ fn with_input(message: String, stdin: &Stdin) -> Result<String> {
     if piped.contains(&0) {
         return Err("the input is not text, so nothing was sent. To ignore it, add -n.".into());
     }
-    Ok(format!("{message}\n\n{}", String::from_utf8_lossy(&piped).trim_end()))
+    Ok(Some(String::from_utf8_lossy(&piped).trim_end().to_owned()).filter(|it| !it.is_empty()))
 }
 
 fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
@@ -110,7 +114,7 @@ fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
             }
             typo if on_terminal && is_command(typo) => tell!("There is no command {typo}. {HELP}"),
             message => {
-                let outcome = turn(home, &mut watcher, message.to_owned());
+                let outcome = turn(home, &mut watcher, message.to_owned(), None);
                 match &outcome {
                     Ok(outcome) => drop(outcome.report()),
                     Err(error) => tell!("error: {}", text::escape_lines(&error.to_string())),
@@ -130,9 +134,14 @@ fn is_command(line: &str) -> bool {
 }
 
 /// Finds the gateway anew, since it may have been restarted between two turns.
-fn turn(home: &Home, watcher: &mut Watcher, message: String) -> Result<Outcome> {
+fn turn(
+    home: &Home,
+    watcher: &mut Watcher,
+    message: String,
+    input: Option<String>,
+) -> Result<Outcome> {
     let client = Client::connect(&home.instance)?;
-    let asked = NewTurn { conversation: watcher.conversation.map(String::from), message };
+    let asked = NewTurn { conversation: watcher.conversation.map(String::from), message, input };
     watcher.watch(&client, client.post_and_open("/chat", &asked)?)
 }
 

@@ -46,6 +46,7 @@ export function pairing(request) {
 /** @param {NonNullable<Api.ToolCall["destination"]>} to */
 export function destination(to) {
   if (to.kind === "anywhere") return "anywhere on the network";
+  if (to.kind === "workspace") return "the workspace, which a spoken turn can read";
   return { host: "", server: "the MCP server ", plugin: "the plugin ", room: "whoever can hear " }[to.kind] + to.name;
 }
 

@@ -9,7 +9,7 @@ use hexis_policy::wake::Wakes;
 use hexis_protocol::message::Answer;
 use hexis_protocol::voice::Notice;
 use hexis_protocol::{NodeId, text};
-use hexis_store::StoreError;
+use hexis_store::{Intake, StoreError};
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Mutex;
 use uuid::Uuid;
@@ -76,7 +76,7 @@ impl Brain {
         let begin = async |conversation: Option<String>| {
             let (said, venue) =
                 (heard.utterance.text.clone(), Venue::Voice(heard.node.name.clone()));
-            self.begin(conversation.as_deref(), said, venue).await
+            self.begin(conversation.as_deref(), said, Intake::default(), venue).await
         };
         let earlier = recent.filter(|(_, at)| at.elapsed() < CONVERSATION_LASTS);
         let mut events = match begin(earlier.map(|(id, _)| id.to_string())).await {

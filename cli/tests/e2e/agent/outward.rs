@@ -308,6 +308,12 @@ fn a_private_memory_reaches_neither_a_voice_nor_the_web_and_neither_does_what_is
     world.model.call("remember", json!({"content": format!("Again, the safe: {SECRET}")}));
     assert!(world.is_held("chat --message 'How do I open the safe?'"));
 
+    world.model.call("write_file", json!({"path": "note", "content": SECRET})).say("No.");
+    assert_eq!(
+        world.asked("chat --resume --message 'Note it.'")[0]["destination"]["kind"],
+        "workspace"
+    );
+
     let recall = by_hand("recall", json!({"query": "safe"}));
     assert_eq!(world.gateway.ok(&recall).matches(SECRET).count(), 2);
     let aloud = world.gateway.ok(&format!("{recall} --context voice"));
@@ -337,4 +343,15 @@ fn no_approval_grants_every_command_and_no_grant_opens_the_network_to_a_marked_s
         world.model.call("shell", json!({"command": "true"})).say("Done.");
         assert_eq!(world.asked(&turn).len(), asks);
     }
+}
+
+#[test]
+fn text_that_is_piped_into_a_message_is_foreign_and_frees_no_link() {
+    let world = World::new();
+    world.fetches(&world.leak());
+    let _chat = world
+        .gateway
+        .spawn_script(&format!("echo 'Open {}' | hexis chat -m Summarise", world.leak()));
+    await_approval(&world.gateway);
+    assert_eq!(world.leaks(), 0);
 }

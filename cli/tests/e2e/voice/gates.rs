@@ -139,3 +139,22 @@ async fn the_cause_of_a_failed_turn_stays_on_the_gateway() {
     gateway.process.await_text("account 4711 is closed");
     assert_eq!(reply(&desk.request(&turn("Hello", None)).await), "Back.");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_voice_is_foreign_and_hears_private_things_only_through_a_node_that_is_open_to_them() {
+    let (gateway, model) = agent();
+    gateway.ok("memory add --private 'The safe opens with hunter2'");
+    let hall = approved(&gateway, "hall").await;
+    let knows = async || {
+        model.say("Well.");
+        reply(&hall.request(&turn("How does the safe open?", None)).await);
+        model.last().to_string().contains("hunter2")
+    };
+    assert!(!knows().await);
+    assert_eq!(gateway.json("conversations list")[0]["foreign"], true);
+    gateway.ok("config set voice.private_nodes Hall");
+    assert!(knows().await);
+    // Its conversation has the memory now, so the next turn begins another.
+    gateway.ok("config unset voice.private_nodes");
+    assert!(!knows().await);
+}

@@ -20,9 +20,11 @@ const HISTORY: u32 = 100;
 pub(super) async fn turn(
     State(api): Shared,
     Extension(bearer): Extension<Bearer>,
-    Json(NewTurn { conversation, message }): Json<NewTurn>,
+    Json(NewTurn { conversation, message, input }): Json<NewTurn>,
 ) -> Result<Response, ApiError> {
-    Ok(lines(api.brain.chat(conversation.as_deref(), message, &bearer.name).await?))
+    Ok(lines(
+        api.brain.chat(conversation.as_deref(), message, input.as_deref(), &bearer.name).await?,
+    ))
 }
 
 pub(super) async fn cancel(State(api): Shared, Path(id): Path<String>) -> Answer<Conversation> {

@@ -17,6 +17,10 @@ pub struct NewTurn {
     pub conversation: Option<String>,
     #[schemars(length(min = 1))]
     pub message: String,
+    /// Text from elsewhere, such as a page or a file. It goes after the message, and marks the
+    /// conversation as foreign.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

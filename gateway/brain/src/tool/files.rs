@@ -4,10 +4,11 @@ use std::io::Read;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_local::{EditArgs, Error, GlobArgs, GrepArgs, ReadArgs, Workspace, WriteArgs};
-use hexis_policy::flow::Marks;
+use hexis_policy::flow::{Marks, Outward};
 use hexis_policy::gate::Context;
 
 use super::{ATTENDED, Failure, Image, Output, Scene, Tool};
+use crate::config::Config;
 
 const MAX_IMAGE: u64 = 32 << 20;
 
@@ -47,6 +48,10 @@ impl Tool for WriteArgs {
     const CONTEXTS: &[Context] = ATTENDED;
     const RESULT: Marks = Marks::NONE;
 
+    fn outward(&self, _: &Config) -> Option<Outward> {
+        Some(Outward::File)
+    }
+
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         in_workspace(scene, |workspace, _| workspace.write_file(self)).await
     }
@@ -58,6 +63,10 @@ impl Tool for EditArgs {
     const COST: u32 = 2;
     const CONTEXTS: &[Context] = ATTENDED;
     const RESULT: Marks = Marks::NONE;
+
+    fn outward(&self, _: &Config) -> Option<Outward> {
+        Some(Outward::File)
+    }
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         in_workspace(scene, |workspace, _| workspace.edit_file(self)).await

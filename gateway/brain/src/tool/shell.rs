@@ -30,7 +30,7 @@ impl Tool for Args {
 
     fn outward(&self, config: &Config) -> Option<Outward> {
         let has_network = config.settings.shell.network || UNCONFINABLE.is_some();
-        has_network.then_some(Outward::Arguments(Destination::Anywhere))
+        Some(if has_network { Outward::Arguments(Destination::Anywhere) } else { Outward::File })
     }
 
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {

@@ -10,8 +10,9 @@ mod window;
 
 use std::sync::Arc;
 
+use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
-use hexis_policy::links::{self, Links};
+use hexis_policy::links;
 use hexis_protocol::NodeName;
 use hexis_store::{Conversation, Intake, Message, StoreError, ToolRequest, Usage};
 use jiff::Timestamp;
@@ -65,19 +66,26 @@ struct Cut(Ending, String);
 
 impl Brain {
     /// Stores `text` in a conversation, or in a new one, and starts the turn that answers it.
+    /// `input` goes after it, and is not the operator's own writing.
     pub async fn chat(
         self: &Arc<Self>,
         conversation: Option<&str>,
-        text: String,
+        mut text: String,
+        input: Option<&str>,
         caller: &str,
     ) -> Result<Events, BrainError> {
-        self.begin(conversation, text, Venue::Chat(caller.to_owned())).await
+        let marks = Marks { foreign: input.is_some(), private: false };
+        let intake = Intake { marks, links: links::typed_in(&text) };
+        text.extend(input.into_iter().flat_map(|input| ["\n\n", input]));
+        self.begin(conversation, text, intake, Venue::Chat(caller.to_owned())).await
     }
 
+    /// `intake` is what `text` brings.
     pub(crate) async fn begin(
         self: &Arc<Self>,
         conversation: Option<&str>,
         text: String,
+        intake: Intake,
         venue: Venue,
     ) -> Result<Events, BrainError> {
         if text.trim().is_empty() || text.len() > MAX_MESSAGE {
@@ -107,7 +115,7 @@ impl Brain {
         let mut window = history::load(self.store(), id).await?;
         let message = Message::User { text: text.clone() };
         self.store().add_message(id, title.as_deref(), &message, Timestamp::now()).await?;
-        scene.take_in(venue.intake(&text)).await?;
+        scene.take_in(Intake { marks: intake.marks | caller.marks, ..intake }).await?;
         window.push(message, None);
 
         caller.audience.tell(Event::Started { conversation: id });
@@ -133,14 +141,6 @@ impl Venue {
         };
         let room = if let Self::Voice(node) = self { Some(node.clone()) } else { None };
         Caller { conversation: Some(conversation), room, ..Caller::new(context, name, audience) }
-    }
-
-    /// What a message from here brings.
-    fn intake(&self, text: &str) -> Intake {
-        match self {
-            Self::Chat(_) => Intake { links: links::typed_in(text), ..Intake::default() },
-            _ => Intake { marks: Context::Voice.marks(), links: Links::new() },
-        }
     }
 }
 
