@@ -36,7 +36,9 @@ impl FromRow<'_, AnyRow> for Stored {
         let (seq, inline): (i64, String) = (row.try_get("seq")?, row.try_get("entry")?);
         let (line, text) = (inline + &unpacked("packed")?.unwrap_or_default(), unpacked("text")?);
         let exact = |json: &str| {
-            serde_json::from_str(json).ok().filter(|it: &Value| it.to_string() == json)
+            serde_json::from_str(json)
+                .ok()
+                .filter(|it: &Value| serde_json::to_string(it).is_ok_and(|again| again == json))
         };
         let entry = match (exact(&line), text.as_deref().map(exact)) {
             (Some(line), text @ (None | Some(Some(_)))) if line["seq"] == seq => {
