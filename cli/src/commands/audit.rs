@@ -81,7 +81,7 @@ struct Archive {
     /// A new file, private to you
     file: PathBuf,
     /// Only entries of at least this age
-    #[arg(long, value_name = "TIME", default_value = "90d", value_parser = values::seconds)]
+    #[arg(long, value_name = "TIME", default_value = "30d", value_parser = values::seconds)]
     older_than: f64,
     #[command(flatten)]
     trust: Trust,
@@ -233,8 +233,10 @@ impl Archive {
         let before = Timestamp::now().checked_sub(age)?;
         let saved = save(client.open(&format!("/audit/export?before={before}"))?, &self.file)?;
         let (export, keys) = (BufReader::new(saved.reopen()?), self.trust.keys_of(client)?);
-        let Summary { entries, head, .. } = hexis_audit::verify(export, self.trust.from, keys)
-            .map_err(|fault| format!("nothing was archived, since the chain is broken: {fault}"))?;
+        let Summary { entries, deleted, head, .. } =
+            hexis_audit::verify(export, self.trust.from, keys).map_err(|fault| {
+                format!("nothing was archived, since the chain is broken: {fault}")
+            })?;
         if entries == 0 {
             tell!("No entry is that old, so nothing was archived. See --older-than.");
             return Ok(());
@@ -246,6 +248,11 @@ impl Archive {
             "Archived {entries} entries, up to entry {}. That file is now their only copy.",
             last.seq
         );
+        if deleted > 0 {
+            tell!(
+                "{deleted} of them had lost their words before, by a deletion or jobs.keep_days."
+            );
+        }
         Ok(())
     }
 }

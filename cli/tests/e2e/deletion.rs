@@ -109,6 +109,26 @@ fn a_forgotten_memory_is_in_no_file_and_its_conversations_go_on() {
 }
 
 #[test]
+fn a_memory_is_forgotten_in_any_alphabet_and_in_what_a_node_printed() {
+    let (gateway, model, node) = agent_with_node();
+    node.ok("node allow tell -- cat secret");
+    for (memory, said, trace) in [
+        ("Сейф стоит в Занзибаре!", "сейф стоит в занзибаре", "анзибаре"),
+        ("PIN zanz1bar", "pin ZANZ1BAR", "zanz1bar"),
+    ] {
+        node.write("secret", format!("Well, {said}, I hear"));
+        gateway.ok("run desk tell");
+        model.say("Yes.");
+        gateway.ok(&format!("chat --message 'So, {said}?'"));
+        let id = &gateway.json(&format!("memory add '{memory}'"))["id"];
+        gateway.ok(&format!("memory forget {id}"));
+        assert_eq!(holders(&gateway, trace), "");
+        let shown = gateway.ok(&format!("node jobs show {}", gateway.latest_job()));
+        assert!(shown.contains(&format!("Well, {}, I hear", "*".repeat(said.len()))), "{shown}");
+    }
+}
+
+#[test]
 fn a_short_memory_takes_nothing_out_of_a_conversation_that_only_shares_its_word() {
     let (gateway, model) = agent();
     model.say("It is sunny.").call("remember", json!({"content": "Berlin"})).say("Noted.");

@@ -290,7 +290,7 @@ async fn prepare(scene: &Scene<'_>, record: &mut ToolCall) -> Result<Ready, Fail
     }
     if !scene.may_show(tool.result()) {
         return Err(
-            format!("what {} returns is private, and others may hear you", tool.name).into()
+            format!("what {} returns is private, and only for an operator", tool.name).into()
         );
     }
     let mut prepared = tool.parse(&record.arguments)?;

@@ -28,13 +28,15 @@ impl Scene<'_> {
         self.take_in(Intake { marks, ..Intake::default() }).await
     }
 
-    /// Whether the caller may read text with these marks. A voice's replies are said in a room.
+    /// Whether the caller may read text with these marks. A voice's replies are said in a room, and
+    /// no gate stands between an MCP client and the web.
     pub fn may_show(&self, marks: Marks) -> bool {
         let is_private = |room| self.config.settings.voice.is_private(room);
-        marks.may_show(
-            self.caller.context != Context::Voice
-                || self.caller.room.as_ref().is_some_and(is_private),
-        )
+        marks.may_show(match self.caller.context {
+            Context::Chat | Context::Heartbeat => true,
+            Context::Voice => self.caller.room.as_ref().is_some_and(is_private),
+            Context::Mcp => false,
+        })
     }
 
     /// The memories that the caller may read, and now counts as having read.

@@ -1,19 +1,26 @@
 //! Taking a forgotten memory's words out of wherever else they were written down.
 
 use std::collections::HashSet;
+use std::future::ready;
 
+use futures_util::TryStreamExt;
 use hexis_protocol::text;
+use regex::bytes::{Captures, Regex as ByteRegex};
 use regex::{NoExpand, Regex};
 use serde_json::{Value, json};
-use sqlx::{AssertSqlSafe, query, query_as, query_scalar};
+use sqlx::any::AnyRow;
+use sqlx::{AssertSqlSafe, FromRow, query, query_as};
 
 use crate::audit::Exclusive;
-use crate::{Conversation, Store, StoreError, erasure};
+use crate::{Conversation, Memory, Store, StoreError, erasure};
 
 const FORGOTTEN: &str = "[forgotten]";
 /// A shorter memory, such as "Berlin", is also a part of much that has nothing to do with it.
 const DISTINCTIVE_CHARACTERS: usize = 16;
-const NEEDLE_CHARACTERS: usize = 100;
+/// The same for one that is private or has a digit, as a password has.
+const DISTINCTIVE_IN_A_SECRET: usize = 6;
+const SENTENCE_ENDS: [char; 8] = ['.', '!', '?', '…', '。', '！', '？', '।'];
+const OUTPUTS: [&str; 4] = ["stdout_head", "stdout_tail", "stderr_head", "stderr_tail"];
 /// The fields of a stored message that are not prose.
 const NAMES: [&str; 4] = ["role", "id", "call_id", "tool"];
 /// Each table, its column, and which of its rows nobody waits for any more.
@@ -28,50 +35,78 @@ const NOTES: [(&str, &str, &str); 4] = [
 /// that reads whole tables.
 pub(crate) struct Traces {
     content: String,
+    is_distinctive: bool,
     /// The words, as they are and as they stand within quotes.
     anywhere: Regex,
     /// As a list of memories has them.
     listed: Regex,
     calls: Vec<(String, Option<String>, String, String)>,
-    messages: Vec<i64>,
+    messages: Vec<(i64, String)>,
     notes: Vec<(usize, i64, String)>,
     jobs: Vec<(String, String)>,
+    /// Each column and job, with what is to stand there.
+    outputs: Vec<(&'static str, String, Vec<u8>)>,
+    /// The audit entries that have their words inside, which outlast their jobs.
+    entries: Vec<(String, String)>,
 }
 
 impl Store {
-    pub(crate) async fn find_traces(&self, content: &str) -> Result<Traces, StoreError> {
-        let sentence = Some(content.trim_end_matches('.')).filter(|it| !it.is_empty());
+    pub(crate) async fn find_traces(&self, memory: &Memory) -> Result<Traces, StoreError> {
+        let content = memory.content.as_str();
+        let sentence = Some(content.trim_end_matches(SENTENCE_ENDS)).filter(|it| !it.is_empty());
         let sentence = sentence.unwrap_or(content);
-        // A piece that no quoting changes.
-        let pieces = sentence.split(|it| matches!(it, '"' | '\\' | '%') || text::is_hidden(it));
-        let needle = pieces.max_by_key(|piece| piece.len()).unwrap_or_default();
-        let like = format!("%{}%", needle.chars().take(NEEDLE_CHARACTERS).collect::<String>());
-        let having = |columns: &str, table: &str, column: &str, only: &str| {
-            AssertSqlSafe(format!(
-                "SELECT {columns} FROM {table} WHERE {only} AND lower({column}) LIKE lower($1)"
-            ))
-        };
-        let calls = having("id, conversation_id, tool, arguments", "calls", "arguments", "TRUE");
-        let messages = having("seq", "messages", "body", "TRUE");
+        // A piece that no quoting changes. SQL would know the cases of too few letters.
+        let pieces = sentence.split(|it| matches!(it, '"' | '\\') || text::is_hidden(it));
+        let piece = pieces.max_by_key(|piece| piece.len()).unwrap_or_default();
+        let piece = pattern(&format!("(?i){}", regex::escape(piece)))?;
+        let has_piece = |(_, text): &(String, String)| piece.is_match(text);
+        let is_secret = memory.marks.private || content.contains(char::is_numeric);
+        let enough = if is_secret { DISTINCTIVE_IN_A_SECRET } else { DISTINCTIVE_CHARACTERS };
+
+        let calls = "SELECT id, conversation_id, tool, arguments FROM calls";
+        let messages = "SELECT seq, body FROM messages";
         let mut traces = Traces {
             content: content.to_owned(),
+            is_distinctive: content.chars().count() >= enough,
             anywhere: anywhere(sentence)?,
             listed: pattern(&format!("(?m)^- {}", regex::escape(&text::quote(content))))?,
-            calls: query_as(calls).bind(&like).fetch_all(&self.reader).await?,
-            messages: query_scalar(messages).bind(&like).fetch_all(&self.reader).await?,
+            calls: self.sift(calls, |it: &(_, _, _, String)| piece.is_match(&it.3)).await?,
+            messages: self.sift(messages, |it: &(_, String)| piece.is_match(&it.1)).await?,
             notes: Vec::new(),
             jobs: Vec::new(),
+            outputs: Vec::new(),
+            entries: Vec::new(),
         };
-        if traces.is_distinctive() {
-            for (place, (table, column, only)) in NOTES.into_iter().enumerate() {
-                let found = query_as(having(&format!("seq, {column}"), table, column, only));
-                let found: Vec<(i64, String)> = found.bind(&like).fetch_all(&self.reader).await?;
-                traces.notes.extend(found.into_iter().map(|(seq, text)| (place, seq, text)));
-            }
-            let jobs = having("id, args", "jobs", "args", "finished_at IS NOT NULL");
-            traces.jobs = query_as(jobs).bind(&like).fetch_all(&self.reader).await?;
+        if !traces.is_distinctive {
+            return Ok(traces);
+        }
+        for (place, (table, column, only)) in NOTES.into_iter().enumerate() {
+            let sql =
+                format!("SELECT seq, {column} FROM {table} WHERE {only} AND {column} IS NOT NULL");
+            let found = self.sift(&sql, |it: &(_, String)| piece.is_match(&it.1)).await?;
+            traces.notes.extend(found.into_iter().map(|(seq, text)| (place, seq, text)));
+        }
+        let jobs = "SELECT id, args FROM jobs WHERE finished_at IS NOT NULL";
+        traces.jobs = self.sift(jobs, has_piece).await?;
+        let entries = "SELECT subject, entry FROM audit_texts JOIN audit USING (seq) \
+                       WHERE audit_texts.packed IS NULL";
+        traces.entries = self.sift(entries, has_piece).await?;
+        let words = ByteRegex::new(traces.anywhere.as_str()).map_err(too_long)?;
+        for column in OUTPUTS {
+            let sql = format!("SELECT id, {column} FROM jobs WHERE length({column}) > 0");
+            let found = self.sift(&sql, |it: &(_, Vec<u8>)| words.is_match(&it.1)).await?;
+            let blot = |(id, output): (_, Vec<u8>)| (column, id, blot_out(&output, &words));
+            traces.outputs.extend(found.into_iter().map(blot));
         }
         Ok(traces)
+    }
+
+    async fn sift<T>(&self, sql: &str, keep: impl Fn(&T) -> bool) -> sqlx::Result<Vec<T>>
+    where
+        T: for<'row> FromRow<'row, AnyRow> + Send + Unpin,
+    {
+        let rows = query_as(AssertSqlSafe(sql.to_owned())).fetch(&self.reader);
+        rows.try_filter(|row| ready(keep(row))).try_collect().await
     }
 }
 
@@ -84,12 +119,12 @@ impl Traces {
             let made_it = tool == "remember"
                 && said["content"].as_str().is_some_and(|it| it.trim() == self.content);
             sources.extend(conversation.as_ref().filter(|_| made_it));
-            if made_it || (self.is_distinctive() && self.is_in(said)) {
+            if made_it || (self.is_distinctive && self.is_in(said)) {
                 let mark = query("UPDATE calls SET erasing = 1 WHERE id = $1").bind(id);
                 mark.execute(&mut **transaction).await?;
             }
         }
-        for &seq in &self.messages {
+        for &(seq, _) in &self.messages {
             self.erase_in_message(transaction, seq, &sources).await?;
         }
         for (place, seq, note) in &self.notes {
@@ -97,6 +132,16 @@ impl Traces {
             let update = AssertSqlSafe(format!("UPDATE {table} SET {column} = $2 WHERE seq = $1"));
             let kept = self.anywhere.replace_all(note, FORGOTTEN).into_owned();
             query(update).bind(seq).bind(kept).execute(&mut **transaction).await?;
+        }
+        for (column, id, output) in &self.outputs {
+            let sql =
+                format!("UPDATE jobs SET {column} = $2 WHERE id = $1 AND {column} IS NOT NULL");
+            query(AssertSqlSafe(sql)).bind(id).bind(output).execute(&mut **transaction).await?;
+        }
+        for (subject, entry) in &self.entries {
+            if self.is_in(serde_json::from_str(entry).unwrap_or_default()) {
+                transaction.erase_audit_texts(subject).await?;
+            }
         }
         for (id, args) in &self.jobs {
             if self.is_in(serde_json::from_str(args).unwrap_or_default()) {
@@ -119,7 +164,7 @@ impl Traces {
             return Ok(());
         };
         let mut body: Value = serde_json::from_str(&body).unwrap_or_default();
-        let is_changed = match self.is_distinctive() || sources.contains(&conversation) {
+        let is_changed = match self.is_distinctive || sources.contains(&conversation) {
             true => replace(&mut body, &self.anywhere, FORGOTTEN),
             false => replace(&mut body, &self.listed, &format!("- \"{FORGOTTEN}\"")),
         };
@@ -141,10 +186,6 @@ impl Traces {
             .execute(&mut **transaction)
             .await
             .map(drop)
-    }
-
-    fn is_distinctive(&self) -> bool {
-        self.content.chars().count() >= DISTINCTIVE_CHARACTERS
     }
 
     fn is_in(&self, mut value: Value) -> bool {
@@ -172,7 +213,16 @@ fn anywhere(sentence: &str) -> sqlx::Result<Regex> {
 }
 
 fn pattern(source: &str) -> sqlx::Result<Regex> {
-    Regex::new(source).map_err(|error| sqlx::Error::Encode(error.into()))
+    Regex::new(source).map_err(too_long)
+}
+
+fn too_long(error: regex::Error) -> sqlx::Error {
+    sqlx::Error::Encode(error.into())
+}
+
+/// The length stays, since a job's record counts its bytes.
+fn blot_out(output: &[u8], words: &ByteRegex) -> Vec<u8> {
+    words.replace_all(output, |found: &Captures<'_>| "*".repeat(found[0].len())).into_owned()
 }
 
 /// Replaces in each string, and says whether any had a match.

@@ -71,6 +71,13 @@ impl Goal {
         self.history.iter().map(|change| change.marks).collect()
     }
 
+    /// A private reason then does not make all of the goal private to its reader.
+    pub fn hide_private_reasons(&mut self) {
+        for change in self.history.iter_mut().skip(1).filter(|change| change.marks.private) {
+            (change.reason, change.marks.private) = (None, false);
+        }
+    }
+
     pub fn new(
         title: String,
         description: Option<String>,

@@ -182,7 +182,7 @@ impl Store {
     /// Deletes a memory with its words and its vector, and the copies of its text.
     /// [`Self::finish_erasing`] must follow.
     pub async fn forget_memory(&self, memory: &Memory) -> Result<(), StoreError> {
-        let traces = self.find_traces(&memory.content).await?;
+        let traces = self.find_traces(memory).await?;
         let mut transaction = self.exclusive().await?;
         let delete = query("DELETE FROM memories WHERE seq = $1").bind(memory.seq);
         if delete.execute(&mut *transaction).await?.rows_affected() == 0 {

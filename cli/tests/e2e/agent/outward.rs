@@ -316,8 +316,47 @@ fn a_private_memory_reaches_neither_a_voice_nor_the_web_and_neither_does_what_is
 
     let recall = by_hand("recall", json!({"query": "safe"}));
     assert_eq!(world.gateway.ok(&recall).matches(SECRET).count(), 2);
-    let aloud = world.gateway.ok(&format!("{recall} --context voice"));
-    assert!(aloud.contains("in the hall") && !aloud.contains(SECRET));
+    for context in ["voice", "mcp"] {
+        let shown = world.gateway.ok(&format!("{recall} --context {context}"));
+        assert!(shown.contains("in the hall") && !shown.contains(SECRET));
+    }
+}
+
+#[test]
+fn what_the_model_calls_private_marks_its_conversation() {
+    let world = World::new();
+    world.model.call("remember", json!({"content": SECRET, "private": true}));
+    assert!(world.is_held("chat --message Hello"));
+}
+
+#[test]
+fn beats_are_private_while_they_have_a_private_goal_and_no_longer() {
+    let world = World::new();
+    let open = world.gateway.json("goals create Tidy")["id"].clone();
+    world.model.call("remember", json!({"content": "4711", "private": true}));
+    world.model.call("manage_goals", json!({"action": "create", "title": "See the doctor"}));
+    world.model.say("Noted.");
+    world.gateway.ok("chat --message Hello");
+    let goals = world.gateway.json("goals list");
+    let private = goals.as_array().unwrap().iter().find(|goal| goal["id"] != open).unwrap();
+
+    let update = json!({"action": "update", "id": open, "priority": "active", "reason": "Gout."});
+    world
+        .model
+        .call("manage_goals", update)
+        .call("queue_user_message", json!({"message": "Gout."}));
+    world.model.say("Gout.");
+    world.gateway.ok(BEAT);
+    let recalled = || {
+        world.model.say("Nothing.");
+        world.gateway.ok(BEAT);
+        world.model.last().to_string().matches("Gout.").count()
+    };
+    assert_eq!(recalled(), 3);
+    world.gateway.ok(&format!("goals complete {}", private["id"]));
+    assert_eq!(recalled(), 0);
+    world.gateway.ok(&format!("memory forget {}", world.gateway.json("memory list")[0]["id"]));
+    assert!(!world.is_held(BEAT));
 }
 
 #[test]

@@ -107,6 +107,17 @@ fn messages_approvals_and_pairing_requests_are_announced_once_each() {
 }
 
 #[test]
+fn a_private_message_is_announced_without_its_words() {
+    let (gateway, model) = agent();
+    let desk = Desk::join(&gateway);
+    gateway.ok("config set notify.nodes desk");
+    model.call("remember", json!({"content": "It is gout", "private": true}));
+    model.call("queue_user_message", json!({"message": "It is gout"})).say("Told.");
+    gateway.ok(BEAT);
+    assert_eq!(desk.await_shown(1), ["Hexis: Something private waits. See: hexis inbox"]);
+}
+
+#[test]
 fn quiet_hours_in_the_users_zone_hold_notifications_back_and_many_become_one() {
     let gateway = Gateway::start();
     let desk = Desk::join(&gateway);

@@ -52,10 +52,16 @@ impl Tool for ManageGoals {
     async fn run(self, scene: &Scene<'_>) -> Result<Output, Failure> {
         let Self { action, id, title, description, priority, source, reason } = self;
         let (brain, caller) = (scene.brain, scene.caller);
-        let goal = match action {
+        let conceal = |goal: &mut Goal| {
+            if !scene.may_show(Marks { private: true, ..Marks::NONE }) {
+                goal.hide_private_reasons();
+            }
+        };
+        let mut goal = match action {
             Action::List => {
                 let wanted = priority.map_or(Priority::OPEN.to_vec(), |only| vec![only]);
                 let mut goals = brain.store().goals(&wanted, 0, MAX_OPEN).await?;
+                goals.iter_mut().for_each(conceal);
                 goals.retain(|goal| scene.may_show(goal.marks()));
                 scene.take_in(intake(&goals)).await?;
                 let lines: Vec<_> = goals.iter().map(describe).collect();
@@ -100,12 +106,15 @@ impl Tool for ManageGoals {
                     id.ok_or("it needs the goal's id")?,
                     priority.ok_or("update needs a priority")?,
                 );
-                if !scene.may_show(brain.store().find_goal(&id).await?.marks()) {
+                let mut goal = brain.store().find_goal(&id).await?;
+                conceal(&mut goal);
+                if !scene.may_show(goal.marks()) {
                     return Err("that goal is private".into());
                 }
                 brain.change_goal(&id, priority, reason, &caller.name, caller.marks).await?
             }
         };
+        conceal(&mut goal);
         scene.take_in(intake(std::slice::from_ref(&goal))).await?;
         let mut text = describe(&goal);
         if caller.beat.is_none() && !scene.config.settings.heartbeat.enabled {

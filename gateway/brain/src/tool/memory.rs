@@ -58,12 +58,15 @@ impl Tool for Remember {
             Some(conversation) => format!("{} {conversation}", caller.context),
             None => format!("{}, by {}", caller.context, caller.name),
         };
+        // The conversation has the words too.
+        let own = Marks { private: self.private == Some(true), foreign: false };
+        scene.mark(own).await?;
         let new = NewMemory {
             content: self.content,
             kind: self.kind.unwrap_or(Kind::Semantic),
             importance: self.importance.unwrap_or(DEFAULT_IMPORTANCE),
             source,
-            marks: caller.marks | Marks { private: self.private == Some(true), foreign: false },
+            marks: caller.marks | own,
         };
         Ok(format!("Remembered, as {}.", scene.brain.memories.remember(new).await?.id).into())
     }

@@ -178,6 +178,8 @@ impl Turn {
             }
             for (number, call) in calls.into_iter().enumerate() {
                 self.answer(call, number).await?;
+                // The model may have called private what it knew when it wrote the next call.
+                self.caller.marks.private |= lock(&self.caller.intake).marks.private;
             }
             if self.has_left() {
                 return Ok(());

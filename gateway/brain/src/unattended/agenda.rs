@@ -1,8 +1,9 @@
 //! The message that a beat begins with. Whatever others wrote is quoted.
 
+use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_protocol::{JobState, text};
-use hexis_store::{Beat, Intake, JobFilter, Priority, StoreError};
+use hexis_store::{Beat, Goal, Intake, JobFilter, Priority, StoreError};
 use jiff::Timestamp;
 
 use crate::Brain;
@@ -13,6 +14,7 @@ use crate::tool::{describe_goal, intake_of_goals};
 const MOST: u32 = 30;
 const RECALLED_BEATS: u32 = 3;
 const GLIMPSE: usize = 300;
+const WITHHELD: &str = "(private)";
 
 pub(crate) struct Agenda {
     pub text: String,
@@ -49,11 +51,18 @@ impl Brain {
         );
         let mut page = Page { text, room: context_tokens / 6 };
 
-        let goals = store.goals(&Priority::OPEN, 0, MOST).await?;
+        let mut goals = store.goals(&Priority::OPEN, 0, MOST).await?;
+        let mut news = store.news(MOST).await?;
+        // What earlier beats left behind is private only for a beat that has private work. Otherwise
+        // each would pass the mark to the next, for ever.
+        let is_private = news.iter().any(|it| it.marks.private)
+            || goals.iter().filter_map(|it| it.history.first()).any(|it| it.marks.private);
+        if !is_private {
+            goals.iter_mut().for_each(Goal::hide_private_reasons);
+        }
         if page.add("Goals", goals.iter().map(describe_goal)) == 0 {
             page.text += "\n\nThere are no goals.";
         }
-        let mut news = store.news(MOST).await?;
         let told = page.add(
             "New, and shown only this once",
             news.iter().map(|it| format!("- {}: {}", when(it.created_at), it.text)),
@@ -63,41 +72,40 @@ impl Brain {
         intake.marks |= news.iter().map(|it| it.marks).collect();
 
         page.room /= 2;
-        let earlier = store.beats(None, Some(beat.id), RECALLED_BEATS).await?;
-        for noted in earlier.iter().filter(|it| it.summary.is_some()) {
-            intake.marks |= store.intake(noted.id).await?.marks;
+        let mut read = |marks: Marks, said: &str| match marks.may_show(is_private) {
+            true => {
+                intake.marks |= marks;
+                glimpse(said)
+            }
+            false => WITHHELD.to_owned(),
+        };
+        let (earlier, mut notes) =
+            (store.beats(None, Some(beat.id), RECALLED_BEATS).await?, Vec::new());
+        for it in &earlier {
+            if let (Some(note), Some(ending)) = (&it.summary, it.ending) {
+                let note = read(store.intake(it.id).await?.marks, note);
+                let calls = text::join(it.calls.iter().map(|call| &call.tool));
+                let began = when(it.started_at);
+                notes.push(format!("- {began}, {ending}, with the calls [{calls}]: {note}"));
+            }
         }
-        page.add(
-            "Your last beats",
-            earlier.iter().filter_map(|it| {
-                let (calls, note) = (
-                    text::join(it.calls.iter().map(|call| &call.tool)),
-                    glimpse(it.summary.as_ref()?),
-                );
-                Some(format!(
-                    "- {}, {}, with the calls [{calls}]: {note}",
-                    when(it.started_at),
-                    it.ending?
-                ))
-            }),
-        );
+        page.add("Your last beats", notes.into_iter());
         let items = store.inbox(true, None, MOST / 3).await?;
-        intake.marks |= items.iter().map(|it| it.marks).collect();
         page.add(
             "The latest items in the user's inbox",
             items.iter().map(|it| {
                 let state = if it.closed_at.is_some() { "closed" } else { "open" };
-                format!("- {}, {state} {}: {}", when(it.created_at), it.kind, glimpse(&it.text))
+                let said = read(it.marks, &it.text);
+                format!("- {}, {state} {}: {said}", when(it.created_at), it.kind)
             }),
         );
         let mut waiting = store.waiting_calls(now).await?;
         waiting.retain(|call| call.context == Context::Heartbeat);
-        intake.marks |= waiting.iter().map(|it| it.marks).collect();
         page.add(
             "Your calls that still wait for approval",
             waiting
                 .iter()
-                .map(|it| format!("- {} {}", it.tool, glimpse(&it.arguments.to_string()))),
+                .map(|it| format!("- {} {}", it.tool, read(it.marks, &it.arguments.to_string()))),
         );
 
         let since = earlier

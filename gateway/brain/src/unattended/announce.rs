@@ -14,6 +14,7 @@ const LATEST_ITEMS: u32 = 100;
 /// More at once become one notification.
 const MAX_SEPARATE: usize = 3;
 const CHARACTERS: usize = 400;
+const PRIVATE: &str = "Something private waits. See: hexis inbox";
 /// Any stranger can ask to pair, and must not be able to fill a desktop with that.
 const BETWEEN_PAIRINGS: Duration = Duration::from_secs(60);
 
@@ -103,7 +104,8 @@ impl Brain {
         )))
     }
 
-    /// An approval's arguments are left out, since a locked screen may show a notification.
+    /// An approval's arguments and what is private are left out, since a locked screen may show a
+    /// notification.
     async fn subjects(&self) -> Result<Vec<Subject>, BrainError> {
         let (store, now) = (self.store(), self.now());
         let subject = |id, title: &str, text| Subject {
@@ -117,7 +119,7 @@ impl Brain {
             all.push(subject(
                 item.id,
                 if item.kind == ItemKind::Question { "Hexis asks" } else { "Hexis" },
-                item.text,
+                if item.marks.private { PRIVATE.to_owned() } else { item.text },
             ));
         }
         for call in store.waiting_calls(now).await? {
