@@ -13,11 +13,11 @@ PROGRAMS := hexis hexis-screen hexis-voice
 .PHONY: docs build up install packages test lint bench fuzz
 
 build:
-	scripts/install-packages build
+	dev/scripts/install-packages build
 	cargo build --locked --release $(addprefix --bin ,$(PROGRAMS))
 
 up: install
-	@scripts/first-node "$(BIN)/hexis"
+	@dev/scripts/first-node "$(BIN)/hexis"
 
 install: build
 	install -d "$(BIN)"
@@ -34,19 +34,19 @@ docs:
 	cargo run --locked --quiet --bin hexis -- man --markdown > docs/commands.md
 
 test:
-	scripts/install-packages test
+	dev/scripts/install-packages test
 	cargo test --locked --workspace --no-fail-fast
 
 lint:
-	scripts/install-packages test
+	dev/scripts/install-packages test
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck .ci/run scripts/* packaging/build packaging/stage packaging/try
+	shellcheck .ci/run dev/scripts/* packaging/build packaging/stage packaging/try
 	python3 -m venv "$(LINTERS)"
 	"$(LINTERS)/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 	"$(LINTERS)/bin/ruff" check --no-cache
 	"$(LINTERS)/bin/ruff" format --check --no-cache --exclude '*.md'
-	"$(LINTERS)/bin/mypy" --strict --ignore-missing-imports --cache-dir "$(LINTERS)/cache" bench/python gateway/plugins/host
+	"$(LINTERS)/bin/mypy" --strict --ignore-missing-imports --cache-dir "$(LINTERS)/cache" dev/bench/python gateway/plugins/host
 	npm install --silent --no-audit --ignore-scripts --prefix "$(LINTERS)" @biomejs/biome@2.6.11 openapi-typescript@7.13.0 typescript@5.9.3
 	"$(NODE_BIN)/openapi-typescript" docs/openapi.json --output dashboard/api.d.ts
 	"$(NODE_BIN)/tsc" --project dashboard
@@ -56,7 +56,7 @@ lint:
 # would clear them all. The measured programs do not get this variable.
 bench: export MALLOC_MMAP_THRESHOLD_ = 131072
 bench:
-	scripts/install-packages bench
+	dev/scripts/install-packages bench
 	cargo build --locked --release $(addprefix --bin ,$(PROGRAMS) hexis-bench)
 	CARGO_BIN_EXE_hexis="$(CARGO_TARGET_DIR)/release/hexis" "$(CARGO_TARGET_DIR)/release/hexis-bench" $(ONLY)
 
@@ -65,5 +65,5 @@ SECONDS_EACH ?= 60
 fuzz:
 	cargo fuzz --version || cargo install --locked cargo-fuzz
 	for target in frame join_url argv; do \
-	    cargo fuzz run --sanitizer none $$target -- -dict=fuzz/words.dict -max_total_time=$(SECONDS_EACH) || exit; \
+	    cargo fuzz run --fuzz-dir dev/fuzz --sanitizer none $$target -- -dict=dev/fuzz/words.dict -max_total_time=$(SECONDS_EACH) || exit; \
 	done

@@ -11,7 +11,8 @@ use hexis_api::Instance;
 use hexis_api::model::stream::StreamEvent;
 use hexis_api::model::{Job, NewJob};
 use hexis_protocol::output::{Offsets, PerStream};
-use hexis_protocol::{Call, Capability, JobId, JobState, text};
+use hexis_protocol::{Call, Capability, JobId, JobState};
+use hexis_text as text;
 use rustix::io::Errno;
 
 use crate::client::{Body, Client, ClientError};

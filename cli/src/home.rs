@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use hexis_api::Instance;
 use hexis_daemon::NodeHome;
 use hexis_files as files;
-use hexis_protocol::{InstanceName, spelling};
+use hexis_protocol::InstanceName;
+use hexis_text::spelling;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;

@@ -1,6 +1,6 @@
 //! `--json`.
 
-use hexis_protocol::text;
+use hexis_text as text;
 use serde::Serialize;
 
 use crate::Result;

@@ -26,7 +26,8 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use hexis_protocol::{InstanceName, text};
+use hexis_protocol::InstanceName;
+use hexis_text as text;
 
 use crate::commands::Command;
 use crate::home::Home;

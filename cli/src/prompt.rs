@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use crossterm::terminal;
-use hexis_protocol::text;
+use hexis_text as text;
 use unicode_width::UnicodeWidthChar;
 
 use crate::terminal::Person;

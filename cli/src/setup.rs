@@ -8,8 +8,9 @@ use hexis_api::model::{
 };
 use hexis_brain::config::{Change, ConfigError, ConfigFiles};
 use hexis_brain::provider;
-use hexis_protocol::{ServerName, text};
+use hexis_protocol::ServerName;
 use hexis_skills::Skill;
+use hexis_text as text;
 use serde_json::Value;
 
 use crate::Result;

@@ -64,7 +64,7 @@ fn pipe_has_input() -> bool {
     while let Some(writer) = pipe.as_ref().and_then(|pipe| find_writer(pipe, parent, is_inherited))
     {
         if began.elapsed() > SAY_AFTER && !std::mem::replace(&mut has_said, true) {
-            let writer = hexis_protocol::text::escape(&writer);
+            let writer = hexis_text::escape(&writer);
             tell!("hexis: Waiting for input from {writer}. To ignore it, add -n.");
         }
         let pause = if has_said { Timespec { tv_sec: 1, tv_nsec: 0 } } else { GLANCE };

@@ -1,6 +1,6 @@
 //! Aligned columns. Every cell is escaped here, so no listing can forget to.
 
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::Timestamp;
 use unicode_width::UnicodeWidthStr;
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use hexis_protocol::message::AliasOffer;
-use hexis_protocol::{Alias, Call, Capabilities, Capability, ServerName, spelling, text};
+use hexis_protocol::{Alias, Call, Capabilities, Capability, ServerName};
+use hexis_text as text;
+use hexis_text::spelling;
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::DeTable;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+use hexis_protocol::Alias;
 use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT};
 use hexis_protocol::message::AliasOffer;
-use hexis_protocol::{Alias, text};
+use hexis_text as text;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use hexis_protocol::{Call, ServerName, text};
+use hexis_protocol::{Call, ServerName};
+use hexis_text as text;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 

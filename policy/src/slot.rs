@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
 use hexis_protocol::message::SlotOffer;
-use hexis_protocol::text;
+use hexis_text as text;
 use regex::Regex;
 
 use crate::RuleError;

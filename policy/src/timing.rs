@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan, ZonedDateTime};

@@ -7,7 +7,8 @@ use futures_util::stream::{self, FuturesUnordered, StreamExt};
 use tokio::time::timeout;
 
 use crate::quic::{self, DialError, Dialled};
-use crate::{Address, Fingerprint, Keypair, text};
+use crate::{Address, Fingerprint, Keypair};
+use hexis_text as text;
 
 /// Blocked UDP gives no refusal, only silence.
 const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(5);

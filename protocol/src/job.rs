@@ -11,7 +11,8 @@ use uuid::Uuid;
 
 use crate::limits::{DEFAULT_AUDIO_TIMEOUT, DEFAULT_TIMEOUT, MAX_ARG_BYTES, MAX_ARGS};
 use crate::names::travels_as_text;
-use crate::{Capability, Invalid, text};
+use crate::{Capability, Invalid};
+use hexis_text as text;
 
 /// A UUID: 16 bytes on the wire, and text in JSON.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

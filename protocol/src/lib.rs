@@ -15,8 +15,6 @@ pub mod output;
 pub mod quic;
 pub mod receipt;
 mod schema;
-pub mod spelling;
-pub mod text;
 mod tls;
 pub mod voice;
 

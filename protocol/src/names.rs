@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text;
+use hexis_text as text;
 
 /// Text that is not what it was offered as.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

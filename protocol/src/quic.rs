@@ -14,7 +14,8 @@ use quinn_proto::HashedConnectionIdGenerator;
 use rustls::pki_types::CertificateDer;
 
 use crate::limits::{IDLE_TIMEOUT, KEEP_ALIVE, MAX_HELD_JOBS, MAX_UNPAIRED_FRAME, STREAM_WINDOW};
-use crate::{Fingerprint, Keypair, PublicKey, text, tls};
+use crate::{Fingerprint, Keypair, PublicKey, tls};
+use hexis_text as text;
 
 /// Below the standard's 333 ms, so that a lost first packet is sent again sooner.
 const INITIAL_RTT: Duration = Duration::from_millis(100);

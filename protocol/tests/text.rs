@@ -1,6 +1,7 @@
 //! Text from elsewhere is shown whole, and hides nothing.
 
-use hexis_protocol::{JobState, Outcome, text};
+use hexis_protocol::{JobState, Outcome};
+use hexis_text as text;
 use proptest::collection::vec;
 use proptest::prelude::*;
 

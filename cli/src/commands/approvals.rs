@@ -2,7 +2,8 @@
 
 use hexis_api::model::{CallApproval, CallDenial, Grant, NewGrant, ToolCall};
 use hexis_policy::gate::Context;
-use hexis_protocol::{Alias, Capability, Note, text};
+use hexis_protocol::{Alias, Capability, Note};
+use hexis_text as text;
 
 use crate::client::{Client, encode};
 use crate::home::Home;

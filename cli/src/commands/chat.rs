@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use hexis_api::model::{Conversation, Message, NewTurn, Transcript};
 use hexis_brain::{Ending, MAX_MESSAGE};
-use hexis_protocol::text;
+use hexis_text as text;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 

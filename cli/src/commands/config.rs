@@ -2,7 +2,7 @@
 
 use hexis_brain::config::{Config, ConfigError, nodes_named};
 use hexis_brain::tool::ToolInfo;
-use hexis_protocol::text;
+use hexis_text as text;
 use serde_json::Value;
 
 use crate::client::{Client, encode};

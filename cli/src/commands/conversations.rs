@@ -1,7 +1,7 @@
 //! `hexis conversations`.
 
 use hexis_api::model::{Conversation, Message, Transcript, Usage};
-use hexis_protocol::text;
+use hexis_text as text;
 
 use crate::Result;
 use crate::client::{Client, encode};

@@ -1,7 +1,7 @@
 //! `hexis goals`.
 
 use hexis_api::model::{Goal, GoalSource, GoalUpdate, HeartbeatStatus, NewGoal, Priority};
-use hexis_protocol::text;
+use hexis_text as text;
 
 use crate::Result;
 use crate::client::{Client, encode};

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use hexis_api::model::{Beat, BeatEnding, Decision, HeartbeatStatus, NewBeat, Status};
-use hexis_protocol::text;
+use hexis_text as text;
 
 use crate::Result;
 use crate::client::Client;

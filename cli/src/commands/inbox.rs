@@ -2,7 +2,7 @@
 
 use hexis_api::model::{InboxItem, ItemAnswer, ItemKind, Pairing, QuestionAnswer, ToolCall};
 use hexis_brain::Question;
-use hexis_protocol::text;
+use hexis_text as text;
 use serde::Serialize;
 
 use crate::Result;

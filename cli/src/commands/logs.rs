@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hexis_files::{LogLines, read_log};
-use hexis_protocol::text;
+use hexis_text as text;
 
 use crate::Result;
 use crate::client::Client;

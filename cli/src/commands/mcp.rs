@@ -9,7 +9,7 @@ use hexis_mcp::{
 };
 use hexis_policy::gate::Context;
 use hexis_protocol::limits::MAX_TIMEOUT;
-use hexis_protocol::text;
+use hexis_text as text;
 
 use super::tools::{catalogue, set_context};
 use crate::Result;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hexis_api::model::{NewMemory, RecallQuery, Recalled};
 use hexis_memory::{Kind, MAX_FOUND, Memory, Model, Origin};
-use hexis_protocol::text;
+use hexis_text as text;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Result;

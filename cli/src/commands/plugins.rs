@@ -1,7 +1,7 @@
 //! `hexis plugins`.
 
 use hexis_api::model::{Page, Plugin};
-use hexis_protocol::text;
+use hexis_text as text;
 
 use crate::Result;
 use crate::client::Client;

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use hexis_api::{Database, backup};
 use hexis_files as files;
-use hexis_protocol::text;
+use hexis_text as text;
 
 use super::up::{self, Up};
 use super::{dashboard, instance, node};

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use hexis_api::Database;
 use hexis_api::backup::{self, Archive, Decryption, Needs, Trusted};
 use hexis_files::FileError;
-use hexis_protocol::text;
+use hexis_text as text;
 
 use super::backup::{ask_passphrase, is_stream, passphrase_for_scripts, spool};
 use super::up;

@@ -2,7 +2,7 @@
 
 use hexis_api::model::{Action, NewSchedule, Node, Schedule, ScheduleStatus};
 use hexis_policy::timing::Kind;
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::Timestamp;
 use serde_json::Value;
 

@@ -8,7 +8,8 @@ use std::process::{self, ExitCode};
 
 use hexis_api::Settings;
 use hexis_daemon::{LinkState, NodeError};
-use hexis_protocol::{JoinUrl, text};
+use hexis_protocol::JoinUrl;
+use hexis_text as text;
 use serde::Serialize;
 
 use super::gateway;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use hexis_api::model::SkillDetail;
-use hexis_protocol::text;
 use hexis_skills::Skill;
+use hexis_text as text;
 
 use crate::Result;
 use crate::home::Home;

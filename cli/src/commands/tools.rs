@@ -8,7 +8,8 @@ use hexis_api::model::{NewCall, Server, ToolCall};
 use hexis_brain::Ending;
 use hexis_brain::tool::{self, ToolInfo};
 use hexis_policy::gate::{Context, Contexts};
-use hexis_protocol::{ServerName, text};
+use hexis_protocol::ServerName;
+use hexis_text as text;
 use serde::Serialize;
 use serde_json::Value;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Parser;
 use hexis_api::model::{Beat, NewBeat};
-use hexis_protocol::text;
+use hexis_text as text;
 
 use super::heartbeat::print_beat;
 use crate::Result;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use hexis_files as files;
-use hexis_protocol::spelling;
+use hexis_text::spelling;
 
 use crate::Result;
 use crate::database::VARIABLE as DATABASE;

@@ -13,7 +13,8 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use hexis_files as files;
-use hexis_protocol::{Secret, text};
+use hexis_protocol::Secret;
+use hexis_text as text;
 use serde::{Deserialize, Serialize};
 
 pub use self::env_file::read as read_env_file;

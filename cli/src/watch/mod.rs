@@ -107,7 +107,7 @@ impl Watcher {
 impl Outcome {
     /// Says why it did not complete, and gives the status to exit with.
     pub fn report(&self) -> std::process::ExitCode {
-        let message = hexis_protocol::text::escape_lines(&self.message);
+        let message = hexis_text::escape_lines(&self.message);
         let (label, code) = match self.ending {
             Ending::Completed => return 0.into(),
             Ending::Cancelled => ("hexis", Interrupted::STATUS),

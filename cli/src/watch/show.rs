@@ -6,7 +6,8 @@ use std::io::{self, IsTerminal, Write};
 use hexis_api::model::{Decision, ToolCall, Usage};
 use hexis_brain::Event;
 use hexis_policy::flow::Marks;
-use hexis_protocol::{Capability, text};
+use hexis_protocol::Capability;
+use hexis_text as text;
 use serde_json::Value;
 
 /// How much of a call's arguments and result the running commentary shows.

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use hexis_mcp::{Definition, Server};
 use hexis_plugins::{Plugins, Reserved};
-use hexis_protocol::{ServerName, text};
+use hexis_protocol::ServerName;
+use hexis_text as text;
 
 use crate::config::{Config, ConfigError, ServerSpec, tool_prefix};
 use crate::tool::{self, Entry, Source, ToolInfo};

@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex};
 use hexis_policy::flow::{Flow, Marks};
 use hexis_policy::gate::{Admitted, Context, Pass};
 use hexis_policy::links;
-use hexis_protocol::{JobId, NodeName, text};
+use hexis_protocol::{JobId, NodeName};
 use hexis_store::{Decision, Intake, ToolCall};
+use hexis_text as text;
 use serde_json::Value;
 use uuid::Uuid;
 

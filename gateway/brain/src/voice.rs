@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use hexis_mesh::Heard;
 use hexis_policy::wake::Wakes;
+use hexis_protocol::NodeId;
 use hexis_protocol::message::Answer;
 use hexis_protocol::voice::Notice;
-use hexis_protocol::{NodeId, text};
 use hexis_store::{Intake, StoreError};
+use hexis_text as text;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Mutex;
 use uuid::Uuid;

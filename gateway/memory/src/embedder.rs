@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hexis_protocol::text;
+use hexis_text as text;
 use rten::{ModelOptions, RunOptions, ThreadPool, Value};
 use rten_text::models::{Model as _, WordPiece, WordPieceOptions};
 use rten_text::normalizers::{self, BertOptions, Normalizer};

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use hexis_hub::HubError;
+use hexis_downloads::DownloadError;
 use hexis_store::StoreError;
 
 use crate::MAX_CONTENT;
@@ -39,4 +39,4 @@ impl ModelError {
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}. Try again, or get the model elsewhere and run: hexis memory pull --from FOLDER")]
-pub struct PullError(#[from] HubError);
+pub struct PullError(#[from] DownloadError);

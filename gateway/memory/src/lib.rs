@@ -16,7 +16,7 @@ mod words;
 
 pub use embedder::Embedder;
 pub use error::{MemoryError, ModelError, PullError};
-pub use hexis_hub::Origin;
+pub use hexis_downloads::Origin;
 pub use hexis_store::{Memory, MemoryId, MemoryKind as Kind};
 pub use memories::{Found, MAX_FOUND, Memories, Recall};
 pub use model::Model;

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use hexis_hub::{Origin, Part};
+use hexis_downloads::{Origin, Part};
 
 use crate::{ModelError, PullError};
 

@@ -7,8 +7,8 @@ use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::{MAX_CAPABILITIES, MAX_UNPAIRED_FRAME};
 use hexis_protocol::message::{Hello, NodeEvent};
 use hexis_protocol::quic::{self, Close};
-use hexis_protocol::text;
 use hexis_store::{Applicant, Contact};
+use hexis_text as text;
 use quinn::{Connecting, Connection, RecvStream, SendStream};
 use tokio::time::timeout;
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_protocol::quic::Close;
-use hexis_protocol::{NodeId, NodeName, Note, text};
+use hexis_protocol::{NodeId, NodeName, Note};
 use hexis_store::{Node, Pairing, StoreError};
+use hexis_text as text;
 use jiff::Timestamp;
 
 use crate::Mesh;

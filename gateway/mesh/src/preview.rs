@@ -4,12 +4,13 @@
 use std::io;
 use std::time::Duration;
 
+use hexis_protocol::Capability;
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT};
 use hexis_protocol::message::{AliasOffer, Plan, Reply, Request};
 use hexis_protocol::quic::Close;
-use hexis_protocol::{Capability, text};
 use hexis_store::{Node, StoreError};
+use hexis_text as text;
 use jiff::Timestamp;
 
 use crate::presence::Lane;

@@ -109,7 +109,7 @@ impl Plugins {
                 roster.admit(plugin, reserved, &mut report);
             }
             for trouble in report.error.iter().chain(&report.warnings) {
-                let trouble = hexis_protocol::text::escape(trouble);
+                let trouble = hexis_text::escape(trouble);
                 tracing::warn!("The plugin {}: {trouble}", report.name);
             }
             roster.reports.push(report);

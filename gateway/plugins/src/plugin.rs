@@ -45,7 +45,7 @@ impl Plugin {
         if !self.server.is_connected()
             && let Err(error) = self.server.tools(LOAD_PATIENCE).await
         {
-            tracing::warn!("{}", hexis_protocol::text::escape(&error.to_string()));
+            tracing::warn!("{}", hexis_text::escape(&error.to_string()));
         }
     }
 }

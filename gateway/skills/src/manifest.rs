@@ -1,6 +1,7 @@
 //! The front matter of a `SKILL.md`, as published skills really write it.
 
-use hexis_protocol::{spelling, text};
+use hexis_text as text;
+use hexis_text::spelling;
 use serde::Deserialize;
 use yaml_serde::Value;
 

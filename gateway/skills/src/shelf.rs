@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, FileError};
-use hexis_protocol::text;
+use hexis_text as text;
 use walkdir::WalkDir;
 
 use crate::{MANIFEST, Skill, SkillError, manifest};

@@ -1,7 +1,7 @@
 //! Conversations, in a form that belongs to no provider.
 
 use hexis_policy::flow::Marks;
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

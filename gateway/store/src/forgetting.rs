@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::future::ready;
 
 use futures_util::TryStreamExt;
-use hexis_protocol::text;
+use hexis_text as text;
 use regex::bytes::{Captures, Regex as ByteRegex};
 use regex::{NoExpand, Regex};
 use serde_json::{Value, json};

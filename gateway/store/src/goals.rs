@@ -145,7 +145,7 @@ impl Store {
         skip: u32,
         limit: u32,
     ) -> Result<Vec<Goal>, StoreError> {
-        let wanted = hexis_protocol::text::join(priorities.iter().map(|it| format!("'{it}'")));
+        let wanted = hexis_text::join(priorities.iter().map(|it| format!("'{it}'")));
         let only = if priorities.is_empty() {
             String::new()
         } else {

@@ -1,7 +1,8 @@
 //! Messages and questions that wait for the user, and which nodes have announced what.
 
 use hexis_policy::flow::Marks;
-use hexis_protocol::{NodeId, text};
+use hexis_protocol::NodeId;
+use hexis_text as text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -3,7 +3,8 @@
 
 use hexis_protocol::output::{Excerpt, Record};
 use hexis_protocol::receipt::Receipt;
-use hexis_protocol::{IdempotencyKey, JobId, JobState, NodeId, Outcome, Queue, text};
+use hexis_protocol::{IdempotencyKey, JobId, JobState, NodeId, Outcome, Queue};
+use hexis_text as text;
 use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, query, query_as};
 

@@ -7,7 +7,7 @@ mod vectors;
 use std::fmt;
 
 use hexis_policy::flow::Marks;
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

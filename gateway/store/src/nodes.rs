@@ -4,7 +4,8 @@ use std::net::SocketAddr;
 
 use hexis_audit::Event;
 use hexis_protocol::message::Offer;
-use hexis_protocol::{Capabilities, JobState, NodeId, NodeName, Note, Tags, text};
+use hexis_protocol::{Capabilities, JobState, NodeId, NodeName, Note, Tags};
+use hexis_text as text;
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, AssertSqlSafe, Connection, FromRow, Row, query, query_as};

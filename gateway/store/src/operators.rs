@@ -1,7 +1,8 @@
 //! The keys that may use the API from other machines, and the invites that enrol them.
 
 use hexis_audit::Event;
-use hexis_protocol::{Fingerprint, Secret, TokenName, text};
+use hexis_protocol::{Fingerprint, Secret, TokenName};
+use hexis_text as text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -3,7 +3,8 @@
 use hexis_audit::Event;
 use hexis_policy::pairing::REQUEST_LIFETIME;
 use hexis_protocol::message::Pending;
-use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode, text};
+use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode};
+use hexis_text as text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_audit::{Event, Head};
-use hexis_protocol::{Keypair, text};
+use hexis_protocol::Keypair;
+use hexis_text as text;
 use jiff::Timestamp;
 use serde_json::Value;
 use sqlx::any::AnyArguments;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hexis_audit::Event;
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::Timestamp;
 use sqlx::{AnyConnection, Connection, query, query_as, query_scalar};
 

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use hexis_policy::flow::Marks;
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

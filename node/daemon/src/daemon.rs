@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use hexis_files::Lock;
 use hexis_protocol::message::Pending;
-use hexis_protocol::{Capability, Secret, text};
+use hexis_protocol::{Capability, Secret};
+use hexis_text as text;
 use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use hexis_policy::{Paths, RuleSpec, Slot};
-use hexis_protocol::text;
+use hexis_text as text;
 
 use crate::NodeError;
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, FileError};
 use hexis_policy::{NodePolicy, Rule, RuleSpec};
-use hexis_protocol::{Alias, Capability, ServerName, text};
+use hexis_protocol::{Alias, Capability, ServerName};
+use hexis_text as text;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value, value};
 
 use crate::{NodeError, capability, paths};

@@ -21,7 +21,7 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::Parser;
-use hexis_protocol::text;
+use hexis_text as text;
 
 use crate::commands::Command;
 use crate::home::Home;

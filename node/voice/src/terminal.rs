@@ -1,6 +1,6 @@
 //! Results go to stdout. Progress, questions and errors go to stderr.
 
-use hexis_protocol::text;
+use hexis_text as text;
 use serde::Serialize;
 
 use crate::Result;

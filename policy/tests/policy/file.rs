@@ -1,7 +1,8 @@
 //! The policy file: what it enables, and the line that is named when it is broken.
 
 use hexis_policy::Refusal;
-use hexis_protocol::{Call, Capability, text};
+use hexis_protocol::{Call, Capability};
+use hexis_text as text;
 use proptest::prelude::*;
 
 use crate::desk::*;

@@ -1,6 +1,6 @@
 //! What int, choice and regex slots take.
 
-use hexis_protocol::text;
+use hexis_text as text;
 use proptest::prelude::*;
 
 use crate::desk::*;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use hexis_api::{Instance, Settings};
 use hexis_brain::config::Change;
-use hexis_protocol::text;
+use hexis_text as text;
 use serde::Serialize;
 
 use self::model::Script;

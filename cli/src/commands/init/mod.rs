@@ -4,7 +4,7 @@ mod wizard;
 
 use hexis_brain::config::{Change, Character, Config};
 use hexis_brain::provider::Provider;
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::tz::TimeZone;
 
 use super::{config, heartbeat, memory};

@@ -2,7 +2,7 @@
 
 use hexis_brain::config::{BaseUrl, Character, Zone};
 use hexis_brain::provider::Provider;
-use hexis_protocol::text;
+use hexis_text as text;
 
 use super::{Choices, has_key, heartbeat, users_zone};
 use crate::Result;

@@ -72,11 +72,9 @@ fn describe(command: &Command) -> Result {
     for arg in command.get_arguments().filter(is_own) {
         let mut meaning = arg.get_help().map(ToString::to_string).unwrap_or_default();
         if arg.get_action().takes_values() {
-            let choices = hexis_protocol::text::join(
-                arg.get_possible_values().iter().map(|it| it.get_name()),
-            );
-            let defaults =
-                hexis_protocol::text::join(arg.get_default_values().iter().map(|it| it.display()));
+            let choices =
+                hexis_text::join(arg.get_possible_values().iter().map(|it| it.get_name()));
+            let defaults = hexis_text::join(arg.get_default_values().iter().map(|it| it.display()));
             for (label, words) in [("one of", choices), ("default", defaults)]
                 .iter()
                 .filter(|(_, words)| !words.is_empty())

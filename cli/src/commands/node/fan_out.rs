@@ -8,7 +8,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hexis_api::model::{Job, JobDetail, NewJob, Node};
-use hexis_protocol::{Call, JobId, JobState, Tag, text};
+use hexis_protocol::{Call, JobId, JobState, Tag};
+use hexis_text as text;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 

@@ -1,7 +1,7 @@
 //! `node history`.
 
 use hexis_protocol::receipt::Statement;
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::Timestamp;
 
 use crate::Result;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use hexis_api::model::{Job, NewJob, Preview};
-use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState, text};
+use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState};
+use hexis_text as text;
 
 use super::arguments::Arguments;
 use super::capture::Destination;

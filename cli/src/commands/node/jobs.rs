@@ -3,8 +3,9 @@
 use std::process::ExitCode;
 
 use hexis_api::model::{Job, JobDetail};
+use hexis_protocol::JobState;
 use hexis_protocol::output::Offsets;
-use hexis_protocol::{JobState, text};
+use hexis_text as text;
 
 use super::capture::Destination;
 use super::recording;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use hexis_protocol::text;
+use hexis_text as text;
 
 /// A longer line is broken, so that a node cannot make the caller hold more.
 const MAX_LINE: usize = 64 * 1024;

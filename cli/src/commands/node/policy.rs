@@ -2,7 +2,8 @@
 
 use hexis_daemon::LivePolicy;
 use hexis_policy::RuleSpec;
-use hexis_protocol::{Alias, Call, Capability, ServerName, text};
+use hexis_protocol::{Alias, Call, Capability, ServerName};
+use hexis_text as text;
 use serde::Serialize;
 
 use super::arguments::AliasCall;

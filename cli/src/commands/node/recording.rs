@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use hexis_api::model::{Job, JobDetail};
 use hexis_files::FileError;
-use hexis_protocol::{Call, JobId, JobState, input, text};
+use hexis_protocol::{Call, JobId, JobState, input};
+use hexis_text as text;
 
 use crate::Result;
 use crate::client::Client;

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser};
 use hexis_api::model::{Job, JobDetail};
-use hexis_protocol::{Call, Capability, text};
+use hexis_protocol::{Call, Capability};
+use hexis_text as text;
 
 use super::arguments::AliasCall;
 use super::capture::Destination;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use hexis_api::model::{Alias, Node, Pairing};
 use hexis_daemon::{Gateway, LinkState, LivePolicy};
-use hexis_protocol::{Capabilities, Capability, NodeId, NodeName, PairingCode, text};
+use hexis_protocol::{Capabilities, Capability, NodeId, NodeName, PairingCode};
+use hexis_text as text;
 use serde::Serialize;
 
 use super::pairing;

@@ -1,4 +1,4 @@
-//! Each vendor's server, as strict as the real one. `testkit/src/provider/rules/` cites the rules.
+//! Each vendor's server, as strict as the real one. `dev/testkit/src/provider/rules/` cites the rules.
 
 use hexis_testkit::mcp::add_listed_server;
 use hexis_testkit::provider::{Provider, REASONING, Vendor, Wire};

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use hexis_files::FileError;
-use hexis_protocol::text;
+use hexis_text as text;
 use serde::de::DeserializeOwned;
 
 use super::{FILES, FORMAT, Label, Line, Versions};

@@ -7,8 +7,8 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream::{self, StreamExt};
 use hexis_audit::{Event, Head};
-use hexis_protocol::text;
 use hexis_store::{AuditFilter, StoreError};
+use hexis_text as text;
 use jiff::Timestamp;
 use serde_json::Value;
 

@@ -41,8 +41,8 @@ pub(super) async fn change(
     if changes.keys().any(|key| "heartbeat.enabled".starts_with(key.as_str())) {
         api.brain.end_beat_if_off().await?;
     }
-    let keys = hexis_protocol::text::join(changes.keys());
-    tracing::info!("{} changed: {}", bearer.name, hexis_protocol::text::escape(&keys));
+    let keys = hexis_text::join(changes.keys());
+    tracing::info!("{} changed: {}", bearer.name, hexis_text::escape(&keys));
     Ok(Json(ConfigChanged { removed }))
 }
 

@@ -9,8 +9,8 @@ use hexis_brain::BrainError;
 use hexis_brain::config::ConfigError;
 use hexis_files::FileError;
 use hexis_mesh::MeshError;
-use hexis_protocol::text;
 use hexis_store::StoreError;
+use hexis_text as text;
 
 use crate::model::{ErrorBody, ErrorDetail};
 

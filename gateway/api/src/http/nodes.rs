@@ -2,8 +2,9 @@
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
-use hexis_protocol::{Capability, JoinUrl, text};
+use hexis_protocol::{Capability, JoinUrl};
 use hexis_store as store;
+use hexis_text as text;
 use jiff::Timestamp;
 
 use super::{Answer, Api, ApiError, Shared, invite_expiry, page};

@@ -3,7 +3,8 @@
 use std::fs::File;
 
 use hexis_files::{self as files, FileError};
-use hexis_protocol::{spelling, text};
+use hexis_text as text;
+use hexis_text::spelling;
 use serde_json::{Value as Json, json};
 use toml_edit::{Array, DocumentMut, Item, Table, Value};
 

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use hexis_files as files;
-use hexis_protocol::{Secret, text};
+use hexis_protocol::Secret;
+use hexis_text as text;
 use url::Url;
 
 use super::{ConfigError, ConfigFiles, Settings};

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use hexis_files as files;
 use hexis_mcp::{Launch, Program, Remote};
-use hexis_protocol::{ServerName, text};
+use hexis_protocol::ServerName;
+use hexis_text as text;
 use reqwest::header::{HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

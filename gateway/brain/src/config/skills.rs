@@ -1,7 +1,8 @@
 //! The skills that the model can load.
 
-use hexis_protocol::{ServerName, text};
+use hexis_protocol::ServerName;
 use hexis_skills::{Skill, SkillError};
+use hexis_text as text;
 
 use super::Config;
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use url::Url;

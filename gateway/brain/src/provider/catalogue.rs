@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use hexis_protocol::text;
+use hexis_text as text;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use url::Url;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hexis_net::Route;
-use hexis_protocol::text;
+use hexis_text as text;
 use jiff::Timestamp;
 use reqwest::header::HeaderMap;
 use serde_json::Value;

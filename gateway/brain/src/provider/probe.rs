@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use hexis_protocol::text;
 use hexis_store::Message;
+use hexis_text as text;
 use uuid::Uuid;
 
 use super::{Clients, Model, Prompt, Reply, Stop};

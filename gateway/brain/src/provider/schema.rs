@@ -19,7 +19,7 @@ const ROOT_RULES: [&str; 7] = ["anyOf", "oneOf", "not", "if", "then", "else", "d
 pub enum Unfit {
     #[error("its arguments are not an object")]
     NotAnObject,
-    #[error("its schema refers to {}, which it does not hold", hexis_protocol::text::quote(.0))]
+    #[error("its schema refers to {}, which it does not hold", hexis_text::quote(.0))]
     Dangling(String),
     #[error("its schema is too large")]
     TooLarge,

@@ -3,8 +3,8 @@
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_policy::links;
-use hexis_protocol::text;
 use hexis_store::{Goal, GoalSource, Intake, Priority};
+use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

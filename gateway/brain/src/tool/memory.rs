@@ -3,7 +3,7 @@
 use hexis_memory::{Kind, Memory, NewMemory};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
-use hexis_protocol::text;
+use hexis_text as text;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 

@@ -26,8 +26,8 @@ use hexis_local::web::{FetchArgs, SearchArgs};
 use hexis_local::{EditArgs, GlobArgs, GrepArgs, ReadArgs, WriteArgs};
 use hexis_policy::flow::{Marks, Outward};
 use hexis_policy::gate::{Context, Pass};
-use hexis_protocol::text;
 use hexis_store::Binding;
+use hexis_text as text;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -178,7 +178,7 @@ pub(crate) struct BuiltIn {
 pub(crate) fn built_in(name: &str) -> Result<&'static BuiltIn, String> {
     REGISTRY.iter().find(|tool| tool.name == name).ok_or_else(|| {
         let known = text::join(REGISTRY.iter().map(|tool| tool.name));
-        let hint = hexis_protocol::spelling::hint(name, REGISTRY.iter().map(|tool| tool.name));
+        let hint = hexis_text::spelling::hint(name, REGISTRY.iter().map(|tool| tool.name));
         format!("there is no tool {}.{hint} There are: {known}.", text::quote(name))
     })
 }

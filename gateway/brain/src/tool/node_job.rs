@@ -6,8 +6,9 @@ use std::sync::Arc;
 use hexis_mesh::{Event, Mesh, MeshError, Order, TimeLimit};
 use hexis_policy::gate::Target;
 use hexis_protocol::output::{Excerpt, Record, Stream};
-use hexis_protocol::{Call, JobId, JobState, text};
+use hexis_protocol::{Call, JobId, JobState};
 use hexis_store::{Binding, Job};
+use hexis_text as text;
 use tokio::fs::File;
 
 use super::{Failure, Image, Output, Scene};

@@ -1,9 +1,10 @@
 //! `node_list`.
 
 use hexis_mcp::Definition;
+use hexis_protocol::Capability;
 use hexis_protocol::message::AliasOffer;
-use hexis_protocol::{Capability, text};
 use hexis_store::Node;
+use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};

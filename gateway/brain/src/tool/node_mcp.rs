@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use hexis_mcp::{Arguments, Definition, Listing, ToolResult};
 use hexis_protocol::limits::{MAX_FRAME, MAX_WORD};
-use hexis_protocol::{Call, Capability, NodeId, ServerName, text};
+use hexis_protocol::{Call, Capability, NodeId, ServerName};
 use hexis_store::{Binding, Node};
+use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;

@@ -2,8 +2,8 @@
 
 use hexis_policy::flow::Marks;
 use hexis_policy::timing::Kind;
-use hexis_protocol::text;
 use hexis_store::Schedule;
+use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use hexis_policy::budget::Effort;
-use hexis_protocol::text;
 use hexis_store::{Beat, BeatEnding, Message, StoreError};
+use hexis_text as text;
 
 use super::allowance::Allowance;
 use super::window::Window;

@@ -3,9 +3,9 @@
 
 use std::fmt::Write;
 
-use hexis_protocol::text;
 use hexis_skills::Skill;
 use hexis_store::Message;
+use hexis_text as text;
 
 use super::Venue;
 use crate::tool::{Scene, describe_memory};

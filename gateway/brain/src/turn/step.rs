@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use hexis_protocol::text;
 use hexis_store::{Message, ToolRequest, Usage};
+use hexis_text as text;
 
 use super::kit::Kit;
 use super::{Cut, Turn};

@@ -2,8 +2,9 @@
 
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
-use hexis_protocol::{JobState, text};
+use hexis_protocol::JobState;
 use hexis_store::{Beat, Goal, Intake, JobFilter, Priority, StoreError};
+use hexis_text as text;
 use jiff::Timestamp;
 
 use crate::Brain;

@@ -4,8 +4,9 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use hexis_protocol::{Call, Capability, NodeId, text};
+use hexis_protocol::{Call, Capability, NodeId};
 use hexis_store::{ItemKind, Node};
+use hexis_text as text;
 use uuid::Uuid;
 
 use crate::{Brain, BrainError, tool};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_policy::gate::Context;
-use hexis_protocol::text;
 use hexis_store::{Decision, Deferred, ToolCall};
+use hexis_text as text;
 
 use super::{Conduct, TICK};
 use crate::gate::Caller;

@@ -15,8 +15,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_policy::budget::Effort;
-use hexis_protocol::text;
 use hexis_store::{Beat, InboxItem};
+use hexis_text as text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -2,8 +2,9 @@
 
 use hexis_policy::flow::Marks;
 use hexis_policy::timing::{Kind, Timing};
-use hexis_protocol::{JobId, text};
+use hexis_protocol::JobId;
 use hexis_store::{Action, Schedule, ScheduleStatus};
+use hexis_text as text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

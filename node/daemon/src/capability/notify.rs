@@ -1,7 +1,8 @@
 //! `system.notify`: a desktop notification, which `hexis-screen` shows as plain text.
 
 use hexis_policy::NodePolicy;
-use hexis_protocol::{Call, Capability, text};
+use hexis_protocol::{Call, Capability};
+use hexis_text as text;
 
 use super::screen::HELPER;
 use super::{Provider, Work, helper};

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hexis_policy::backoff::Backoff;
+use hexis_protocol::Secret;
 use hexis_protocol::dial::{self, Failure};
 use hexis_protocol::quic::{Close, Dialled};
-use hexis_protocol::{Secret, text};
+use hexis_text as text;
 use quinn::{Connection, ConnectionError};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;

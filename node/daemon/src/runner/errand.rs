@@ -7,7 +7,8 @@ use hexis_mcp::{Fault, Launch, Listing, McpError, Pool, Program, Server};
 use hexis_policy::{Errand, Permit, Request};
 use hexis_protocol::limits::OUTPUT_CHUNK;
 use hexis_protocol::output::Stream;
-use hexis_protocol::{JobState, Outcome, text};
+use hexis_protocol::{JobState, Outcome};
+use hexis_text as text;
 use serde_json::{Value, json};
 
 use super::{Job, environment, process};

@@ -19,7 +19,8 @@ use hexis_protocol::limits::{MAX_HELD_JOBS, MAX_RUNNING_JOBS};
 use hexis_protocol::message::Start;
 use hexis_protocol::output::{Record, Stream};
 use hexis_protocol::receipt::Statement;
-use hexis_protocol::{JobId, JobState, Outcome, Queue, text};
+use hexis_protocol::{JobId, JobState, Outcome, Queue};
+use hexis_text as text;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::spawn_blocking;
 

@@ -6,7 +6,8 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use hexis_protocol::output::Stream;
-use hexis_protocol::{JobId, JobState, Outcome, text};
+use hexis_protocol::{JobId, JobState, Outcome};
+use hexis_text as text;
 use tokio::time::{Instant, sleep_until};
 
 use super::pipe::Pipe;

@@ -7,8 +7,9 @@ use std::io;
 use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime};
 
+use hexis_protocol::Capability;
 use hexis_protocol::message::Offer;
-use hexis_protocol::{Capability, text};
+use hexis_text as text;
 use hexis_voice_contract::PROGRAM;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, ChildStderr, Command};

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
+use hexis_downloads::DownloadError;
 use hexis_files::FileError;
-use hexis_hub::HubError;
 
 /// Each is one line, since the daemon relays it and the node may say it aloud.
 #[derive(Debug, thiserror::Error)]
@@ -9,7 +9,7 @@ pub enum SpeechError {
     #[error(transparent)]
     File(#[from] FileError),
     #[error("{0}. Try again, or get the models elsewhere and run: hexis voice setup --from FOLDER")]
-    Hub(HubError),
+    Hub(DownloadError),
     #[error("{0} is not on this machine. To get it, run: hexis voice setup")]
     Missing(String),
     #[error("{} is damaged ({why}). To replace it, run: hexis voice setup", path.display())]
@@ -77,10 +77,10 @@ impl SpeechError {
     }
 }
 
-impl From<HubError> for SpeechError {
-    fn from(error: HubError) -> Self {
+impl From<DownloadError> for SpeechError {
+    fn from(error: DownloadError) -> Self {
         match error {
-            HubError::File(error) => Self::File(error),
+            DownloadError::File(error) => Self::File(error),
             error => Self::Hub(error),
         }
     }

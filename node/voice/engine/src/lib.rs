@@ -15,7 +15,7 @@ mod vad;
 mod wake;
 mod whisper;
 
-pub use hexis_hub::Origin;
+pub use hexis_downloads::Origin;
 pub use hexis_voice_contract::WhisperSize;
 
 pub use abort::Abort;

@@ -1,6 +1,6 @@
 //! `voice devices`.
 
-use hexis_protocol::text;
+use hexis_text as text;
 use hexis_voice_contract::args::Format;
 use serde::Serialize;
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use hexis_protocol::text;
 use hexis_speech::SpeechError;
+use hexis_text as text;
 use hexis_voice_contract::Settings;
 use hexis_voice_contract::args::{Format, Start};
 use serde::Serialize;

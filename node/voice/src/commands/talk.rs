@@ -5,7 +5,7 @@ use std::os::unix::net::UnixStream;
 use std::thread;
 use std::time::Duration;
 
-use hexis_protocol::text;
+use hexis_text as text;
 
 use super::status;
 use crate::Result;

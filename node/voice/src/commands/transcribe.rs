@@ -1,7 +1,7 @@
 //! `voice transcribe`.
 
-use hexis_protocol::text;
 use hexis_speech::{Abort, AudioFile, Transcriber, Transcript};
+use hexis_text as text;
 use hexis_voice_contract::args::Transcribe;
 use serde_json::json;
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use hexis_protocol::text;
 use hexis_speech::{AudioFile, Phrase, References, SAMPLE_RATE, Vad, WakeDetector, WhisperSize};
+use hexis_text as text;
 use hexis_voice_contract::args::{Format, WakeCommand, WakeTest};
 use serde::Serialize;
 

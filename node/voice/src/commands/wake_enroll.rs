@@ -1,7 +1,7 @@
 //! `node wake enroll`.
 
-use hexis_protocol::text;
 use hexis_speech::{Phrase, References, read_audio};
+use hexis_text as text;
 use hexis_voice_contract::args::Enroll;
 
 use crate::Result;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use hexis_protocol::text;
 use hexis_speech::{Phrase, References};
+use hexis_text as text;
 use hexis_voice_contract::args::WakeSetup;
 
 use super::setup::{Choice, choose_device};

@@ -1,7 +1,7 @@
 //! Takes the markup off Markdown, a word at a time. A parser would need the whole paragraph to know
 //! what an asterisk is, and the first words cannot wait for that.
 
-use hexis_protocol::text;
+use hexis_text as text;
 
 const ENTITIES: [(&str, &str); 5] =
     [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&nbsp;", " "), ("&amp;", "&")];

@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 use std::{panic, process, thread};
 
 use hexis_files::{self as files, LockPath};
-use hexis_protocol::text;
 use hexis_speech::{Frame, Phrase};
+use hexis_text as text;
 use hexis_voice_contract::{Settings, ToHelper};
 
 use self::clients::{Clients, Outbox};

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::str::FromStr;
 use std::{fmt, fs};
 
+use hexis_downloads::{Checksum, DownloadError, Origin, Part};
 use hexis_files::FileError;
-use hexis_hub::{Checksum, HubError, Origin, Part};
 use serde::Deserialize;
 
 use crate::{Result, SpeechError, WhisperSize};
@@ -125,7 +125,7 @@ impl VoiceName {
             (None, Origin::Hub(hub)) => self.look_up(hub, &paths)?,
             (None, Origin::Folder(folder)) => {
                 let measure = |path: &str| -> Result<_> {
-                    let path = hexis_hub::find(folder, VOICES, path)?;
+                    let path = hexis_downloads::find(folder, VOICES, path)?;
                     let file = fs::metadata(&path).map_err(FileError::of("read", &path))?;
                     Ok((file.len(), Checksum::SizeOnly))
                 };
@@ -149,9 +149,9 @@ impl VoiceName {
             md5_digest: String,
         }
 
-        let index = hexis_hub::read(hub, VOICES, "voices.json")?;
+        let index = hexis_downloads::read(hub, VOICES, "voices.json")?;
         let index: HashMap<String, Listed> =
-            serde_json::from_slice(&index).map_err(|error| HubError::Download {
+            serde_json::from_slice(&index).map_err(|error| DownloadError::Download {
                 url: format!("the list of voices on {hub}"),
                 why: error.to_string(),
             })?;

@@ -7,8 +7,8 @@ mod seal;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use hexis_downloads::{Checksum, Origin, Part};
 use hexis_files::{self as files, FileError};
-use hexis_hub::{Checksum, Origin, Part};
 
 pub use catalogue::{Model, VoiceName};
 
@@ -66,7 +66,7 @@ impl Models {
     /// Blocks until the model is ready. The steps told to `advance` add up to [`Order::size`].
     pub fn install(&self, Order { model, origin, parts }: &Order, advance: &dyn Fn(u64)) -> Result {
         files::create_dir(&self.folder)?;
-        let _alone = hexis_hub::lock(&self.folder)?;
+        let _alone = hexis_downloads::lock(&self.folder)?;
         if self.check(model).is_ok() {
             return Ok(());
         }

@@ -25,7 +25,7 @@ pub enum Origin {
 
 /// Names the cause. The caller adds the command to type next.
 #[derive(Debug, thiserror::Error)]
-pub enum HubError {
+pub enum DownloadError {
     #[error(transparent)]
     File(#[from] FileError),
     #[error("cannot download {url}: {why}. HF_ENDPOINT can name a mirror")]
@@ -50,7 +50,7 @@ impl Origin {
         part: &Part,
         folder: &Path,
         advance: &dyn Fn(u64),
-    ) -> Result<PathBuf, HubError> {
+    ) -> Result<PathBuf, DownloadError> {
         files::create_dir(folder)?;
         let _alone = lock(folder)?;
         let path = folder.join(part.name());
@@ -76,7 +76,7 @@ impl Origin {
         };
         if !part.is_at(&partial) {
             files::remove(&partial)?;
-            return Err(HubError::Checksum { origin, expected: part.checksum.clone() });
+            return Err(DownloadError::Checksum { origin, expected: part.checksum.clone() });
         }
         let publish = File::open(&partial)
             .and_then(|file| file.sync_all())
@@ -96,17 +96,17 @@ impl fmt::Display for Origin {
 }
 
 /// A small file of a repository on `hub` for which no checksum is known, such as its index.
-pub fn read(hub: &str, repository: &str, path: &str) -> Result<Vec<u8>, HubError> {
+pub fn read(hub: &str, repository: &str, path: &str) -> Result<Vec<u8>, DownloadError> {
     download::whole(&download::url(hub, repository, path))
 }
 
 /// Where in an [`Origin::Folder`] a repository's file is.
-pub fn find(folder: &Path, repository: &'static str, path: &str) -> Result<PathBuf, HubError> {
+pub fn find(folder: &Path, repository: &'static str, path: &str) -> Result<PathBuf, DownloadError> {
     [repository, part::last_name(repository), ""]
         .into_iter()
         .flat_map(|copy| [path, part::last_name(path)].map(|file| folder.join(copy).join(file)))
         .find(|candidate| candidate.is_file())
-        .ok_or_else(|| HubError::NotInFolder {
+        .ok_or_else(|| DownloadError::NotInFolder {
             folder: folder.to_owned(),
             repository,
             file: path.to_owned(),

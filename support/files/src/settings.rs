@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hexis_protocol::spelling;
+use hexis_text::spelling;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use hexis_protocol::text;
+use hexis_text as text;
 
 /// Its text leaves out what the server wrote to stderr, and so may leave the machine.
 #[derive(Debug, Clone, thiserror::Error)]

@@ -9,7 +9,7 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::thread::{self, JoinHandle};
 
-use hexis_hub::{Checksum, HubError, Origin, Part};
+use hexis_downloads::{Checksum, DownloadError, Origin, Part};
 
 const FILE: &[u8] = b"abcdefghijklmnopqrstuvwxyz";
 const SHA256: &str = "71c480df93d6ae2f1efad1447c66c9525e316218cf51fc8d9ed832f2daf18b73";
@@ -34,7 +34,7 @@ fn hub(lengths: &'static [usize], knows_ranges: bool) -> (Origin, JoinHandle<Vec
     (origin, thread::spawn(move || lengths.iter().map(answer).collect()))
 }
 
-fn fetch(origin: &Origin, folder: &Path) -> Result<Vec<u8>, HubError> {
+fn fetch(origin: &Origin, folder: &Path) -> Result<Vec<u8>, DownloadError> {
     let checksum = Checksum::Sha256(SHA256);
     let part = Part { repository: "a/b", path: "file".into(), size: 26, checksum };
     let told = Cell::new(0);
@@ -46,7 +46,7 @@ fn fetch(origin: &Origin, folder: &Path) -> Result<Vec<u8>, HubError> {
 #[test]
 fn a_cut_download_goes_on_where_it_stopped_in_this_run_or_the_next() {
     let (folder, (origin, asked)) = (tempfile::tempdir().unwrap(), hub(&[5, 5, 0, 99], true));
-    assert!(matches!(fetch(&origin, folder.path()), Err(HubError::Download { .. })));
+    assert!(matches!(fetch(&origin, folder.path()), Err(DownloadError::Download { .. })));
     assert!(!folder.path().join("file").exists());
     assert_eq!(fetch(&origin, folder.path()).unwrap(), FILE);
     assert_eq!(asked.join().unwrap(), [0, 5, 10, 10]);

@@ -1,4 +1,4 @@
-//! The Python pipeline in `bench/python`, with the same models as Hexis's defaults.
+//! The Python pipeline in `dev/bench/python`, with the same models as Hexis's defaults.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,5 +1,7 @@
 //! Shows text from elsewhere so that it cannot hide anything or drive a terminal.
 
+pub mod spelling;
+
 use std::fmt::Write;
 
 /// Whether a character would be invisible, or would move or reorder the text around it.

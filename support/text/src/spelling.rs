@@ -60,7 +60,7 @@ fn lookalike(letter: char) -> Option<(&'static str, &'static str)> {
         '！'..='～' => ("a full-width character", "Type the plain one in its place"),
         _ if letter.is_ascii() => return None,
         _ if letter.is_whitespace() => ("an unusual space", "Type a plain space in its place"),
-        _ if crate::text::is_hidden(letter) => ("an invisible character", "Delete it"),
+        _ if crate::is_hidden(letter) => ("an invisible character", "Delete it"),
         _ => return None,
     })
 }

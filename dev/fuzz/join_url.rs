@@ -2,7 +2,8 @@
 
 #![no_main]
 
-use hexis_protocol::{JoinUrl, text};
+use hexis_protocol::JoinUrl;
+use hexis_text as text;
 
 libfuzzer_sys::fuzz_target!(|typed: &str| {
     // A fuzzer would seldom come upon 64 hex digits.

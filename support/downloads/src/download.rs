@@ -9,7 +9,7 @@ use ureq::Agent;
 use ureq::http::StatusCode;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::{HubError, Part, Progress, length};
+use crate::{DownloadError, Part, Progress, length};
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 /// A mirror may fetch the file before it begins to answer.
@@ -21,7 +21,7 @@ pub(crate) fn url(hub: &str, repository: &str, path: &str) -> String {
     format!("{}/{repository}/resolve/main/{path}", hub.trim_end_matches('/'))
 }
 
-pub(crate) fn whole(url: &str) -> Result<Vec<u8>, HubError> {
+pub(crate) fn whole(url: &str) -> Result<Vec<u8>, DownloadError> {
     let body = agent().get(url).call().and_then(|answer| answer.into_body().read_to_vec());
     body.map_err(|error| failed(url, error.into_io()))
 }
@@ -32,7 +32,7 @@ pub(crate) fn resume(
     part: &Part,
     partial: &Path,
     progress: &mut Progress,
-) -> Result<(), HubError> {
+) -> Result<(), DownloadError> {
     if length(partial) > 0 {
         complete(url, part, partial, progress)?;
         if part.is_at(partial) {
@@ -49,7 +49,7 @@ fn complete(
     part: &Part,
     partial: &Path,
     progress: &mut Progress,
-) -> Result<(), HubError> {
+) -> Result<(), DownloadError> {
     let agent = agent();
     loop {
         let had = length(partial);
@@ -77,8 +77,8 @@ fn complete(
     }
 }
 
-fn failed(url: &str, why: impl ToString) -> HubError {
-    HubError::Download { url: url.to_owned(), why: why.to_string() }
+fn failed(url: &str, why: impl ToString) -> DownloadError {
+    DownloadError::Download { url: url.to_owned(), why: why.to_string() }
 }
 
 fn agent() -> Agent {
