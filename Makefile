@@ -8,13 +8,13 @@ PREFIX ?= $(or $(CARGO_HOME),$(HOME)/.cargo)
 BIN := $(DESTDIR)$(PREFIX)/bin
 LINTERS := $(CARGO_TARGET_DIR)/linters
 NODE_BIN := $(LINTERS)/node_modules/.bin
-PROGRAMS := hexis hexis-screen hexis-voice
+PROGRAMS := hexis hexis-gateway hexis-screen hexis-voice
 
 .PHONY: docs build up install packages test lint bench fuzz
 
 build:
 	dev/scripts/install-packages build
-	cargo build --locked --release $(addprefix --bin ,$(PROGRAMS))
+	cargo build --locked --release --workspace $(addprefix --bin ,$(PROGRAMS))
 
 up: install
 	@dev/scripts/first-node "$(BIN)/hexis"
@@ -30,8 +30,9 @@ packages: build
 
 # The pages of the manual that the program writes. Tests fail while they are out of date.
 docs:
-	cargo run --locked --quiet --bin hexis -- api --openapi > docs/openapi.json
-	cargo run --locked --quiet --bin hexis -- man --markdown > docs/commands.md
+	cargo build --locked --quiet
+	"$(CARGO_TARGET_DIR)/debug/hexis" api --openapi > docs/openapi.json
+	"$(CARGO_TARGET_DIR)/debug/hexis" man --markdown > docs/commands.md
 
 test:
 	dev/scripts/install-packages test
@@ -57,7 +58,7 @@ lint:
 bench: export MALLOC_MMAP_THRESHOLD_ = 131072
 bench:
 	dev/scripts/install-packages bench
-	cargo build --locked --release $(addprefix --bin ,$(PROGRAMS) hexis-bench)
+	cargo build --locked --release --workspace $(addprefix --bin ,$(PROGRAMS) hexis-bench)
 	CARGO_BIN_EXE_hexis="$(CARGO_TARGET_DIR)/release/hexis" "$(CARGO_TARGET_DIR)/release/hexis-bench" $(ONLY)
 
 # The fuzzed crates have no unsafe code, so no sanitizer and no nightly Rust is needed.

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use hexis_api::Instance;
-use hexis_api::model::stream::StreamEvent;
-use hexis_api::model::{Job, NewJob};
+use hexis_contract::api::{CancelJob, FollowJob, RunJob};
+use hexis_contract::{Job, NewJob, Position, StreamEvent};
+use hexis_instance::Instance;
 use hexis_protocol::output::{Offsets, PerStream};
 use hexis_protocol::{Call, Capability, JobId, JobState};
 use hexis_text as text;
@@ -69,7 +69,7 @@ pub fn submit_as(
     id: &OnceLock<JobId>,
     sinks: Sinks,
 ) -> Result<Ended> {
-    let open = |client: &Client| client.post_and_open("/jobs/stream", asked);
+    let open = |client: &Client| client.call(RunJob(asked.clone()));
     let body = client.persist(open).map_err(|error| unconfirmed(error, asked.id))?;
     relay(client, body, Offsets::default(), id, sinks, open, Role::Owner)
 }
@@ -99,7 +99,7 @@ pub fn unconfirmed(
 }
 
 fn resume(client: &Client, id: JobId, from: Offsets) -> std::result::Result<Body, ClientError> {
-    client.open(&format!("/jobs/{id}/stream?stdout={}&stderr={}", from.stdout, from.stderr))
+    client.call(FollowJob(id.to_string(), Position { stdout: from.stdout, stderr: from.stderr }))
 }
 
 /// Whether the job ends when nobody reads its output any more.
@@ -229,8 +229,7 @@ fn cancel_on_stop(instance: Instance, id: Arc<OnceLock<JobId>>) -> io::Result<()
         while id.get().is_none() && began.elapsed() < SUBMIT_PATIENCE {
             std::thread::sleep(Duration::from_millis(10));
         }
-        let cancel =
-            |id| Client::connect(&instance)?.post::<Job>(&format!("/jobs/{id}/cancel"), &());
+        let cancel = |id: &JobId| Client::connect(&instance)?.call(CancelJob(id.to_string()));
         match id.get().map(|id| (id, cancel(id))) {
             // The main thread reports that, unless its stdout is stuck.
             Some((_, Ok(job))) if job.state.is_settled() => std::thread::sleep(LAST_OUTPUT),

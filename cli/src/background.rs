@@ -1,26 +1,18 @@
-//! The two long-running processes, the gateway and the node: serving, starting and stopping.
+//! Starting and stopping what runs in the background: the gateway, the node and the dashboard.
 
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use hexis_files::{LockPath, LockState};
+use hexis_runtime::LogFile;
 use rustix::process::{Pid, Signal, kill_process};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::runtime::Builder;
-use tokio::signal::unix::{SignalKind, signal};
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::fmt::format::Writer;
-use tracing_subscriber::fmt::writer::{BoxMakeWriter, MakeWriterExt};
-use tracing_subscriber::prelude::*;
 
 use crate::Result;
 use crate::home::Home;
-use crate::log_file::LogFile;
 
 pub const START_PATIENCE: Duration = Duration::from_secs(60);
 /// Above the longest that ending jobs and saying goodbye can take.
@@ -34,76 +26,17 @@ pub struct Mode {
     pub background: bool,
 }
 
-type Shutdown = std::pin::Pin<Box<dyn Future<Output = ()>>>;
-
-impl Mode {
-    pub const FOREGROUND: Self = Self { background: false };
-
-    /// Runs `work` with logging set up, and with a future that ends at Ctrl+C or TERM.
-    pub fn serve(
-        &self,
-        log: &Path,
-        mut runtime: Builder,
-        work: impl AsyncFnOnce(Shutdown) -> Result,
-    ) -> Result {
-        if self.background {
-            rustix::process::setsid()?;
-        }
-        let writer = match LogFile::open(log).map(Mutex::new) {
-            Ok(file) if self.background => BoxMakeWriter::new(file),
-            Ok(file) => BoxMakeWriter::new(io::stderr.and(file)),
-            Err(_) => BoxMakeWriter::new(io::stderr),
-        };
-        let clock: fn(&mut Writer<'_>) -> std::fmt::Result =
-            |line| write!(line, "{}", jiff::ZonedDateTime::now().strftime("%F %T"));
-        let lines = tracing_subscriber::fmt::layer().with_target(false).with_timer(clock);
-        let lines = lines.with_writer(writer).log_internal_errors(false);
-        tracing_subscriber::registry()
-            .with(lines)
-            .with(Targets::new().with_target("hexis", Level::INFO))
-            .init();
-
-        let runtime = runtime.enable_all().build()?;
-        let served = runtime.block_on(async { work(shutdown()?).await });
-        // A name lookup that hangs must not hold up the exit.
-        runtime.shutdown_background();
-        if let (Err(error), true) = (&served, self.background) {
-            let _ = write!(io::stdout(), "{error}");
-        }
-        served
-    }
-}
-
-/// From now on, Ctrl+C and TERM end this future, and no longer the process.
-pub fn shutdown() -> Result<Shutdown> {
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let mut hangup = hangup()?;
-    Ok(Box::pin(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            Some(_) = async { hangup.as_mut()?.recv().await } => {}
-        }
-    }))
-}
-
-/// A closed terminal stops a process in good order too. Under `nohup`, which takes the terminal
-/// from its output, the signal is left ignored.
-fn hangup() -> io::Result<Option<tokio::signal::unix::Signal>> {
-    io::IsTerminal::is_terminal(&io::stderr()).then(|| signal(SignalKind::hangup())).transpose()
-}
-
-/// Runs `hexis ARGS` in the background, and returns once `ready` says so for its process id.
-pub fn start(
-    home: &Home,
-    log: &Path,
-    configure: impl FnOnce(&mut Command) -> &mut Command,
-    ready: impl Fn(u32) -> Result<bool>,
-) -> Result {
+/// `hexis WORDS`, to be started in the background.
+pub fn hexis(home: &Home, words: &[&str]) -> Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
-    configure(&mut command).arg("--background").envs(home.variables()).current_dir("/");
+    command.args(words).arg("--background").envs(home.instance.variables());
+    Ok(command)
+}
+
+/// Starts `command`, and returns once `ready` says so for its process id.
+pub fn start(mut command: Command, log: &Path, ready: impl Fn(u32) -> Result<bool>) -> Result {
     let mut child = command
+        .current_dir("/")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(LogFile::open(log)?.file)

@@ -1,28 +1,32 @@
-//! Calls the gateway's HTTP API: on this machine, or through the bridge to another.
+//! Calls the gateway's HTTP API: on this machine, through the bridge to another, or that of a
+//! gateway that is stopped.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::net::SocketAddr;
+use std::process::Stdio;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hexis_api::Instance;
-use hexis_api::model::{ErrorBody, ErrorDetail, Page};
+use hexis_contract::endpoint::{Done, Endpoint, Json, Media, Request, Stream, StreamOrDone};
+use hexis_contract::{ErrorBody, ErrorCode, ErrorDetail, Page, Paging};
 use hexis_files::{FileError, LockState};
+use hexis_instance::task::{Serving, Task};
+use hexis_instance::{Instance, Settings};
 use hexis_policy::deadline::GRACE;
 use hexis_protocol::Secret;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::http::{Method, Request};
 use ureq::{Agent, AsSendBody};
 
 use crate::bridge::{self, Bridge, BridgeError};
+use crate::gateway_program::Working;
 use crate::login::Login;
 
 /// Above the longest that the gateway takes to begin an answer.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(30);
 /// How long a command waits for a gateway that is starting, or that went away under it.
 const RESTART_PATIENCE: Duration = Duration::from_secs(15);
+const LARGEST_PAGE: usize = 500;
 const POLL: Duration = Duration::from_millis(25);
 /// One for each job that can be under way in a run on many nodes.
 const KEPT_CONNECTIONS: usize = 512;
@@ -41,7 +45,7 @@ pub enum ClientError {
         "the CLI's token is missing or was changed. To make a new one, run: hexis down; hexis up"
     )]
     NoToken,
-    #[error("{}", .0.message)]
+    #[error(transparent)]
     Refused(ErrorDetail),
     #[error(transparent)]
     Bridge(#[from] BridgeError),
@@ -54,6 +58,17 @@ impl ClientError {
         matches!(self, Self::NotRunning | Self::Lost(_))
             || matches!(self, Self::Bridge(error) if error.may_pass())
     }
+
+    /// With the command line's own next step, if the gateway refused with this code.
+    pub fn advise(self, code: ErrorCode, advice: &str) -> Self {
+        match self {
+            Self::Refused(ErrorDetail { code: given, message }) if given == code => {
+                let message = format!("{}. {advice}", message.trim_end_matches('.'));
+                Self::Refused(ErrorDetail { code, message })
+            }
+            other => other,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -63,28 +78,79 @@ pub struct Client {
     authorization: String,
     patience: Option<Duration>,
     instance: Instance,
+    _server: Option<Arc<Working>>,
 }
 
-/// Text as one segment of a path, or as one value of a query.
-pub fn encode(text: &str) -> String {
-    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+/// What a client makes of an endpoint's answer.
+pub trait Receive {
+    type Value;
+
+    fn receive(body: Body) -> Result<Self::Value, ClientError>;
+}
+
+impl<T: DeserializeOwned> Receive for Json<T> {
+    type Value = T;
+
+    fn receive(mut body: Body) -> Result<T, ClientError> {
+        let mut bytes = Vec::new();
+        body.read_to_end(&mut bytes)?;
+        Ok(serde_json::from_slice(&bytes)?)
+    }
+}
+
+impl Receive for Done {
+    type Value = ();
+
+    fn receive(_: Body) -> Result<(), ClientError> {
+        Ok(())
+    }
+}
+
+impl<M: Media> Receive for Stream<M> {
+    type Value = Body;
+
+    fn receive(body: Body) -> Result<Body, ClientError> {
+        Ok(body)
+    }
+}
+
+/// With nothing done, the body is empty.
+impl<M: Media> Receive for StreamOrDone<M> {
+    type Value = Body;
+
+    fn receive(body: Body) -> Result<Body, ClientError> {
+        Ok(body)
+    }
 }
 
 impl Client {
     pub fn connect(instance: &Instance) -> Result<Self, ClientError> {
         let (address, token) = locate(instance)?;
+        Ok(Self::new(instance, address, &token))
+    }
+
+    /// For the endpoints that need no running gateway. A process of its own serves them, in this
+    /// one's folder and environment. `None` stands for the settings that are remembered.
+    pub fn of_folder(instance: &Instance, settings: Option<Settings>) -> crate::Result<Self> {
+        let mut server = Working::start(instance, &Task::ServeSetup(settings), Stdio::piped())?;
+        let Serving { api, token } = server.answer()?;
+        Ok(Self { _server: Some(Arc::new(server)), ..Self::new(instance, api, &token).patient() })
+    }
+
+    fn new(instance: &Instance, address: SocketAddr, token: &Secret) -> Self {
         let config =
             Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         let config = config
             .max_idle_connections(KEPT_CONNECTIONS)
             .max_idle_connections_per_host(KEPT_CONNECTIONS);
-        Ok(Self {
+        Self {
             agent: config.build().new_agent(),
             patience: Some(ANSWER_PATIENCE),
             base: format!("http://{address}/api"),
             authorization: format!("Bearer {}", token.reveal()),
             instance: instance.clone(),
-        })
+            _server: None,
+        }
     }
 
     pub fn if_running(instance: &Instance) -> Result<Option<Self>, ClientError> {
@@ -109,54 +175,47 @@ impl Client {
         })
     }
 
-    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ClientError> {
-        parse(self.open(path)?)
-    }
-
-    pub fn post<T: DeserializeOwned>(
+    pub fn call<E: Endpoint<Answer: Receive>>(
         &self,
-        path: &str,
-        body: &impl Serialize,
-    ) -> Result<T, ClientError> {
-        parse(self.post_and_open(path, body)?)
+        endpoint: E,
+    ) -> Result<<E::Answer as Receive>::Value, ClientError> {
+        let request = endpoint.write()?;
+        E::Answer::receive(self.send(&request, &request.body)?)
     }
 
-    pub fn put_file(&self, path: &str, file: &File) -> Result<(), ClientError> {
-        self.send(Method::PUT, path, file).map(drop)
+    pub fn upload(
+        &self,
+        endpoint: impl Endpoint<Answer = Done>,
+        file: &File,
+    ) -> Result<(), ClientError> {
+        self.send(&endpoint.write()?, file).map(drop)
     }
 
-    pub fn delete(&self, path: &str) -> Result<(), ClientError> {
-        self.send(Method::DELETE, path, b"").map(drop)
-    }
-
-    /// The first `most` items of a list, across its pages.
+    /// The first `most` items of a list, across its pages. `endpoint` names no limit and no cursor.
     pub fn list<T: DeserializeOwned>(
         &self,
-        path: &str,
+        endpoint: impl Endpoint<Answer = Json<Page<T>>>,
         most: usize,
     ) -> Result<Vec<T>, ClientError> {
-        let Page { mut items, mut next } = self.get(path)?;
-        while let Some(cursor) = next.filter(|_| items.len() < most) {
-            let joint = if path.contains('?') { '&' } else { '?' };
-            let page: Page<T> = self.get(&format!("{path}{joint}cursor={}", encode(&cursor)))?;
+        let (mut items, mut cursor) = (Vec::new(), None);
+        loop {
+            let mut request = endpoint.write()?;
+            request.add_query(&Paging { limit: most.min(LARGEST_PAGE).try_into().ok(), cursor })?;
+            let page = Json::<Page<T>>::receive(self.send(&request, &request.body)?)?;
             items.extend(page.items);
-            next = page.next;
+            cursor = page.next;
+            if cursor.is_none() || items.len() >= most {
+                items.truncate(most);
+                return Ok(items);
+            }
         }
-        items.truncate(most);
-        Ok(items)
     }
 
-    pub fn all<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, ClientError> {
-        let in_large_pages = if path.contains('?') { "" } else { "?limit=500" };
-        self.list(&format!("{path}{in_large_pages}"), usize::MAX)
-    }
-
-    pub fn open(&self, path: &str) -> Result<Body, ClientError> {
-        self.send(Method::GET, path, b"")
-    }
-
-    pub fn post_and_open(&self, path: &str, body: &impl Serialize) -> Result<Body, ClientError> {
-        self.send(Method::POST, path, &serde_json::to_vec(body)?)
+    pub fn all<T: DeserializeOwned>(
+        &self,
+        endpoint: impl Endpoint<Answer = Json<Page<T>>>,
+    ) -> Result<Vec<T>, ClientError> {
+        self.list(endpoint, usize::MAX)
     }
 
     /// Makes a call that is safe to repeat, through a restart of the gateway.
@@ -193,10 +252,12 @@ impl Client {
         }
     }
 
-    fn send(&self, method: Method, path: &str, body: impl AsSendBody) -> Result<Body, ClientError> {
-        let request = Request::builder()
+    fn send(&self, request: &Request, body: impl AsSendBody) -> Result<Body, ClientError> {
+        let Request { method, path, query, .. } = request;
+        let joint = if query.is_empty() { "" } else { "?" };
+        let request = ureq::http::Request::builder()
             .method(method)
-            .uri(format!("{}{path}", self.base))
+            .uri(format!("{}{path}{joint}{query}", self.base))
             .header("Authorization", &self.authorization)
             .header("Content-Type", "application/json")
             .body(body)
@@ -207,7 +268,7 @@ impl Client {
         match parts.status.as_u16() {
             200..300 => Ok(body.into_reader()),
             401 => Err(ClientError::NoToken),
-            _ => Err(ClientError::Refused(parse::<ErrorBody>(body.into_reader())?.error)),
+            _ => Err(ClientError::Refused(Json::<ErrorBody>::receive(body.into_reader())?.error)),
         }
     }
 }
@@ -232,9 +293,3 @@ pub fn locate(instance: &Instance) -> Result<(SocketAddr, Secret), ClientError> 
 }
 
 pub type Body = ureq::BodyReader<'static>;
-
-fn parse<T: DeserializeOwned>(mut body: Body) -> Result<T, ClientError> {
-    let mut bytes = Vec::new();
-    body.read_to_end(&mut bytes)?;
-    Ok(serde_json::from_slice(&bytes)?)
-}

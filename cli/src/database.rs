@@ -1,10 +1,11 @@
 //! Which database an instance uses, and which ones a command must not take for it.
 
-use hexis_api::{Database, Settings};
+use hexis_instance::task::Task;
+use hexis_instance::{Database, Settings};
 
 use crate::home::Home;
 use crate::service::Service;
-use crate::{Result, block_on};
+use crate::{Result, gateway_program};
 
 /// Keeps a password off the command line, where other users can read it.
 pub const VARIABLE: &str = "HEXIS_DATABASE";
@@ -74,8 +75,13 @@ pub fn refuse_shared(home: &Home, database: &Database) -> Result {
     }
 }
 
-/// Fails unless all that is in `database` is this instance's to delete.
-pub fn claim(home: &Home, database: &Database) -> Result {
-    refuse_shared(home, database)?;
-    block_on(async { Ok(home.instance.may_replace(database).await?) })
+/// Fails unless all that is in the database of `settings` is this instance's to delete.
+pub fn claim(home: &Home, settings: &Settings) -> Result {
+    refuse_shared(home, &home.instance.database(settings)?)?;
+    gateway_program::ask(&home.instance, &Task::Claim(settings.clone()))
+}
+
+/// Whether the database of `settings` holds anything of Hexis's.
+pub fn is_used(home: &Home, settings: &Settings) -> Result<bool> {
+    Ok(gateway_program::ask::<i64>(&home.instance, &Task::Schema(settings.clone()))? > 0)
 }

@@ -1,20 +1,19 @@
 //! Where this user's state is.
 
 use std::env;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use hexis_api::Instance;
 use hexis_daemon::NodeHome;
 use hexis_files as files;
+use hexis_instance::Instance;
 use hexis_protocol::InstanceName;
 use hexis_text::spelling;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::client::Client;
 use crate::login::Login;
 use crate::service::Service;
-use crate::setup::Setup;
+use crate::{Result, database};
 
 /// The file that names the current instance.
 pub const CHOICE: &str = "instance.toml";
@@ -34,12 +33,10 @@ pub struct Home {
 }
 
 impl Home {
-    pub const VARIABLE: &str = "HEXIS_HOME";
-    pub const INSTANCE_VARIABLE: &str = "HEXIS_INSTANCE";
-
     /// With the instance `named`, or else the current one. Neither need exist.
     pub fn locate(named: Option<InstanceName>) -> Result<Self> {
-        let given = env::var_os(Self::VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let given =
+            env::var_os(Instance::HOME_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
         let folder = given.or_else(Instance::usual_home);
         let folder =
             std::path::absolute(folder.ok_or("there is no home folder. Set HEXIS_HOME.")?)?;
@@ -75,7 +72,7 @@ impl Home {
         let instance = &self.instance;
         instance.has_gateway()
             || instance.settings_path().exists()
-            || instance.config().settings_path().exists()
+            || instance.config_path().exists()
             || instance.require_key().is_err()
             || !matches!(Login::of(instance), Ok(None))
             || Service::gateway(self).is_installed()
@@ -105,14 +102,6 @@ impl Home {
         )?)
     }
 
-    /// What leads another `hexis` process here.
-    pub fn variables(&self) -> [(&str, &OsStr); 2] {
-        [
-            (Self::VARIABLE, self.folder.as_os_str()),
-            (Self::INSTANCE_VARIABLE, self.instance.name().as_str().as_ref()),
-        ]
-    }
-
     /// `hexis WORDS`, as it must be typed to work in this instance.
     pub fn command(&self, words: &str) -> String {
         match self.instance.name() {
@@ -131,20 +120,22 @@ impl Home {
         })
     }
 
-    pub fn setup(&self) -> Result<Setup> {
-        Setup::of(self)
+    /// For the endpoints that need no running gateway. One that runs is asked all the same, since
+    /// its environment is the one that counts.
+    pub fn setup(&self) -> Result<Client> {
+        match Client::if_running(&self.instance)? {
+            Some(client) => Ok(client.patient()),
+            None => self.setup_from_here(),
+        }
     }
 
-    pub fn captures(&self) -> PathBuf {
-        self.instance.captures(&self.cache())
-    }
-
-    /// Hexis's part of the user's cache folder.
-    pub fn cache(&self) -> PathBuf {
-        let named =
-            env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-        let cache = named.or_else(|| Some(env::home_dir()?.join(".cache")));
-        cache.map_or_else(|| self.folder.join("cache"), |cache| cache.join("hexis"))
+    /// Like [`Self::setup`], but a gateway on this machine is not asked: what is typed then means
+    /// what it does in this shell, and works while that gateway hangs.
+    pub fn setup_from_here(&self) -> Result<Client> {
+        match Login::of(&self.instance)? {
+            Some(_) => Ok(Client::connect(&self.instance)?.patient()),
+            None => Client::of_folder(&self.instance, database::settings(self, None).ok()),
+        }
     }
 }
 

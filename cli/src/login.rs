@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use hexis_api::Instance;
 use hexis_files::{self as files, FileError};
+use hexis_instance::Instance;
 use hexis_protocol::{Address, Fingerprint, Keypair};
 use serde::{Deserialize, Serialize};
 

@@ -1,17 +1,20 @@
 //! `hexis approvals`.
 
-use hexis_api::model::{CallApproval, CallDenial, Grant, NewGrant, ToolCall};
+use hexis_contract::api::{
+    ApproveCall, CreateGrant, DenyCall, ListApprovals, ListGrants, RevokeGrant,
+};
+use hexis_contract::{CallApproval, CallDenial, Grant, NewGrant, ToolCall};
 use hexis_policy::gate::Context;
 use hexis_protocol::{Alias, Capability, Note};
 use hexis_text as text;
 
-use crate::client::{Client, encode};
+use crate::Result;
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, list, relative};
-use crate::values::Id;
+use crate::values::{self, Id};
 use crate::watch::describe_approval;
-use crate::{Result, values};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -96,15 +99,12 @@ impl Approvals {
         };
         match self.command.unwrap_or(Command::List(self.format)) {
             Command::List(format) => {
-                format.print(&client.all("/approvals")?, |calls| waiting(calls))
+                format.print(&client.all(ListApprovals::default())?, |calls| waiting(calls))
             }
-            Command::Approve { id, format } => {
-                let path = format!("/approvals/{}/approve", encode(&id.id));
-                format.print(&client.post(&path, &CallApproval { always: false })?, decided)
-            }
+            Command::Approve { id, format } => format
+                .print(&client.call(ApproveCall(id.id, CallApproval { always: false }))?, decided),
             Command::Deny { id, note, format } => {
-                let path = format!("/approvals/{}/deny", encode(&id.id));
-                format.print(&client.post(&path, &CallDenial { note })?, decided)
+                format.print(&client.call(DenyCall(id.id, CallDenial { note }))?, decided)
             }
             Command::Grant(Granting {
                 tool,
@@ -126,13 +126,15 @@ impl Approvals {
                     contexts,
                     expires_seconds: expires,
                 };
-                format.print(&client.patient().post("/grants", &asked)?, |made| {
+                format.print(&client.patient().call(CreateGrant(asked))?, |made| {
                     grants(std::slice::from_ref(made))
                 })
             }
-            Command::Grants(format) => format.print(&client.all("/grants")?, |all| grants(all)),
+            Command::Grants(format) => {
+                format.print(&client.all(ListGrants::default())?, |all| grants(all))
+            }
             Command::Revoke(Id { id }) => {
-                client.delete(&format!("/grants/{}", encode(&id)))?;
+                client.call(RevokeGrant(id))?;
                 say!("Revoked the grant.");
                 Ok(())
             }

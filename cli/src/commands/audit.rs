@@ -6,19 +6,20 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use hexis_api::model::{AuditArchival, Status};
 use hexis_audit::{Entry, Event, Fault, JobEnd, Summary};
+use hexis_contract::api::{ArchiveAudit, ExportAudit, ListAudit, ShowStatus};
+use hexis_contract::{AuditArchival, AuditExport, AuditQuery};
 use hexis_files::{self as files, FileError};
 use hexis_policy::gate::Target;
 use hexis_protocol::Fingerprint;
 use hexis_text as text;
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::NamedTempFile;
 
 use crate::Result;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, clip, list, relative};
@@ -112,12 +113,9 @@ impl Audit {
 
 impl List {
     fn run(self, client: &Client) -> Result {
-        let mut path =
-            format!("/audit?limit={}", u32::try_from(self.limit.limit).unwrap_or(u32::MAX));
-        for (name, value) in [("kind", self.kind), ("node", self.node), ("job", self.job)] {
-            path.extend(value.map(|value| format!("&{name}={}", encode(&value))));
-        }
-        self.format.print(&client.list::<Value>(&path, self.limit.limit)?, |entries| {
+        let query =
+            AuditQuery { kind: self.kind, node: self.node, job: self.job, ..<_>::default() };
+        self.format.print(&client.list(ListAudit(query), self.limit.limit)?, |entries| {
             if entries.is_empty() {
                 tell!("There are no such entries.");
                 return Ok(());
@@ -193,7 +191,7 @@ fn describe(event: Event, is_deleted: bool) -> String {
 }
 
 fn export(client: &Client, output: Option<PathBuf>) -> Result {
-    let mut chain = client.open("/audit/export")?;
+    let mut chain = client.call(ExportAudit::default())?;
     let Some(path) = output else { return Ok(io::copy(&mut chain, &mut io::stdout()).map(drop)?) };
     keep(save(chain, &path)?, &path)
 }
@@ -221,7 +219,7 @@ impl Trust {
     /// The keys that were named, or else the gateway's own.
     fn keys_of(&self, client: &Client) -> Result<Vec<Fingerprint>> {
         match self.keys.is_empty() {
-            true => Ok(vec![client.get::<Status>("/status")?.fingerprint]),
+            true => Ok(vec![client.call(ShowStatus())?.fingerprint]),
             false => Ok(self.keys.clone()),
         }
     }
@@ -232,7 +230,8 @@ impl Archive {
     fn run(self, client: &Client) -> Result {
         let age = Duration::try_from_secs_f64(self.older_than)?;
         let before = Timestamp::now().checked_sub(age)?;
-        let saved = save(client.open(&format!("/audit/export?before={before}"))?, &self.file)?;
+        let saved =
+            save(client.call(ExportAudit(AuditExport { before: Some(before) }))?, &self.file)?;
         let (export, keys) = (BufReader::new(saved.reopen()?), self.trust.keys_of(client)?);
         let Summary { entries, deleted, head, .. } =
             hexis_audit::verify(export, self.trust.from, keys).map_err(|fault| {
@@ -243,11 +242,10 @@ impl Archive {
             return Ok(());
         }
         keep(saved, &self.file)?;
-        let last = AuditArchival { seq: head.seq, hash: head.hash };
-        client.patient().post_and_open("/audit/archive", &last)?;
+        client.patient().call(ArchiveAudit(AuditArchival { seq: head.seq, hash: head.hash }))?;
         tell!(
             "Archived {entries} entries, up to entry {}. That file is now their only copy.",
-            last.seq
+            head.seq
         );
         if deleted > 0 {
             tell!(
@@ -273,7 +271,8 @@ impl Verify {
         }
         if files.is_empty() {
             let client = Client::connect(&home.instance)?;
-            (source, keys) = (Box::new(client.open("/audit/export")?), trust.keys_of(&client)?);
+            (source, keys) =
+                (Box::new(client.call(ExportAudit::default())?), trust.keys_of(&client)?);
         }
         let is_pinned = !keys.is_empty();
         let verified = hexis_audit::verify(BufReader::new(source), trust.from, keys);

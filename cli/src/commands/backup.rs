@@ -5,17 +5,18 @@ use std::io::{self, ErrorKind, IsTerminal, Seek, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use hexis_api::backup::{self, Archive, Encryption};
-use hexis_api::model::Status;
+use hexis_archive::{Archive, Encryption};
+use hexis_contract::api::{ShowStatus, TakeBackup};
+use hexis_contract::{BackupQuery, Status};
 use hexis_files::{self as files, FileError};
 use hexis_protocol::Secret;
 
+use crate::Result;
 use crate::client::Client;
 use crate::database::{self, DatabaseFlag};
 use crate::home::Home;
 use crate::prompt::{Prompt, Reply};
 use crate::terminal::{Interrupted, Person};
-use crate::{Result, block_on};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -108,7 +109,7 @@ impl Backup {
         if let Some(passphrase) = passphrase_for_scripts() {
             return Ok(Some(Encryption::Passphrase(passphrase)));
         }
-        let recipient = home.setup()?.show(false).map_err(|error| {
+        let recipient = home.setup().and_then(|setup| setup.settings(false)).map_err(|error| {
             format!("cannot tell whom to encrypt it for: {error}\nMend that, or add --no-encrypt.")
         })?;
         if let Some(recipient) = serde_json::from_value(recipient["backup"]["recipient"].clone())? {
@@ -178,34 +179,30 @@ pub fn spool(home: &Home, name: &Path) -> Result<Archive> {
 /// Fills `copy`, reads it back, and returns the database's name.
 pub fn take(home: &Home, given: Option<String>, copy: &Archive) -> Result<String> {
     let (path, mut file) = (&copy.name, &copy.file);
-    let source = match Client::if_running(&home.instance)? {
+    let (client, source) = match Client::if_running(&home.instance)? {
         Some(client) => {
-            let Status { database: used, .. } = client.get("/status")?;
+            let Status { database: used, .. } = client.call(ShowStatus())?;
             let named = given.map(|given| database::parse(home, &given)).transpose()?;
             if let Some(named) = named.filter(|named| !database::is_named(home, named, &used)) {
                 return Err(format!("the running gateway uses {used}, and not {named}").into());
             }
-            io::copy(&mut client.patient().open("/backup?plain=true")?, &mut file).map_err(
-                |error| match error.kind() {
-                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
-                        FileError::of("write", path)(error).to_string()
-                    }
-                    _ => format!("the backup broke off ({error}). See: hexis logs"),
-                },
-            )?;
-            used
+            (client.patient(), used)
         }
-        None => block_on(async {
+        None => {
             let settings = database::settings(home, given)?;
             let source = home.instance.database(&settings)?.to_string();
-            let mut pieces = backup::stream(home.instance.clone(), settings);
-            while let Some(piece) = pieces.recv().await {
-                file.write_all(&piece?).map_err(FileError::of("write", path))?;
-            }
-            Ok(source)
-        })?,
+            (Client::of_folder(&home.instance, Some(settings))?, source)
+        }
     };
+    let mut pieces = client.call(TakeBackup(BackupQuery { plain: true }))?;
+    io::copy(&mut pieces, &mut file).map_err(|error| match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+            FileError::of("write", path)(error).to_string()
+        }
+        _ => format!("the backup broke off ({error}). See: hexis logs"),
+    })?;
     file.sync_all().map_err(FileError::of("write", path))?;
-    copy.check()?;
+    // The gateway may be newer than this program, which restores nothing itself.
+    copy.check(i64::MAX)?;
     Ok(source)
 }

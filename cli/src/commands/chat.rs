@@ -3,15 +3,15 @@
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
-use hexis_api::model::{Conversation, Message, NewTurn, Transcript};
-use hexis_brain::{Ending, MAX_MESSAGE};
+use hexis_contract::api::{self, ChatHistory, ListConversations, ShowConversation};
+use hexis_contract::{Ending, MAX_MESSAGE, Message, NewTurn, Transcript};
 use hexis_text as text;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use super::conversations;
 use crate::Result;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::stdin::Stdin;
 use crate::watch::{Outcome, Watcher};
@@ -86,7 +86,7 @@ fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
     if on_terminal {
         // The lines come from the conversations, so that they go when those are deleted.
         home.instance.remove_leftovers()?;
-        let earlier = Client::connect(&home.instance)?.get::<Vec<Message>>("/chat/history");
+        let earlier = Client::connect(&home.instance)?.call(ChatHistory());
         for message in earlier.unwrap_or_default() {
             if let Message::User { text, .. } = message {
                 editor.add_history_entry(text::escape_lines(&text))?;
@@ -142,13 +142,13 @@ fn turn(
 ) -> Result<Outcome> {
     let client = Client::connect(&home.instance)?;
     let asked = NewTurn { conversation: watcher.conversation.map(String::from), message, input };
-    watcher.watch(&client, client.post_and_open("/chat", &asked)?)
+    watcher.watch(&client, client.call(api::Chat(asked))?)
 }
 
 fn find(client: &Client, mut id: String) -> Result<Transcript> {
     if id.is_empty() {
-        let latest = client.list::<Conversation>("/conversations?limit=1", 1)?.pop();
+        let latest = client.list(ListConversations::default(), 1)?.pop();
         id = latest.ok_or("there is no conversation to resume yet. Run: hexis chat")?.id.into();
     }
-    Ok(client.get(&format!("/conversations/{}", encode(&id)))?)
+    Ok(client.call(ShowConversation(id))?)
 }

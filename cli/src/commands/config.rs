@@ -1,14 +1,15 @@
 //! `hexis config`.
 
-use hexis_brain::config::{Config, ConfigError, nodes_named};
-use hexis_brain::tool::ToolInfo;
+use hexis_contract::api::{ListProblems, ListTools};
+use hexis_contract::{API_KEY, ToolInfo};
 use hexis_text as text;
 use serde_json::Value;
 
-use crate::client::{Client, encode};
+use crate::Result;
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
-use crate::{Result, block_on, database};
+use crate::setup::NO_MODEL;
 
 const ASK_FIRST: &str = "tools.ask_first";
 
@@ -46,9 +47,9 @@ impl Command {
         let setup = home.setup()?;
         match self {
             Self::Show { no_redact, format } => {
-                format.print(&setup.show(no_redact)?, |all| print("", all))
+                format.print(&setup.settings(no_redact)?, |all| print("", all))
             }
-            Self::Get { key, format } => format.print(&setup.get(&key)?, |value| {
+            Self::Get { key, format } => format.print(&setup.setting(&key)?, |value| {
                 match value {
                     Value::Object(_) => print(&format!("{key}."), value)?,
                     Value::String(text) => say!("{}", text::escape(text)),
@@ -60,7 +61,7 @@ impl Command {
             Self::Set { key, value } => change(home, &key, Some(value)),
             Self::Unset { key } => change(home, &key, None),
             Self::Validate => {
-                let mut problems = problems(home)?;
+                let mut problems = setup.all(ListProblems::default())?;
                 if problems.is_empty() {
                     problems.extend(idle_entries(home)?);
                 }
@@ -68,8 +69,8 @@ impl Command {
                     return Err(problems.join("\nerror: ").into());
                 }
                 say!("The settings are sound.");
-                if setup.get("llm.provider")?.is_null() {
-                    tell!("warning: {}", ConfigError::NoProvider);
+                if setup.setting("llm.provider")?.is_null() {
+                    tell!("warning: {NO_MODEL}");
                 }
                 Ok(())
             }
@@ -77,21 +78,13 @@ impl Command {
     }
 }
 
-/// From the gateway if it runs, whose environment is the one that counts.
-pub fn problems(home: &Home) -> Result<Vec<String>> {
-    match Client::if_running(&home.instance)? {
-        Some(client) => Ok(client.all("/config/problems")?),
-        None => Ok(home.instance.config().problems()),
-    }
-}
-
 /// Says which plugins' tools are to ask first and do not exist. Only a running gateway can tell.
 pub fn idle_entries(home: &Home) -> Result<Option<String>> {
-    let mut named: Vec<String> = serde_json::from_value(home.setup()?.get(ASK_FIRST)?)?;
+    let mut named: Vec<String> = serde_json::from_value(home.setup()?.setting(ASK_FIRST)?)?;
     named.retain(|name| name.starts_with("plugin:"));
     let client = Client::if_running(&home.instance)?.filter(|_| !named.is_empty());
     let Some(client) = client else { return Ok(None) };
-    let tools: Vec<ToolInfo> = client.all("/tools")?;
+    let tools: Vec<ToolInfo> = client.all(ListTools::default())?;
     named.retain(|name| tools.iter().all(|tool| tool.key() != *name));
     Ok((!named.is_empty()).then(|| {
         format!(
@@ -112,14 +105,12 @@ pub fn read_key(given: String) -> Result<String> {
 }
 
 fn change(home: &Home, key: &str, value: Option<String>) -> Result {
-    let is_secret = key == Config::API_KEY || key.starts_with("keys.");
+    let is_secret = key == API_KEY || key.starts_with("keys.");
     let value = if is_secret { value.map(read_key).transpose()? } else { value };
-    for node in nodes_named(&(key, value.as_deref())) {
-        require_node(home, node)?;
-    }
     let setup = home.setup()?;
-    let items = || setup.get(key).ok().and_then(|it| it.as_array().cloned()).unwrap_or_default();
-    let has_key = || setup.get(Config::API_KEY).is_ok_and(|key| !key.is_null());
+    let items =
+        || setup.setting(key).ok().and_then(|it| it.as_array().cloned()).unwrap_or_default();
+    let has_key = || setup.setting(API_KEY).is_ok_and(|key| !key.is_null());
     let (mut dropped, had_key) = (items(), key == "llm.base_url" && has_key());
     setup.change(&[(key, value.as_deref())])?;
     say!("Changed {}.", text::escape(key));
@@ -127,7 +118,7 @@ fn change(home: &Home, key: &str, value: Option<String>) -> Result {
         tell!(
             "The stored key is for the earlier address, and is not sent to this one. To give one, \
              run: hexis config set {} KEY",
-            Config::API_KEY
+            API_KEY
         );
     }
     let kept = items();
@@ -140,16 +131,6 @@ fn change(home: &Home, key: &str, value: Option<String>) -> Result {
         idle_entries(home)?.inspect(|why| tell!("warning: {why}"));
     }
     Ok(())
-}
-
-fn require_node(home: &Home, node: &str) -> Result {
-    match Client::if_running(&home.instance)? {
-        Some(client) => Ok(client.open(&format!("/nodes/{}", encode(node))).map(drop)?),
-        None => {
-            let database = home.instance.database(&database::settings(home, None)?)?;
-            block_on(async { Ok(database.find_node(node).await.map(drop)?) })
-        }
-    }
 }
 
 fn print(prefix: &str, group: &Value) -> Result {

@@ -1,10 +1,11 @@
 //! `hexis conversations`.
 
-use hexis_api::model::{Conversation, Message, Transcript, Usage};
+use hexis_contract::api::{DeleteConversation, ListConversations, ShowConversation};
+use hexis_contract::{Conversation, Message, Transcript, Usage};
 use hexis_text as text;
 
 use crate::Result;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, relative};
@@ -47,15 +48,14 @@ impl Conversations {
     pub fn run(self, home: &Home) -> Result {
         let client = Client::connect(&home.instance)?;
         match self.command.unwrap_or(Command::List(self.list)) {
-            Command::List(List { limit, format }) => {
-                format.print(&client.list("/conversations", limit.limit)?, |all| list(all))
-            }
+            Command::List(List { limit, format }) => format
+                .print(&client.list(ListConversations::default(), limit.limit)?, |all| list(all)),
             Command::Show { id, format } => {
-                let transcript = client.get(&format!("/conversations/{}", encode(&id.id)))?;
+                let transcript = client.call(ShowConversation(id.id))?;
                 format.print(&transcript, |transcript: &Transcript| print(&transcript.messages))
             }
             Command::Delete(Id { id }) => {
-                client.delete(&format!("/conversations/{}", encode(&id)))?;
+                client.call(DeleteConversation(id))?;
                 say!("Deleted the conversation.");
                 Ok(())
             }
@@ -86,7 +86,6 @@ fn print_turn(messages: &[Message]) -> Result {
     let mut counted = Vec::new();
     for message in messages {
         match message {
-            Message::Briefing { .. } => {}
             Message::User { text } => say!("> {}", prose(text, ' ')),
             Message::Tool { text, .. } => {
                 say!("  {}", text::escape_lines(text).replace('\n', "\n  "))

@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 use tokio::runtime::Builder;
 
-use crate::background::Mode;
+use crate::Result;
+use crate::background::{self, Mode};
 use crate::client::{self, ClientError};
 use crate::home::Home;
-use crate::{Result, background};
 
 const USUAL_PORT: u16 = 3477;
 
@@ -61,38 +61,43 @@ impl Ui {
         files::create_dir(home.instance.folder())?;
         let Some(held) = lock(home).acquire()? else { return self.open.run(home) };
         let (port, background) = (self.open.port(home), self.mode.background);
-        self.mode.serve(&log_path(home), Builder::new_current_thread(), async |shutdown| {
-            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
-            let listener = listener.map_err(|error| {
-                format!("cannot listen on port {port}: {error}. Pick another with --port.")
-            })?;
-            let (port, key, instance) =
-                (listener.local_addr()?.port(), Secret::random(), home.instance.clone());
-            let find = move || {
-                let (address, token) =
-                    client::locate(&instance).map_err(|error| error.to_string())?;
-                Ok(Upstream {
-                    origin: format!("http://{address}"),
-                    authorization: format!("Bearer {}", token.reveal()),
-                })
-            };
-            let dashboard = Dashboard::new(port, key.clone(), Box::new(find))?;
-            held.publish(&Report {
-                pid: std::process::id(),
-                started_at: Timestamp::now(),
-                port,
-                background,
-                key,
-            })?;
-            if !background {
-                self.open.show(home, &dashboard.link())?;
-                tell!("The dashboard runs until Ctrl+C. For another link, run: hexis open");
-            }
-            tokio::select! {
-                failed = dashboard.serve(listener) => Ok(failed?),
-                () = shutdown => Ok(()),
-            }
-        })
+        hexis_runtime::serve(
+            &log_path(home),
+            background,
+            Builder::new_current_thread(),
+            async |shutdown| {
+                let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+                let listener = listener.map_err(|error| {
+                    format!("cannot listen on port {port}: {error}. Pick another with --port.")
+                })?;
+                let (port, key, instance) =
+                    (listener.local_addr()?.port(), Secret::random(), home.instance.clone());
+                let find = move || {
+                    let (address, token) =
+                        client::locate(&instance).map_err(|error| error.to_string())?;
+                    Ok(Upstream {
+                        origin: format!("http://{address}"),
+                        authorization: format!("Bearer {}", token.reveal()),
+                    })
+                };
+                let dashboard = Dashboard::new(port, key.clone(), Box::new(find))?;
+                held.publish(&Report {
+                    pid: std::process::id(),
+                    started_at: Timestamp::now(),
+                    port,
+                    background,
+                    key,
+                })?;
+                if !background {
+                    self.open.show(home, &dashboard.link())?;
+                    tell!("The dashboard runs until Ctrl+C. For another link, run: hexis open");
+                }
+                tokio::select! {
+                    failed = dashboard.serve(listener) => Ok(failed?),
+                    () = shutdown => Ok(()),
+                }
+            },
+        )
     }
 }
 
@@ -100,12 +105,8 @@ impl Open {
     pub fn run(self, home: &Home) -> Result {
         if lock(home).holder()?.is_none() {
             let port = format!("--port={}", self.port(home));
-            background::start(
-                home,
-                &log_path(home),
-                |hexis| hexis.args(["ui", &port]),
-                |_| Ok(lock(home).holder()?.is_some()),
-            )?;
+            let command = background::hexis(home, &["ui", &port])?;
+            background::start(command, &log_path(home), |_| Ok(lock(home).holder()?.is_some()))?;
             tell!("Started the dashboard. It runs until: hexis down");
         }
         let Report { port, key, pid, .. } =

@@ -2,29 +2,21 @@
 
 use std::net::SocketAddr;
 
-use hexis_api::model::Status;
-use hexis_api::{Database, Settings};
+use hexis_contract::Status;
+use hexis_contract::api::ShowStatus;
+use hexis_instance::task::Task;
+use hexis_instance::{Database, Settings};
 use hexis_protocol::{Address, JoinUrl};
-use tokio::runtime::Builder;
 
-use crate::background::Mode;
 use crate::client::Client;
 use crate::home::Home;
 use crate::login::Login;
-use crate::{Result, database, values};
-
-/// Each thread costs memory while idle, and a gateway's work is mostly waiting.
-const MAX_WORKERS: usize = 4;
+use crate::{Result, database, gateway_program, values};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run the gateway in the foreground. Flags that `hexis up` remembered are the defaults
-    Run {
-        #[command(flatten)]
-        flags: Flags,
-        #[command(flatten)]
-        mode: Mode,
-    },
+    Run(Flags),
     /// Print the URL that nodes join with
     Url,
 }
@@ -67,9 +59,9 @@ impl From<Flags> for Settings {
 impl Command {
     pub fn run(self, home: &Home) -> Result {
         match self {
-            Self::Run { flags, mode } => serve(home, flags.into(), &mode),
+            Self::Run(flags) => serve(home, flags.into()),
             Self::Url => {
-                let status: Status = Client::connect(&home.instance)?.get("/status")?;
+                let status: Status = Client::connect(&home.instance)?.call(ShowStatus())?;
                 say!("{}", status.url);
                 warn_if_closed(&status)
             }
@@ -80,8 +72,7 @@ impl Command {
 impl Api {
     pub fn run(self, home: &Home) -> Result {
         if self.openapi {
-            say!("{:#}", hexis_api::openapi());
-            return Ok(());
+            return gateway_program::hand_over(&home.instance, &Task::OpenApi);
         }
         let usual = home.instance.settings()?.api();
         let port = self.port.unwrap_or(usual.port());
@@ -90,7 +81,7 @@ impl Api {
             None => usual,
         };
         api.set_port(port);
-        serve(home, Settings { api: Some(api), ..Settings::default() }, &Mode::FOREGROUND)
+        serve(home, Settings { api: Some(api), ..Settings::default() })
     }
 }
 
@@ -115,15 +106,8 @@ pub fn warn_if_closed(status: &Status) -> Result {
     Ok(())
 }
 
-pub fn serve(home: &Home, flags: Settings, mode: &Mode) -> Result {
+pub fn serve(home: &Home, flags: Settings) -> Result {
     Login::refuse(&home.instance)?;
-    let settings = plan(home, flags)?;
-    let mut runtime = Builder::new_multi_thread();
-    runtime.worker_threads(
-        std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS),
-    );
-    mode.serve(&home.instance.log_path(), runtime, async |shutdown| {
-        Ok(hexis_api::run(&home.instance, &settings, &home.cache(), mode.background, shutdown)
-            .await?)
-    })
+    let task = Task::Serve { settings: plan(home, flags)?, background: false };
+    gateway_program::hand_over(&home.instance, &task)
 }

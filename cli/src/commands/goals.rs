@@ -1,10 +1,11 @@
 //! `hexis goals`.
 
-use hexis_api::model::{Goal, GoalSource, GoalUpdate, HeartbeatStatus, NewGoal, Priority};
+use hexis_contract::api::{ChangeGoal, CreateGoal, ListGoals, ShowGoal, ShowHeartbeat};
+use hexis_contract::{Goal, GoalQuery, GoalSource, GoalUpdate, NewGoal, Priority};
 use hexis_text as text;
 
 use crate::Result;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, relative};
@@ -68,26 +69,19 @@ impl Command {
     pub fn run(self, home: &Home) -> Result {
         let client = Client::connect(&home.instance)?;
         let change = |Change { id, reason, format }, priority| {
-            format.print(
-                &client.post(
-                    &format!("/goals/{}", encode(&id.id)),
-                    &GoalUpdate { priority, reason },
-                )?,
-                print_one,
-            )
+            format
+                .print(&client.call(ChangeGoal(id.id, GoalUpdate { priority, reason }))?, print_one)
         };
         match self {
             Self::List { priority, format } => {
-                let only = priority.map(|only| format!("?priority={only}")).unwrap_or_default();
-                format.print(&client.all(&format!("/goals{only}"))?, |goals| print_all(goals))
+                let query = GoalQuery { priority, ..GoalQuery::default() };
+                format.print(&client.all(ListGoals(query))?, |goals| print_all(goals))
             }
-            Self::Show { id, format } => {
-                format.print(&client.get(&format!("/goals/{}", encode(&id.id)))?, print_one)
-            }
+            Self::Show { id, format } => format.print(&client.call(ShowGoal(id.id))?, print_one),
             Self::Create { title, description, priority, source, format } => {
                 let new = NewGoal { title, description, priority, source, reason: None };
-                format.print(&client.post("/goals", &new)?, print_one)?;
-                if client.get::<HeartbeatStatus>("/heartbeat").is_ok_and(|it| !it.enabled) {
+                format.print(&client.call(CreateGoal(new))?, print_one)?;
+                if client.call(ShowHeartbeat()).is_ok_and(|it| !it.enabled) {
                     tell!("The heartbeat is off, so nothing pursues it yet. Run: hexis start");
                 }
                 Ok(())

@@ -2,14 +2,14 @@
 
 use std::process::ExitCode;
 
-use hexis_api::model::{Beat, BeatEnding, Decision, HeartbeatStatus, NewBeat, Status};
+use hexis_contract::api::{BeatNow, ListBeats, ShowHeartbeat, ShowStatus};
+use hexis_contract::{Beat, BeatEnding, Decision, HeartbeatStatus, NewBeat, Status};
 use hexis_text as text;
 
 use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
-use crate::setup::Setup;
 use crate::table::{Table, list, relative};
 use crate::values::Limit;
 use crate::watch::Watcher;
@@ -44,10 +44,12 @@ impl Heartbeat {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         let client = Client::connect(&home.instance)?;
         match self.command.unwrap_or(Command::Status(self.format)) {
-            Command::Status(format) => format.print(&client.get("/heartbeat")?, print_status)?,
+            Command::Status(format) => {
+                format.print(&client.call(ShowHeartbeat())?, print_status)?
+            }
             Command::Now(format) => return now(&client, format),
             Command::Log { limit, format } => {
-                format.print(&client.list("/beats", limit.limit)?, |beats| {
+                format.print(&client.list(ListBeats::default(), limit.limit)?, |beats| {
                     beats.iter().rev().try_for_each(print_beat)?;
                     match beats.len() {
                         0 => tell!("There has been no beat. To try one, run: hexis heartbeat now"),
@@ -77,8 +79,11 @@ pub fn start(home: &Home) -> Result {
 }
 
 /// The minutes between two beats, and the most tokens in a day.
-pub fn pace(setup: &Setup) -> Result<(serde_json::Value, serde_json::Value)> {
-    Ok((setup.get("heartbeat.interval_minutes")?, setup.get("heartbeat.max_tokens_per_day")?))
+pub fn pace(setup: &Client) -> Result<(serde_json::Value, serde_json::Value)> {
+    Ok((
+        setup.setting("heartbeat.interval_minutes")?,
+        setup.setting("heartbeat.max_tokens_per_day")?,
+    ))
 }
 
 pub fn stop(home: &Home) -> Result {
@@ -91,11 +96,11 @@ pub fn stop(home: &Home) -> Result {
     }
     // The file first, so that no further beat begins even if the gateway does not answer.
     let off = [(ENABLED, Some("false"))];
-    home.setup()?.change(&off)?;
+    home.setup_from_here()?.change(&off)?;
     if let Some(client) = Client::if_running(&home.instance)? {
         // The gateway answers this once the beat that was under way has ended.
-        Setup::Afar(client.clone()).change(&off)?;
-        let Status { gateways, .. } = client.get("/status")?;
+        client.change(&off)?;
+        let Status { gateways, .. } = client.call(ShowStatus())?;
         if gateways > 1 {
             tell!("warning: {gateways} gateways share this database. Run this on each.");
         }
@@ -142,9 +147,8 @@ pub fn print_beat(beat: &Beat) -> Result {
 
 fn now(client: &Client, format: Format) -> Result<ExitCode> {
     let mut watcher = Watcher::new(true)?.without_reply();
-    let outcome =
-        watcher.watch(client, client.post_and_open("/beats", &NewBeat { only_if_due: false })?)?;
-    let latest: Vec<Beat> = client.list("/beats?limit=5", 5).unwrap_or_default();
+    let outcome = watcher.watch(client, client.call(BeatNow(NewBeat { only_if_due: false }))?)?;
+    let latest: Vec<Beat> = client.list(ListBeats::default(), 5).unwrap_or_default();
     let Some(beat) = latest.into_iter().find(|beat| Some(beat.id) == watcher.conversation) else {
         return Ok(outcome.report());
     };

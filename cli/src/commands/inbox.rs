@@ -1,12 +1,16 @@
 //! `hexis inbox`: all that waits for the user.
 
-use hexis_api::model::{InboxItem, ItemAnswer, ItemKind, Pairing, QuestionAnswer, ToolCall};
-use hexis_brain::Question;
+use hexis_contract::api::{
+    AnswerItem, AnswerQuestion, DismissItem, ListApprovals, ListInbox, ListPairings, ListQuestions,
+};
+use hexis_contract::{
+    InboxItem, InboxQuery, ItemAnswer, ItemKind, Pairing, Question, QuestionAnswer, ToolCall,
+};
 use hexis_text as text;
 use serde::Serialize;
 
 use crate::Result;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{list, relative};
@@ -69,8 +73,10 @@ impl Inbox {
             Command::List(Listing { all, format }) => {
                 let mut entries: Vec<_> =
                     items(&client, all)?.into_iter().map(Entry::Item).collect();
-                entries.extend(client.all("/approvals")?.into_iter().map(Entry::Approval));
-                entries.extend(client.all("/pairings")?.into_iter().map(Entry::Pairing));
+                entries
+                    .extend(client.all(ListApprovals::default())?.into_iter().map(Entry::Approval));
+                entries
+                    .extend(client.all(ListPairings::default())?.into_iter().map(Entry::Pairing));
                 format.print(&entries, |entries| print(entries))
             }
             Command::Answer { id, answer: words } => answer(&client, &id.id, words.join(" ")),
@@ -82,7 +88,7 @@ impl Inbox {
                     ids.extend(messages.map(|item| item.id.to_string()));
                 }
                 for id in &ids {
-                    client.post::<InboxItem>(&format!("/inbox/{}/dismiss", encode(id)), &())?;
+                    client.call(DismissItem(id.clone()))?;
                 }
                 say!("Dismissed {}.", ids.len());
                 Ok(())
@@ -96,9 +102,9 @@ const CHAT: &str = "a chat that is waiting";
 
 /// Oldest first.
 fn items(client: &Client, all: bool) -> Result<Vec<InboxItem>> {
-    let mut items: Vec<InboxItem> = client.all(&format!("/inbox?limit=500&all={all}"))?;
+    let mut items: Vec<InboxItem> = client.all(ListInbox(InboxQuery { all, ..<_>::default() }))?;
     items.reverse();
-    items.extend(client.all("/questions")?.into_iter().map(
+    items.extend(client.all(ListQuestions::default())?.into_iter().map(
         |Question { id, question, choices, .. }| InboxItem {
             marks: Default::default(),
             id,
@@ -126,16 +132,10 @@ fn answer(client: &Client, asked: &str, typed: String) -> Result {
     let answer = chosen.cloned().unwrap_or(typed);
     let shown = text::quote(&answer);
     if let Some(InboxItem { id, .. }) = item.filter(|item| item.from == CHAT) {
-        client.post_and_open(
-            &format!("/questions/{id}/answer"),
-            &QuestionAnswer { answer: Some(answer) },
-        )?;
+        client.call(AnswerQuestion(*id, QuestionAnswer { answer: Some(answer) }))?;
         say!("Answered {shown}.");
     } else {
-        client.post::<InboxItem>(
-            &format!("/inbox/{}/answer", encode(asked)),
-            &ItemAnswer { answer },
-        )?;
+        client.call(AnswerItem(asked.to_owned(), ItemAnswer { answer }))?;
         say!("Answered {shown}. The next beat hears it.");
     }
     Ok(())

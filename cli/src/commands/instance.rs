@@ -4,20 +4,21 @@ use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
 use std::path::PathBuf;
 
-use hexis_api::{Database, Settings};
 use hexis_files::{self as files, FileError};
+use hexis_instance::task::Task;
+use hexis_instance::{Database, Settings};
 use hexis_protocol::{InstanceName, Note};
+use hexis_runtime::LogFile;
 use serde::Serialize;
 
 use super::{backup, removal};
 use crate::home::Home;
 use crate::json::Format;
-use crate::log_file::LogFile;
 use crate::login::Login;
 use crate::service::Service;
 use crate::table::Table;
 use crate::terminal::Person;
-use crate::{Result, block_on, database};
+use crate::{Result, database, gateway_program};
 
 /// The file that says which instances were deleted, and why.
 pub const LOG: &str = "instances.log";
@@ -116,7 +117,8 @@ impl Command {
                 create(&home.with(target), about, None, |new| {
                     let copy = backup::spool(new, new.instance.folder())?;
                     backup::take(&source, None, &copy)?;
-                    block_on(async { Ok(hexis_api::backup::clone(&copy, &new.instance).await?) })
+                    let task = Task::Clone { name: copy.name.display().to_string() };
+                    gateway_program::ask_about(&new.instance, &task, &copy.file)
                 })
             }
             Self::Import(command) => command.run(home),
@@ -236,7 +238,10 @@ impl Import {
         };
         let database = database::parse(&new, &named)?;
         database::refuse_shared(&new, &database)?;
-        if block_on(async { Ok(database.schema().await?) })? == 0 {
+        if !database::is_used(
+            &new,
+            &Settings { database: Some(named.clone()), ..Settings::default() },
+        )? {
             return Err(format!("{database} holds nothing of Hexis's. For a new instance, run: hexis instance create NAME").into());
         }
         create(&new, self.about, Some(named), |new| {
@@ -256,7 +261,7 @@ impl Delete {
         let doomed = home.with(self.name);
         doomed.require_instance()?;
         let (name, service) = (doomed.instance.name(), Service::gateway(&doomed));
-        let paths = [doomed.instance.folder().to_owned(), doomed.captures()];
+        let paths = [doomed.instance.folder().to_owned(), doomed.instance.captures()];
         let needs_folder = |database: Database| {
             database.is_within(&paths[0])
                 || matches!(database, Database::Sqlite(file) if file.starts_with(&paths[0]))

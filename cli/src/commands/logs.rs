@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hexis_files::{LogLines, read_log};
+use hexis_contract::api::ReadLog;
+use hexis_contract::{LogLines, LogQuery};
+use hexis_files::read_log;
 use hexis_text as text;
 
 use crate::Result;
@@ -27,6 +29,10 @@ pub struct Logs {
     lines: usize,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("there is no such log yet. To start the gateway, run: hexis up")]
+pub struct NoLog;
+
 struct Log {
     label: &'static str,
     /// `None` for a gateway on another machine.
@@ -48,9 +54,7 @@ impl Logs {
             .map(|(_, label, path)| Log { label, path, read: 0 })
             .collect();
         match logs.as_mut_slice() {
-            [] => {
-                return Err("there is no such log yet. To start the gateway, run: hexis up".into());
-            }
+            [] => return Err(NoLog.into()),
             [only] => only.label = "",
             _ => {}
         }
@@ -73,10 +77,15 @@ impl Logs {
 impl Log {
     /// The last `most` of the lines that were added since the last call.
     fn new_lines(&mut self, home: &Home, most: usize) -> Result<Vec<String>> {
-        let LogLines { lines, end } = match &self.path {
+        let (lines, end) = match &self.path {
             Some(path) => read_log(path, self.read, most)?,
-            None => Client::connect(&home.instance)?
-                .persist(|client| client.get(&format!("/log?from={}&lines={most}", self.read)))?,
+            None => {
+                let ask = |client: &Client| {
+                    client.call(ReadLog(LogQuery { from: self.read, lines: Some(most) }))
+                };
+                let LogLines { lines, end } = Client::connect(&home.instance)?.persist(ask)?;
+                (lines, end)
+            }
         };
         self.read = end;
         Ok(lines)

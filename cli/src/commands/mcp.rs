@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use hexis_brain::tool::{self, NODE_TOOLS};
+use hexis_contract::NODE_TOOLS;
+use hexis_contract::api::ListTools;
 use hexis_mcp::{
     Arguments, Caller, Definition, Launch, Progress, Reply, Server, ToolResult, Toolbox,
 };
@@ -11,7 +12,7 @@ use hexis_policy::gate::Context;
 use hexis_protocol::limits::MAX_TIMEOUT;
 use hexis_text as text;
 
-use super::tools::{catalogue, set_context};
+use super::tools::set_context;
 use crate::Result;
 use crate::client::{Client, ClientError};
 use crate::home::Home;
@@ -45,7 +46,7 @@ impl Mcp {
     pub fn run(self, home: &Home) -> Result {
         let Some(command) = self.command else { return serve(home) };
         let open = matches!(command, Command::OpenNodes);
-        for tool in catalogue(home)? {
+        for tool in home.setup()?.all(ListTools::default())? {
             if NODE_TOOLS.contains(&tool.name.as_str()) {
                 set_context(home, tool, Context::Mcp, open)?;
             }
@@ -94,10 +95,10 @@ impl Toolbox for Relay {
                 gateway.tools(LIST_PATIENCE).await.map(|tools| tools.to_vec()).map_err(Into::into)
             }
             // A call then says how to start it, where a failed list would only hide the server.
-            Err(error) if matches!(error.downcast_ref(), Some(ClientError::NotRunning)) => {
-                let config = self.home.instance.config().load().map_err(Into::into);
-                config.map(|config| hexis_brain::for_mcp(tool::catalogue(&config)))
-            }
+            Err(error) if matches!(error.downcast_ref(), Some(ClientError::NotRunning)) => self
+                .home
+                .setup()
+                .and_then(|setup| Ok(hexis_mcp::offered(setup.all(ListTools::default())?))),
             Err(error) => Err(error),
         };
         listed.map_err(|error| error.to_string())

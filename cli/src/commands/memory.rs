@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use hexis_api::model::{NewMemory, RecallQuery, Recalled};
-use hexis_memory::{Kind, MAX_FOUND, Memory, Model, Origin};
+use hexis_contract::api::{self, Forget, ListMemories, PullModel, Remember};
+use hexis_contract::{
+    MAX_FOUND, Memory, MemoryKind, MemoryQuery, NewMemory, RecallQuery, Recalled,
+};
+use hexis_instance::task::{ModelState, Task};
 use hexis_text as text;
-use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::Result;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::login::Login;
 use crate::table::{Table, relative};
+use crate::{Result, gateway_program};
 
 /// As much of an id as a listing shows. `forget` asks for more if that is ambiguous.
 const SHORT_ID: usize = 8;
@@ -50,7 +52,7 @@ pub enum Command {
         text: Vec<String>,
         /// episodic, semantic, procedural or strategic [default: semantic]
         #[arg(long = "type", value_name = "TYPE")]
-        kind: Option<Kind>,
+        kind: Option<MemoryKind>,
         /// From 0 to 1 [default: 0.5]
         #[arg(long, value_name = "NUMBER")]
         importance: Option<f64>,
@@ -78,7 +80,7 @@ pub enum Command {
 pub struct Only {
     /// Only episodic, semantic, procedural or strategic memories
     #[arg(long = "type", value_name = "TYPE")]
-    kind: Option<Kind>,
+    kind: Option<MemoryKind>,
 }
 
 impl Recall {
@@ -86,7 +88,7 @@ impl Recall {
         let (query, limit) = (self.query.join(" "), Some(self.limit.into()));
         let asked = RecallQuery { query, kind: self.only.kind, limit };
         let Recalled { items, notice } =
-            Client::connect(&home.instance)?.post("/memories/recall", &asked)?;
+            Client::connect(&home.instance)?.call(api::Recall(asked))?;
         if let Some(notice) = notice {
             tell!("{}", text::escape(&notice));
         }
@@ -111,32 +113,31 @@ impl Command {
         let client = || Client::connect(&home.instance);
         match self {
             Self::List { limit, only, format } => {
-                let kind = only.kind.map(|kind| format!("&type={kind}")).unwrap_or_default();
-                let path = format!("/memories?limit={}{kind}", limit.min(u32::MAX as usize));
-                format.print(&client()?.list(&path, limit)?, |memories| list(memories))
+                let query = MemoryQuery { kind: only.kind, ..MemoryQuery::default() };
+                format
+                    .print(&client()?.list(ListMemories(query), limit)?, |memories| list(memories))
             }
             Self::Add { text, kind, importance, private, format } => {
                 // JSON has no such numbers, and would send none.
                 if let Some(odd) = importance.filter(|number| !number.is_finite()) {
-                    return Err(hexis_memory::MemoryError::Importance(odd).into());
+                    return Err(format!("an importance is from 0 to 1, and {odd} is not").into());
                 }
                 let source = Some("cli".to_owned());
                 let new = NewMemory { content: text.join(" "), kind, importance, source, private };
-                format.print(&client()?.post::<Memory>("/memories", &new)?, |memory| {
+                format.print(&client()?.call(Remember(new))?, |memory| {
                     say!("{}", memory.id);
                     Ok(())
                 })
             }
             Self::Forget { id } => {
-                let path = format!("/memories/{}/forget", encode(&id));
-                let memory: Memory = client()?.post(&path, &())?;
+                let memory = client()?.call(Forget(id))?;
                 say!("Forgot {}: {}", short_id(&memory), text::escape(&memory.content));
                 Ok(())
             }
             Self::Pull { from: None } => pull(home),
             Self::Pull { from: Some(folder) } => {
                 Login::refuse(&home.instance)?;
-                pull_from(home, &Origin::Folder(folder))
+                pull_from(home, Some(folder))
             }
         }
     }
@@ -145,22 +146,16 @@ impl Command {
 /// Downloads the embedding model, unless it is here already.
 pub fn pull(home: &Home) -> Result {
     if Login::of(&home.instance)?.is_some() {
-        Client::connect(&home.instance)?.patient().post_and_open("/memories/model", &())?;
+        Client::connect(&home.instance)?.patient().call(PullModel())?;
         say!("The gateway has the embedding model.");
         return Ok(());
     }
-    pull_from(home, &Origin::hub())
+    pull_from(home, None)
 }
 
-fn pull_from(home: &Home, origin: &Origin) -> Result {
-    let model = Model::new(home.cache());
-    if !model.is_intact() {
-        tell!("Getting the embedding model {} ({:.0} MB).", Model::NAME, Model::SIZE as f64 / 1e6);
-        let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}, {eta} left")?;
-        let bar = ProgressBar::new(Model::SIZE).with_style(style);
-        model.pull(origin, &|bytes| bar.inc(bytes))?;
-    }
-    say!("The embedding model is in {}.", model.folder().display());
+fn pull_from(home: &Home, folder: Option<PathBuf>) -> Result {
+    let model: ModelState = gateway_program::ask(&home.instance, &Task::PullModel(folder))?;
+    say!("The embedding model is in {}.", model.folder);
     Ok(())
 }
 

@@ -35,10 +35,10 @@ mod worker;
 
 use std::process::ExitCode;
 
+pub use self::logs::NoLog;
 use crate::Result;
 use crate::home::Home;
 use crate::json::Format;
-
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
@@ -86,7 +86,7 @@ pub enum Command {
     /// Beat for as long as this runs, also while the heartbeat is off
     Worker(worker::Worker),
     /// Prove recall, a refusal, the energy budget and a heartbeat, with a scripted model
-    Demo(Format),
+    Demo(demo::Demo),
     /// List, set up and call the agent's tools
     #[command(subcommand)]
     Tools(tools::Command),
@@ -199,7 +199,7 @@ impl Command {
             Self::Voice(command) => return voice::voice(home, command),
             Self::Status(format) => return status::status(home, format),
             Self::Heartbeat(command) => return command.run(home),
-            Self::Demo(format) => return demo::run(format),
+            Self::Demo(command) => return demo::run(command),
             Self::Inbox(command) => command.run(home)?,
             Self::Goals(command) => command.run(home)?,
             Self::Schedule(command) => command.run(home)?,

@@ -1,6 +1,7 @@
 //! `hexis operator`, `hexis login` and `hexis logout`.
 
-use hexis_api::model::{NewOperator, Operator, OperatorInvite};
+use hexis_contract::api::{InviteOperator, ListOperators, RevokeOperator, ShowStatus};
+use hexis_contract::{NewOperator, Operator, OperatorInvite};
 use hexis_protocol::{JoinUrl, TokenName};
 
 use super::{config, dashboard, gateway};
@@ -40,7 +41,7 @@ impl Command {
         match self {
             Self::Invite { name, expires, format } => {
                 let invite: OperatorInvite =
-                    client.post("/operators", &NewOperator { name, expires_seconds: expires })?;
+                    client.call(InviteOperator(NewOperator { name, expires_seconds: expires }))?;
                 format.print(&invite, |invite| {
                     say!("{}", invite.url);
                     tell!(
@@ -49,12 +50,14 @@ impl Command {
                     );
                     Ok(())
                 })?;
-                gateway::warn_if_closed(&client.get("/status")?)
+                gateway::warn_if_closed(&client.call(ShowStatus())?)
             }
-            Self::List(format) => format.print(&client.all("/operators")?, |all| print(all)),
+            Self::List(format) => {
+                format.print(&client.all(ListOperators::default())?, |all| print(all))
+            }
             Self::Revoke { name, yes } => {
                 yes.confirm(&format!("Revoke the operator {name} for good?"))?;
-                client.delete(&format!("/operators/{name}"))?;
+                client.call(RevokeOperator(name.clone()))?;
                 say!("Revoked the operator {name}.");
                 tell!(
                     "Tokens, grants and schedules that it made stay. See: hexis tokens list; hexis audit"

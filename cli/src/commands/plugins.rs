@@ -1,6 +1,7 @@
 //! `hexis plugins`.
 
-use hexis_api::model::{Page, Plugin};
+use hexis_contract::api::{CreatePlugin, ListPlugins, ReloadPlugins};
+use hexis_contract::{NewPlugin, Paging, Plugin};
 use hexis_text as text;
 
 use crate::Result;
@@ -23,7 +24,8 @@ impl Command {
     pub fn run(self, home: &Home) -> Result {
         match self {
             Self::List(format) => {
-                let plugins: Vec<Plugin> = Client::connect(&home.instance)?.all("/plugins")?;
+                let plugins: Vec<Plugin> =
+                    Client::connect(&home.instance)?.all(ListPlugins::default())?;
                 format.print(&plugins, |plugins| print(plugins))
             }
             Self::Reload(format) => {
@@ -38,7 +40,8 @@ impl Command {
                 }
             }
             Self::New { name } => {
-                say!("{}", home.setup()?.new_plugin(&name)?.display());
+                let made = home.setup()?.call(CreatePlugin(NewPlugin { name: name.clone() }))?;
+                say!("{}", made.path.display());
                 match Client::if_running(&home.instance)? {
                     Some(client) => reload(&client)?.iter().for_each(warn),
                     None => tell!("It loads when the gateway starts: hexis up"),
@@ -52,7 +55,7 @@ impl Command {
 }
 
 fn reload(client: &Client) -> Result<Vec<Plugin>> {
-    Ok(client.patient().post::<Page<Plugin>>("/plugins/reload?limit=500", &())?.items)
+    Ok(client.patient().call(ReloadPlugins(Paging { limit: Some(500), cursor: None }))?.items)
 }
 
 fn print(plugins: &[Plugin]) -> Result {

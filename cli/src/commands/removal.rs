@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use hexis_api::{Database, backup};
 use hexis_files as files;
+use hexis_instance::Database;
+use hexis_instance::task::{self, Task};
 use hexis_text as text;
 
 use super::up::{self, Up};
@@ -15,9 +16,9 @@ use crate::home::{self, Home};
 use crate::login::Login;
 use crate::service::Service;
 use crate::terminal::Yes;
-use crate::{Result, background, block_on};
+use crate::{Result, background, gateway_program};
 
-const HELPERS: [&str; 2] = ["hexis-screen", hexis_voice_contract::PROGRAM];
+const OTHER_PROGRAMS: [&str; 3] = [task::PROGRAM, "hexis-screen", hexis_voice_contract::PROGRAM];
 /// A folder called `node` with none of these is somebody else's.
 const NODE_FILES: [&str; 4] = ["node.key", "node.toml", "policy.toml", "voice.toml"];
 
@@ -61,12 +62,12 @@ impl Reset {
             )
             .into());
         }
-        database::claim(home, &database)?;
+        database::claim(home, &settings)?;
         tell!("This deletes all that is in {database}:");
         tell!(
             "  nodes, operators, tokens, grants, jobs, memories, conversations, goals, schedules and the audit chain"
         );
-        tell!("and the captures in {}.", home.captures().display());
+        tell!("and the captures in {}.", home.instance.captures().display());
         tell!(
             "The key, settings, skills and plugins stay. To keep a copy, first run: {}",
             home.command("backup")
@@ -75,8 +76,8 @@ impl Reset {
         let was_up =
             running.is_some_and(|it| it.background) || Service::gateway(home).is_running()?;
         up::stop_gateway(home)?;
-        block_on(async { Ok(backup::reset(&home.instance, &settings).await?) })?;
-        files::remove_all(&home.captures())?;
+        gateway_program::ask::<()>(&home.instance, &Task::Reset(settings))?;
+        files::remove_all(&home.instance.captures())?;
         say!("The database is empty. Nodes will ask to be paired again.");
         if was_up { Up::default().run(home) } else { Ok(()) }
     }
@@ -85,11 +86,11 @@ impl Reset {
 impl Uninstall {
     pub fn run(self, home: &Home) -> Result {
         let (homes, program) = (home.all(), std::env::current_exe()?);
-        let is_packaged = is_packaged(&program);
+        let package = package_of(&program);
         let programs =
-            HELPERS.map(|name| program.with_file_name(name)).into_iter().chain([program]);
+            OTHER_PROGRAMS.map(|name| program.with_file_name(name)).into_iter().chain([program]);
         let mut paths: Vec<_> = if self.purge { data(home) } else { Vec::new() };
-        paths.extend(programs.filter(|_| !is_packaged));
+        paths.extend(programs.filter(|_| package.is_none()));
         paths.retain(|path| path.symlink_metadata().is_ok());
         let mut services: Vec<_> =
             homes.iter().map(Service::gateway).chain([Service::node(home)]).collect();
@@ -115,12 +116,16 @@ impl Uninstall {
         paths.iter().try_for_each(|path| files::remove_all(path))?;
         if self.purge {
             // Each goes only if nothing else is in it.
-            for folder in [home.folder.join("instances"), home.cache(), home.folder.clone()] {
+            for folder in
+                [home.folder.join("instances"), home.instance.cache(), home.folder.clone()]
+            {
                 let _ = fs::remove_dir(folder);
             }
         }
-        if is_packaged {
-            say!("The programs belong to a package. To remove them, run: sudo apt remove hexis");
+        if let Some(package) = package {
+            say!(
+                "The programs belong to a package. To remove them, run: sudo apt remove {package}"
+            );
         } else if self.cli_only {
             say!("The programs are deleted. What runs goes on, and cannot start again.");
         } else {
@@ -132,22 +137,24 @@ impl Uninstall {
 
 /// By name, since `HEXIS_HOME` and the cache may hold other things too.
 fn data(home: &Home) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        home.all().iter().flat_map(|it| [it.instance.folder().to_owned(), it.captures()]).collect();
+    let mut paths: Vec<_> = home
+        .all()
+        .iter()
+        .flat_map(|it| [it.instance.folder().to_owned(), it.instance.captures()])
+        .collect();
     let node = home.node.folder();
     paths.extend(NODE_FILES.iter().any(|name| node.join(name).exists()).then(|| node.to_owned()));
     paths.extend([
         home.folder.join(home::CHOICE),
         home.folder.join(instance::LOG),
-        home.cache().join("models"),
+        home.instance.cache().join("models"),
     ]);
     paths
 }
 
-fn is_packaged(program: &Path) -> bool {
-    let mut query = Command::new("dpkg-query");
-    query.arg("--search").arg(program).stdout(Stdio::null()).stderr(Stdio::null());
-    query.status().is_ok_and(|status| status.success())
+fn package_of(program: &Path) -> Option<String> {
+    let found = Command::new("dpkg-query").arg("--search").arg(program).output().ok()?;
+    Some(String::from_utf8(found.stdout).ok()?.split_once(':')?.0.to_owned())
 }
 
 /// Stops all that runs in its folder, and removes its service.

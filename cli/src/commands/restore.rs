@@ -4,19 +4,21 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use hexis_api::Database;
-use hexis_api::backup::{self, Archive, Decryption, Needs, Trusted};
+use hexis_archive::{Archive, Decryption, Needs};
 use hexis_files::FileError;
+use hexis_instance::Database;
+use hexis_instance::task::{Origin, Task, Trusted};
 use hexis_text as text;
 
 use super::backup::{ask_passphrase, is_stream, passphrase_for_scripts, spool};
 use super::up;
+use crate::Result;
 use crate::database::{self, DatabaseFlag};
+use crate::gateway_program::{self, Working};
 use crate::home::Home;
 use crate::login::Login;
 use crate::table::{Table, list, relative};
 use crate::terminal::{Person, Yes};
-use crate::{Result, background, block_on};
 
 #[derive(clap::Args)]
 pub struct Restore {
@@ -34,6 +36,7 @@ pub struct Restore {
 impl Restore {
     pub fn run(self, home: &Home) -> Result {
         Login::refuse(&home.instance)?;
+        gateway_program::require()?;
         let open = || File::open(&self.file).map_err(FileError::of("read", &self.file));
         if !is_stream(&self.file) && self.file.is_file() {
             return self.apply(home, Archive { name: self.file.clone(), file: open()? });
@@ -64,28 +67,30 @@ impl Restore {
     }
 
     fn apply(&self, home: &Home, copy: Archive) -> Result {
-        let copy = &self.decrypted(home, copy)?;
-        let label = copy.check()?;
-        let mut settings = database::settings(home, self.database.database.clone())?;
-        let database = home.instance.database(&settings)?;
-        database::claim(home, &database)?;
+        let Archive { name, file } = self.decrypted(home, copy)?;
+        let name = name.display().to_string();
+        let label: Origin = gateway_program::ask_about(
+            &home.instance,
+            &Task::Examine { name: name.clone() },
+            &file,
+        )?;
+        let settings = database::settings(home, self.database.database.clone())?;
+        let (database, mut remember) = (home.instance.database(&settings)?, settings.clone());
+        database::claim(home, &settings)?;
         if database::of_service(home)?.is_some() {
             // Its password stays in the env file alone.
-            settings.database = home.instance.settings()?.database;
+            remember.database = home.instance.settings()?.database;
         }
         let is_in_use = match &database {
             Database::Sqlite(file) => file.exists(),
-            Database::Postgres(_) => block_on(async { Ok(database.schema().await? > 0) })?,
+            Database::Postgres(_) => database::is_used(home, &settings)?,
         };
         tell!(
             "This backup was made {}, by the gateway {}.",
             relative(label.made_at),
             label.fingerprint.short()
         );
-        if is_in_use
-            || home.instance.has_gateway()
-            || home.instance.config().settings_path().exists()
-        {
+        if is_in_use || home.instance.has_gateway() || home.instance.config_path().exists() {
             let (name, folder) = (home.instance.name(), home.instance.folder().display());
             tell!(
                 "It replaces the key, settings, skills and plugins of the instance {name} in {folder},\nand all that is in {database}."
@@ -95,10 +100,10 @@ impl Restore {
         if up::stop_gateway(home)? {
             tell!("Stopped the gateway.");
         }
-        let trusted = block_on(async {
-            let interrupted = background::shutdown()?;
-            Ok(backup::restore(copy, &home.instance, &database, settings, interrupted).await?)
-        })?;
+        let task = Task::Restore { name, settings, remember };
+        let mut restoring = Working::start(&home.instance, &task, file.into())?;
+        restoring.pass_signals_on()?;
+        let trusted = restoring.answer()?;
         say!(
             "Restored into {database}. Approvals and invites are void, and unfinished jobs are unknown."
         );
@@ -122,8 +127,8 @@ fn print(Trusted { nodes, operators, tokens, grants, revoked }: &Trusted) -> Res
     }
     say!("It trusts{}", if nodes.is_empty() { " no node." } else { ":" });
     let mut table = Table::indented();
-    for node in nodes {
-        table.row([&"node", &node.name, &node.id.short(), &list(&node.approved)]);
+    for (name, id, approved) in nodes {
+        table.row([&"node", name, &id.short(), &list(approved)]);
     }
     for operator in operators {
         table.row([&"operator", &operator.name, &operator.id.short(), &""]);
@@ -131,18 +136,11 @@ fn print(Trusted { nodes, operators, tokens, grants, revoked }: &Trusted) -> Res
     for token in tokens {
         table.row([&"token", &token.name, &"", &list(&token.scopes)]);
     }
-    for stored in grants {
-        let on = stored
-            .grant
-            .target
+    for (id, tool, target) in grants {
+        let on = target
             .as_ref()
             .map(|it| format!("{} on {}", text::quote(&it.command), it.node_id.short()));
-        table.row([
-            &"grant",
-            &stored.grant.tool,
-            &format!("{:.8}", stored.id.to_string()),
-            &on.unwrap_or_default(),
-        ]);
+        table.row([&"grant", tool, &format!("{:.8}", id.to_string()), &on.unwrap_or_default()]);
     }
     table.print()
 }

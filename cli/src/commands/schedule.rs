@@ -1,6 +1,9 @@
 //! `hexis schedule`.
 
-use hexis_api::model::{Action, NewSchedule, Node, Schedule, ScheduleStatus};
+use hexis_contract::api::{CreateSchedule, DeleteSchedule, ListNodes, ListSchedules};
+use hexis_contract::{
+    Action, Erasure, NewSchedule, Node, ScheduleQuery, ScheduleStatus, UpcomingSchedule,
+};
 use hexis_policy::timing::Kind;
 use hexis_text as text;
 use jiff::Timestamp;
@@ -8,7 +11,7 @@ use serde_json::Value;
 
 use super::init::users_zone;
 use crate::Result;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, clip, relative};
@@ -70,10 +73,10 @@ impl Command {
         let client = Client::connect(&home.instance)?;
         match self {
             Self::List { status, format } => {
-                let only = status.map(|only| format!("&status={only}")).unwrap_or_default();
-                let mut all: Vec<Schedule> = client.all(&format!("/schedules?limit=500{only}"))?;
+                let query = ScheduleQuery { status, ..ScheduleQuery::default() };
+                let mut all: Vec<UpcomingSchedule> = client.all(ListSchedules(query))?;
                 all.retain(|it| status.is_some() || it.task.status != ScheduleStatus::Disabled);
-                format.print(&all, |all| print(all, &client.all("/nodes")?))
+                format.print(&all, |all| print(all, &client.all(ListNodes::default())?))
             }
             Self::Create(Create { name, kind, action, schedule, payload, timezone, format }) => {
                 let timezone = match timezone {
@@ -88,7 +91,7 @@ impl Command {
                     payload: payload.unwrap_or_default(),
                     timezone,
                 };
-                format.print(&client.post("/schedules", &new)?, |made: &Schedule| {
+                format.print(&client.call(CreateSchedule(new))?, |made: &UpcomingSchedule| {
                     say!(
                         "{}  {}, {}",
                         made.task.id,
@@ -102,7 +105,7 @@ impl Command {
                 })
             }
             Self::Delete { id, force } => {
-                client.delete(&format!("/schedules/{}?force={force}", encode(&id.id)))?;
+                client.call(DeleteSchedule(id.id, Erasure { force }))?;
                 say!("{} the schedule.", if force { "Removed" } else { "Disabled" });
                 Ok(())
             }
@@ -116,17 +119,17 @@ fn json(typed: &str) -> std::result::Result<Value, String> {
     })
 }
 
-fn local(schedule: &Schedule, time: Timestamp) -> String {
+fn local(schedule: &UpcomingSchedule, time: Timestamp) -> String {
     time.to_zoned_datetime(schedule.task.zone()).strftime("%a %F %T %Z").to_string()
 }
 
-fn print(schedules: &[Schedule], nodes: &[Node]) -> Result {
+fn print(schedules: &[UpcomingSchedule], nodes: &[Node]) -> Result {
     if schedules.is_empty() {
         tell!("There are no such schedules. To make one, see: hexis schedule create --help");
         return Ok(());
     }
     let mut table = Table::headed(["ID", "NAME", "WHEN", "NEXT", "RUNS", "DOES"]);
-    for schedule @ Schedule { task, .. } in schedules {
+    for schedule @ UpcomingSchedule { task, .. } in schedules {
         let does = match &task.action {
             Action::QueueUserMessage { message } => {
                 format!("says {}", text::quote(&clip(message.clone(), 40)))

@@ -1,8 +1,8 @@
 //! `hexis tools add-mcp` and `remove-mcp`.
 
 use clap::Parser;
-use hexis_api::model::NewServer;
-use hexis_brain::config::ServerSpec;
+use hexis_contract::api::{AddServer, ReloadServers, RemoveServer};
+use hexis_contract::{ErrorCode, NewServer, ServerSpec};
 use hexis_protocol::ServerName;
 
 use crate::Result;
@@ -82,7 +82,13 @@ impl AddMcp {
             env,
             headers,
         };
-        home.setup()?.add_server(NewServer { name: name.clone(), server: spec, replace })?;
+        let added = home.setup_from_here()?.call(AddServer(NewServer {
+            name: name.clone(),
+            server: spec,
+            replace,
+        }));
+        added
+            .map_err(|error| error.advise(ErrorCode::NameTaken, "To change it, add --replace."))?;
         apply(home)?;
         let terms = match (no_approval, not_outward) {
             (false, _) => "need approval",
@@ -96,8 +102,7 @@ impl AddMcp {
 }
 
 pub fn remove(home: &Home, name: &ServerName) -> Result {
-    home.setup()?.remove_server(name)?;
-    apply(home)?;
+    home.setup()?.call(RemoveServer(name.clone()))?;
     say!("Removed the MCP server {name}.");
     Ok(())
 }
@@ -125,10 +130,10 @@ impl Options {
     }
 }
 
-/// Has a running gateway end what was removed.
+/// Has a running gateway end the server that was replaced.
 fn apply(home: &Home) -> Result {
     if let Some(client) = Client::if_running(&home.instance)? {
-        client.post_and_open("/mcp/reload", &())?;
+        client.call(ReloadServers())?;
     }
     Ok(())
 }

@@ -6,19 +6,19 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{self, ExitCode};
 
-use hexis_api::Settings;
 use hexis_daemon::{LinkState, NodeError};
+use hexis_instance::Settings;
 use hexis_protocol::JoinUrl;
+use hexis_runtime::LogFile;
 use hexis_text as text;
 use serde::Serialize;
 
 use super::gateway;
 use super::logs::Logs;
 use super::node::{self, GATEWAY_VARIABLE};
-use crate::background::{self, Mode};
+use crate::background::{self};
 use crate::home::Home;
 use crate::json::Format;
-use crate::log_file::LogFile;
 use crate::login::Login;
 use crate::service::{self, FAILURE, Part, Service, State};
 use crate::table::Table;
@@ -318,7 +318,7 @@ fn supervised(home: &Home, part: Part, loaded: bool) -> ExitCode {
             return node::serve_supervised(home);
         }
         let database = env::var(database::VARIABLE).ok();
-        gateway::serve(home, Settings { database, ..Settings::default() }, &Mode::FOREGROUND)
+        gateway::serve(home, Settings { database, ..Settings::default() })
     };
     let Err(error) = serve() else { return ExitCode::SUCCESS };
     let why = text::escape(&error.to_string().replace('\n', " "));

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use hexis_api::model::SkillDetail;
-use hexis_skills::Skill;
+use hexis_contract::api::{
+    InstallSkill, ListProblems, ListServers, ListSkills, ShowSkill, UninstallSkill,
+};
+use hexis_contract::{ErrorCode, NewSkill, ProblemQuery, Skill, SkillDetail};
 use hexis_text as text;
 
 use crate::Result;
@@ -37,10 +39,28 @@ impl Command {
     pub fn run(self, home: &Home) -> Result {
         let setup = home.setup()?;
         match self {
-            Self::List(format) => format.print(&setup.skills()?, |skills| print(skills)),
-            Self::Info { name, format } => format.print(&setup.skill(&name)?, print_detail),
+            Self::List(format) => {
+                for why in
+                    setup.all(ListProblems(ProblemQuery { skills: true, ..<_>::default() }))?
+                {
+                    tell!("warning: {}", text::escape(&why));
+                }
+                format.print(&setup.all(ListSkills::default())?, |skills| print(skills))
+            }
+            Self::Info { name, format } => {
+                format.print(&setup.call(ShowSkill(name))?, print_detail)
+            }
             Self::Install { path, replace } => {
-                let (servers, skill) = (setup.servers()?, setup.install_skill(&path, replace)?);
+                let (servers, skill) =
+                    (setup.all(ListServers::default())?, hexis_skills::open(&path)?);
+                let new = NewSkill {
+                    files: hexis_skills::pack(&skill)?,
+                    folder: skill.name.into(),
+                    replace,
+                };
+                let skill = setup.call(InstallSkill(new)).map_err(|error| {
+                    error.advise(ErrorCode::NameTaken, "To change it, add --replace.")
+                })?;
                 say!("Installed the skill {}.", skill.name);
                 let is_missing =
                     |name: &&String| !servers.iter().any(|it| it.name.as_str() == *name);
@@ -54,7 +74,7 @@ impl Command {
                 Ok(())
             }
             Self::Uninstall { name } => {
-                setup.uninstall_skill(&name)?;
+                setup.call(UninstallSkill(name.clone()))?;
                 say!("Removed the skill {}.", text::escape(&name));
                 Ok(())
             }

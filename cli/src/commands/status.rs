@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use hexis_api::model::Status;
+use hexis_contract::Status;
+use hexis_contract::api::ShowStatus;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -32,7 +33,7 @@ struct Process {
 /// Exits 1 while no gateway runs.
 pub fn status(home: &Home, format: Format) -> Result<ExitCode> {
     let client = Client::if_running(&home.instance)?;
-    let gateway = client.map(|client| client.get::<Status>("/status")).transpose()?;
+    let gateway = client.map(|client| client.call(ShowStatus())).transpose()?;
     let running = gateway.is_some();
     format.print(&Overview { running, gateway }, |overview| match &overview.gateway {
         Some(status) => {

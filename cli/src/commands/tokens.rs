@@ -1,6 +1,7 @@
 //! `hexis tokens`.
 
-use hexis_api::model::{CreatedToken, NewToken, Token};
+use hexis_contract::NewToken;
+use hexis_contract::api::{CreateToken, ListTokens, RevokeToken};
 use hexis_policy::scope::Scope;
 use hexis_protocol::TokenName;
 
@@ -33,7 +34,7 @@ impl Command {
         match self {
             Self::Create { name, scopes, format } => {
                 let asked = NewToken { name, scopes: scopes.into_iter().collect() };
-                format.print(&client.post::<CreatedToken>("/tokens", &asked)?, |created| {
+                format.print(&client.call(CreateToken(asked))?, |created| {
                     say!("{}", created.token.reveal());
                     tell!(
                         "Keep it: it is not shown again. Send it as `Authorization: Bearer TOKEN`. Scope: {}.",
@@ -42,7 +43,7 @@ impl Command {
                     Ok(())
                 })
             }
-            Self::List(format) => format.print(&client.all::<Token>("/tokens")?, |tokens| {
+            Self::List(format) => format.print(&client.all(ListTokens::default())?, |tokens| {
                 let mut table = Table::headed(["NAME", "SCOPES", "CREATED"]);
                 for token in tokens {
                     table.row([&token.name, &list(&token.scopes), &relative(token.created_at)]);
@@ -50,7 +51,7 @@ impl Command {
                 table.print()
             }),
             Self::Revoke { name } => {
-                client.delete(&format!("/tokens/{name}"))?;
+                client.call(RevokeToken(name.clone()))?;
                 say!("Revoked the token {name}.");
                 Ok(())
             }

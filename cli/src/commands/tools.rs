@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hexis_api::model::{NewCall, Server, ToolCall};
-use hexis_brain::Ending;
-use hexis_brain::tool::{self, ToolInfo};
+use hexis_contract::api::{CallTool, ListCalls, ListServerTools, ListServers, ListTools, ShowTool};
+use hexis_contract::{Ending, NewCall, Paging, Server, ToolCall, ToolInfo};
 use hexis_policy::gate::{Context, Contexts};
 use hexis_protocol::ServerName;
 use hexis_text as text;
@@ -16,7 +15,7 @@ use serde_json::Value;
 use super::config::read_key;
 use super::servers;
 use crate::Result;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, list, relative};
@@ -111,13 +110,14 @@ impl Command {
         match self {
             Self::Call(call) => return call.run(home),
             Self::List { context, server, format } => {
+                let setup = home.setup()?;
                 let mut tools = match &server {
                     Some(name) => Client::connect(&home.instance)?
                         .patient()
-                        .all(&format!("/servers/{name}/tools"))?,
-                    None => catalogue(home)?,
+                        .all(ListServerTools(name.to_string(), Paging::default()))?,
+                    None => setup.all(ListTools::default())?,
                 };
-                let mut unlisted = home.setup()?.servers()?;
+                let mut unlisted = setup.all(ListServers::default())?;
                 unlisted.retain(|Server { name, .. }| {
                     server.is_none() && tools.iter().all(|it| it.mcp_server.as_ref() != Some(name))
                 });
@@ -145,7 +145,8 @@ impl Command {
             }
             Self::Status(format) => format.print(&Overview::read(home)?, Overview::print)?,
             Self::Log { limit, format } => {
-                let calls = Client::connect(&home.instance)?.list("/calls", limit.limit)?;
+                let calls =
+                    Client::connect(&home.instance)?.list(ListCalls::default(), limit.limit)?;
                 format.print(&calls, |calls| print_calls(calls))?;
             }
         }
@@ -181,7 +182,7 @@ impl Call {
         let asked =
             NewCall { arguments: self.args, context: Some(self.context), approved: self.yes };
         let mut watcher = Watcher::new(false)?;
-        let body = client.post_and_open(&format!("/tools/{}/call", encode(&self.tool)), &asked)?;
+        let body = client.call(CallTool(self.tool, asked))?;
         let outcome = watcher.watch(&client, body)?;
         let ok = outcome.ending == Ending::Completed;
         let result = if ok { &outcome.result } else { &outcome.message };
@@ -197,7 +198,8 @@ impl Call {
 
 impl Overview {
     fn read(home: &Home) -> Result<Self> {
-        let (setup, tools) = (home.setup()?, catalogue(home)?);
+        let setup = home.setup()?;
+        let tools = setup.all(ListTools::default())?;
         let names =
             |on| tools.iter().filter(|t| t.terms.enabled == on).map(|t| t.name.clone()).collect();
         Ok(Self {
@@ -208,9 +210,13 @@ impl Overview {
                 .filter_map(|t| Some((t.name.clone(), t.unavailable.clone()?)))
                 .collect(),
             costs: tools.iter().map(|tool| (tool.name.clone(), tool.terms.cost)).collect(),
-            api_keys: setup.get("keys")?,
-            mcp_servers: setup.servers()?.into_iter().map(|it| (it.name, it.whereabouts)).collect(),
-            workspace_path: setup.text("tools.workspace_path")?.into(),
+            api_keys: setup.setting("keys")?,
+            mcp_servers: setup
+                .all(ListServers::default())?
+                .into_iter()
+                .map(|it| (it.name, it.whereabouts))
+                .collect(),
+            workspace_path: setup.text_setting("tools.workspace_path")?.into(),
         })
     }
 
@@ -234,29 +240,8 @@ impl Overview {
     }
 }
 
-/// From the gateway if it runs, whose environment has the keys.
-pub fn catalogue(home: &Home) -> Result<Vec<ToolInfo>> {
-    match Client::if_running(&home.instance)? {
-        Some(client) => Ok(client.all("/tools")?),
-        None => Ok(tool::catalogue(&home.instance.config().load()?)),
-    }
-}
-
-/// Only a running gateway knows the tools of plugins and MCP servers.
 fn find(home: &Home, name: &str) -> Result<ToolInfo> {
-    if let Some(client) = Client::if_running(&home.instance)? {
-        return Ok(client.patient().get(&format!("/tools/{}", encode(name)))?);
-    }
-    let built_in = catalogue(home)?;
-    match built_in.iter().find(|tool| tool.name == name) {
-        Some(tool) => Ok(tool.clone()),
-        None => Err(format!(
-            "there is no tool {}. There are: {}. For those of plugins and MCP servers, first run: hexis up",
-            text::quote(name),
-            text::join(built_in.iter().map(|tool| &tool.name))
-        )
-        .into()),
-    }
+    Ok(home.setup()?.call(ShowTool(name.to_owned()))?)
 }
 
 /// Returns the tool's contexts.
@@ -273,7 +258,7 @@ pub fn set_context(
 }
 
 fn change(home: &Home, group: &str, tool: &ToolInfo, value: &str) -> Result {
-    if tool::is_fixed(&tool.name) {
+    if tool.fixed {
         return Err(
             format!("{} is always there, and free. That cannot be changed.", tool.name).into()
         );

@@ -3,9 +3,11 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::time::{Duration, Instant};
 
-use hexis_api::model::{Invite, NewInvite, Node, Status};
-use hexis_api::{GatewayError, Settings};
+use hexis_contract::api::{InviteNode, ListNodes, ShowStatus};
+use hexis_contract::{NewInvite, Node, Status};
 use hexis_daemon::NodeError;
+use hexis_instance::task::Task;
+use hexis_instance::{InstanceError, Settings};
 use hexis_protocol::{Capabilities, JoinUrl};
 
 use super::gateway::{self, Flags};
@@ -14,7 +16,7 @@ use crate::client::Client;
 use crate::home::Home;
 use crate::login::Login;
 use crate::service::Service;
-use crate::{Result, background, database};
+use crate::{Result, background, database, gateway_program};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -33,6 +35,7 @@ pub struct Up {
 impl Up {
     pub fn run(self, home: &Home) -> Result {
         Login::refuse(&home.instance)?;
+        gateway_program::require()?;
         let remembered = home.instance.settings()?;
         let mut flags = Settings::from(self.flags);
         gateway::plan(home, flags.clone())?;
@@ -50,8 +53,9 @@ impl Up {
                 restart_gateway(home, &wanted, &remembered).map(|()| "was restarted")?
             }
             Some(running) => {
-                let (folder, holder) = (home.instance.folder().to_owned(), Some(Box::new(running)));
-                return Err(GatewayError::AlreadyRunning { folder, holder }.into());
+                let (folder, holder) =
+                    (home.instance.folder().to_owned(), Some((running.pid, running.listen)));
+                return Err(InstanceError::AlreadyRunning { folder, holder }.into());
             }
         };
         let tended_node = home.tends_node();
@@ -65,7 +69,7 @@ impl Up {
         refusal.map_or(Ok(()), Err)?;
 
         let client = Client::connect(&home.instance)?;
-        let status: Status = client.get("/status")?;
+        let status: Status = client.call(ShowStatus())?;
         say!("The gateway {verb} (pid {}). Nodes join with:\n  {}", status.pid, status.url);
         gateway::warn_if_closed(&status)?;
         if wanted.node == Some(true) {
@@ -126,19 +130,9 @@ fn start_gateway(home: &Home, settings: &Settings, earlier: &Settings) -> Result
     }
     let ready =
         |pid| Ok(home.instance.gateway().holder()?.is_some_and(|running| running.pid == pid));
-    let flags = [
-        format!("--listen={}", settings.listen()),
-        format!("--api={}", settings.api()),
-        format!("--advertise={}", settings.advertise.as_deref().unwrap_or_default()),
-    ];
-    let database = settings.database.as_ref().map(|url| (database::VARIABLE, url));
-    let log = home.instance.log_path();
-    background::start(
-        home,
-        &log,
-        |hexis| hexis.args(["gateway", "run"]).args(flags).envs(database),
-        ready,
-    )
+    let task = Task::Serve { settings: settings.clone(), background: true };
+    let command = gateway_program::command(&home.instance, &task)?;
+    background::start(command, &home.instance.log_path(), ready)
 }
 
 /// Flags that turn out not to work leave the gateway running as it was.
@@ -157,7 +151,7 @@ fn start_node(home: &Home, client: &Client, status: &Status) -> Result<Node> {
     let identity =
         if home.node.is_initialised() { home.node.identity()? } else { node::init(home, None)? };
     let paired = || -> Result<Option<Node>> {
-        Ok(client.all::<Node>("/nodes")?.into_iter().find(|node| node.node_id == identity.id()))
+        Ok(client.all(ListNodes::default())?.into_iter().find(|node| node.node_id == identity.id()))
     };
     let online = || paired().map(|node| node.filter(|node| node.online));
     if let Some(node) = online()? {
@@ -168,7 +162,7 @@ fn start_node(home: &Home, client: &Client, status: &Status) -> Result<Node> {
     let mut url: JoinUrl = status.url.parse()?;
     if paired()?.is_none() {
         let asked = NewInvite { capabilities: Capabilities::new(), expires_seconds: Some(60.0) };
-        url = client.post::<Invite>("/invites", &asked)?.url.parse()?;
+        url = client.call(InviteNode(asked))?.url.parse()?;
     }
     // The advertised name is for other machines, and may not lead here.
     let mut local = status.listen;

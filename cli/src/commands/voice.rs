@@ -4,6 +4,7 @@ use std::env;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
+use hexis_instance::Instance;
 use hexis_protocol::Capability;
 use hexis_voice_contract::PROGRAM;
 use hexis_voice_contract::args::{Voice, VoiceCommand, WakeCommand};
@@ -63,6 +64,6 @@ fn hand_over(home: &Home) -> Result<ExitCode> {
 /// The helper, with the words that `hexis` was given.
 fn helper(home: &Home) -> Result<Command> {
     let mut command = Command::new(hexis_daemon::find_helper(PROGRAM)?);
-    command.args(env::args_os().skip(1)).env(Home::VARIABLE, &home.folder);
+    command.args(env::args_os().skip(1)).env(Instance::HOME_VARIABLE, &home.folder);
     Ok(command)
 }

@@ -4,7 +4,8 @@ use std::io;
 use std::time::Duration;
 
 use clap::Parser;
-use hexis_api::model::{Beat, NewBeat};
+use hexis_contract::api::{BeatNow, ListBeats};
+use hexis_contract::{Beat, NewBeat};
 use hexis_text as text;
 
 use super::heartbeat::print_beat;
@@ -61,10 +62,10 @@ impl Worker {
 }
 
 fn beat_if_due(client: &Client) -> std::result::Result<Vec<Beat>, ClientError> {
-    let mut events = client.post_and_open("/beats", &NewBeat { only_if_due: true })?;
+    let mut events = client.call(BeatNow(NewBeat { only_if_due: true }))?;
     if io::copy(&mut events, &mut io::sink())? == 0 {
         Ok(Vec::new())
     } else {
-        client.list("/beats?limit=1", 1)
+        client.list(ListBeats::default(), 1)
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use hexis_files as files;
+use hexis_instance::Instance;
 use hexis_text::spelling;
 
 use crate::Result;
 use crate::database::VARIABLE as DATABASE;
-use crate::home::Home;
 
 pub fn read(path: &Path) -> Result<BTreeMap<String, String>> {
     let source = files::read_secret(path)?.ok_or_else(|| {
@@ -41,7 +41,7 @@ fn variable(line: &str) -> std::result::Result<(String, String), String> {
     let (name, value) = sound
         .map(|(name, value)| (name.trim(), value))
         .ok_or("write NAME=VALUE, one on each line")?;
-    if [Home::VARIABLE, Home::INSTANCE_VARIABLE, "HEXIS_GATEWAY"].contains(&name) {
+    if [Instance::HOME_VARIABLE, Instance::NAME_VARIABLE, "HEXIS_GATEWAY"].contains(&name) {
         return Err(format!("{name} is for `hexis service install` itself. Remove it here."));
     }
     if name != DATABASE && spelling::is_slip(name, DATABASE) {
@@ -49,7 +49,7 @@ fn variable(line: &str) -> std::result::Result<(String, String), String> {
     }
     let value = unquoted(value)?;
     if name == DATABASE {
-        hexis_api::Database::parse(value.trim(), Path::new("")).map_err(|_| {
+        hexis_instance::Database::parse(value.trim(), Path::new("")).map_err(|_| {
             format!("{DATABASE} must name a database: postgres://…, sqlite:/FULL/PATH or sqlite")
         })?;
     }

@@ -13,6 +13,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use hexis_files as files;
+use hexis_instance::Instance;
 use hexis_protocol::Secret;
 use hexis_text as text;
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,6 @@ pub use self::systemd::{enable_linger, lingers};
 use crate::Result;
 use crate::background::START_PATIENCE;
 use crate::home::Home;
-
 /// A unit without this line is somebody else's.
 const MARK: &str = "Written by `hexis service install`, which also replaces it.";
 /// Before the reason in the log of a service that gave up.
@@ -113,7 +113,7 @@ impl Service {
         if !home.instance.is_default() {
             name += &format!("-{}", home.instance.name());
         }
-        if hexis_api::Instance::usual_home().is_none_or(|usual| usual != home.folder) {
+        if hexis_instance::Instance::usual_home().is_none_or(|usual| usual != home.folder) {
             name += &format!(
                 ".{:.8}",
                 Secret::new(&home.folder.components().as_path().to_string_lossy()).digest()
@@ -175,8 +175,8 @@ impl Service {
             [plain(&record.program)?, "service".into(), "run".into(), self.part.word().into()];
         let mut environment = BTreeMap::new();
         for (name, value) in [
-            (Home::VARIABLE, &self.home.folder),
-            (Home::INSTANCE_VARIABLE, &self.home.instance.name().as_str().into()),
+            (Instance::HOME_VARIABLE, &self.home.folder),
+            (Instance::NAME_VARIABLE, &self.home.instance.name().as_str().into()),
         ] {
             environment.insert(name, plain(value)?);
         }
@@ -227,8 +227,7 @@ impl Service {
         let read = log.metadata().map_or(0, |file| file.len());
         MANAGER.start(&self.name)?;
         while !self.is_serving()? {
-            let said =
-                files::read_log(&log, read, usize::MAX).map(|it| it.lines).unwrap_or_default();
+            let said = files::read_log(&log, read, usize::MAX).map(|it| it.0).unwrap_or_default();
             let why = said.iter().find_map(|line| Some(line.split_once(FAILURE)?.1.to_owned()));
             if why.is_some() || began.elapsed() > START_PATIENCE {
                 MANAGER.stop(&self.name)?;

@@ -1,7 +1,7 @@
 //! Approvals and questions, asked in place. Each function says whether to go on.
 
-use hexis_api::model::{CallApproval, CallDenial, QuestionAnswer, ToolCall};
-use hexis_brain::Question;
+use hexis_contract::api::{AnswerQuestion, ApproveCall, DenyCall};
+use hexis_contract::{CallApproval, CallDenial, Question, QuestionAnswer, ToolCall};
 use hexis_policy::gate::DEFAULT_GRANT_LIFETIME;
 
 use super::show::{describe_approval, prose};
@@ -40,9 +40,9 @@ pub fn approval(
     };
     let always = may_grant && matches!(typed.as_str(), "a" | "always");
     unless_late(if always || matches!(typed.as_str(), "y" | "yes") {
-        client.post_and_open(&format!("/approvals/{id}/approve"), &CallApproval { always })
+        client.call(ApproveCall(id.to_string(), CallApproval { always }))
     } else {
-        client.post_and_open(&format!("/approvals/{id}/deny"), &CallDenial { note: None })
+        client.call(DenyCall(id.to_string(), CallDenial { note: None }))
     })
 }
 
@@ -66,9 +66,7 @@ pub fn question(
         Reply::Interrupted => return Ok(false),
         Reply::Moot => return Ok(true),
     };
-    unless_late(
-        client.post_and_open(&format!("/questions/{id}/answer"), &QuestionAnswer { answer }),
-    )
+    unless_late(client.call(AnswerQuestion(*id, QuestionAnswer { answer })))
 }
 
 fn answer(mut prompt: Prompt, question: &str, choices: &[String]) -> Result<Reply<String>> {

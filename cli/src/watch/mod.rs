@@ -5,12 +5,13 @@ mod show;
 
 use std::io::{BufRead, BufReader};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use hexis_api::model::Conversation;
-use hexis_brain::{Ending, Event};
+use hexis_contract::api::CancelConversation;
+use hexis_contract::{Ending, Event};
 use signal_hook::consts::SIGINT;
 use uuid::Uuid;
 
@@ -19,7 +20,6 @@ pub use self::show::{describe_approval, describe_call, describe_usage, prose};
 use crate::Result;
 use crate::client::{Body, Client};
 use crate::terminal::Interrupted;
-
 const POLL: Duration = Duration::from_millis(25);
 
 /// What lasts from one turn of a chat to the next.
@@ -66,7 +66,7 @@ impl Watcher {
                 self.screen.end_line()?;
                 match self.conversation {
                     Some(id) if !std::mem::replace(&mut cancelling, true) => {
-                        client.post::<Conversation>(&format!("/conversations/{id}/cancel"), &())?;
+                        client.call(CancelConversation(id.to_string()))?;
                     }
                     // Hanging up cancels too, without the wait for jobs to end.
                     _ => break (Ending::Cancelled, Some("cancelled".to_owned())),

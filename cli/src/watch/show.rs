@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-use hexis_api::model::{Decision, ToolCall, Usage};
-use hexis_brain::Event;
+use hexis_contract::{Decision, Event, ToolCall, Usage};
 use hexis_policy::flow::Marks;
 use hexis_protocol::Capability;
 use hexis_text as text;

@@ -1,77 +1,56 @@
-use std::io::{self, ErrorKind};
-use std::net::SocketAddr;
-use std::path::PathBuf;
+//! One shape for every error.
 
-use hexis_files::FileError;
-use hexis_mesh::StartError;
-use hexis_protocol::{InstanceName, Invalid, KeyError};
-use hexis_store::StoreError;
+use axum::Json;
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use hexis_contract::ErrorBody;
+use hexis_operations::OperationError;
+use hexis_text as text;
 
-use crate::Running;
+pub(crate) struct ApiError(pub OperationError);
 
-/// Why the gateway cannot start, or be backed up or restored.
-#[derive(Debug, thiserror::Error)]
-pub enum GatewayError {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error(transparent)]
-    Config(#[from] hexis_brain::config::ConfigError),
-    #[error(transparent)]
-    Mesh(#[from] StartError),
-    #[error(transparent)]
-    Invalid(#[from] Invalid),
-    #[error("{} is no sound backup ({why}), so nothing was changed. Use another copy.", path.display())]
-    DamagedBackup { path: PathBuf, why: String },
-    #[error("that backup was made by a newer Hexis ({0}), so nothing was changed. Upgrade Hexis.")]
-    NewerBackup(String),
-    #[error("that passphrase or key does not open this backup, so nothing was changed")]
-    WrongKey,
-    #[error("interrupted, so nothing was changed")]
-    Interrupted,
-    #[error("no gateway has run in this instance, so there is nothing to copy")]
-    NothingToBackUp,
-    #[error("another gateway already has {}: {}. To stop it, run: hexis down", folder.display(), holder_of(holder))]
-    AlreadyRunning { folder: PathBuf, holder: Option<Box<Running>> },
-    #[error(
-        "the gateway's key {} is damaged: {source}. Restore it from a backup.",
-        path.display()
-    )]
-    DamagedKey { path: PathBuf, source: KeyError },
-    #[error(
-        "the gateway's key {} is gone. Put it back, or restore a backup. To go on with a new key, \
-         for which every node must leave and join again, delete {}.",
-        key.display(), anchor.display()
-    )]
-    LostKey { key: PathBuf, anchor: PathBuf },
-    #[error(
-        "the database {database} was in use here, and is now missing or empty. Put it back, \
-         restore a backup, or start afresh with `hexis -i {instance} reset`."
-    )]
-    LostDatabase { database: String, instance: InstanceName },
-    #[error(
-        "the API binds to loopback only, and {0} is not that. Try 127.0.0.1, with an ssh tunnel if you need it elsewhere."
-    )]
-    ExposedApi(SocketAddr),
-    #[error(
-        "cannot listen on {address} ({protocol}): {}. Pick another address with {flag}.",
-        cause_of(source)
-    )]
-    Bind { address: SocketAddr, protocol: &'static str, flag: &'static str, source: io::Error },
-}
-
-fn holder_of(holder: &Option<Box<Running>>) -> String {
-    match holder {
-        Some(running) => format!("pid {}, listening on {}", running.pid, running.listen),
-        None => "it is still starting".to_owned(),
+impl From<OperationError> for ApiError {
+    fn from(error: OperationError) -> Self {
+        Self(error)
     }
 }
 
-fn cause_of(error: &io::Error) -> String {
-    match error.kind() {
-        ErrorKind::AddrInUse => "the port is in use by another program".to_owned(),
-        ErrorKind::AddrNotAvailable => "this machine has no such address".to_owned(),
-        _ => error.to_string(),
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let OperationError { detail: error, status } = self.0;
+        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::SERVICE_UNAVAILABLE);
+        if status.is_server_error() {
+            tracing::error!("{}", text::escape(&error.message));
+        }
+        let challenge =
+            (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (status, challenge, Json(ErrorBody { error })).into_response()
     }
+}
+
+/// Gives the same shape to the errors that the router and its extractors make as plain text.
+pub(crate) async fn reshape(request: Request, next: Next) -> Response {
+    let response = next.run(request).await;
+    let is_json =
+        response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
+    if is_json || !response.status().is_client_error() {
+        return response;
+    }
+    let (parts, body) = response.into_parts();
+    let said = axum::body::to_bytes(body, 4096).await.unwrap_or_default();
+    let message = match text::escape(&String::from_utf8_lossy(&said)) {
+        said if said.is_empty() => parts.status.to_string(),
+        said => said,
+    };
+    let error = match parts.status {
+        StatusCode::NOT_FOUND => OperationError::not_found(message),
+        status => OperationError { status: status.as_u16(), ..OperationError::invalid(message) },
+    };
+    let mut response = ApiError(error).into_response();
+    response
+        .headers_mut()
+        .extend(parts.headers.get(header::ALLOW).map(|it| (header::ALLOW, it.clone())));
+    response
 }

@@ -7,12 +7,19 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::serve::Listener;
+use hexis_protocol::Fingerprint;
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service as _, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
+
+use crate::guard::Afar;
 
 /// For a request's headers to arrive, on a new connection or a kept one. It is longer than the CLI
 /// keeps a connection.
@@ -34,7 +41,7 @@ fn raise_file_limit() -> u64 {
 }
 
 /// With too many connections, the oldest is closed as soon as it has no request under way.
-pub(crate) async fn serve(mut listener: TcpListener, router: Router) -> Infallible {
+pub async fn serve(mut listener: TcpListener, router: Router) -> Infallible {
     let most = (raise_file_limit() / 2).min(MAX_KEPT) as usize;
     let mut kept: VecDeque<oneshot::Sender<()>> = VecDeque::new();
     loop {
@@ -63,4 +70,19 @@ async fn converse(stream: TcpStream, router: Router, dismissed: oneshot::Receive
         _ = dismissed => connection.as_mut().graceful_shutdown(),
     }
     let _ = connection.await;
+}
+
+/// Serves one stream of an operator on another machine. Only `token`, a digest, is taken on it.
+pub async fn serve_operator(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    operator: Fingerprint,
+    token: String,
+    router: Router,
+) {
+    let (router, afar) = (TowerToHyperService::new(router), Afar { operator, token });
+    let service = service_fn(|mut request: Request<Incoming>| {
+        request.extensions_mut().insert(afar.clone());
+        router.call(request)
+    });
+    let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
 }

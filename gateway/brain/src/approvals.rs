@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use hexis_contract::{Decision, Event, ToolCall};
 use hexis_policy::flow::Flow;
 use hexis_policy::gate::Admitted;
 use hexis_protocol::Note;
-use hexis_store::{Decision, StoreError, ToolCall};
+use hexis_store::StoreError;
 
 use crate::tool::{Failure, Scene};
-use crate::{Brain, BrainError, Event};
+use crate::{Brain, BrainError};
 
 /// How soon a decision that another gateway on the same database took is noticed.
 const RECHECK: Duration = Duration::from_secs(1);

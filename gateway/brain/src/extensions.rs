@@ -4,13 +4,14 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hexis_contract::{ServerSpec, ToolInfo};
 use hexis_mcp::{Definition, Server};
 use hexis_plugins::{Plugins, Reserved};
 use hexis_protocol::ServerName;
 use hexis_text as text;
 
-use crate::config::{Config, ConfigError, ServerSpec, tool_prefix};
-use crate::tool::{self, Entry, Source, ToolInfo};
+use crate::config::{Config, ConfigError, tool_prefix};
+use crate::tool::{self, Entry, Source};
 use crate::{Brain, BrainError};
 
 const TEND_EVERY: Duration = Duration::from_secs(30);
@@ -168,7 +169,7 @@ impl Brain {
     }
 
     fn server(&self, name: &ServerName, spec: &ServerSpec) -> Result<Arc<Server>, ConfigError> {
-        Ok(self.servers.get(name.as_str(), spec.launch(name)?))
+        Ok(self.servers.get(name.as_str(), crate::config::servers::launch(name, spec)?))
     }
 }
 

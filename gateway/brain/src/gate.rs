@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
+use hexis_contract::{Decision, Ending, Event, ToolCall};
 use hexis_policy::flow::{Flow, Marks};
 use hexis_policy::gate::{Admitted, Context, Pass};
 use hexis_policy::links;
 use hexis_protocol::{JobId, NodeName};
-use hexis_store::{Decision, Intake, ToolCall};
+use hexis_store::Intake;
 use hexis_text as text;
 use serde_json::Value;
 use uuid::Uuid;
@@ -17,7 +18,7 @@ use crate::event::Audience;
 use crate::mcp::SharedCall;
 use crate::tool::{Entry, Failure, Output, Prepared, Scene, Source};
 use crate::unattended::Conduct;
-use crate::{Brain, Ending, Event, Events, lock};
+use crate::{Brain, Events, lock};
 
 /// How much of a name or an error that a model had a hand in goes into the record.
 const MAX_RECORDED: usize = 1000;

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use hexis_contract::ToolCall;
 use hexis_mesh::MeshError;
 use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Contexts, DEFAULT_GRANT_LIFETIME, Grant, MAX_GRANT_LIFETIME, Target};
 use hexis_protocol::{Alias, Call, Capability};
-use hexis_store::{StoredGrant, ToolCall};
+use hexis_store::StoredGrant;
 use uuid::Uuid;
 
 use crate::config::Config;

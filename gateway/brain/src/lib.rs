@@ -32,15 +32,11 @@ use uuid::Uuid;
 
 use crate::config::ConfigFiles;
 pub use crate::error::BrainError;
-pub use crate::event::{Ending, Event, Events};
+pub use crate::event::Events;
 pub use crate::gate::ByHand;
 pub use crate::grants::{NewGrant, Reach};
-pub use crate::mcp::{McpTools, for_mcp};
-pub use crate::questions::Question;
+pub use crate::mcp::McpTools;
 use crate::questions::Questions;
-pub use crate::turn::MAX_MESSAGE;
-pub use crate::unattended::{HeartbeatStatus, NewGoal, NewSchedule};
-
 /// Tells the time by which beats, schedules, approvals and grants fall due.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 

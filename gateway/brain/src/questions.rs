@@ -3,23 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use hexis_contract::Question;
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use crate::{Brain, BrainError, lock};
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Question {
-    pub id: Uuid,
-    pub question: String,
-    /// Suggestions. Any other answer is taken too.
-    pub choices: Vec<String>,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub expires_at: Timestamp,
-}
 
 /// `None` is the user declining to answer.
 type Answer = Option<String>;

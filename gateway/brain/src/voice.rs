@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use hexis_contract::{Ending, Event};
 use hexis_mesh::Heard;
 use hexis_policy::wake::Wakes;
 use hexis_protocol::NodeId;
@@ -16,7 +17,7 @@ use tokio::sync::Mutex;
 use uuid::Uuid;
 
 use crate::turn::Venue;
-use crate::{Brain, BrainError, Ending, Event, Events};
+use crate::{Brain, BrainError, Events};
 
 /// A node's next turn within this time goes on with its conversation.
 const CONVERSATION_LASTS: Duration = Duration::from_secs(5 * 60);

@@ -16,9 +16,10 @@ mod words;
 
 pub use embedder::Embedder;
 pub use error::{MemoryError, ModelError, PullError};
+pub use hexis_contract::{MemoryId, MemoryKind as Kind};
 pub use hexis_downloads::Origin;
-pub use hexis_store::{Memory, MemoryId, MemoryKind as Kind};
-pub use memories::{Found, MAX_FOUND, Memories, Recall};
+pub use hexis_store::Memory;
+pub use memories::{Found, Memories, Recall};
 pub use model::Model;
 pub use new_memory::{MAX_CONTENT, NewMemory};
 pub use vector::Vector;

@@ -2,18 +2,15 @@
 
 use std::collections::HashMap;
 
+use hexis_contract::MAX_FOUND;
 use hexis_store::{MemoryState, Store};
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use crate::full_text::FullText;
 use crate::meaning::{Meaning, MeaningError};
 use crate::topics::Topics;
 use crate::{Kind, Memory, MemoryError, Model, NewMemory, Vector, rank, words};
 
-/// The most that one recall returns.
-pub const MAX_FOUND: usize = 100;
 /// In characters. A longer query loses its middle.
 const MAX_QUERY: usize = 2000;
 /// Read beyond the limit, since importance may lift them into it.
@@ -34,9 +31,8 @@ pub struct Recall {
     pub notice: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Found {
-    #[serde(flatten)]
     pub memory: Memory,
     /// From 0 to 1.
     pub score: f64,

@@ -9,9 +9,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use hexis_contract::Plugin as Report;
 use hexis_mcp::{Definition, Server};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, watch};
 
 pub use crate::folder::{Folder, FolderError};
@@ -57,20 +56,6 @@ pub struct PluginTool {
     /// Whether its result is only for an operator.
     pub private: bool,
     pub server: Arc<Server>,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Plugin")]
-pub struct Report {
-    pub name: String,
-    /// Whether some version of it serves. With `error` set, that is an earlier one.
-    pub loaded: bool,
-    /// Why the latest load failed, with the file and the line.
-    pub error: Option<String>,
-    pub tools: Vec<String>,
-    pub routes: Vec<String>,
-    /// What it registered in vain.
-    pub warnings: Vec<String>,
 }
 
 impl Plugins {

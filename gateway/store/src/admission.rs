@@ -1,6 +1,7 @@
 //! What becomes of a key that connects, and of the capabilities that it offers.
 
 use hexis_audit::Event;
+use hexis_contract::PairingKind;
 use hexis_policy::pairing::{self, MAX_PENDING_PER_NODE, Room};
 use hexis_protocol::message::Welcome;
 use hexis_protocol::{Capabilities, NodeId, NodeName, PublicKey, Secret};
@@ -8,7 +9,7 @@ use jiff::Timestamp;
 use sqlx::AnyConnection;
 
 use crate::nodes::{self, Contact, Newcomer};
-use crate::pairings::{self, Pairing, PairingKind};
+use crate::pairings::{self, Pairing};
 use crate::{Store, StoreError, invites, operators};
 
 /// A key that proved itself, with what it said in its hello.

@@ -15,7 +15,6 @@ pub use self::reading::AuditFilter;
 use self::reading::Stored;
 use crate::database::patiently;
 use crate::{Store, StoreError};
-
 tokio::task_local! {
     static ACTOR: String;
 }

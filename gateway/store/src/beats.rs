@@ -1,58 +1,15 @@
 //! Beats, and the energy that they share. One is under way at a time, among all gateways.
 
+use hexis_contract::{Beat, BeatCall, BeatEnding};
 use hexis_policy::budget::{Effort, Rhythm};
 use hexis_policy::flow::Marks;
 use jiff::{SignedDuration, Timestamp};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
+use sqlx::{AnyConnection, AnyExecutor, Row, query};
 use uuid::Uuid;
 
-use crate::row::{Columns, storable};
-use crate::{Decision, GatewayId, NewItem, Store, StoreError, inbox, news};
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Beat {
-    /// Also that of the conversation which has its messages.
-    pub id: Uuid,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub started_at: Timestamp,
-    #[schemars(with = "Option<hexis_protocol::Moment>")]
-    pub ended_at: Option<Timestamp>,
-    /// `None` while it is under way.
-    pub ending: Option<BeatEnding>,
-    /// The model's last words, or why it ended.
-    pub summary: Option<String>,
-    /// What it began with.
-    pub energy: u32,
-    pub spent: u32,
-    pub steps: u32,
-    pub tokens: u32,
-    pub calls: Vec<BeatCall>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct BeatCall {
-    pub id: Uuid,
-    pub tool: String,
-    pub cost: u32,
-    pub decision: Decision,
-    pub succeeded: Option<bool>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum BeatEnding {
-    Completed,
-    /// It left a question or an approval.
-    Waiting,
-    Bounded,
-    Cancelled,
-    Failed,
-    /// Its gateway stopped.
-    Interrupted,
-}
+use crate::row::{Columns, Stored, storable, stored};
+use crate::{GatewayId, NewItem, Store, StoreError, inbox, news};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pulse {
@@ -60,9 +17,7 @@ pub struct Pulse {
     pub last_at: Option<Timestamp>,
 }
 
-hexis_policy::words!(BeatEnding);
-
-impl FromRow<'_, AnyRow> for Beat {
+impl Stored for Beat {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: row.parsed("id")?,
@@ -109,9 +64,9 @@ impl Store {
         let refill = query("UPDATE heartbeat SET energy = $1, last_at = $2").bind(energy);
         refill.bind(slot.as_millisecond()).execute(&mut *transaction).await?;
         let sql = "INSERT INTO beats (id, gateway, energy, started_at) VALUES ($1, $2, $3, $4) RETURNING *";
-        let insert =
-            query_as(sql).bind(Uuid::new_v4().to_string()).bind(self.gateway.0).bind(energy);
-        let beat = insert.bind(now.as_millisecond()).fetch_one(&mut *transaction).await?;
+        let insert = query(sql).bind(Uuid::new_v4().to_string()).bind(self.gateway.0).bind(energy);
+        let beat =
+            insert.bind(now.as_millisecond()).try_map(stored).fetch_one(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(Some(beat))
     }
@@ -191,10 +146,9 @@ impl Store {
     ) -> Result<Vec<Beat>, StoreError> {
         let sql = "SELECT * FROM beats WHERE seq < COALESCE((SELECT seq FROM beats WHERE id = $1), $2) \
                    AND ($4 = '' OR ending = $4) ORDER BY seq DESC LIMIT $3";
-        let page =
-            query_as(sql).bind(before.map(String::from)).bind(i64::MAX).bind(i64::from(limit));
+        let page = query(sql).bind(before.map(String::from)).bind(i64::MAX).bind(i64::from(limit));
         let page = page.bind(ending.map(|it| it.to_string()).unwrap_or_default());
-        let mut beats: Vec<Beat> = page.fetch_all(&self.reader).await?;
+        let mut beats: Vec<Beat> = page.try_map(stored).fetch_all(&self.reader).await?;
         for beat in &mut beats {
             let sql = "SELECT id, tool, cost, decision, succeeded FROM calls \
                        WHERE context = 'heartbeat' AND conversation_id = $1 ORDER BY seq";

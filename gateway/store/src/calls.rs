@@ -1,125 +1,37 @@
 //! The record of tool calls, of which approvals are the ones that wait.
 
 use hexis_audit::Event;
-use hexis_policy::flow::{Destination, Marks};
-use hexis_policy::gate::{Context, Target};
-use hexis_protocol::{JobId, NodeName};
+use hexis_contract::{Decision, ToolCall};
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
+use sqlx::{AnyConnection, AnyExecutor, Row, query};
 use uuid::Uuid;
 
 use crate::audit::Exclusive;
-use crate::row::{Columns, bits, id_range, json, only_match};
+use crate::row::{Columns, Stored, bits, id_range, json, only_match, stored};
 use crate::{GatewayId, Store, StoreError};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct ToolCall {
-    pub id: Uuid,
-    pub tool: String,
-    pub arguments: Value,
-    #[serde(flatten)]
-    pub binding: Option<Binding>,
-    /// For a tool that is not Hexis's own, the hash of its definition. An approval binds this too.
-    pub definition: Option<String>,
-    /// Where its arguments go, if they leave Hexis.
-    pub destination: Option<Destination>,
-    /// What its author had read.
-    #[serde(flatten)]
-    pub marks: Marks,
-    pub context: Context,
-    pub asked_by: String,
-    pub conversation: Option<Uuid>,
-    /// The tool's energy cost at the time.
-    pub cost: u32,
-    pub decision: Decision,
-    /// The operator or the grant that decided, or why the call could not run.
-    pub reason: Option<String>,
-    /// `None` unless the tool has run and returned.
-    pub succeeded: Option<bool>,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub created_at: Timestamp,
-    /// Until when an operator may decide it.
-    #[schemars(with = "Option<hexis_protocol::Moment>")]
-    pub expires_at: Option<Timestamp>,
+/// The audit entry, if an operator or a grant has decided it.
+fn audit_event(call: &ToolCall) -> Option<Event> {
+    let binding = call.binding.as_ref();
+    let is_decided =
+        matches!(call.decision, Decision::Approved | Decision::Denied | Decision::Granted);
+    is_decided.then(|| Event::Approval {
+        call_id: call.id,
+        tool: call.tool.clone(),
+        arguments: call.arguments.to_string(),
+        node_id: binding.map(|binding| binding.target.node_id),
+        job_id: binding.map(|binding| binding.job),
+        argv: binding.map(|binding| binding.argv.clone()),
+        destination: call.destination.clone(),
+        context: call.context,
+        asked_by: call.asked_by.clone(),
+        decision: call.decision.to_string(),
+        reason: call.reason.clone(),
+    })
 }
 
-/// What a call to a node will run. An approval is of this, and of nothing else.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Binding {
-    #[serde(flatten)]
-    pub target: Target,
-    pub node: NodeName,
-    pub argv: Vec<String>,
-    /// The job that the call makes if it runs.
-    pub job: JobId,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    /// It needed no approval.
-    Allowed,
-    Granted,
-    Waiting,
-    Approved,
-    Denied,
-    Expired,
-    /// Whoever asked went away before an operator decided.
-    Withdrawn,
-    /// By the tool's terms, its schema or the node.
-    Refused,
-}
-
-hexis_policy::words!(Decision);
-
-impl Decision {
-    /// Completes "the call …".
-    pub fn verdict(self) -> &'static str {
-        match self {
-            Self::Allowed | Self::Granted => "needed no approval",
-            Self::Waiting => "waits for approval",
-            Self::Approved => "was already approved, and an approval is used once",
-            Self::Denied => "was already denied",
-            Self::Expired => "has expired",
-            Self::Withdrawn => "was withdrawn, since whoever asked has gone",
-            Self::Refused => "was refused",
-        }
-    }
-}
-
-impl ToolCall {
-    /// Whether its approval can also grant calls like it. That takes a node's rule or a host to
-    /// bound them: a grant for any arguments at all is not for one key or click to give.
-    pub fn may_grant(&self) -> bool {
-        self.binding.is_some() || matches!(self.destination, Some(Destination::Host(_)))
-    }
-
-    /// Its audit entry, if an operator or a grant has decided it.
-    fn event(&self) -> Option<Event> {
-        let binding = self.binding.as_ref();
-        let is_decided =
-            matches!(self.decision, Decision::Approved | Decision::Denied | Decision::Granted);
-        is_decided.then(|| Event::Approval {
-            call_id: self.id,
-            tool: self.tool.clone(),
-            arguments: self.arguments.to_string(),
-            node_id: binding.map(|binding| binding.target.node_id),
-            job_id: binding.map(|binding| binding.job),
-            argv: binding.map(|binding| binding.argv.clone()),
-            destination: self.destination.clone(),
-            context: self.context,
-            asked_by: self.asked_by.clone(),
-            decision: self.decision.to_string(),
-            reason: self.reason.clone(),
-        })
-    }
-}
-
-impl FromRow<'_, AnyRow> for ToolCall {
+impl Stored for ToolCall {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: row.parsed("id")?,
@@ -144,7 +56,7 @@ impl FromRow<'_, AnyRow> for ToolCall {
 
 impl Store {
     pub async fn record_call(&self, call: &ToolCall) -> Result<(), StoreError> {
-        if call.event().is_none() {
+        if audit_event(call).is_none() {
             return Ok(self.insert_call(&self.writer, call, None).await?);
         }
         self.commit_call(self.exclusive().await?, call, None).await
@@ -166,7 +78,7 @@ impl Store {
         deferred: Option<&str>,
     ) -> Result<(), StoreError> {
         self.insert_call(&mut *transaction, call, deferred).await?;
-        if let Some(event) = call.event() {
+        if let Some(event) = audit_event(call) {
             transaction.log(event, call.created_at).await?;
         }
         Ok(transaction.commit().await?)
@@ -222,11 +134,12 @@ impl Store {
                    decision = CASE WHEN expires_at > $4 THEN $2 ELSE 'expired' END, \
                    reason = CASE WHEN expires_at > $4 THEN $3 END \
                    WHERE id = $1 AND decision = 'waiting' RETURNING *";
-        let update = query_as(sql).bind(&id).bind(decision.to_string());
+        let update = query(sql).bind(&id).bind(decision.to_string());
         let update = update.bind(reason.map(str::to_owned)).bind(now.as_millisecond());
         let mut transaction = self.exclusive().await?;
-        let decided: Option<ToolCall> = update.fetch_all(&mut *transaction).await?.pop();
-        if let Some(event) = decided.as_ref().and_then(ToolCall::event) {
+        let decided: Option<ToolCall> =
+            update.try_map(stored).fetch_all(&mut *transaction).await?.pop();
+        if let Some(event) = decided.as_ref().and_then(audit_event) {
             transaction.log(event, now).await?;
         }
         transaction.commit().await?;
@@ -247,14 +160,15 @@ impl Store {
     pub async fn find_call(&self, asked: &str) -> Result<ToolCall, StoreError> {
         let (first, last) = id_range(asked.trim()).unwrap_or_default();
         let sql = "SELECT * FROM calls WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5";
-        let found = query_as(sql).bind(first).bind(last).fetch_all(&self.reader).await?;
+        let found =
+            query(sql).bind(first).bind(last).try_map(stored).fetch_all(&self.reader).await?;
         only_match(asked, found, |call: &ToolCall| call.id, StoreError::NoCall)
     }
 
     /// The calls that an operator can still decide, oldest first.
     pub async fn waiting_calls(&self, now: Timestamp) -> Result<Vec<ToolCall>, StoreError> {
         let sql = "SELECT * FROM calls WHERE decision = 'waiting' AND expires_at > $1 ORDER BY seq";
-        Ok(query_as(sql).bind(now.as_millisecond()).fetch_all(&self.reader).await?)
+        Ok(query(sql).bind(now.as_millisecond()).try_map(stored).fetch_all(&self.reader).await?)
     }
 
     /// Up to `limit` calls, newest first, from before the call `before` if that is given.
@@ -265,8 +179,8 @@ impl Store {
     ) -> Result<Vec<ToolCall>, StoreError> {
         let sql = "SELECT * FROM calls WHERE seq < COALESCE((SELECT seq FROM calls WHERE id = $1), $2) \
                    ORDER BY seq DESC LIMIT $3";
-        let page = query_as(sql).bind(before.map(String::from)).bind(i64::MAX);
-        Ok(page.bind(i64::from(limit)).fetch_all(&self.reader).await?)
+        let page = query(sql).bind(before.map(String::from)).bind(i64::MAX);
+        Ok(page.bind(i64::from(limit)).try_map(stored).fetch_all(&self.reader).await?)
     }
 }
 

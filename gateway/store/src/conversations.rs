@@ -1,35 +1,18 @@
 //! Conversations, in a form that belongs to no provider.
 
-use hexis_policy::flow::Marks;
-use hexis_text as text;
+use hexis_contract::{Conversation, ToolRequest, Usage};
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sqlx::any::AnyRow;
-use sqlx::{FromRow, Row, query, query_as, query_scalar};
+use sqlx::{Row, query, query_scalar};
 use uuid::Uuid;
 
-use crate::row::{Columns, id_range, json, only_match};
+use crate::row::{Columns, Stored, id_range, json, only_match, stored};
 use crate::{Store, StoreError};
 
-const TITLE_CHARACTERS: usize = 60;
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Conversation {
-    pub id: Uuid,
-    /// The start of its first message.
-    pub title: String,
-    #[serde(flatten)]
-    pub marks: Marks,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub created_at: Timestamp,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub updated_at: Timestamp,
-}
-
 /// Stored as this JSON, so a field is only ever added, with a default.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {
     User {
@@ -37,7 +20,6 @@ pub enum Message {
     },
     /// What Hexis added for the model to the user's message before it. It is kept so that later
     /// requests repeat it, and is no part of the API.
-    #[schemars(skip)]
     Briefing {
         /// The time, and the memories that were recalled.
         text: String,
@@ -59,18 +41,8 @@ pub enum Message {
     },
 }
 
-/// A call as the model wrote it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct ToolRequest {
-    /// The provider's name for it.
-    pub id: String,
-    pub tool: String,
-    /// A string, if what the model wrote is not JSON.
-    pub arguments: Value,
-}
-
 /// Reasoning that a provider wants back with the calls that it led to.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Thoughts {
     pub model: String,
     /// A digest of all that must be unchanged for the provider to take them.
@@ -80,7 +52,7 @@ pub struct Thoughts {
     pub parts: Vec<Thought>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Thought {
     /// Reasoning, in the provider's own form.
@@ -92,35 +64,22 @@ pub enum Thought {
     Call(Map<String, Value>),
 }
 
-/// Tokens, as a provider counted them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Usage {
-    /// All that were sent.
-    pub input_tokens: u32,
-    /// Those of the input that the provider had in its cache.
-    pub cached_tokens: u32,
-    /// The reply and its reasoning.
-    pub output_tokens: u32,
-}
-
-impl Usage {
-    pub fn plus(self, other: Self) -> Self {
-        Self {
-            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
-            cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
-            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
-        }
+impl Message {
+    /// As the API shows it. Briefings and thoughts are for the model alone.
+    pub fn shown(self) -> Option<hexis_contract::Message> {
+        use hexis_contract::Message as Shown;
+        Some(match self {
+            Self::Briefing { .. } => return None,
+            Self::User { text } => Shown::User { text },
+            Self::Assistant { text, calls, usage, .. } => {
+                Shown::Assistant { text, calls, thoughts: (), usage }
+            }
+            Self::Tool { call_id, tool, text } => Shown::Tool { call_id, tool, text },
+        })
     }
 }
 
-impl Conversation {
-    pub fn title_of(first_message: &str) -> String {
-        let words = first_message.split_whitespace().flat_map(|word| word.chars().chain([' ']));
-        text::escape(words.take(TITLE_CHARACTERS).collect::<String>().trim_end())
-    }
-}
-
-impl FromRow<'_, AnyRow> for Conversation {
+impl Stored for Conversation {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: row.parsed("id")?,
@@ -186,15 +145,16 @@ impl Store {
         let sql = "SELECT * FROM conversations \
                    WHERE NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversations.id) \
                    ORDER BY updated_at DESC, id LIMIT $1 OFFSET $2";
-        let page = query_as(sql).bind(i64::from(limit)).bind(i64::from(skip));
-        Ok(page.fetch_all(&self.reader).await?)
+        let page = query(sql).bind(i64::from(limit)).bind(i64::from(skip));
+        Ok(page.try_map(stored).fetch_all(&self.reader).await?)
     }
 
     /// The conversation whose id begins with `asked`.
     pub async fn find_conversation(&self, asked: &str) -> Result<Conversation, StoreError> {
         let (first, last) = id_range(asked.trim()).unwrap_or_default();
         let sql = "SELECT * FROM conversations WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5";
-        let found = query_as(sql).bind(first).bind(last).fetch_all(&self.reader).await?;
+        let found =
+            query(sql).bind(first).bind(last).try_map(stored).fetch_all(&self.reader).await?;
         only_match(asked, found, |found: &Conversation| found.id, StoreError::NoConversation)
     }
 

@@ -1,21 +1,18 @@
 //! Opening either engine, and the little that differs between them.
 
-use std::fmt;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hexis_protocol::{Invalid, Keypair};
+use hexis_instance::Database;
+use hexis_protocol::Keypair;
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, SqlSafeStr, Transaction};
-use url::Url;
+use sqlx::{Any, AnyConnection, AnyPool, Executor, SqlSafeStr, Transaction};
 
 use crate::audit::Chain;
-use crate::error::FOREIGN;
+use crate::error::Foreign;
 use crate::group::Group;
-use crate::{GatewayId, StoreError};
+use crate::{GatewayId, StoreError, inspect};
 
 macro_rules! migration {
     ($number:literal, $name:literal) => {
@@ -47,168 +44,18 @@ pub const SCHEMA: i64 = MIGRATIONS.len() as i64;
 /// `fullfsync` gets past the drive's cache.
 const SQLITE_WRITER: &str = "PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; \
                              PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
-/// SQLite's smallest page. It would take a file of one byte for an empty database, and replace it.
-const SQLITE_SMALLEST: u64 = 512;
 const SQLITE_READERS: u32 = 2;
-const POSTGRES_PORT: u16 = 5432;
 const POSTGRES_CONNECTIONS: u32 = 8;
 /// A statement keeps the plan that it got while its table was small, until the next `ANALYZE`. A
 /// scan that has no index to use then looks costly enough to be compiled, which would take longer.
 const POSTGRES_SESSION: &str = "SET enable_seqscan = off; SET jit = off";
-const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 const ANSWER_PATIENCE: Duration = Duration::from_secs(25);
 /// Any number will do, as long as every gateway uses it: this one spells "hexis".
 /// A gateway that freezes while it holds the lock is cut off, so that the others go on.
 const POSTGRES_EXCLUSIVE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
                                   SET LOCAL idle_in_transaction_session_timeout = '10s'; \
                                   SELECT 1 FROM pg_advisory_xact_lock(448378988915)";
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Database {
-    Sqlite(PathBuf),
-    Postgres(Url),
-}
-
-impl Database {
-    /// Parses `postgres://…`, `sqlite:PATH`, or `sqlite`, which stands for `embedded`.
-    pub fn parse(text: &str, embedded: &Path) -> Result<Self, Invalid> {
-        let (scheme, rest) = text.split_once(':').unwrap_or((text, ""));
-        let path = Path::new(rest.strip_prefix("//").unwrap_or(rest));
-        let database = match scheme {
-            "sqlite" if rest.is_empty() => Some(Self::Sqlite(embedded.to_owned())),
-            "sqlite" if path.is_absolute() && !rest.contains('?') => {
-                Some(Self::Sqlite(path.into()))
-            }
-            "postgres" | "postgresql" => Url::parse(text).ok().map(Self::Postgres),
-            _ => None,
-        };
-        // Anything after the first word may hold a password.
-        let cut = text.split_once(|next: char| !next.is_ascii_alphanumeric());
-        let shown = cut.map_or_else(|| text.to_owned(), |(word, _)| format!("{word}…"));
-        let rule = "Write postgres://USER:PASSWORD@HOST/NAME, sqlite:/FULL/PATH, or sqlite for the \
-                    embedded one.";
-        database.ok_or_else(|| Invalid::new(&shown, "a database", rule))
-    }
-
-    /// Whether both lead to one database, however each is spelt.
-    pub fn is_same(&self, other: &Self) -> bool {
-        let place = |url: &Url| {
-            let is_here = |host: &&str| ["localhost", "127.0.0.1", "[::1]"].contains(host);
-            let host = url.host_str().filter(|host| !is_here(host)).map(str::to_lowercase);
-            let name = Some(url.path().trim_matches('/')).filter(|name| !name.is_empty());
-            (host, url.port().unwrap_or(POSTGRES_PORT), name.unwrap_or(url.username()).to_owned())
-        };
-        match (self, other) {
-            (Self::Postgres(one), Self::Postgres(other)) => place(one) == place(other),
-            (Self::Sqlite(one), Self::Sqlite(other)) => resolve(one) == resolve(other),
-            _ => false,
-        }
-    }
-
-    /// Whether deleting `folder`, which follows no link, would take it away.
-    pub fn is_within(&self, folder: &Path) -> bool {
-        matches!(self, Self::Sqlite(file) if !folder.is_symlink() && resolve(file).starts_with(resolve(folder)))
-    }
-
-    /// The version of its schema, found without writing to it. 0 if it is empty or not there yet.
-    pub async fn schema(&self) -> Result<i64, StoreError> {
-        if matches!(self, Self::Sqlite(file) if !file.exists()) {
-            return Ok(0);
-        }
-        let read = async {
-            if let Self::Sqlite(file) = self
-                && file
-                    .metadata()
-                    .is_ok_and(|it| it.is_file() && (1..SQLITE_SMALLEST).contains(&it.len()))
-            {
-                return Err(sqlx::Error::InvalidArgument("file is not a database".to_owned()));
-            }
-            let mut connection = self.read_only().await?;
-            let version = schema_version(&mut connection).await?;
-            connection.close().await.map(|()| version)
-        };
-        match read.await.map_err(|error| self.cannot_open(error))? {
-            found if found > SCHEMA => {
-                Err(StoreError::Newer { database: self.to_string(), found, known: SCHEMA })
-            }
-            found => Ok(found),
-        }
-    }
-
-    /// Fails unless it opens and, for SQLite, every page of it is sound.
-    pub async fn check(&self) -> Result<(), StoreError> {
-        let verdict = async {
-            let mut connection = self.read_only().await?;
-            let sql =
-                if is_postgres(&connection) { "SELECT 'ok'" } else { "PRAGMA quick_check(1)" };
-            let verdict: String = sqlx::query_scalar(sql).fetch_one(&mut connection).await?;
-            connection.close().await?;
-            if verdict == "ok" {
-                Ok(())
-            } else {
-                Err(sqlx::Error::InvalidArgument("it is damaged".to_owned()))
-            }
-        };
-        self.schema().await?;
-        verdict.await.map_err(|error| self.cannot_open(error))
-    }
-
-    pub(crate) async fn read_only(&self) -> sqlx::Result<AnyConnection> {
-        sqlx::any::install_default_drivers();
-        let url = self.url("ro")?;
-        let connecting = tokio::time::timeout(CONNECT_PATIENCE, AnyConnection::connect(&url));
-        connecting.await.map_err(std::io::Error::from)?
-    }
-
-    /// SQLite gives its other files this file's mode.
-    pub(crate) fn create(&self) -> std::io::Result<()> {
-        let Self::Sqlite(path) = self else { return Ok(()) };
-        std::fs::File::options().append(true).create(true).mode(0o600).open(path).map(drop)
-    }
-
-    pub(crate) fn cannot_open(&self, error: sqlx::Error) -> StoreError {
-        let why = match StoreError::from(error) {
-            StoreError::Unavailable(sqlx::Error::Database(error)) => error.message().to_owned(),
-            StoreError::Unavailable(error) => error.to_string(),
-            _ => "its disk is full".to_owned(),
-        };
-        StoreError::CannotOpen { database: self.to_string(), why }
-    }
-
-    fn url(&self, sqlite_mode: &str) -> Result<String, sqlx::Error> {
-        match self {
-            Self::Postgres(url) => Ok(url.to_string()),
-            Self::Sqlite(path) => {
-                let file = Url::from_file_path(std::path::absolute(path)?);
-                let file = file.map_err(|()| sqlx::Error::InvalidArgument("a bad path".into()))?;
-                Ok(format!("sqlite://{}?mode={sqlite_mode}", file.path()))
-            }
-        }
-    }
-}
-
-/// Without links or `..`, as far as the path exists.
-fn resolve(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) => resolve(folder).join(name),
-        _ => path.to_owned(),
-    })
-}
-
-/// Shows no password.
-impl fmt::Display for Database {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Sqlite(path) => write!(formatter, "sqlite:{}", path.display()),
-            Self::Postgres(url) => {
-                let mut url = url.clone();
-                let _ = url.set_password(None);
-                url.set_query(None);
-                url.fmt(formatter)
-            }
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct Store {
@@ -226,15 +73,15 @@ pub struct Store {
 impl Store {
     /// Opens the database and brings its schema up to date. `key` signs the audit chain.
     pub async fn open(database: &Database, key: &Keypair) -> Result<Self, StoreError> {
-        database.create().map_err(|error| database.cannot_open(error.into()))?;
-        database.schema().await?;
+        inspect::create(database).map_err(|error| inspect::cannot_open(database, error.into()))?;
+        inspect::schema(database).await?;
         let open = async {
             let store = Self::connect(database, key).await?;
             let mut transaction = store.lock().await?;
             store.migrate(&mut transaction, SCHEMA).await?;
             transaction.commit().await.map(|()| store)
         };
-        open.await.map_err(|error| database.cannot_open(error))
+        open.await.map_err(|error| inspect::cannot_open(database, error))
     }
 
     /// Finishes what is under way, and leaves an SQLite database as a single file.
@@ -257,7 +104,7 @@ impl Store {
     }
 
     pub(crate) async fn connect(database: &Database, key: &Keypair) -> Result<Self, sqlx::Error> {
-        let url = database.url("rw")?;
+        let url = inspect::url(database, "rw")?;
         let pool = || AnyPoolOptions::new().acquire_timeout(CONNECT_PATIENCE);
         let postgres = matches!(database, Database::Postgres(_));
         let (writer, reader) = if postgres {
@@ -316,7 +163,7 @@ pub(crate) async fn patiently<T>(work: impl Future<Output = sqlx::Result<T>>) ->
 
 /// The newest migration in the database, or 0.
 pub(crate) async fn schema_version(connection: &mut AnyConnection) -> sqlx::Result<i64> {
-    let foreign = || sqlx::Error::InvalidArgument(FOREIGN.to_owned());
+    let foreign = || sqlx::Error::Configuration(Foreign.into());
     // An SQLite file is replaced whole by a restore, so it is shared with nobody.
     let tables = match is_postgres(connection) {
         true => "SELECT '_sqlx_migrations' WHERE to_regclass('_sqlx_migrations') IS NOT NULL",

@@ -1,12 +1,14 @@
 //! Approvals that beats have left behind, from their decision until their outcome is news.
 
+use hexis_contract::ToolCall;
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
-use sqlx::{FromRow, Row, query};
+use sqlx::{Row, query};
 use uuid::Uuid;
 
 use crate::row::Columns;
-use crate::{Store, StoreError, ToolCall, news};
+use crate::row::Stored;
+use crate::{Store, StoreError, news};
 
 pub struct Deferred {
     pub call: ToolCall,

@@ -2,13 +2,14 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{Stream, StreamExt};
+use hexis_instance::Database;
 use serde_json::Value;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Executor, Row, query, query_as};
 
 use crate::database::{is_postgres, schema_version};
 use crate::row::Columns;
-use crate::{Database, StoreError};
+use crate::{StoreError, inspect};
 
 /// Every table that any schema has had, each after those that it refers to.
 pub(crate) const TABLES: &[&str] = &[
@@ -61,9 +62,10 @@ pub(crate) enum Kind {
 impl Dump {
     /// It has a connection of its own and migrates nothing, so a running gateway is not held up.
     pub async fn begin(database: &Database) -> Result<Self, StoreError> {
-        database.schema().await?;
-        let mut connection =
-            database.read_only().await.map_err(|error| database.cannot_open(error))?;
+        inspect::schema(database).await?;
+        let mut connection = inspect::read_only(database)
+            .await
+            .map_err(|error| inspect::cannot_open(database, error))?;
         let begin = if is_postgres(&connection) {
             "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
         } else {

@@ -1,6 +1,7 @@
 //! Deleted means gone: from the record of calls, from their jobs, from beside the audit chain, and
 //! from SQLite's files.
 
+use hexis_contract::ToolCall;
 use hexis_protocol::{JobId, JobState};
 use jiff::Timestamp;
 use serde_json::json;
@@ -9,7 +10,8 @@ use uuid::Uuid;
 
 use crate::audit::Exclusive;
 use crate::row::Columns;
-use crate::{Store, StoreError, ToolCall};
+use crate::row::stored;
+use crate::{Store, StoreError};
 
 /// What a record shows in place of its words.
 const DELETED: &str = "[deleted]";
@@ -44,7 +46,7 @@ impl Store {
     pub async fn finish_erasing(&self, now: Timestamp) -> Result<Vec<JobId>, StoreError> {
         let marked = "SELECT * FROM calls WHERE erasing = 1 ORDER BY seq";
         let (calls, mut jobs): (Vec<ToolCall>, _) =
-            (query_as(marked).fetch_all(&self.reader).await?, Vec::new());
+            (query(marked).try_map(stored).fetch_all(&self.reader).await?, Vec::new());
         if calls.is_empty() {
             return Ok(jobs);
         }

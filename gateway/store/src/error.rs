@@ -1,8 +1,19 @@
+use hexis_contract::{Decision, PairingState};
 use hexis_protocol::{NodeName, PairingCode, TokenName};
 
-use crate::{Decision, PairingState};
+#[derive(Debug, thiserror::Error)]
+#[error("it belongs to another program")]
+pub(crate) struct Foreign;
 
-pub(crate) const FOREIGN: &str = "it belongs to another program";
+/// Why a database does not open.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OpenFault {
+    /// It is sound, and not Hexis's.
+    Foreign,
+    /// Its server has no such database, or refuses the user or the password.
+    Misnamed,
+    Other,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -10,10 +21,8 @@ pub enum StoreError {
     Full,
     #[error("the database failed: {0}. See: hexis logs")]
     Unavailable(sqlx::Error),
-    #[error(
-        "cannot open the database {database}: {why}. Check it, or name another with --database."
-    )]
-    CannotOpen { database: String, why: String },
+    #[error("cannot open the database {database}: {why}")]
+    CannotOpen { database: String, cause: OpenFault, why: String },
     #[error(
         "the database {database} was written by a newer Hexis (schema {found}; this one knows \
          {known}), and was left untouched. Upgrade Hexis."
@@ -31,8 +40,8 @@ pub enum StoreError {
     #[error("{asked} is ambiguous: it matches {matches}. Type more of the id.")]
     Ambiguous { asked: String, matches: String },
     #[error(
-        "another node is already called {0}. Choose another name (when approving, with \
-         `--name OTHER`), or free this one with `hexis node rename` or `hexis node revoke`."
+        "another node is already called {0}. Choose another name, or free this one with \
+         `hexis node rename` or `hexis node revoke`."
     )]
     NameTaken(NodeName),
     #[error(
@@ -105,12 +114,5 @@ pub(crate) fn or_taken(error: sqlx::Error, taken: impl FnOnce() -> StoreError) -
     match error.as_database_error() {
         Some(breach) if breach.is_unique_violation() => taken(),
         _ => error.into(),
-    }
-}
-
-impl StoreError {
-    /// Whether the database is sound, and not Hexis's.
-    pub fn is_foreign(&self) -> bool {
-        matches!(self, Self::CannotOpen { why, .. } if why.ends_with(FOREIGN))
     }
 }

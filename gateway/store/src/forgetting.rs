@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::future::ready;
 
 use futures_util::TryStreamExt;
+use hexis_contract::Conversation;
 use hexis_text as text;
 use regex::bytes::{Captures, Regex as ByteRegex};
 use regex::{NoExpand, Regex};
@@ -12,7 +13,7 @@ use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, FromRow, query, query_as};
 
 use crate::audit::Exclusive;
-use crate::{Conversation, Memory, Store, StoreError, erasure};
+use crate::{Memory, Store, StoreError, erasure};
 
 const FORGOTTEN: &str = "[forgotten]";
 /// A shorter memory, such as "Berlin", is also a part of much that has nothing to do with it.

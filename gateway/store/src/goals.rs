@@ -1,103 +1,13 @@
 //! Goals, each with every change that was made to it.
 
-use hexis_policy::flow::Marks;
-use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use hexis_contract::{Goal, GoalChange, Priority};
 use sqlx::any::AnyRow;
-use sqlx::{AnyExecutor, AssertSqlSafe, FromRow, Row, query, query_as};
-use uuid::Uuid;
+use sqlx::{AnyExecutor, AssertSqlSafe, Row, query};
 
-use crate::row::{Columns, find, json, storable};
+use crate::row::{Columns, Stored, find, json, storable, stored};
 use crate::{Store, StoreError};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Goal {
-    pub id: Uuid,
-    pub title: String,
-    pub description: Option<String>,
-    pub priority: Priority,
-    pub source: GoalSource,
-    /// Oldest first, from its creation on.
-    pub history: Vec<GoalChange>,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub created_at: Timestamp,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct GoalChange {
-    pub priority: Priority,
-    pub reason: Option<String>,
-    pub by: String,
-    /// What its author had read. The first change's are those of the title and the description.
-    #[serde(flatten)]
-    pub marks: Marks,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub at: Timestamp,
-}
-
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Priority {
-    Active,
-    #[default]
-    Queued,
-    Backburner,
-    Completed,
-    Abandoned,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum GoalSource {
-    #[default]
-    UserRequest,
-    Curiosity,
-    Identity,
-    Derived,
-    External,
-}
-
-hexis_policy::words!(Priority, GoalSource);
-
-impl Priority {
-    pub const OPEN: [Self; 3] = [Self::Active, Self::Queued, Self::Backburner];
-}
-
-impl Goal {
-    pub fn marks(&self) -> Marks {
-        self.history.iter().map(|change| change.marks).collect()
-    }
-
-    /// A private reason then does not make all of the goal private to its reader.
-    pub fn hide_private_reasons(&mut self) {
-        for change in self.history.iter_mut().skip(1).filter(|change| change.marks.private) {
-            (change.reason, change.marks.private) = (None, false);
-        }
-    }
-
-    pub fn new(
-        title: String,
-        description: Option<String>,
-        source: GoalSource,
-        first: GoalChange,
-    ) -> Self {
-        let (priority, created_at) = (first.priority, first.at);
-        Self {
-            id: Uuid::new_v4(),
-            title,
-            description,
-            priority,
-            source,
-            history: vec![first],
-            created_at,
-        }
-    }
-}
-
-impl FromRow<'_, AnyRow> for Goal {
+impl Stored for Goal {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: row.parsed("id")?,
@@ -155,8 +65,8 @@ impl Store {
             "SELECT * FROM goals {only} ORDER BY CASE priority WHEN 'active' THEN 0 WHEN 'queued' THEN 1 \
              WHEN 'backburner' THEN 2 ELSE 3 END, source <> 'user_request', seq LIMIT $1 OFFSET $2"
         );
-        let page = query_as(AssertSqlSafe(sql)).bind(i64::from(limit)).bind(i64::from(skip));
-        Ok(page.fetch_all(&self.reader).await?)
+        let page = query(AssertSqlSafe(sql)).bind(i64::from(limit)).bind(i64::from(skip));
+        Ok(page.try_map(stored).fetch_all(&self.reader).await?)
     }
 }
 

@@ -1,44 +1,16 @@
 //! Messages and questions that wait for the user, and which nodes have announced what.
 
+use hexis_contract::{InboxItem, ItemKind};
 use hexis_policy::flow::Marks;
 use hexis_protocol::NodeId;
 use hexis_text as text;
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, FromRow, Row, query, query_as};
+use sqlx::{AnyConnection, AssertSqlSafe, Row, query};
 use uuid::Uuid;
 
-use crate::row::{Columns, bits, find, json, storable};
+use crate::row::{Columns, Stored, bits, find, json, storable, stored};
 use crate::{Store, StoreError, news};
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct InboxItem {
-    pub id: Uuid,
-    pub kind: ItemKind,
-    pub from: String,
-    pub text: String,
-    /// Suggestions. Any other answer is taken too.
-    pub choices: Vec<String>,
-    /// How often the same has happened while it was open.
-    pub times: u32,
-    pub answer: Option<String>,
-    #[serde(flatten)]
-    pub marks: Marks,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub created_at: Timestamp,
-    /// When it was answered or dismissed.
-    #[schemars(with = "Option<hexis_protocol::Moment>")]
-    pub closed_at: Option<Timestamp>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ItemKind {
-    Message,
-    Question,
-}
 
 pub struct NewItem {
     pub kind: ItemKind,
@@ -48,8 +20,6 @@ pub struct NewItem {
     pub topic: Option<String>,
     pub marks: Marks,
 }
-
-hexis_policy::words!(ItemKind);
 
 impl NewItem {
     pub fn message(from: &str, text: &str, marks: Marks) -> Self {
@@ -69,7 +39,7 @@ impl NewItem {
     }
 }
 
-impl FromRow<'_, AnyRow> for InboxItem {
+impl Stored for InboxItem {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: row.parsed("id")?,
@@ -103,8 +73,8 @@ impl Store {
              ORDER BY seq DESC LIMIT $3",
             if all { "" } else { "AND closed_at IS NULL" }
         );
-        let page = query_as(AssertSqlSafe(sql)).bind(before.map(String::from)).bind(i64::MAX);
-        Ok(page.bind(i64::from(limit)).fetch_all(&self.reader).await?)
+        let page = query(AssertSqlSafe(sql)).bind(before.map(String::from)).bind(i64::MAX);
+        Ok(page.bind(i64::from(limit)).try_map(stored).fetch_all(&self.reader).await?)
     }
 
     pub async fn count_open_items(&self, kind: ItemKind) -> Result<u32, StoreError> {
@@ -126,12 +96,14 @@ impl Store {
         let mut transaction = self.exclusive().await?;
         let sql = "UPDATE inbox SET answer = $2, closed_at = $3, topic = NULL \
                    WHERE id = $1 AND closed_at IS NULL RETURNING *";
-        let update = query_as(sql)
-            .bind(id.to_string())
-            .bind(answer.map(storable))
-            .bind(now.as_millisecond());
-        let item: InboxItem =
-            update.fetch_all(&mut *transaction).await?.pop().ok_or(StoreError::ItemClosed)?;
+        let update =
+            query(sql).bind(id.to_string()).bind(answer.map(storable)).bind(now.as_millisecond());
+        let item: InboxItem = update
+            .try_map(stored)
+            .fetch_all(&mut *transaction)
+            .await?
+            .pop()
+            .ok_or(StoreError::ItemClosed)?;
         let (kind, asked) = (item.kind, text::quote(&item.text));
         let told = match answer.map(text::quote) {
             Some(answer) => Some(format!("To the {kind} {asked}, the user answered: {answer}")),
@@ -178,7 +150,7 @@ pub(crate) async fn file(
                ON CONFLICT (topic) WHERE topic IS NOT NULL \
                DO UPDATE SET times = inbox.times + 1, text = excluded.text, \
                marks = inbox.marks | excluded.marks RETURNING *";
-    let insert = query_as(sql)
+    let insert = query(sql)
         .bind(Uuid::new_v4().to_string())
         .bind(item.kind.to_string())
         .bind(storable(&item.from))
@@ -188,7 +160,7 @@ pub(crate) async fn file(
         .bind(now.as_millisecond())
         .bind(bits(item.marks));
     // All rows, since SQLite commits a statement only when it has been read to its end.
-    insert.fetch_all(database).await?.pop().ok_or(sqlx::Error::RowNotFound)
+    insert.try_map(stored).fetch_all(database).await?.pop().ok_or(sqlx::Error::RowNotFound)
 }
 
 pub(crate) async fn end_topic(database: &mut AnyConnection, topic: &str) -> sqlx::Result<()> {

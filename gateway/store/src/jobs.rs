@@ -122,6 +122,30 @@ impl Job {
     }
 }
 
+impl From<Job> for hexis_contract::Job {
+    fn from(job: Job) -> Self {
+        Self {
+            id: job.asked.id,
+            node_id: job.asked.node_id,
+            node: job.node_name,
+            call: job.asked.call,
+            argv: job.asked.argv,
+            rule_hash: job.asked.rule_hash,
+            asked_by: job.asked_by,
+            state: job.state,
+            exit_code: job.exit_code,
+            reason: job.reason,
+            cancel_requested: job.cancel_requested,
+            timeout_seconds: job.asked.timeout.as_secs_f64(),
+            idempotency_key: job.asked.idempotency_key,
+            created_at: job.asked.created_at,
+            expires_at: job.asked.expires_at,
+            sent_at: job.sent_at,
+            finished_at: job.finished_at,
+        }
+    }
+}
+
 impl FromRow<'_, AnyRow> for Job {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         let asked = NewJob {

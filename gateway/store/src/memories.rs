@@ -1,46 +1,33 @@
 //! What the agent remembers.
 
 mod full_text;
-mod kind;
 mod vectors;
 
-use std::fmt;
-
+use hexis_contract::{MemoryId, MemoryKind};
 use hexis_policy::flow::Marks;
 use hexis_text as text;
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, FromRow, Row, query, query_as, query_scalar};
 use uuid::Uuid;
 
-pub use self::kind::MemoryKind;
 pub use self::vectors::VectorChange;
 use crate::row::{Columns, bits, id_range, only_match};
 use crate::{Store, StoreError};
-
 /// Spelt out, since PostgreSQL's table also has a column that the driver cannot read.
 const COLUMNS: &str = "seq, id, content, kind, importance, source, marks, created_at";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct MemoryId(Uuid);
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Memory {
     /// Orders memories by age, and names one in the indexes.
-    #[serde(skip)]
     pub seq: i64,
     pub id: MemoryId,
     pub content: String,
-    #[serde(rename = "type")]
     pub kind: MemoryKind,
     pub importance: f64,
     pub source: String,
-    #[serde(flatten)]
     pub marks: Marks,
-    #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
 }
 
@@ -65,9 +52,10 @@ pub struct MemoryState {
     pub any_unembedded: bool,
 }
 
-impl fmt::Display for MemoryId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
+impl From<Memory> for hexis_contract::Memory {
+    fn from(memory: Memory) -> Self {
+        let Memory { id, content, kind, importance, source, marks, created_at, .. } = memory;
+        Self { id, content, kind, importance, source, marks, created_at }
     }
 }
 
@@ -138,7 +126,7 @@ impl Store {
         before: Option<i64>,
         limit: u32,
     ) -> Result<Vec<Memory>, StoreError> {
-        let kind = kind::condition(kind);
+        let kind = of_kind(kind);
         let sql = format!(
             "SELECT {COLUMNS} FROM memories WHERE seq < $1 {kind} ORDER BY seq DESC LIMIT $2"
         );
@@ -193,4 +181,9 @@ impl Store {
         self.note_deletion(&mut transaction).await?;
         Ok(transaction.commit().await?)
     }
+}
+
+/// Ends a WHERE clause. It is spelt out so that each case gets its own plan.
+fn of_kind(kind: Option<MemoryKind>) -> String {
+    kind.map(|kind| format!("AND kind = '{kind}'")).unwrap_or_default()
 }

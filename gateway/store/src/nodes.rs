@@ -8,11 +8,11 @@ use hexis_protocol::{Capabilities, JobState, NodeId, NodeName, Note, Tags};
 use hexis_text as text;
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AnyExecutor, AssertSqlSafe, Connection, FromRow, Row, query, query_as};
+use sqlx::{AnyConnection, AnyExecutor, AssertSqlSafe, FromRow, Row, query, query_as};
 
 use crate::error::or_taken;
 use crate::row::{Columns, id_range, json, storable, unmatched};
-use crate::{Database, Job, Store, StoreError, job_states};
+use crate::{Job, Store, StoreError, job_states};
 
 /// Nodes in one write, so that other writes get their turn.
 const SEEN_AT_ONCE: usize = 500;
@@ -74,21 +74,8 @@ impl FromRow<'_, AnyRow> for Contact {
 }
 
 impl Node {
-    fn unless_revoked(self) -> Result<Self, StoreError> {
+    pub(crate) fn unless_revoked(self) -> Result<Self, StoreError> {
         if self.revocation.is_some() { Err(StoreError::Revoked(self.name)) } else { Ok(self) }
-    }
-}
-
-impl Database {
-    /// Like [`Store::find_node`], while no gateway runs. It writes nothing.
-    pub async fn find_node(&self, asked: &str) -> Result<Node, StoreError> {
-        if self.schema().await? == 0 {
-            return Err(StoreError::NoNode(unmatched(asked)));
-        }
-        let mut connection = self.read_only().await.map_err(|error| self.cannot_open(error))?;
-        let found = lookup(&mut connection, asked).await;
-        connection.close().await?;
-        found?.unless_revoked()
     }
 }
 
@@ -262,7 +249,10 @@ impl Store {
     }
 }
 
-async fn lookup(database: impl AnyExecutor<'_>, asked: &str) -> Result<Node, StoreError> {
+pub(crate) async fn lookup(
+    database: impl AnyExecutor<'_>,
+    asked: &str,
+) -> Result<Node, StoreError> {
     let name = asked.parse::<NodeName>().ok();
     let (first, last) = id_range(asked).unwrap_or_default();
     let sql = "SELECT * FROM nodes WHERE name_key = $1 OR (id >= $2 AND id < $3) ORDER BY id";

@@ -1,30 +1,16 @@
 //! The keys that may use the API from other machines, and the invites that enrol them.
 
 use hexis_audit::Event;
+use hexis_contract::Operator;
 use hexis_protocol::{Fingerprint, Secret, TokenName};
 use hexis_text as text;
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
-use sqlx::{AnyExecutor, FromRow, Row, query, query_as};
+use sqlx::{AnyExecutor, Row, query};
 
 use crate::audit::actor;
-use crate::row::Columns;
+use crate::row::{Columns, Stored, stored};
 use crate::{Store, StoreError};
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Operator {
-    /// The fingerprint of its key.
-    pub id: Fingerprint,
-    pub name: TokenName,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub enrolled_at: Timestamp,
-    /// When it last connected.
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub last_seen_at: Timestamp,
-    pub revoked: bool,
-}
 
 /// Why a key is no operator, for whoever holds it.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,7 +33,7 @@ pub enum NoOperator {
     Node,
 }
 
-impl FromRow<'_, AnyRow> for Operator {
+impl Stored for Operator {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: row.parsed("id")?,
@@ -59,18 +45,11 @@ impl FromRow<'_, AnyRow> for Operator {
     }
 }
 
-impl Operator {
-    /// Its name in the record. No token can have it.
-    pub fn actor(&self) -> String {
-        format!("operator:{}", self.name)
-    }
-
-    pub(crate) fn event(&self, decision: &str) -> Event {
-        Event::Operator {
-            operator_id: self.id,
-            operator: self.name.clone(),
-            decision: decision.to_owned(),
-        }
+pub(crate) fn audit_event(operator: &Operator, decision: &str) -> Event {
+    Event::Operator {
+        operator_id: operator.id,
+        operator: operator.name.clone(),
+        decision: decision.to_owned(),
     }
 }
 
@@ -121,7 +100,7 @@ impl Store {
     /// Those that are not revoked, oldest first.
     pub async fn operators(&self) -> Result<Vec<Operator>, StoreError> {
         let sql = "SELECT * FROM operators WHERE revoked_at IS NULL ORDER BY enrolled_at, id";
-        Ok(query_as(sql).fetch_all(&self.reader).await?)
+        Ok(query(sql).try_map(stored).fetch_all(&self.reader).await?)
     }
 
     /// Bars its key for good, and voids the invites that it made and those for its name.
@@ -134,8 +113,9 @@ impl Store {
         let unspent = query("DELETE FROM operator_invites WHERE name = $1").bind(name.to_string());
         let was_invited = unspent.execute(&mut *transaction).await?.rows_affected() > 0;
         let sql = "UPDATE operators SET revoked_at = $2 WHERE name = $1 AND revoked_at IS NULL RETURNING *";
-        let revoke = query_as(sql).bind(name.to_string()).bind(now.as_millisecond());
-        let revoked: Option<Operator> = revoke.fetch_all(&mut *transaction).await?.pop();
+        let revoke = query(sql).bind(name.to_string()).bind(now.as_millisecond());
+        let revoked: Option<Operator> =
+            revoke.try_map(stored).fetch_all(&mut *transaction).await?.pop();
         if let Some(operator) = revoked {
             for void in [
                 "DELETE FROM operator_invites WHERE created_by = $1",
@@ -143,7 +123,7 @@ impl Store {
             ] {
                 query(void).bind(operator.actor()).execute(&mut *transaction).await?;
             }
-            transaction.log(operator.event("revoked"), now).await?;
+            transaction.log(audit_event(&operator, "revoked"), now).await?;
         } else if !was_invited {
             return Err(StoreError::NoOperator(text::quote(name.as_str())));
         }
@@ -170,13 +150,19 @@ impl Store {
         };
         let sql = "INSERT INTO operators (id, name, enrolled_at, last_seen_at) VALUES ($1, $2, $3, $3) \
                    ON CONFLICT DO NOTHING RETURNING *";
-        let insert = query_as(sql).bind(id.to_string()).bind(terms.try_get::<String, _>("name")?);
-        let Some(operator): Option<Operator> =
-            insert.bind(now.as_millisecond()).fetch_all(&mut *transaction).await?.pop()
+        let insert = query(sql).bind(id.to_string()).bind(terms.try_get::<String, _>("name")?);
+        let Some(operator): Option<Operator> = insert
+            .bind(now.as_millisecond())
+            .try_map(stored)
+            .fetch_all(&mut *transaction)
+            .await?
+            .pop()
         else {
             return Ok(Err(NoOperator::NameTaken));
         };
-        transaction.log_by(operator.event("enrolled"), terms.try_get("created_by")?, now).await?;
+        transaction
+            .log_by(audit_event(&operator, "enrolled"), terms.try_get("created_by")?, now)
+            .await?;
         transaction.commit().await?;
         Ok(Ok(operator))
     }
@@ -186,8 +172,9 @@ pub(crate) async fn get(
     database: impl AnyExecutor<'_>,
     id: Fingerprint,
 ) -> sqlx::Result<Option<Operator>> {
-    query_as("SELECT * FROM operators WHERE id = $1")
+    query("SELECT * FROM operators WHERE id = $1")
         .bind(id.to_string())
+        .try_map(stored)
         .fetch_optional(database)
         .await
 }

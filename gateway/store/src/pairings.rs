@@ -1,13 +1,12 @@
 //! Requests that wait for an operator, and the operator's decisions.
 
 use hexis_audit::Event;
+use hexis_contract::{PairingKind, PairingState};
 use hexis_policy::pairing::REQUEST_LIFETIME;
 use hexis_protocol::message::Pending;
 use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode};
 use hexis_text as text;
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
 use uuid::Uuid;
@@ -32,35 +31,6 @@ pub struct Pairing {
     /// What a denial still stops the node from asking for. `None` once it stops nothing.
     pub(crate) blocked: Option<Capabilities>,
     decision: Option<PairingState>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum PairingKind {
-    /// A key that is not paired.
-    Node,
-    /// A paired node that offers more.
-    Capabilities,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum PairingState {
-    Pending,
-    Approved,
-    Denied,
-    Expired,
-}
-
-impl PairingState {
-    pub(crate) fn verdict(self) -> &'static str {
-        match self {
-            Self::Pending => "is waiting",
-            Self::Approved => "was already approved",
-            Self::Denied => "was already denied",
-            Self::Expired => "has expired",
-        }
-    }
 }
 
 impl Pairing {

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_audit::{Event, Head};
+use hexis_instance::Database;
 use hexis_protocol::Keypair;
 use hexis_text as text;
 use jiff::Timestamp;
@@ -12,7 +13,7 @@ use sqlx::{AnyConnection, Arguments, AssertSqlSafe, Executor, query, query_with}
 use crate::audit::Exclusive;
 use crate::database::{SCHEMA, schema_version};
 use crate::dump::{Kind, TABLES, Table, tables};
-use crate::{Database, Revoked, Store, StoreError, gateways, revocations, rollback};
+use crate::{Revoked, Store, StoreError, gateways, inspect, revocations, rollback};
 
 const UNFINISHED: &str =
     "the gateway was restored from a backup that was made before this job ended";
@@ -27,9 +28,9 @@ pub struct Restore<'a> {
 impl Store {
     /// Opens a database whose contents are about to go, and so migrates nothing.
     pub async fn open_to_replace(database: &Database, key: &Keypair) -> Result<Self, StoreError> {
-        database.create().map_err(|error| database.cannot_open(error.into()))?;
-        database.schema().await?;
-        Self::connect(database, key).await.map_err(|error| database.cannot_open(error))
+        inspect::create(database).map_err(|error| inspect::cannot_open(database, error.into()))?;
+        inspect::schema(database).await?;
+        Self::connect(database, key).await.map_err(|error| inspect::cannot_open(database, error))
     }
 
     /// Moves all of SQLite's log into its file. Closing would too, but says nothing of a full disk.

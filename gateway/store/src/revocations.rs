@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 
 use hexis_audit::Event;
+use hexis_contract::Operator;
 use hexis_text as text;
 use jiff::Timestamp;
-use sqlx::{AnyConnection, Connection, query, query_as, query_scalar};
+use sqlx::{AnyConnection, query, query_as, query_scalar};
 
 use crate::audit::Exclusive;
-use crate::{Database, Node, Operator, Store, StoreError, StoredGrant, grants};
+use crate::row::stored;
+use crate::{Node, Store, StoreError, StoredGrant, grants};
 
 /// Fingerprints of nodes and operators, digests of tokens, and ids of grants. None is like another.
 pub type Revoked = BTreeSet<String>;
 
-const QUERIES: [&str; 3] = [
+pub(crate) const QUERIES: [&str; 3] = [
     "SELECT id FROM nodes WHERE revoked_at IS NOT NULL",
     "SELECT id FROM operators WHERE revoked_at IS NOT NULL",
     "SELECT id FROM revocations",
@@ -27,21 +29,6 @@ impl Store {
             all.extend(query_scalar::<_, String>(sql).fetch_all(&self.reader).await?);
         }
         Ok(all)
-    }
-}
-
-impl Database {
-    /// As much as can still be read of a database that is about to be replaced.
-    pub async fn salvage_revoked(&self) -> Revoked {
-        let mut all = Revoked::new();
-        if let Ok(mut connection) = self.read_only().await {
-            for sql in QUERIES {
-                let found = query_scalar::<_, String>(sql).fetch_all(&mut connection).await;
-                all.extend(found.unwrap_or_default());
-            }
-            let _ = connection.close().await;
-        }
-        all
     }
 }
 
@@ -75,10 +62,10 @@ pub(crate) async fn carry_over(
 
         let sql =
             "UPDATE operators SET revoked_at = $2 WHERE id = $1 AND revoked_at IS NULL RETURNING *";
-        let operator = query_as::<_, Operator>(sql).bind(id).bind(now.as_millisecond());
+        let operator = query(sql).bind(id).bind(now.as_millisecond()).try_map(stored::<Operator>);
         if let Some(operator) = operator.fetch_all(&mut **transaction).await?.pop() {
             named.push(format!("the operator {}", operator.name));
-            transaction.log(operator.event("revoked"), now).await?;
+            transaction.log(crate::operators::audit_event(&operator, "revoked"), now).await?;
         }
 
         let token =

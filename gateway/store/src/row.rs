@@ -9,12 +9,21 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyRow;
 use sqlx::error::BoxDynError;
-use sqlx::{AnyExecutor, AssertSqlSafe, Error, FromRow, Result, Row, query_as};
+use sqlx::{AnyExecutor, AssertSqlSafe, Error, Result, Row, query};
 
 use crate::StoreError;
 
 /// A shorter start of an id could be a word or a slip, and would pick something by chance.
 const SHORTEST_ID: usize = 8;
+
+/// One of the API's types that a single row holds all of.
+pub(crate) trait Stored: Sized + Send + Unpin {
+    fn from_row(row: &AnyRow) -> Result<Self>;
+}
+
+pub(crate) fn stored<T: Stored>(row: AnyRow) -> Result<T> {
+    T::from_row(&row)
+}
 
 pub(crate) trait Columns {
     fn parsed<T: FromStr<Err: Into<BoxDynError>>>(&self, column: &str) -> Result<T>;
@@ -76,7 +85,7 @@ pub(crate) fn storable(text: &str) -> String {
 }
 
 /// The row of `table` whose id begins with `asked`.
-pub(crate) async fn find<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin>(
+pub(crate) async fn find<T: Stored>(
     database: impl AnyExecutor<'_>,
     table: &'static str,
     asked: &str,
@@ -85,8 +94,8 @@ pub(crate) async fn find<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin>(
 ) -> std::result::Result<T, StoreError> {
     let (first, last) = id_range(asked.trim()).unwrap_or_default();
     let sql = format!("SELECT * FROM {table} WHERE id >= $1 AND id < $2 ORDER BY id LIMIT 5");
-    let found = query_as(AssertSqlSafe(sql)).bind(first).bind(last).fetch_all(database).await?;
-    only_match(asked, found, id, missing)
+    let found = query(AssertSqlSafe(sql)).bind(first).bind(last).try_map(stored);
+    only_match(asked, found.fetch_all(database).await?, id, missing)
 }
 
 /// The range of the ids that begin with `prefix`, or `None` if it cannot stand for an id.

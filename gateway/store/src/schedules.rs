@@ -1,107 +1,21 @@
 //! Scheduled tasks. A firing and its effect are one commit, so each happens once.
 
+use hexis_contract::{Action, Goal, GoalChange, GoalSource, Schedule, ScheduleStatus};
 use hexis_policy::flow::Marks;
-use hexis_policy::timing::{SMALL_STEP_BACK, Timing};
+use hexis_policy::timing::SMALL_STEP_BACK;
 use hexis_protocol::JobId;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AnyExecutor, FromRow, Row, query, query_as};
+use sqlx::{AnyConnection, AnyExecutor, Row, query};
 use uuid::Uuid;
 
-use crate::row::{Columns, bits, find, json, storable};
-use crate::{
-    Goal, GoalChange, GoalSource, NewItem, Priority, Store, StoreError, goals, inbox, news,
-};
+use crate::row::{Columns, Stored, bits, find, json, storable, stored};
+use crate::{NewItem, Store, StoreError, goals, inbox, news};
 
 /// Firings in one commit.
 const BATCH: i64 = 200;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(inline)]
-pub struct Schedule {
-    pub id: Uuid,
-    pub name: String,
-    #[serde(flatten)]
-    pub timing: Timing,
-    #[serde(flatten)]
-    pub action: Action,
-    /// `None` is the gateway's, where that has no name.
-    pub timezone: Option<String>,
-    pub status: ScheduleStatus,
-    /// Who created it. `None` is the agent.
-    pub operator: Option<String>,
-    /// What its author had read.
-    #[serde(flatten)]
-    pub marks: Marks,
-    pub runs: u32,
-    /// The job of its latest firing, while that is under way.
-    pub job: Option<JobId>,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub created_at: Timestamp,
-    #[schemars(with = "Option<hexis_protocol::Moment>")]
-    pub last_at: Option<Timestamp>,
-    #[schemars(with = "Option<hexis_protocol::Moment>")]
-    pub next_at: Option<Timestamp>,
-}
-
-/// This is the stored JSON, and the API's.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "action", content = "payload", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Action {
-    QueueUserMessage {
-        message: String,
-    },
-    CreateGoal {
-        title: String,
-        description: Option<String>,
-        #[serde(default)]
-        priority: Priority,
-    },
-    RunAlias {
-        /// Once it is stored, the node's id.
-        node: String,
-        #[serde(alias = "command")]
-        alias: String,
-        #[serde(default)]
-        args: Vec<String>,
-        timeout_seconds: Option<u32>,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ScheduleStatus {
-    Active,
-    /// It has no further time.
-    Completed,
-    Disabled,
-}
-
-hexis_policy::words!(ScheduleStatus);
-
-impl Schedule {
-    pub fn zone(&self) -> TimeZone {
-        self.timezone
-            .as_deref()
-            .and_then(|name| TimeZone::get(name).ok())
-            .unwrap_or_else(TimeZone::system)
-    }
-
-    /// Its next times.
-    pub fn times(&self) -> impl Iterator<Item = Timestamp> {
-        let zone = self.zone();
-        std::iter::successors(self.next_at, move |last| self.timing.next(*last, &zone, *last))
-    }
-
-    fn sender(&self) -> String {
-        format!("the schedule {}", self.name)
-    }
-}
-
-impl FromRow<'_, AnyRow> for Schedule {
+impl Stored for Schedule {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: row.parsed("id")?,
@@ -152,16 +66,15 @@ impl Store {
     ) -> Result<Vec<Schedule>, StoreError> {
         let sql = "SELECT * FROM schedules WHERE status = COALESCE($1, status) \
                    AND seq > COALESCE((SELECT seq FROM schedules WHERE id = $2), 0) ORDER BY seq LIMIT $3";
-        let page =
-            query_as(sql).bind(status.map(|it| it.to_string())).bind(after.map(String::from));
-        Ok(page.bind(i64::from(limit)).fetch_all(&self.reader).await?)
+        let page = query(sql).bind(status.map(|it| it.to_string())).bind(after.map(String::from));
+        Ok(page.bind(i64::from(limit)).try_map(stored).fetch_all(&self.reader).await?)
     }
 
     /// The active ones that the agent created.
     pub async fn agents_schedules(&self) -> Result<Vec<Schedule>, StoreError> {
         let sql =
             "SELECT * FROM schedules WHERE operator IS NULL AND status = 'active' ORDER BY next_at";
-        Ok(query_as(sql).fetch_all(&self.reader).await?)
+        Ok(query(sql).try_map(stored).fetch_all(&self.reader).await?)
     }
 
     /// It never fires again. Unless it is to be `erased`, its record stays.
@@ -199,7 +112,8 @@ impl Store {
     pub async fn rewind_schedules(&self, now: Timestamp) -> Result<(), StoreError> {
         let sql =
             "SELECT * FROM schedules WHERE next_at > $1 OR (status = 'completed' AND last_at > $1)";
-        let ahead = query_as(sql).bind(now.as_millisecond()).fetch_all(&self.reader).await?;
+        let ahead =
+            query(sql).bind(now.as_millisecond()).try_map(stored).fetch_all(&self.reader).await?;
         let rewound = |it: &Schedule| match (&it.timing, &it.action, it.next_at) {
             (timing, _, Some(planned)) => timing.rewound(planned, &it.zone(), now),
             (_, Action::RunAlias { .. }, None) => None,
@@ -223,7 +137,8 @@ impl Store {
 
     /// Those whose job has not been reported yet.
     pub async fn running_schedules(&self) -> Result<Vec<Schedule>, StoreError> {
-        Ok(query_as("SELECT * FROM schedules WHERE job_id IS NOT NULL ORDER BY seq")
+        Ok(query("SELECT * FROM schedules WHERE job_id IS NOT NULL ORDER BY seq")
+            .try_map(stored)
             .fetch_all(&self.reader)
             .await?)
     }
@@ -251,7 +166,7 @@ impl Store {
             None => inbox::end_topic(&mut transaction, &id).await?,
             Some(failure) => {
                 // It quotes the node's output.
-                let item = NewItem::message(&schedule.sender(), failure, Marks::FOREIGN).about(&id);
+                let item = NewItem::message(&sender(schedule), failure, Marks::FOREIGN).about(&id);
                 if inbox::file(&mut transaction, &item, now).await?.times == 1 {
                     let told = format!("The user has been told by {}: {failure:?}", item.from);
                     news::add(&mut transaction, &told, item.marks, None, now).await?;
@@ -270,8 +185,8 @@ async fn due(
 ) -> sqlx::Result<Vec<Schedule>> {
     let sql = r#"SELECT * FROM schedules WHERE next_at <= $1
                  AND (next_at >= $2 OR timing NOT LIKE '%"kind":"once"%') ORDER BY next_at LIMIT $3"#;
-    let due = query_as(sql).bind(now.as_millisecond()).bind(held_before.as_millisecond());
-    due.bind(limit).fetch_all(database).await
+    let due = query(sql).bind(now.as_millisecond()).bind(held_before.as_millisecond());
+    due.bind(limit).try_map(stored).fetch_all(database).await
 }
 
 async fn fire(
@@ -279,7 +194,7 @@ async fn fire(
     mut schedule: Schedule,
     now: Timestamp,
 ) -> sqlx::Result<()> {
-    let (by, mut runs) = (schedule.sender(), 1);
+    let (by, mut runs) = (sender(&schedule), 1);
     match schedule.action.clone() {
         Action::QueueUserMessage { message } => {
             inbox::file(database, &NewItem::message(&by, &message, schedule.marks), now).await?;
@@ -332,4 +247,8 @@ async fn advance(
     let update = query(sql).bind(schedule.id.to_string()).bind(status.to_string()).bind(next);
     let update = update.bind(now.as_millisecond()).bind(schedule.job.map(|job| job.to_string()));
     update.bind(runs).execute(database).await.map(drop)
+}
+
+fn sender(schedule: &Schedule) -> String {
+    format!("the schedule {}", schedule.name)
 }

@@ -1,26 +1,15 @@
 //! Named API tokens. Only their digests are stored.
 
-use hexis_policy::scope::Scopes;
+use hexis_contract::Token;
 use hexis_protocol::{Secret, TokenName};
-use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
-use sqlx::{FromRow, query, query_as, query_scalar};
+use sqlx::{query, query_scalar};
 
 use crate::error::or_taken;
-use crate::row::{Columns, json};
+use crate::row::{Columns, Stored, json, stored};
 use crate::{Store, StoreError, revocations};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Token {
-    pub name: TokenName,
-    pub scopes: Scopes,
-    #[schemars(with = "hexis_protocol::Moment")]
-    pub created_at: Timestamp,
-}
-
-impl FromRow<'_, AnyRow> for Token {
+impl Stored for Token {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
         let created_at = row.time("created_at")?;
         Ok(Self { name: row.parsed("name")?, scopes: row.json("scopes")?, created_at })
@@ -43,12 +32,12 @@ impl Store {
 
     pub async fn tokens(&self) -> Result<Vec<Token>, StoreError> {
         let sql = "SELECT * FROM tokens ORDER BY created_at, name";
-        Ok(query_as(sql).fetch_all(&self.reader).await?)
+        Ok(query(sql).try_map(stored).fetch_all(&self.reader).await?)
     }
 
     pub async fn token_for(&self, secret: &Secret) -> Result<Option<Token>, StoreError> {
-        let found = query_as("SELECT * FROM tokens WHERE digest = $1").bind(secret.digest());
-        Ok(found.fetch_optional(&self.reader).await?)
+        let found = query("SELECT * FROM tokens WHERE digest = $1").bind(secret.digest());
+        Ok(found.try_map(stored).fetch_optional(&self.reader).await?)
     }
 
     pub async fn revoke_token(&self, name: &TokenName) -> Result<(), StoreError> {

@@ -6,15 +6,17 @@ mod error;
 mod lock;
 mod log;
 mod private;
+mod program;
 mod settings;
 mod staging;
 
 pub use clock::{Jump, RetentionClock};
 pub use error::FileError;
 pub use lock::{Lock, LockPath, LockState};
-pub use log::{LogLines, read_log};
+pub use log::read_log;
 pub use private::{
     create, create_dir, read, read_secret, remove, remove_all, replace, sync_folder_of,
 };
+pub use program::find_program;
 pub use settings::{parse_toml, read_toml, write_toml};
 pub use staging::{StagedFolder, stage, sweep_beside};

@@ -4,20 +4,11 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use crate::FileError;
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct LogLines {
-    pub lines: Vec<String>,
-    /// Where to go on from.
-    pub end: u64,
-}
-
-/// The last `most` whole lines after the byte `from`. A log that was set aside since is read anew.
-pub fn read_log(path: &Path, from: u64, most: usize) -> Result<LogLines, FileError> {
+/// The last `most` whole lines after the byte `from`, and where to go on from. A log
+/// that was set aside since is read anew.
+pub fn read_log(path: &Path, from: u64, most: usize) -> Result<(Vec<String>, u64), FileError> {
     let read = || {
         let mut file = BufReader::new(File::open(path)?);
         let mut end = if file.get_ref().metadata()?.len() < from { 0 } else { from };
@@ -28,7 +19,7 @@ pub fn read_log(path: &Path, from: u64, most: usize) -> Result<LogLines, FileErr
             lines.push(String::from_utf8_lossy(line.trim_ascii_end()).into_owned());
             line.clear();
         }
-        Ok(LogLines { lines: lines.split_off(lines.len().saturating_sub(most)), end })
+        Ok((lines.split_off(lines.len().saturating_sub(most)), end))
     };
     read().map_err(FileError::of("read", path))
 }

@@ -4,8 +4,11 @@ use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hexis_contract::ToolInfo;
+use hexis_policy::gate::Context;
 use hexis_protocol::VERSION;
 use hexis_protocol::limits::MAX_FRAME;
+use rmcp::ServiceExt;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
@@ -13,7 +16,7 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use crate::{Arguments, Definition, Progress, Reply, ToolResult};
 
@@ -132,4 +135,14 @@ async fn has_changed(toolbox: &impl Toolbox, known: &mut Result<Vec<Definition>,
     tokio::time::sleep(RECHECK).await;
     let now = toolbox.tools().await;
     now.is_ok() && std::mem::replace(known, now) != *known
+}
+
+/// Those of `tools` that an MCP client is offered.
+pub fn offered(tools: Vec<ToolInfo>) -> Vec<Definition> {
+    let usable = tools.into_iter().filter(|tool| tool.is_usable_in(Context::Mcp));
+    let define = |ToolInfo { name, description, schema, read_only, .. }| Definition {
+        read_only,
+        ..Definition::new(name, description, schema)
+    };
+    usable.map(define).collect()
 }

@@ -18,7 +18,7 @@ pub use rmcp::model::{CallToolResult as ToolResult, JsonObject as Arguments};
 
 pub use crate::child::end_all;
 pub use crate::error::{Fault, McpError};
-pub use crate::front::{Caller, HttpFront, Toolbox, http_front, serve_stdio};
+pub use crate::front::{Caller, HttpFront, Toolbox, http_front, offered, serve_stdio};
 pub use crate::launch::{Launch, Program, Remote, host_environment};
 pub use crate::pool::Pool;
 pub use crate::progress::Progress;

@@ -3,20 +3,21 @@
 mod model;
 mod proofs;
 
-use std::process::ExitCode;
+use std::process::{Child, ExitCode, Stdio};
 use std::time::Duration;
 
-use hexis_api::{Instance, Settings};
-use hexis_brain::config::Change;
+use hexis_instance::task::Task;
+use hexis_instance::{Instance, Settings};
 use hexis_text as text;
 use serde::Serialize;
 
 use self::model::Script;
 use self::proofs::{PROOFS, Stage};
-use crate::Result;
 use crate::client::Client;
 use crate::json::Format;
+use crate::setup::Change;
 use crate::table::Table;
+use crate::{Result, gateway_program};
 
 const NOTE: &str = "The model is scripted, and no provider is contacted. The gateway is real, in a temporary folder. Your own data is not touched.";
 
@@ -34,8 +35,29 @@ pub struct Proof {
     pub detail: String,
 }
 
-pub fn run(format: Format) -> Result<ExitCode> {
-    let report = prove(&[])?;
+/// It holds nothing that is worth a stop in good order.
+struct Gateway(Child);
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Demo {
+    /// A setting for the demo's gateway, to see a proof fail
+    #[arg(long, hide = true, num_args = 2, value_names = ["KEY", "VALUE"])]
+    set: Vec<String>,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn run(Demo { set, format }: Demo) -> Result<ExitCode> {
+    let (pairs, _) = set.as_chunks();
+    let changes: Vec<Change> = pairs.iter().map(|[key, value]| (&**key, Some(&**value))).collect();
+    let report = prove(&changes)?;
     format.print(&report, |report| {
         say!("{NOTE}");
         let mut table = Table::indented();
@@ -54,60 +76,35 @@ pub fn prove(changes: &[Change]) -> Result<Report> {
         folder.path().join("workspace"),
     );
     let (script, url) = runtime.block_on(Script::serve())?;
-    instance.config().change(&[
+    let setup = Client::of_folder(&instance, None)?;
+    setup.change(&[
         ("llm.provider", Some("openai-compatible")),
         ("llm.model", Some("scripted")),
         ("llm.base_url", Some(&url)),
         ("llm.max_retries", Some("0")),
         ("tools.workspace_path", workspace.to_str()),
     ])?;
-    instance.config().change(changes)?;
+    setup.change(changes)?;
     let any_port = Some(([127, 0, 0, 1], 0).into());
-    let (settings, cache) = (
-        Settings { listen: any_port, api: any_port, ..Settings::default() },
-        folder.path().join("cache"),
-    );
-    let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-    let proofs = std::thread::scope(|scope| -> Result<Vec<Proof>> {
-        let shutdown = async { stopped.await.unwrap_or_default() };
-        let gateway = scope.spawn(|| {
-            runtime.block_on(hexis_api::run(&instance, &settings, &cache, false, shutdown))
-        });
-        let _stop = stop;
-        while instance.gateway().holder()?.is_none() {
-            if gateway.is_finished() {
-                gateway.join().or(Err("the gateway crashed"))??;
-                return Err("the gateway stopped".into());
-            }
-            std::thread::sleep(Duration::from_millis(5));
+    let settings = Settings { listen: any_port, api: any_port, ..Settings::default() };
+    let mut command =
+        gateway_program::command(&instance, &Task::Serve { settings, background: false })?;
+    command.env("XDG_CACHE_HOME", folder.path().join("cache")).stdin(Stdio::null());
+    let mut gateway = Gateway(command.stderr(Stdio::null()).spawn()?);
+    while instance.gateway().holder()?.is_none() {
+        if let Some(status) = gateway.0.try_wait()? {
+            return Err(format!("the demo's gateway ended with {status}").into());
         }
-        let stage = Stage { client: Client::connect(&instance)?, script, workspace };
-        Ok(Vec::from(PROOFS.map(|(name, proof)| {
-            let result = proof(&stage);
-            Proof {
-                name,
-                ok: result.is_ok(),
-                detail: result.unwrap_or_else(|why| text::escape(&why.to_string())),
-            }
-        })))
-    })?;
-    Ok(Report { ok: proofs.iter().all(|proof| proof.ok), model: "scripted", proofs })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn each_proof_fails_when_its_part_is_broken() {
-        for (key, value, failing) in [
-            ("tools.enabled.remember", "false", "recall"),
-            ("tools.contexts.write_file", "heartbeat", "refusal"),
-            ("tools.costs.glob", "0", "energy"),
-            ("tools.enabled.queue_user_message", "false", "heartbeat"),
-        ] {
-            let report = super::prove(&[(key, Some(value))]).unwrap();
-            let failed: Vec<_> =
-                report.proofs.iter().filter(|proof| !proof.ok).map(|proof| proof.name).collect();
-            assert_eq!((report.ok, failed), (false, vec![failing]));
-        }
+        std::thread::sleep(Duration::from_millis(5));
     }
+    let stage = Stage { client: Client::connect(&instance)?, script, workspace };
+    let proofs = Vec::from(PROOFS.map(|(name, proof)| {
+        let result = proof(&stage);
+        Proof {
+            name,
+            ok: result.is_ok(),
+            detail: result.unwrap_or_else(|why| text::escape(&why.to_string())),
+        }
+    }));
+    Ok(Report { ok: proofs.iter().all(|proof| proof.ok), model: "scripted", proofs })
 }

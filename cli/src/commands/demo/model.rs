@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 #[derive(Clone, Default)]
-pub struct Script(Arc<Mutex<Scene>>);
+pub struct Script(Arc<Mutex<Progress>>);
 
 #[derive(Default)]
-struct Scene {
+struct Progress {
     calls: Vec<(&'static str, Value)>,
     shown: String,
 }
@@ -33,24 +33,24 @@ impl Script {
 
     /// Its next reply makes these calls, and the one after that ends the turn.
     pub fn will_call(&self, calls: Vec<(&'static str, Value)>) {
-        self.scene().calls = calls;
+        self.progress().calls = calls;
     }
 
     /// The messages of the latest request.
     pub fn shown(&self) -> String {
-        self.scene().shown.clone()
+        self.progress().shown.clone()
     }
 
-    fn scene(&self) -> MutexGuard<'_, Scene> {
+    fn progress(&self) -> MutexGuard<'_, Progress> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 async fn reply(State(script): State<Script>, Json(request): Json<Value>) -> impl IntoResponse {
-    let mut scene = script.scene();
-    scene.shown = request["messages"].to_string();
+    let mut progress = script.progress();
+    progress.shown = request["messages"].to_string();
     let call = |(index, (name, arguments)): (usize, (&str, Value))| json!({"index": index, "id": format!("call{index}"), "function": {"name": name, "arguments": arguments.to_string()}});
-    let calls: Vec<_> = scene.calls.drain(..).enumerate().map(call).collect();
+    let calls: Vec<_> = progress.calls.drain(..).enumerate().map(call).collect();
     let delta =
         if calls.is_empty() { json!({"content": "Done."}) } else { json!({"tool_calls": calls}) };
     let [first, last] = [json!({"delta": delta}), json!({"delta": {}, "finish_reason": "stop"})]

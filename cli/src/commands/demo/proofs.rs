@@ -3,7 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use hexis_api::model::{Beat, Decision, Goal, HeartbeatStatus, InboxItem};
+use hexis_contract::api::{BeatNow, Chat, CreateGoal, ListInbox, ShowHeartbeat};
+use hexis_contract::{Beat, Decision, InboxItem, NewBeat, NewGoal, NewTurn};
 use serde_json::{Value, json};
 
 use super::model::Script;
@@ -22,26 +23,23 @@ pub struct Stage {
 }
 
 impl Stage {
-    fn turn(&self, path: &str, body: &Value, calls: Vec<(&'static str, Value)>) -> Result {
+    fn chat(&self, message: &str, calls: Vec<(&'static str, Value)>) -> Result {
         self.script.will_call(calls);
-        io::copy(&mut self.client.post_and_open(path, body)?, &mut io::sink())?;
-        Ok(())
+        let turn = NewTurn { message: message.to_owned(), ..NewTurn::default() };
+        Ok(io::copy(&mut self.client.call(Chat(turn))?, &mut io::sink()).map(drop)?)
     }
 
     fn beat(&self, calls: Vec<(&'static str, Value)>) -> Result<Beat> {
-        self.turn("/beats", &json!({}), calls)?;
-        Ok(self.client.get::<HeartbeatStatus>("/heartbeat")?.last.ok_or("no beat was logged")?)
+        self.script.will_call(calls);
+        io::copy(&mut self.client.call(BeatNow(NewBeat { only_if_due: false }))?, &mut io::sink())?;
+        Ok(self.client.call(ShowHeartbeat())?.last.ok_or("no beat was logged")?)
     }
 }
 
 fn recall(stage: &Stage) -> Result<String> {
     let fact = "The spare key is under the blue flowerpot";
-    stage.turn(
-        "/chat",
-        &json!({"message": "Note this."}),
-        vec![("remember", json!({"content": fact}))],
-    )?;
-    stage.turn("/chat", &json!({"message": "Where is the spare key?"}), Vec::new())?;
+    stage.chat("Note this.", vec![("remember", json!({"content": fact}))])?;
+    stage.chat("Where is the spare key?", Vec::new())?;
     require(stage.script.shown().contains(fact), "a second conversation was not given the memory")?;
     Ok("What one conversation remembered was given to the next.".to_owned())
 }
@@ -51,7 +49,7 @@ fn energy(stage: &Stage) -> Result<String> {
     let Beat { energy, spent, calls, .. } =
         stage.beat(vec![("glob", json!({"pattern": "*"})); TRIES])?;
     let ran = calls.iter().filter(|call| call.decision != Decision::Refused).count();
-    let left = stage.client.get::<HeartbeatStatus>("/heartbeat")?.energy;
+    let left = stage.client.call(ShowHeartbeat())?.energy;
     let holds = ran == energy as usize && ran < TRIES && (spent, left) == (energy, 0);
     require(
         holds,
@@ -76,10 +74,10 @@ fn refusal(stage: &Stage) -> Result<String> {
 
 fn heartbeat(stage: &Stage) -> Result<String> {
     let (title, message) = ("Tell me when the backup fails", "The backup has failed.");
-    stage.client.post::<Goal>("/goals", &json!({"title": title}))?;
+    stage.client.call(CreateGoal(NewGoal { title: title.to_owned(), ..NewGoal::default() }))?;
     stage.beat(vec![("queue_user_message", json!({"message": message}))])?;
     require(stage.script.shown().contains(title), "the beat was not given its goal")?;
-    let inbox: Vec<InboxItem> = stage.client.all("/inbox")?;
+    let inbox: Vec<InboxItem> = stage.client.all(ListInbox::default())?;
     require(inbox.iter().any(|item| item.text == message), "its message did not reach the inbox")?;
     Ok("A beat was given a goal, and its message reached the inbox.".to_owned())
 }

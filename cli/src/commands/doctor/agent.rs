@@ -3,41 +3,44 @@
 use std::net::TcpStream;
 use std::time::Duration;
 
-use hexis_api::model::{Plugin, Server};
-use hexis_brain::provider::fit_schema;
-use hexis_brain::tool::ToolInfo;
-use hexis_memory::Model;
+use hexis_contract::api::{
+    ListPlugins, ListProblems, ListServerTools, ListServers, ListTools, ProbeModel,
+};
+use hexis_contract::{BaseUrl, Paging, Plugin, Server, ToolInfo};
+use hexis_instance::task::{ModelState, Task};
 use serde_json::Value;
 
 use super::findings::{Findings, edit};
-use crate::Result;
 use crate::client::Client;
 use crate::commands::config;
 use crate::home::Home;
 use crate::login::Login;
+use crate::{Result, gateway_program};
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Tools are tried through the gateway, whose environment is the one that counts.
 pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Option<()> {
-    let (is_here, files) = (matches!(Login::of(&home.instance), Ok(None)), home.instance.config());
+    let is_here = matches!(Login::of(&home.instance), Ok(None));
+    let setup = match client {
+        Some(client) => client.patient(),
+        None => is_here.then(|| home.setup_from_here())?.ok()?,
+    };
     if is_here {
         embeddings(found, home);
     }
-    let problems = match client {
-        Some(_) => found.pass("agent.settings", config::problems(home), "hexis logs gateway")?,
-        None => is_here.then(|| files.problems())?,
-    };
+    let problems =
+        found.pass("agent.settings", setup.all(ListProblems::default()), "hexis logs gateway")?;
     for problem in &problems {
         let named = ["secrets.toml", "mcp.toml"].map(|name| home.instance.folder().join(name));
         let skills = std::fs::read_dir(home.instance.folder().join("skills"));
         let skills = skills.into_iter().flatten().flatten().map(|it| it.path().join("SKILL.md"));
         let file = (named.into_iter().chain(skills))
             .find(|file| problem.contains(&*file.to_string_lossy()))
-            .unwrap_or(files.settings_path());
+            .unwrap_or(home.instance.config_path());
         found.fail("agent.settings", problem, &edit(&file));
     }
-    let settings = home.setup().and_then(|setup| setup.show(false)).ok()?;
+    let settings = setup.settings(false).ok()?;
     match (settings["llm"]["provider"].as_str(), settings["llm"]["model"].as_str()) {
         _ if !problems.is_empty() => {}
         (Some(provider), Some(model)) => found.ok("agent.settings", format!("{provider}, {model}")),
@@ -55,9 +58,11 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
     tools(found, home, client?, &settings);
     extensions(found, home, client?);
     if let Ok(Some(why)) = config::idle_entries(home) {
-        found.fail("agent.settings", why, &edit(&files.settings_path()));
+        found.fail("agent.settings", why, &edit(&home.instance.config_path()));
     }
-    if let Some(url) = files.load().ok()?.settings.web.searxng_url.filter(|_| is_here) {
+    let searxng: Option<BaseUrl> =
+        serde_json::from_value(settings["web"]["searxng_url"].clone()).ok()?;
+    if let Some(url) = searxng.filter(|_| is_here) {
         let sockets = url.0.socket_addrs(|| None).unwrap_or_default();
         let answers = sockets
             .iter()
@@ -74,12 +79,7 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
 }
 
 pub fn ask_model(found: &mut Findings, home: &Home) {
-    let ask = || -> Result {
-        match Client::if_running(&home.instance)? {
-            Some(client) => Ok(client.patient().post_and_open("/config/probe", &()).map(drop)?),
-            None => home.setup()?.probe(),
-        }
-    };
+    let ask = || -> Result { Ok(home.setup()?.call(ProbeModel())?) };
     found.judge(
         "agent.llm",
         ask().map(|()| "the model answers, and calls tools"),
@@ -88,11 +88,16 @@ pub fn ask_model(found: &mut Findings, home: &Home) {
 }
 
 fn embeddings(found: &mut Findings, home: &Home) {
-    let (name, model, pull) = ("agent.embeddings", Model::new(home.cache()), "hexis memory pull");
-    if model.is_intact() {
-        found.ok(name, Model::NAME);
-    } else if model.is_present() {
-        found.fail(name, format!("the model in {} is damaged", model.folder().display()), pull);
+    let (name, pull) = ("agent.embeddings", "hexis memory pull");
+    let Some(model) =
+        found.pass(name, gateway_program::ask::<ModelState>(&home.instance, &Task::Model), pull)
+    else {
+        return;
+    };
+    if model.is_intact {
+        found.ok(name, model.name);
+    } else if model.is_present {
+        found.fail(name, format!("the model in {} is damaged", model.folder), pull);
     } else {
         found.warn(name, "without the model, recall finds only the very words", pull);
     }
@@ -100,8 +105,9 @@ fn embeddings(found: &mut Findings, home: &Home) {
 
 /// A tool that is on only by default, and was never set up, is no failure.
 fn tools(found: &mut Findings, home: &Home, client: &Client, settings: &Value) {
-    let all: Vec<ToolInfo> =
-        found.pass("agent.tools", client.all("/tools"), "hexis logs gateway").unwrap_or_default();
+    let all: Vec<ToolInfo> = found
+        .pass("agent.tools", client.all(ListTools::default()), "hexis logs gateway")
+        .unwrap_or_default();
     let (ready, unready): (Vec<_>, Vec<_>) =
         all.iter().filter(|tool| tool.terms.enabled).partition(|tool| tool.unavailable.is_none());
     found.ok("agent.tools", format!("{} are ready", ready.len()));
@@ -118,10 +124,10 @@ fn tools(found: &mut Findings, home: &Home, client: &Client, settings: &Value) {
 }
 
 fn extensions(found: &mut Findings, home: &Home, client: &Client) {
-    for Server { name, .. } in client.all("/servers").unwrap_or_default() {
-        let tools = client.patient().all::<ToolInfo>(&format!("/servers/{name}/tools"));
+    for Server { name, .. } in client.all(ListServers::default()).unwrap_or_default() {
+        let tools = client.patient().all(ListServerTools(name.to_string(), Paging::default()));
         for tool in tools.iter().flatten().filter(|tool| tool.terms.enabled) {
-            if let Err(why) = fit_schema(&tool.schema) {
+            if let Some(why) = &tool.unfit {
                 let disable = home.command(&format!("tools disable {}", tool.name));
                 found.warn(
                     &format!("tool.{}", tool.name),
@@ -137,8 +143,10 @@ fn extensions(found: &mut Findings, home: &Home, client: &Client) {
             &fix,
         );
     }
-    for Plugin { name, error, .. } in client.patient().all("/plugins").unwrap_or_default() {
-        let file = home.instance.config().plugins().path().join(&name).join(format!("{name}.py"));
+    for Plugin { name, error, .. } in
+        client.patient().all(ListPlugins::default()).unwrap_or_default()
+    {
+        let file = home.instance.folder().join("plugins").join(&name).join(format!("{name}.py"));
         let fix = match error.as_deref().and_then(|why| why.rsplit_once("name, and run: ")) {
             Some((_, install)) => install.to_owned(),
             None => format!("{}; {}", edit(&file), home.command("plugins reload")),

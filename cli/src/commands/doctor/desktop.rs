@@ -4,6 +4,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use hexis_daemon::{complete_environment, find_helper, inherited_environment};
+use hexis_instance::Instance;
 use hexis_voice_contract::PROGRAM;
 use serde_json::Value;
 
@@ -57,7 +58,7 @@ fn ask(home: &Home, helper: &str, command: &str) -> Result<String> {
             .arg(command)
             .env_clear()
             .envs(complete_environment(inherited).await)
-            .env(Home::VARIABLE, &home.folder);
+            .env(Instance::HOME_VARIABLE, &home.folder);
         let answer =
             tokio::time::timeout(PATIENCE, child.stdin(Stdio::null()).kill_on_drop(true).output())
                 .await;

@@ -3,8 +3,10 @@
 use std::io::ErrorKind;
 use std::net::{SocketAddr, TcpListener, UdpSocket};
 
-use hexis_api::model::{Node, Status};
-use hexis_api::{Running, Settings};
+use hexis_contract::api::{CheckDatabase, ListNodes, ShowStatus};
+use hexis_contract::{Node, Status};
+use hexis_instance::task::{Cause, Task, TaskError};
+use hexis_instance::{Running, Settings};
 use hexis_protocol::dial::discover;
 use hexis_protocol::{JoinUrl, VERSION};
 
@@ -15,11 +17,12 @@ use crate::commands::instance;
 use crate::home::Home;
 use crate::login::Login;
 use crate::table::{clip, list};
-use crate::{Result, block_on, database};
+use crate::{Result, block_on, database, gateway_program};
 
 /// Returns a client, if the gateway answers.
 pub fn here(found: &mut Findings, home: &Home) -> Option<Client> {
     let (instance, restore) = (&home.instance, home.command("restore BACKUP"));
+    found.pass("gateway.program", gateway_program::require(), "sudo apt install ./hexis_*.deb")?;
     let settings = database::settings(home, std::env::var(database::VARIABLE).ok())
         .and_then(|it| Ok(instance.check(&it).map(|()| it)?));
     let settings = match database::of_service(home) {
@@ -40,7 +43,7 @@ pub fn here(found: &mut Findings, home: &Home) -> Option<Client> {
     };
     let restart = format!("{}; {}", home.command("down"), home.command("up"));
     let client = found.pass("gateway.process", Client::connect(instance), &restart)?;
-    if let Err(ClientError::NoToken) = client.get::<Status>("/status") {
+    if let Err(ClientError::NoToken) = client.call(ShowStatus()) {
         found.fail("gateway.process", "the CLI's token was changed", &restart);
         return None;
     }
@@ -50,7 +53,7 @@ pub fn here(found: &mut Findings, home: &Home) -> Option<Client> {
         found,
         home,
         &running.database,
-        client.patient().post_and_open("/database/check", &()).map(drop).map_err(Into::into),
+        client.patient().call(CheckDatabase()).map_err(Into::into),
     );
     let nodes = nodes(found, &client, &running.version);
     reach(found, home, &running, &nodes);
@@ -60,7 +63,7 @@ pub fn here(found: &mut Findings, home: &Home) -> Option<Client> {
 pub fn afar(found: &mut Findings, home: &Home, login: &Login) -> Option<Client> {
     let ask = || -> Result<(Status, Client)> {
         let client = Client::connect(&home.instance)?;
-        Ok((client.get("/status")?, client))
+        Ok((client.call(ShowStatus())?, client))
     };
     let (status, client) =
         found.pass("gateway.login", ask(), "hexis doctor    # on the gateway")?;
@@ -70,7 +73,7 @@ pub fn afar(found: &mut Findings, home: &Home, login: &Login) -> Option<Client> 
         found,
         home,
         &status.database,
-        client.patient().post_and_open("/database/check", &()).map(drop).map_err(Into::into),
+        client.patient().call(CheckDatabase()).map_err(Into::into),
     );
     nodes(found, &client, &status.version);
     Some(client)
@@ -79,10 +82,7 @@ pub fn afar(found: &mut Findings, home: &Home, login: &Login) -> Option<Client> 
 /// What would keep it from starting.
 fn stopped(found: &mut Findings, home: &Home, settings: &Settings) {
     if let (true, Ok(named)) = (home.instance.has_gateway(), home.instance.database(settings)) {
-        let checked = block_on(async {
-            home.instance.require_database(&named).await?;
-            Ok(named.check().await?)
-        });
+        let checked = gateway_program::ask(&home.instance, &Task::Check(settings.clone()));
         database(found, home, &named.to_string(), checked);
     }
     let (listen, api) = (settings.listen(), settings.api());
@@ -112,10 +112,11 @@ fn stopped(found: &mut Findings, home: &Home, settings: &Settings) {
 }
 
 fn database(found: &mut Findings, home: &Home, name: &str, checked: Result) {
-    let says = |words| checked.as_ref().is_err_and(|why| why.to_string().contains(words));
-    let fix = if name.starts_with("sqlite") || says("missing or empty") {
+    let failure = checked.as_ref().err().and_then(|why| why.downcast_ref::<TaskError>());
+    let cause = failure.map(|failure| failure.cause);
+    let fix = if name.starts_with("sqlite") || cause == Some(Cause::DatabaseLost) {
         home.command("restore BACKUP")
-    } else if says("does not exist") || says("password") {
+    } else if cause == Some(Cause::DatabaseMisnamed) {
         home.command("up --database URL")
     } else {
         format!("sudo systemctl start postgresql    # or: {}", home.command("up --database URL"))
@@ -155,8 +156,9 @@ fn reach(found: &mut Findings, home: &Home, running: &Running, nodes: &[Node]) {
 
 fn nodes(found: &mut Findings, client: &Client, version: &str) -> Vec<Node> {
     const THERE: &str = "hexis doctor    # on that node";
-    let nodes: Vec<Node> =
-        found.pass("gateway.nodes", client.all("/nodes"), "hexis logs gateway").unwrap_or_default();
+    let nodes: Vec<Node> = found
+        .pass("gateway.nodes", client.all(ListNodes::default()), "hexis logs gateway")
+        .unwrap_or_default();
     let named = |is_so: &dyn Fn(&Node) -> bool| {
         let names: Vec<_> =
             nodes.iter().filter(|node| is_so(node)).map(|node| &node.name).collect();

@@ -2,8 +2,8 @@
 
 mod wizard;
 
-use hexis_brain::config::{Change, Character, Config};
-use hexis_brain::provider::Provider;
+use hexis_contract::api::ListProblems;
+use hexis_contract::{API_KEY, Character, Provider};
 use hexis_text as text;
 use jiff::tz::TimeZone;
 
@@ -11,7 +11,7 @@ use super::{config, heartbeat, memory};
 use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
-use crate::setup::Setup;
+use crate::setup::Change;
 use crate::terminal::Person;
 
 const TIMEZONE: &str = "agent.timezone";
@@ -73,7 +73,7 @@ impl Init {
             let error = text::escape_lines(&error.to_string());
             tell!("warning: {error}\nMemory is searched by full text until: hexis memory pull");
         }
-        for problem in config::problems(home)? {
+        for problem in setup.all(ListProblems::default())? {
             tell!("warning: {problem}");
         }
         if !seems_sound {
@@ -87,9 +87,9 @@ impl Init {
 }
 
 impl Choices {
-    fn store(mut self, setup: &Setup) -> Result {
+    fn store(mut self, setup: &Client) -> Result {
         let key = self.api_key.take().map(config::read_key).transpose()?;
-        let current = setup.text("llm.provider")?.parse().ok();
+        let current = setup.text_setting("llm.provider")?.parse().ok();
         let provider = self.provider(key.as_deref(), current)?;
         let is_new = current != Some(provider);
         if is_new
@@ -110,7 +110,7 @@ impl Choices {
         let timezone = self.timezone.or(users_zone(setup)?);
         let given = [
             ("llm.provider", Some(provider.name)),
-            (Config::API_KEY, key.as_deref()),
+            (API_KEY, key.as_deref()),
             ("llm.model", self.model.as_deref()),
             ("llm.base_url", self.base_url.as_deref()),
             ("agent.character", character.as_deref()),
@@ -121,7 +121,7 @@ impl Choices {
         changes.extend(given.into_iter().filter(|(_, value)| value.is_some()));
         setup.change(&changes)?;
 
-        let model = text::escape(&setup.text("llm.model")?);
+        let model = text::escape(&setup.text_setting("llm.model")?);
         say!("{} is set up, with {model} from {provider}.", self::character(setup)?.name());
         if let Some(zone) = timezone {
             tell!(
@@ -150,19 +150,19 @@ impl Choices {
     }
 }
 
-pub fn character(setup: &Setup) -> Result<Character> {
-    Ok(serde_json::from_value(setup.get("agent.character")?)?)
+pub fn character(setup: &Client) -> Result<Character> {
+    Ok(serde_json::from_value(setup.setting("agent.character")?)?)
 }
 
 /// The setting, or else the zone of the machine that the user sits at.
-pub fn users_zone(setup: &Setup) -> Result<Option<String>> {
-    let set = Some(setup.text(TIMEZONE)?).filter(|name| !name.is_empty());
+pub fn users_zone(setup: &Client) -> Result<Option<String>> {
+    let set = Some(setup.text_setting(TIMEZONE)?).filter(|name| !name.is_empty());
     let here = || {
         TimeZone::system().iana_name().filter(|name| TimeZone::get(name).is_ok()).map(str::to_owned)
     };
     Ok(set.or_else(here))
 }
 
-fn has_key(setup: &Setup, provider: Provider) -> Result<bool> {
-    Ok(setup.get("keys")?.get(provider.name).is_some())
+fn has_key(setup: &Client, provider: Provider) -> Result<bool> {
+    Ok(setup.setting("keys")?.get(provider.name).is_some())
 }

@@ -1,25 +1,25 @@
 //! The questions of `hexis init`.
 
-use hexis_brain::config::{BaseUrl, Character, Zone};
-use hexis_brain::provider::Provider;
+use hexis_contract::api::ProbeModel;
+use hexis_contract::{BaseUrl, Character, Provider, Zone};
 use hexis_text as text;
 
 use super::{Choices, has_key, heartbeat, users_zone};
 use crate::Result;
+use crate::client::Client;
 use crate::prompt::{Prompt, Reply};
-use crate::setup::Setup;
 use crate::terminal::{Interrupted, Person};
 
-pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
+pub fn ask(person: &Person, setup: &Client) -> Result<Choices> {
     let mut never = || false;
     let mut prompt = Prompt::open(person, &mut never)?;
     let names: Vec<_> = Provider::ALL.iter().map(Provider::to_string).collect();
-    let current = setup.text("llm.provider")?;
+    let current = setup.text_setting("llm.provider")?;
     let earlier = Provider::ALL.iter().position(|provider| provider.name == current);
     let picked =
         given(prompt.pick("Which provider has the model?", &names, earlier.unwrap_or(0))?)?;
     let (provider, is_current) = (Provider::ALL[picked], earlier == Some(picked));
-    let default = |key, own: &str| match setup.get(key) {
+    let default = |key, own: &str| match setup.setting(key) {
         Ok(value) if is_current => value.as_str().unwrap_or(own).to_owned(),
         _ => own.to_owned(),
     };
@@ -38,7 +38,8 @@ pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
         (false, None) => "none".to_owned(),
     };
     let key = given(prompt.line(&format!("The API key, or env:NAME [{without}]: "), true)?)?;
-    let name = text(&mut prompt, "What should it call you?", &setup.text("agent.user_name")?)?;
+    let name =
+        text(&mut prompt, "What should it call you?", &setup.text_setting("agent.user_name")?)?;
     let zone = users_zone(setup)?.unwrap_or_else(|| "UTC".to_owned());
     let zone = checked::<Zone>(&mut prompt, "Your time zone", &zone)?;
     let manners =
@@ -54,7 +55,7 @@ pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
             "Yes: ask the model every {minutes} min, for up to {tokens} tokens a day at my cost"
         ),
     ];
-    let earlier = usize::from(setup.get(heartbeat::ENABLED)? == true);
+    let earlier = usize::from(setup.setting(heartbeat::ENABLED)? == true);
     let beats = given(prompt.pick(
         "Should it look after your goals while you are away?",
         &beats,
@@ -73,9 +74,9 @@ pub fn ask(person: &Person, setup: &Setup) -> Result<Choices> {
 }
 
 /// Says whether it answers. A wrong key or model is best found now, but what was entered is kept.
-pub fn try_model(setup: &Setup) -> bool {
+pub fn try_model(setup: &Client) -> bool {
     tell!("Asking the model for one tool call.");
-    let tried = setup.probe();
+    let tried = setup.call(ProbeModel());
     match &tried {
         Ok(()) => tell!("It answers."),
         Err(why) => tell!("warning: {}", text::escape_lines(&why.to_string())),

@@ -4,7 +4,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use hexis_api::model::Job;
+use hexis_contract::Job;
+use hexis_contract::api::FetchCapture;
 use hexis_files::{self as files, FileError};
 use hexis_protocol::{Call, Capability, JobState};
 use serde::{Deserialize, Serialize};
@@ -70,13 +71,13 @@ impl Destination {
         if !job.call.is_capture() || job.state != JobState::Succeeded {
             return Ok(());
         }
-        let cached = home.captures().join(format!("{}.png", job.id));
+        let cached = home.instance.captures().join(format!("{}.png", job.id));
         let path = self.output.as_ref().unwrap_or(&cached);
         // A gateway that shares this cache folder has put it there already.
         if self.output.is_some() || !cached.exists() {
-            let mut image = client.open(&format!("/jobs/{}/capture", job.id))?;
+            let mut image = client.call(FetchCapture(job.id.to_string()))?;
             if self.output.is_none() {
-                files::create_dir(&home.captures())?;
+                files::create_dir(&home.instance.captures())?;
             }
             let mut write = || {
                 let staged = files::stage(path)?;

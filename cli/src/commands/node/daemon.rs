@@ -41,7 +41,7 @@ impl Serve {
         let (once, background) = (self.once, self.mode.background);
         serve(
             home,
-            &self.mode,
+            background,
             gateway.map(|gateway| Options { gateway, invite, once, background, show_code }),
         )
     }
@@ -57,23 +57,23 @@ pub fn serve_supervised(home: &Home) -> Result {
         background: false,
         show_code: log_code,
     };
-    serve(home, &Mode::FOREGROUND, gateway.map(options))
+    serve(home, false, gateway.map(options))
 }
 
-fn serve(home: &Home, mode: &Mode, options: Result<Options>) -> Result {
-    mode.serve(&home.node.log_path(), Builder::new_current_thread(), async |shutdown| {
-        Ok(hexis_daemon::run(&home.node, options?, shutdown).await?)
-    })
+fn serve(home: &Home, background: bool, options: Result<Options>) -> Result {
+    hexis_runtime::serve(
+        &home.node.log_path(),
+        background,
+        Builder::new_current_thread(),
+        async |shutdown| Ok(hexis_daemon::run(&home.node, options?, shutdown).await?),
+    )
 }
 
 /// Starts the daemon in the background for `urls`, and waits until `ready`.
 pub fn start(home: &Home, urls: &str, ready: impl Fn() -> Result<bool>) -> Result {
-    background::start(
-        home,
-        &home.node.log_path(),
-        |hexis| hexis.args(["node", "run"]).env(GATEWAY_VARIABLE, urls),
-        |_| ready(),
-    )
+    let mut command = background::hexis(home, &["node", "run"])?;
+    command.env(GATEWAY_VARIABLE, urls);
+    background::start(command, &home.node.log_path(), |_| ready())
 }
 
 /// A daemon that somebody runs in the foreground is theirs to stop.

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use hexis_api::model::{Job, JobDetail, NewJob, Node};
+use hexis_contract::api::{CancelJob, ListNodes, ShowJob, StartJob};
+use hexis_contract::{NewJob, Node};
 use hexis_protocol::{Call, JobId, JobState, Tag};
 use hexis_text as text;
 use serde_json::json;
@@ -62,7 +64,7 @@ impl Fleet {
         call.check_limits()?;
         let client = Client::connect(&home.instance)?;
         options.refuse_input()?;
-        let tasks = self.tasks(client.all("/nodes")?, call, options)?;
+        let tasks = self.tasks(client.all(ListNodes::default())?, call, options)?;
         // Nodes that are away come last, since with --queue each keeps its place while it waits.
         let mut order: Vec<_> = tasks.iter().collect();
         order.sort_by_key(|task| !task.node.online || task.node.paused);
@@ -130,7 +132,7 @@ impl Fleet {
         let mut sinks =
             Sinks { stdout: sink(Box::new(io::stdout())), stderr: sink(Box::new(io::stderr())) };
         let ended = if detach {
-            let job = client.persist(|client| client.post::<Job>("/jobs", &task.asked));
+            let job = client.persist(|client| client.call(StartJob(task.asked.clone())));
             job.map_err(|error| attach::unconfirmed(error, task.asked.id)).and_then(|job| {
                 writeln!(sinks.stdout, "{}", task.id.get_or_init(|| job.id))?;
                 Ok((Some(job.state), None))
@@ -162,10 +164,9 @@ fn cancel_on(stop: &Arc<AtomicBool>, done: &AtomicBool, client: &Client, tasks: 
             std::thread::scope(|scope| {
                 open.retain(|task| {
                     let id = task.id.get().filter(|_| task.result.get().is_none());
-                    let cancel = |id| {
-                        scope.spawn(move || client.post::<Job>(&format!("/jobs/{id}/cancel"), &()))
-                    };
-                    id.map(cancel).is_none()
+                    let cancel =
+                        |id: JobId| scope.spawn(move || client.call(CancelJob(id.to_string())));
+                    id.copied().map(cancel).is_none()
                 });
             });
         }
@@ -177,7 +178,7 @@ fn print_json(client: &Client, tasks: &[Task]) -> Result {
     for (index, Task { node, asked, id, result, .. }) in tasks.iter().enumerate() {
         // A job that the node refused was never attached to, and has the id that was asked for.
         let stored = id.get().or(result.get().and(asked.id.as_ref()));
-        let detail = stored.and_then(|id| client.get::<JobDetail>(&format!("/jobs/{id}")).ok());
+        let detail = stored.and_then(|id| client.call(ShowJob(id.to_string())).ok());
         let none =
             json!({"id": id.get(), "state": null, "exit_code": null, "stdout": "", "stderr": ""});
         let mut shown = detail.map_or(none, |detail| json!(detail));

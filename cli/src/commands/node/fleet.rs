@@ -1,9 +1,10 @@
 //! `node invite`, `node rename`, `node tag` and `node revoke`.
 
-use hexis_api::model::{Invite, NewInvite, Node, Rename, Retag, Revoke};
+use hexis_contract::api::{InviteNode, RenameNode, RevokeNode, ShowNode, ShowStatus, TagNode};
+use hexis_contract::{Invite, NewInvite, Node, Rename, Retag, Revoke};
 use hexis_protocol::{Capability, NodeName, Note, Tag};
 
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::commands::gateway;
 use crate::home::Home;
 use crate::json::Format;
@@ -47,8 +48,7 @@ impl Tagging {
         let mut change = Retag::default();
         let side = if add { &mut change.add } else { &mut change.remove };
         side.extend(self.tags);
-        let path = format!("/nodes/{}/tags", encode(&self.node));
-        let node: Node = Client::connect(&home.instance)?.post(&path, &change)?;
+        let node: Node = Client::connect(&home.instance)?.call(TagNode(self.node, change))?;
         say!("The tags of {}: {}", node.name, list(&node.tags));
         Ok(())
     }
@@ -59,7 +59,7 @@ impl Invitation {
         let client = Client::connect(&home.instance)?;
         let capabilities = self.capabilities.into_iter().collect();
         let invite: Invite =
-            client.post("/invites", &NewInvite { capabilities, expires_seconds: self.expires })?;
+            client.call(InviteNode(NewInvite { capabilities, expires_seconds: self.expires }))?;
         self.format.print(&invite, |invite| {
             say!("{}", invite.url);
             tell!(
@@ -70,27 +70,26 @@ impl Invitation {
             );
             Ok(())
         })?;
-        gateway::warn_if_closed(&client.get("/status")?)
+        gateway::warn_if_closed(&client.call(ShowStatus())?)
     }
 }
 
 impl Revocation {
     pub fn run(self, home: &Home) -> Result {
         let (person, client) = (self.yes.person()?, Client::connect(&home.instance)?);
-        let Node { name, node_id, .. } = client.get(&format!("/nodes/{}", encode(&self.node)))?;
+        let Node { name, node_id, .. } = client.call(ShowNode(self.node))?;
         if let Some(person) = person {
             person.confirm(&format!("Revoke {name} ({}) for good?", node_id.short()))?;
         }
-        client
-            .post::<Node>(&format!("/nodes/{node_id}/revoke"), &Revoke { reason: self.reason })?;
+        client.call(RevokeNode(node_id.to_string(), Revoke { reason: self.reason }))?;
         say!("Revoked {name} ({}).", node_id.short());
         Ok(())
     }
 }
 
 pub fn rename(home: &Home, node: &str, name: NodeName) -> Result {
-    let path = format!("/nodes/{}/rename", encode(node));
-    let renamed: Node = Client::connect(&home.instance)?.post(&path, &Rename { name })?;
+    let renamed: Node =
+        Client::connect(&home.instance)?.call(RenameNode(node.to_owned(), Rename { name }))?;
     say!("The node {} is now called {}.", renamed.node_id.short(), renamed.name);
     Ok(())
 }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hexis_api::model::{Job, NewJob, Preview};
+use hexis_contract::api::{PreviewJob, StartJob};
+use hexis_contract::{NewJob, Preview};
 use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState};
 use hexis_text as text;
 
@@ -197,7 +198,7 @@ pub fn invoke(
     let mut asked = options.job(node, call.clone());
     if let Some(person) = person {
         // What runs is bound to the very node and rule that were shown.
-        let preview: Preview = client.post("/jobs/preview", &asked)?;
+        let preview: Preview = client.call(PreviewJob(asked.clone()))?;
         person.confirm(&question(&call, recording, &preview))?;
         (asked.node, asked.rule_hash) = (preview.node_id.to_string(), Some(preview.rule_hash));
     }
@@ -205,7 +206,7 @@ pub fn invoke(
         recording.send(&client, id)?;
     }
     if options.detach {
-        let job = client.persist(|client| client.post::<Job>("/jobs", &asked));
+        let job = client.persist(|client| client.call(StartJob(asked.clone())));
         let job = job.map_err(|error| attach::unconfirmed(error, asked.id))?;
         say!("{}", job.id);
         if job.state == JobState::Queued {

@@ -2,14 +2,15 @@
 
 use std::process::ExitCode;
 
-use hexis_api::model::{Job, JobDetail};
+use hexis_contract::api::{CancelJob, ListJobs, ShowJob};
+use hexis_contract::{Job, JobDetail, JobQuery};
 use hexis_protocol::JobState;
 use hexis_protocol::output::Offsets;
 use hexis_text as text;
 
 use super::capture::Destination;
 use super::recording;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, clip, relative};
@@ -73,9 +74,9 @@ impl Jobs {
         let mut client = Client::connect(&home.instance)?;
         match self.command.unwrap_or(Command::List(self.list)) {
             Command::List(list) => list.run(&client)?,
-            Command::Show(job) => job.format.print(&client.get(&job.path())?, show)?,
+            Command::Show(job) => job.format.print(&client.call(ShowJob(job.id.clone()))?, show)?,
             Command::Cancel(job) => {
-                job.format.print(&client.post(&(job.path() + "/cancel"), &())?, cancelled)?
+                job.format.print(&client.call(CancelJob(job.id))?, cancelled)?
             }
             Command::Wait { job, destination } => {
                 return wait(home, &mut client, &job, &destination);
@@ -85,19 +86,10 @@ impl Jobs {
     }
 }
 
-impl One {
-    fn path(&self) -> String {
-        format!("/jobs/{}", encode(&self.id))
-    }
-}
-
 impl List {
     fn run(self, client: &Client) -> Result {
-        let node = self.node.map(|node| format!("&node={}", encode(&node))).unwrap_or_default();
-        let state = self.state.map(|state| format!("&state={state}")).unwrap_or_default();
-        let path =
-            format!("/jobs?limit={}{node}{state}", u32::try_from(self.limit).unwrap_or(u32::MAX));
-        self.format.print(&client.list::<Job>(&path, self.limit)?, |jobs| {
+        let query = JobQuery { node: self.node, state: self.state, ..JobQuery::default() };
+        self.format.print(&client.list(ListJobs(query), self.limit)?, |jobs| {
             if jobs.is_empty() {
                 tell!("There are no such jobs. To run one: hexis run NODE ALIAS");
                 return Ok(());
@@ -127,12 +119,12 @@ fn wait(
     destination: &Destination,
 ) -> Result<ExitCode> {
     destination.check()?;
-    let Job { id, call, .. } = client.get(&job.path())?;
+    let Job { id, call, .. } = client.call(ShowJob(job.id.clone()))?.job;
     // JSON shows the record, so no output is asked for.
     let from = Offsets::from_fn(|_| if job.format.is_json() { u64::MAX } else { 0 });
     let ended = attach::follow(client, id, from, attach::passthrough(&call)?)?;
     if job.format.is_json() {
-        job.format.print(&client.get(&job.path())?, show)?;
+        job.format.print(&client.call(ShowJob(job.id.clone()))?, show)?;
     } else {
         destination.save(home, client, &ended.job)?;
         recording::print_transcript(client, &ended.job)?;

@@ -28,7 +28,6 @@ pub use self::status::describe_link;
 use super::voice;
 use crate::Result;
 use crate::home::Home;
-
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {

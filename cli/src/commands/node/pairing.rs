@@ -1,10 +1,11 @@
 //! `node pairing`.
 
-use hexis_api::model::{Approval, Denial, Pairing, PairingKind};
+use hexis_contract::api::{ApprovePairing, DenyPairing, ListPairings};
+use hexis_contract::{Approval, Denial, ErrorCode, Pairing, PairingKind};
 use hexis_protocol::{NodeName, Note};
 
 use crate::Result;
-use crate::client::{Client, encode};
+use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, list, relative};
@@ -50,12 +51,18 @@ impl Pairings {
         let client = Client::connect(&home.instance)?;
         match self.command.unwrap_or(Command::List(self.format)) {
             Command::List(format) => {
-                format.print(&client.all("/pairings")?, |waiting| print(waiting))
+                format.print(&client.all(ListPairings::default())?, |waiting| print(waiting))
             }
-            Command::Approve { decision: Decision { request, note, format }, name } => {
-                let path = format!("/pairings/{}/approve", encode(&request));
-                format.print(
-                    &client.post(&path, &Approval { name, note })?,
+            Command::Approve { decision: Decision { request, note, format }, name } => format
+                .print(
+                    &client.call(ApprovePairing(request, Approval { name, note })).map_err(
+                        |error| {
+                            error.advise(
+                                ErrorCode::NameTaken,
+                                "To give it another, add --name OTHER.",
+                            )
+                        },
+                    )?,
                     |approved: &Pairing| {
                         let Pairing { name, node_id, capabilities, connected, .. } = approved;
                         let state =
@@ -67,15 +74,14 @@ impl Pairings {
                         );
                         Ok(())
                     },
-                )
-            }
-            Command::Deny(Decision { request, note, format }) => {
-                let path = format!("/pairings/{}/deny", encode(&request));
-                format.print(&client.post(&path, &Denial { note })?, |denied: &Pairing| {
+                ),
+            Command::Deny(Decision { request, note, format }) => format.print(
+                &client.call(DenyPairing(request, Denial { note }))?,
+                |denied: &Pairing| {
                     say!("Denied the request {} from {}.", denied.code, denied.name);
                     Ok(())
-                })
-            }
+                },
+            ),
         }
     }
 }

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
-use hexis_api::model::{Job, JobDetail};
+use hexis_contract::api::{ShowJob, StageInput};
+use hexis_contract::{Job, JobDetail};
 use hexis_files::FileError;
 use hexis_protocol::{Call, JobId, JobState, input};
 use hexis_text as text;
@@ -35,14 +36,14 @@ impl Recording {
     }
 
     pub fn send(&self, client: &Client, job: JobId) -> Result {
-        Ok(client.put_file(&format!("/jobs/{job}/input"), &self.file)?)
+        Ok(client.upload(StageInput(job), &self.file)?)
     }
 }
 
 /// If `job` made a transcript, prints it. A node wrote it, so it is escaped.
 pub fn print_transcript(client: &Client, job: &Job) -> Result {
     if job.call.input().is_some() && job.state == JobState::Succeeded {
-        let JobDetail { stdout, .. } = client.get(&format!("/jobs/{}", job.id))?;
+        let JobDetail { stdout, .. } = client.call(ShowJob(job.id.to_string()))?;
         for line in stdout.lines() {
             say!("{}", text::escape(line));
         }

@@ -4,7 +4,8 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
-use hexis_api::model::{Job, JobDetail};
+use hexis_contract::JobDetail;
+use hexis_contract::api::{ShowJob, StartJob};
 use hexis_protocol::{Call, Capability};
 use hexis_text as text;
 
@@ -93,14 +94,14 @@ fn as_json(home: &Home, node: String, call: Call, options: &JobOptions) -> Resul
     let (mut client, asked) = (Client::connect(&home.instance)?, options.job(node, call));
     options.refuse_input()?;
     let (id, code) = if options.detach {
-        let job = client.persist(|client| client.post::<Job>("/jobs", &asked));
+        let job = client.persist(|client| client.call(StartJob(asked.clone())));
         (job.map_err(|error| attach::unconfirmed(error, asked.id))?.id, ExitCode::SUCCESS)
     } else {
         let sinks = Sinks { stdout: Box::new(io::sink()), stderr: Box::new(io::sink()) };
         let ended = attach::submit(&mut client, &home.instance, &asked, sinks)?;
         (ended.job.id, ended.exit_code())
     };
-    let detail: JobDetail = client.get(&format!("/jobs/{id}"))?;
+    let detail: JobDetail = client.call(ShowJob(id.to_string()))?;
     say!("{}", text::escape_json(&serde_json::to_string_pretty(&detail)?));
     Ok(code)
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hexis_api::model::{Alias, Node, Pairing};
+use hexis_contract::api::{ListNodes, ListPairings};
+use hexis_contract::{Alias, Node, Pairing};
 use hexis_daemon::{Gateway, LinkState, LivePolicy};
 use hexis_protocol::{Capabilities, Capability, NodeId, NodeName, PairingCode};
 use hexis_text as text;
@@ -69,7 +70,7 @@ impl Status {
                 let client = client?;
                 overview.gateway_asked = true;
                 (overview.nodes, overview.pending) =
-                    (client.all("/nodes")?, client.all("/pairings")?);
+                    (client.all(ListNodes::default())?, client.all(ListPairings::default())?);
             }
         }
         self.format.print(&overview, Overview::print)

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
+use hexis_instance::Database;
 use hexis_memory::{Embedder, Model};
 use hexis_protocol::Keypair;
-use hexis_store::{Database, MemoryEntry, Store};
+use hexis_store::{MemoryEntry, Store};
 use hexis_testkit::postgres::Postgres;
 use hexis_testkit::world::{Gateway, Machine, quote, shared_cache};
 use jiff::Timestamp;

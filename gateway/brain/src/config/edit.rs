@@ -2,14 +2,14 @@
 
 use std::fs::File;
 
+use hexis_contract::API_KEY;
 use hexis_files::{self as files, FileError};
-use hexis_text as text;
-use hexis_text::spelling;
+use hexis_text::{self as text, spelling};
 use serde_json::{Value as Json, json};
 use toml_edit::{Array, DocumentMut, Item, Table, Value};
 
 use super::{Config, ConfigError, ConfigFiles, Secrets, Settings};
-use crate::provider::Model;
+use crate::provider::{Model, address};
 use crate::tool;
 
 const PROVIDER: &str = "llm.provider";
@@ -19,9 +19,6 @@ const BASE_URL: &str = "llm.base_url";
 pub type Change<'a> = (&'a str, Option<&'a str>);
 
 impl Config {
-    /// The name under which the current provider's key shows among the settings.
-    pub const API_KEY: &str = "llm.api_key";
-
     /// Every setting as it holds now, with the provider's defaults and the keys.
     pub fn show(&self, redact: bool) -> Json {
         let mut all = json!(self.settings);
@@ -32,7 +29,8 @@ impl Config {
             all["llm"]["context_tokens"] = json!(model.context_tokens);
         }
         let provider = self.settings.llm.provider;
-        let keyed = provider.filter(|it| self.secrets.is_for(it.name, &it.address(&self.settings)));
+        let keyed =
+            provider.filter(|it| self.secrets.is_for(it.name, &address(*it, &self.settings)));
         let key = keyed.and_then(|provider| self.secrets.shown(provider.name, redact));
         all["llm"]["api_key"] = json!(key);
         let keys = self.secrets.names().map(|name| (name, self.secrets.shown(name, redact)));
@@ -52,7 +50,7 @@ impl ConfigFiles {
     /// Like [`Self::change`], also for `llm.api_key` and `keys.NAME`. Returns the settings that had
     /// to go with them.
     pub fn apply(&self, changes: &[Change]) -> Result<Vec<String>, ConfigError> {
-        let is_key = |(name, _): &Change| *name == Config::API_KEY || name.starts_with("keys.");
+        let is_key = |(name, _): &Change| *name == API_KEY || name.starts_with("keys.");
         let (keys, mut settings): (Vec<Change>, Vec<Change>) =
             changes.iter().copied().partition(is_key);
         let asked = |name| changes.iter().rfind(|(key, _)| *key == name).map(|(_, value)| *value);
@@ -150,7 +148,6 @@ fn lookup<'a>(all: &'a Json, key: &str) -> Result<&'a Json, ConfigError> {
     })
 }
 
-/// What `typed` means for this setting: a list, a number or a switch where it takes one, else text.
 /// The nodes that a change names, which only the database can vouch for.
 pub fn nodes_named<'a>(&(key, value): &Change<'a>) -> Vec<&'a str> {
     value.filter(|_| key == "notify.nodes").into_iter().flat_map(list_items).collect()
@@ -160,6 +157,7 @@ fn list_items(typed: &str) -> impl Iterator<Item = &str> {
     typed.split(',').map(str::trim).filter(|word| !word.is_empty())
 }
 
+/// What `typed` means for this setting: a list, a number or a switch where it takes one, else text.
 fn value_for(key: &str, typed: &str) -> Result<Value, ConfigError> {
     let literal = typed.trim().parse::<Value>().ok();
     let plain = match lookup(&shape(key), key)? {

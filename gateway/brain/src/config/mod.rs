@@ -3,10 +3,9 @@
 //! They are read for each turn and each call, so a change needs no restart, and they can be
 //! written with no gateway.
 
-mod backup;
 mod edit;
 mod secrets;
-mod servers;
+pub(crate) mod servers;
 mod settings;
 mod skills;
 mod unattended;
@@ -17,15 +16,12 @@ use std::path::{Path, PathBuf};
 use hexis_files::{self as files, FileError};
 use hexis_skills::Shelf;
 
-pub use self::backup::AgeRecipient;
 pub use self::edit::{Change, nodes_named};
 pub use self::secrets::{REDACTED, Secrets};
-pub use self::servers::{ServerSpec, Servers, tool_prefix};
-pub use self::settings::{Character, Settings};
+pub use self::servers::{Servers, tool_prefix};
+pub use self::settings::Settings;
 pub(crate) use self::skills::is_bound;
-pub use self::values::{BaseUrl, Zone};
 use crate::provider::Model;
-
 #[derive(Debug, Clone)]
 pub struct ConfigFiles {
     folder: PathBuf,
@@ -68,6 +64,8 @@ pub enum ConfigError {
     BadValue { key: String, why: String },
     #[error("{0}")]
     Server(String),
+    #[error("the MCP server {0} exists already")]
+    ServerExists(hexis_protocol::ServerName),
     #[error("there is no MCP server {0}. To see them, run: hexis tools status")]
     NoServer(String),
 }
@@ -108,12 +106,11 @@ impl ConfigFiles {
         let model =
             Model::new(&config).err().filter(|error| !matches!(error, ConfigError::NoProvider));
         let keys = config.secrets.names().filter_map(|name| config.secrets.key(name).err());
-        let servers = config.servers.iter().filter_map(|(name, spec)| spec.launch(name).err());
+        let servers =
+            config.servers.iter().filter_map(|(name, spec)| servers::launch(name, spec).err());
         let mut problems: Vec<_> =
             model.into_iter().chain(keys).chain(servers).map(|error| error.to_string()).collect();
-        problems.extend(
-            config.shelf.list().iter().filter_map(|it| Some(it.as_ref().err()?.to_string())),
-        );
+        problems.extend(config.shelf.problems());
         problems.sort();
         problems.dedup();
         problems

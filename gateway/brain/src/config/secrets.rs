@@ -4,13 +4,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use hexis_contract::Provider;
 use hexis_files as files;
 use hexis_protocol::Secret;
 use hexis_text as text;
 use url::Url;
 
 use super::{ConfigError, ConfigFiles, Settings};
-use crate::provider::Provider;
+use crate::provider;
 
 pub const REDACTED: &str = "<redacted>";
 /// Under a provider's name and this is the scheme, host and port that its key may go to.
@@ -87,8 +88,10 @@ impl ConfigFiles {
             secrets.insert(name.to_owned(), value.to_owned());
             if let Ok(provider) = name.parse::<Provider>() {
                 let settings = files::read_toml(&self.settings_path())?.unwrap_or_default();
-                secrets
-                    .insert(address, origin(&provider.address(&settings)).unwrap_or(NEXT.into()));
+                secrets.insert(
+                    address,
+                    origin(&provider::address(provider, &settings)).unwrap_or(NEXT.into()),
+                );
             }
         }
         Ok(files::write_toml(&self.secrets_path(), &secrets)?)
@@ -100,7 +103,7 @@ impl ConfigFiles {
         let mut secrets = before.clone();
         for provider in Provider::ALL.iter().filter(|provider| before.contains_key(provider.name)) {
             let (entry, now) =
-                (format!("{provider}{ADDRESS}"), origin(&provider.address(settings)));
+                (format!("{provider}{ADDRESS}"), origin(&provider::address(*provider, settings)));
             match (secrets.get(&entry).map(String::as_str), now) {
                 (None | Some(NEXT), Some(origin)) => secrets.insert(entry, origin),
                 (None, None) => secrets.insert(entry, UNKNOWN.to_owned()),

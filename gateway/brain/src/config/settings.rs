@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hexis_archive::AgeRecipient;
+use hexis_contract::{BaseUrl, Character, Provider, Zone};
 use hexis_policy::gate::Contexts;
 use hexis_protocol::NodeName;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use super::backup::Backup;
 use super::unattended::{Heartbeat, Notify};
-use super::values::{BaseUrl, Folder, PrivateHost, Seconds, ToolName, Within, Zone};
-use crate::provider::Provider;
+use super::values::{Folder, PrivateHost, Seconds, ToolName, Within};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -50,13 +50,6 @@ pub struct Agent {
     pub user_name: String,
     pub timezone: Option<Zone>,
     pub instructions: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Character {
-    Hexis,
-    Jarvis,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -114,6 +107,12 @@ pub struct Voice {
 pub struct Jobs {
     pub keep_days: Within<1, 36_500>,
     pub keep_captures_days: Within<1, 36_500>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Backup {
+    pub recipient: Option<AgeRecipient>,
 }
 
 impl Voice {
@@ -187,24 +186,6 @@ impl Default for Tools {
             costs: BTreeMap::new(),
             contexts: BTreeMap::new(),
             ask_first: BTreeSet::new(),
-        }
-    }
-}
-
-impl Character {
-    pub const ALL: [Self; 2] = [Self::Hexis, Self::Jarvis];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hexis => "Hexis",
-            Self::Jarvis => "Jarvis",
-        }
-    }
-
-    pub fn manner(self) -> &'static str {
-        match self {
-            Self::Hexis => "plain, brief and candid",
-            Self::Jarvis => "formal and unflappable, with a dry wit",
         }
     }
 }

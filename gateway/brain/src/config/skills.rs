@@ -1,7 +1,8 @@
 //! The skills that the model can load.
 
+use hexis_contract::Skill;
 use hexis_protocol::ServerName;
-use hexis_skills::{Skill, SkillError};
+use hexis_skills::SkillError;
 use hexis_text as text;
 
 use super::Config;

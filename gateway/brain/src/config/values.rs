@@ -4,10 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hexis_text as text;
-use jiff::tz::TimeZone;
+use hexis_contract::ToolInfo;
 use serde::{Deserialize, Serialize};
-use url::Url;
 
 use crate::tool;
 
@@ -43,57 +41,6 @@ impl<const LOW: u32, const HIGH: u32> TryFrom<i64> for Within<LOW, HIGH> {
 impl<const LOW: u32, const HIGH: u32> fmt::Display for Within<LOW, HIGH> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)
-    }
-}
-
-/// A server's address, which ends in a slash and holds no secret.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct BaseUrl(pub Url);
-
-impl TryFrom<String> for BaseUrl {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let mut url = url.ok_or("it takes a URL such as http://127.0.0.1:8080/v1")?;
-        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
-            return Err(
-                "the URL cannot have a user, a password or a query. Give a key apart from it",
-            );
-        }
-        url.set_fragment(None);
-        url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
-        Ok(Self(url))
-    }
-}
-
-impl From<BaseUrl> for String {
-    fn from(url: BaseUrl) -> Self {
-        url.0.into()
-    }
-}
-
-/// A time zone by its IANA name.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Zone(pub TimeZone);
-
-impl TryFrom<String> for Zone {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        let zone = TimeZone::get(name.trim()).ok().filter(|zone| !zone.is_unknown());
-        zone.map(Self).ok_or_else(|| {
-            let name = text::quote(&name);
-            format!("there is no time zone {name}. Use an IANA name, such as Europe/Berlin or UTC.")
-        })
-    }
-}
-
-impl From<Zone> for String {
-    fn from(Zone(zone): Zone) -> Self {
-        zone.iana_name().unwrap_or_default().to_owned()
     }
 }
 
@@ -134,7 +81,7 @@ impl TryFrom<String> for ToolName {
             return Ok(Self(name));
         }
         let found = tool::built_in(&name).map(|_| Self(name));
-        found.map_err(|why| format!("{why} A plugin's is written {}TOOL.", tool::PLUGIN))
+        found.map_err(|why| format!("{why} A plugin's is written {}TOOL.", ToolInfo::PLUGIN))
     }
 }
 

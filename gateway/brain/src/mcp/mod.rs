@@ -13,24 +13,13 @@ use self::shared_call::Claim;
 pub(crate) use self::shared_call::SharedCall;
 use crate::gate::Caller;
 use crate::provider::Picture;
-use crate::tool::{Output, ToolInfo};
+use crate::tool::Output;
 use crate::{Brain, Events, lock};
-
 /// In pixels. A client scales an image further, if its model needs that.
 const IMAGE_EDGE: u32 = 4096;
 
 #[derive(Clone)]
 pub struct McpTools(pub Arc<Brain>);
-
-/// Those of `tools` that an MCP client is offered.
-pub fn for_mcp(tools: Vec<ToolInfo>) -> Vec<Definition> {
-    let usable = tools.into_iter().filter(|tool| tool.is_usable_in(Context::Mcp));
-    let define = |ToolInfo { name, description, schema, read_only, .. }| Definition {
-        read_only,
-        ..Definition::new(name, description, schema)
-    };
-    usable.map(define).collect()
-}
 
 impl Toolbox for McpTools {
     async fn tools(&self) -> Result<Vec<Definition>, String> {
@@ -42,7 +31,7 @@ impl Toolbox for McpTools {
                 tools.extend(self.0.describe_tool(&config, name).await);
             }
         }
-        Ok(for_mcp(tools))
+        Ok(hexis_mcp::offered(tools))
     }
 
     async fn call(

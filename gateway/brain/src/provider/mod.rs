@@ -1,11 +1,11 @@
 //! Model providers. A [`Prompt`] becomes a request that belongs to no provider, and a module in
 //! `wire/` writes that out and reads the reply.
 
-mod catalogue;
 mod failure;
 mod names;
 mod picture;
 mod probe;
+mod profile;
 mod reply;
 mod request;
 mod schema;
@@ -16,21 +16,21 @@ mod wire;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use hexis_contract::Provider;
 use hexis_net::Route;
 use hexis_protocol::Secret;
 use url::Url;
 
-pub use self::catalogue::Provider;
 pub(crate) use self::failure::{Failure, Remedy};
 pub(crate) use self::picture::Picture;
 pub use self::probe::probe;
+pub(crate) use self::profile::{Profile, address};
 pub(crate) use self::reply::{Reply, Stop};
 pub(crate) use self::request::Prompt;
-pub use self::schema::{Unfit, fit_schema};
+pub(crate) use self::schema::fit_schema;
 use self::wire::Wire;
 use crate::config::{Config, ConfigError, Settings};
 use crate::lock;
-
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 
 /// The model that the settings name, with the provider's defaults filled in.
@@ -106,9 +106,11 @@ impl Model {
         Self {
             provider,
             name: llm.model.clone().unwrap_or_else(|| provider.model.to_owned()),
-            base_url: provider.address(settings),
+            base_url: address(provider, settings),
             vision: llm.vision,
-            context_tokens: llm.context_tokens.map_or(provider.context_tokens, |set| set.get())
+            context_tokens: llm
+                .context_tokens
+                .map_or(Profile::of(provider).context_tokens, |set| set.get())
                 as usize,
             max_output_tokens: llm.max_output_tokens.map(|set| set.get()),
             key: None,
@@ -119,7 +121,7 @@ impl Model {
     }
 
     fn wire(&self) -> Wire {
-        match self.provider.wire {
+        match Profile::of(self.provider).wire {
             Wire::Responses if self.quirks.lacks_responses => Wire::Chat,
             wire => wire,
         }

@@ -1,12 +1,11 @@
 //! The names of tools and of their arguments, as a model gets them. One that its provider would
 //! refuse, or take for a tool of its own, is changed on the way out and changed back in each call.
 
-use hexis_store::ToolRequest;
+use hexis_contract::{ToolInfo, ToolRequest};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::Model;
-use crate::tool::ToolInfo;
 
 const LONGEST: usize = 64;
 /// Grok's hosted tools, whose names no function may have.

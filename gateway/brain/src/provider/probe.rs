@@ -7,9 +7,8 @@ use hexis_text as text;
 use uuid::Uuid;
 
 use super::{Clients, Model, Prompt, Reply, Stop};
-use crate::Events;
 use crate::config::Config;
-use crate::tool;
+use crate::{Events, tool};
 
 const TOOL: &str = "node_list";
 const TASK: &str = "This is a test of the set-up. Call node_list once, and then say OK.";

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use hexis_store::{Thought, Thoughts, ToolRequest, Usage};
+use hexis_contract::{Event, ToolRequest, Usage};
+use hexis_store::{Thought, Thoughts};
 use rand::distr::{Alphanumeric, SampleString};
 use serde_json::{Value, json};
 
@@ -10,7 +11,6 @@ use super::request::Request;
 use super::think_tags::{Shown, ThinkTags};
 use super::wire::Fields;
 use super::{Model, names};
-use crate::Event;
 use crate::event::Audience;
 
 /// The one length that every server takes for a call's id.

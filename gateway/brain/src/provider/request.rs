@@ -3,7 +3,8 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use hexis_store::{Message, Thought, Thoughts, ToolRequest};
+use hexis_contract::{ToolInfo, ToolRequest};
+use hexis_store::{Message, Thought, Thoughts};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
@@ -11,7 +12,6 @@ use uuid::Uuid;
 use super::names::{self, Tool};
 use super::wire::Fields;
 use super::{Model, Picture, Wire};
-use crate::tool::ToolInfo;
 
 pub(crate) struct Prompt<'a> {
     pub conversation: Uuid,

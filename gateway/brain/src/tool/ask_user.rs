@@ -1,9 +1,10 @@
 //! `ask_user`.
 
+use hexis_contract::{Event, ItemKind, Question};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_policy::links;
-use hexis_store::{Intake, ItemKind, NewItem};
+use hexis_store::{Intake, NewItem};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -11,7 +12,6 @@ use uuid::Uuid;
 
 use super::message::{AGENT, topic};
 use super::{Failure, Output, Scene, Tool};
-use crate::{Event, Question};
 
 const MAX_CHOICES: usize = 9;
 const MAX_CHARACTERS: usize = 2000;

@@ -3,9 +3,10 @@
 use std::io::Seek;
 use std::path::PathBuf;
 
+use hexis_contract::Binding;
 use hexis_policy::flow::Outward;
 use hexis_protocol::{Call, Capability, NodeName, input};
-use hexis_store::{Binding, Node};
+use hexis_store::Node;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

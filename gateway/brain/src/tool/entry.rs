@@ -1,17 +1,17 @@
 //! Any tool, wherever it comes from, and what the settings make of it.
 
+use hexis_contract::{ServerSpec, ToolInfo};
 use hexis_mcp::Definition;
 use hexis_plugins::PluginTool;
 use hexis_policy::flow::{Destination, Marks};
 use hexis_policy::gate::{Context, Terms};
 use hexis_protocol::ServerName;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::foreign::ForeignCall;
-use super::{ATTENDED, BuiltIn, PLUGIN, Prepared, REGISTRY, Tool, USUAL, ask_user, schema};
-use crate::config::{Config, ServerSpec, Settings};
+use super::{ATTENDED, BuiltIn, Prepared, REGISTRY, Tool, USUAL, ask_user, schema};
+use crate::config::{Config, Settings};
+use crate::provider::fit_schema;
 
 const PLUGIN_COST: u32 = 1;
 const SERVER_COST: u32 = 2;
@@ -32,44 +32,14 @@ pub(crate) enum Source {
     Plugin(Box<PluginTool>),
 }
 
-/// A tool as the settings make it.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct ToolInfo {
-    pub name: String,
-    pub description: String,
-    #[serde(flatten)]
-    pub terms: Terms,
-    /// Why it cannot work as things are set up, while it cannot.
-    pub unavailable: Option<String>,
-    pub schema: Value,
-    /// Whether it changes nothing. For an MCP server's tool, that is the server's word.
-    #[serde(default)]
-    pub read_only: bool,
-    pub mcp_server: Option<ServerName>,
-    pub plugin: Option<String>,
-    /// 2 for a tool that a model is offered only when it is relevant, and otherwise 1.
-    pub tier: u8,
-}
-
 /// The built-in tools.
 pub fn catalogue(config: &Config) -> Vec<ToolInfo> {
     Entry::all_built_in().filter_map(|entry| entry.describe(config)).collect()
 }
 
 /// Whether the settings have no say over a tool.
-pub fn is_fixed(name: &str) -> bool {
+fn is_fixed(name: &str) -> bool {
     name == ask_user::AskUser::NAME
-}
-
-impl ToolInfo {
-    pub fn is_usable_in(&self, context: Context) -> bool {
-        self.unavailable.is_none() && self.terms.admit(&self.name, context).is_ok()
-    }
-
-    /// What the settings call it.
-    pub fn key(&self) -> String {
-        key(&self.name, self.plugin.is_some())
-    }
 }
 
 impl Entry {
@@ -145,8 +115,10 @@ impl Entry {
         if is_fixed(&self.name) {
             return own;
         }
-        let (tools, key) =
-            (&settings.tools, key(&self.name, matches!(self.source, Source::Plugin(_))));
+        let (tools, key) = (
+            &settings.tools,
+            ToolInfo::key_of(&self.name, matches!(self.source, Source::Plugin(_))),
+        );
         Terms {
             enabled: tools.enabled.get(key.as_str()).copied().unwrap_or(own.enabled),
             cost: tools.costs.get(key.as_str()).map_or(own.cost, |cost| cost.get()),
@@ -199,10 +171,8 @@ impl Entry {
             mcp_server,
             plugin: plugin.map(|tool| tool.plugin.clone()),
             tier: if plugin.is_some_and(|tool| tool.contextual) { 2 } else { 1 },
+            fixed: is_fixed(&self.name),
+            unfit: fit_schema(&definition.schema).err().map(|why| why.to_string()),
         }
     }
-}
-
-fn key(name: &str, is_plugins: bool) -> String {
-    format!("{}{name}", if is_plugins { PLUGIN } else { "" })
 }

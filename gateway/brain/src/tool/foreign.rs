@@ -1,10 +1,10 @@
 //! A call of an MCP server's tool or a plugin's.
 
 use futures_util::future::BoxFuture;
+use hexis_contract::Binding;
 use hexis_mcp::Arguments;
 use hexis_policy::flow::{Destination, Outward};
 use hexis_policy::gate::Pass;
-use hexis_store::Binding;
 
 use super::{Entry, Failure, Output, Prepared, Scene, Source, schema};
 use crate::config::Config;

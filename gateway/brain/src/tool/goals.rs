@@ -1,15 +1,15 @@
 //! `manage_goals`.
 
+use hexis_contract::{Goal, GoalSource, NewGoal, Priority};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_policy::links;
-use hexis_store::{Goal, GoalSource, Intake, Priority};
+use hexis_store::Intake;
 use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Failure, Output, Scene, Tool};
-use crate::NewGoal;
 
 /// With this many open, the model creates no more.
 const MAX_OPEN: u32 = 100;

@@ -22,18 +22,18 @@ mod web;
 use std::path::PathBuf;
 
 use futures_util::future::BoxFuture;
+use hexis_contract::{Binding, ToolInfo};
 use hexis_local::web::{FetchArgs, SearchArgs};
 use hexis_local::{EditArgs, GlobArgs, GrepArgs, ReadArgs, WriteArgs};
 use hexis_policy::flow::{Marks, Outward};
 use hexis_policy::gate::{Context, Pass};
-use hexis_store::Binding;
 use hexis_text as text;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use self::entry::catalogue;
 pub(crate) use self::entry::{Entry, Source};
-pub use self::entry::{ToolInfo, catalogue, is_fixed};
 pub(crate) use self::goals::{describe as describe_goal, intake as intake_of_goals};
 pub(crate) use self::memory::describe as describe_memory;
 pub(crate) use self::node_job::{order, report};
@@ -41,7 +41,6 @@ pub(crate) use self::node_mcp::SeenTools;
 pub(crate) use self::scene::Scene;
 pub(crate) use self::skill::USE_SKILL;
 use crate::config::Config;
-
 const REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<ask_user::AskUser>(),
     BuiltIn::of::<message::QueueUserMessage>(),
@@ -66,16 +65,6 @@ const REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<skill::UseSkill>(),
     BuiltIn::of::<skill::UnpackSkill>(),
 ];
-
-/// The tools that reach nodes and nothing of the gateway's.
-pub const NODE_TOOLS: [&str; 4] = [
-    node_list::NodeList::NAME,
-    node_invoke::NodeInvoke::NAME,
-    node_mcp::NodeMcp::NAME,
-    audio::Speak::NAME,
-];
-/// What a plugin's tool has before its name, in the settings.
-pub(crate) const PLUGIN: &str = "plugin:";
 
 /// Where a person is there to watch.
 const ATTENDED: &[Context] = &[Context::Chat, Context::Voice];
@@ -185,7 +174,7 @@ pub(crate) fn built_in(name: &str) -> Result<&'static BuiltIn, String> {
 
 /// Whether a name in the settings is that of an MCP server's tool or a plugin's.
 pub(crate) fn is_foreign(key: &str) -> bool {
-    key.starts_with("mcp_") || key.starts_with(PLUGIN)
+    key.starts_with("mcp_") || key.starts_with(ToolInfo::PLUGIN)
 }
 
 impl BuiltIn {

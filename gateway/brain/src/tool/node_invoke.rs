@@ -1,7 +1,7 @@
 //! `node_invoke`: a node's aliases and its screen.
 
+use hexis_contract::Binding;
 use hexis_protocol::{Call, Capability};
-use hexis_store::Binding;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -3,11 +3,12 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use hexis_contract::Binding;
 use hexis_mesh::{Event, Mesh, MeshError, Order, TimeLimit};
 use hexis_policy::gate::Target;
 use hexis_protocol::output::{Excerpt, Record, Stream};
 use hexis_protocol::{Call, JobId, JobState};
-use hexis_store::{Binding, Job};
+use hexis_store::Job;
 use hexis_text as text;
 use tokio::fs::File;
 

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use hexis_contract::Binding;
 use hexis_mcp::{Arguments, Definition, Listing, ToolResult};
 use hexis_protocol::limits::{MAX_FRAME, MAX_WORD};
 use hexis_protocol::{Call, Capability, NodeId, ServerName};
-use hexis_store::{Binding, Node};
+use hexis_store::Node;
 use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,15 +1,14 @@
 //! `manage_schedule`. It reaches only the schedules that the agent made, and runs no alias.
 
+use hexis_contract::{NewSchedule, Schedule};
 use hexis_policy::flow::Marks;
 use hexis_policy::timing::Kind;
-use hexis_store::Schedule;
 use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Failure, Output, Scene, Tool};
-use crate::NewSchedule;
 
 const MAX_ACTIVE: usize = 100;
 const LEAST_MINUTES: f64 = 5.0;

@@ -4,10 +4,11 @@ use std::fmt::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use hexis_contract::Skill;
 use hexis_local::{ReadArgs, Workspace};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
-use hexis_skills::{MANIFEST, Skill};
+use hexis_skills::MANIFEST;
 use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -83,7 +84,8 @@ impl Tool for UnpackSkill {
         let (skill, workspace) = (scene.config.skill(&self.name)?, scene.workspace()?);
         let copy = move || -> Result<String, Failure> {
             let folder = skill.folder.as_ref().ok_or("that skill has no files")?;
-            let (files, target) = (skill.files()?, Path::new(".skills").join(&skill.name));
+            let (files, target) =
+                (hexis_skills::contents(&skill)?, Path::new(".skills").join(&skill.name));
             for file in &files {
                 let source = folder.join(file);
                 let executable = source.metadata()?.permissions().mode() & 0o100 != 0;
@@ -113,7 +115,7 @@ async fn introduce(skill: &Skill, scene: &Scene<'_>) -> Result<String, Failure> 
             Err(why) => writeln!(text, "Some of its tools are missing: {why}"),
         };
     }
-    let mut files = skill.files().unwrap_or_default();
+    let mut files = hexis_skills::contents(skill).unwrap_or_default();
     files.retain(|file| file != Path::new(MANIFEST));
     files.sort_by_key(|file| file.components().count());
     if !files.is_empty() {

@@ -1,9 +1,10 @@
 //! `web_fetch` and `web_search`.
 
+use hexis_contract::Binding;
 use hexis_local::web::{self, Engine, FetchArgs, SearchArgs};
 use hexis_policy::flow::Outward;
 use hexis_policy::links::Link;
-use hexis_store::{Binding, Intake};
+use hexis_store::Intake;
 
 use super::{Failure, Output, Scene, Tool};
 use crate::config::{Config, Secrets};

@@ -1,12 +1,12 @@
 //! A beat's steps and tokens. A request is noted before it is sent, so a crash hides none.
 
+use hexis_contract::Ending;
 use hexis_policy::budget::Effort;
 use hexis_store::Store;
 use uuid::Uuid;
 
 use super::Cut;
 use super::window::tokens;
-use crate::Ending;
 use crate::provider::Reply;
 
 pub(super) struct Allowance {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use hexis_contract::{Beat, BeatEnding, Ending, Event};
 use hexis_policy::budget::Effort;
-use hexis_store::{Beat, BeatEnding, Message, StoreError};
+use hexis_store::{Message, StoreError};
 use hexis_text as text;
 
 use super::allowance::Allowance;
@@ -14,7 +15,7 @@ use crate::event::Audience;
 use crate::gate::Caller;
 use crate::provider::Model;
 use crate::unattended::{Agenda, Conduct};
-use crate::{Brain, BrainError, Ending, Event, Events, lock};
+use crate::{Brain, BrainError, Events, lock};
 
 const SUMMARY_CHARACTERS: usize = 1000;
 

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use hexis_skills::Skill;
+use hexis_contract::Skill;
 use hexis_store::Message;
 use hexis_text as text;
 

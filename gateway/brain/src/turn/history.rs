@@ -1,6 +1,7 @@
 //! A stored conversation, made fit to go on with.
 
-use hexis_store::{Message, Store, StoreError, ToolRequest};
+use hexis_contract::ToolRequest;
+use hexis_store::{Message, Store, StoreError};
 use jiff::Timestamp;
 use uuid::Uuid;
 

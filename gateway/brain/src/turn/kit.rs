@@ -5,15 +5,15 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use hexis_contract::{Skill, ToolInfo};
 use hexis_protocol::ServerName;
-use hexis_skills::Skill;
 use hexis_store::Message;
 
 use super::window::tool_tokens;
 use crate::config::{is_bound, tool_prefix};
 use crate::event::Audience;
 use crate::provider::fit_schema;
-use crate::tool::{Scene, ToolInfo, USE_SKILL};
+use crate::tool::{Scene, USE_SKILL};
 
 /// The most that every provider takes.
 const MAX_TOOLS: usize = 128;

@@ -10,11 +10,12 @@ mod window;
 
 use std::sync::Arc;
 
+use hexis_contract::{Conversation, Ending, Event, MAX_MESSAGE, ToolRequest, Usage};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_policy::links;
 use hexis_protocol::NodeName;
-use hexis_store::{Conversation, Intake, Message, StoreError, ToolRequest, Usage};
+use hexis_store::{Intake, Message, StoreError};
 use jiff::Timestamp;
 use uuid::Uuid;
 
@@ -24,11 +25,10 @@ use self::window::Window;
 use crate::config::Config;
 use crate::event::Audience;
 use crate::gate::Caller;
-use crate::provider::{Model, Picture};
+use crate::provider::{Model, Picture, Profile};
 use crate::tool::{self, Image, Output, Scene};
-use crate::{Brain, BrainError, Ending, Event, Events, lock};
+use crate::{Brain, BrainError, Events, lock};
 
-pub const MAX_MESSAGE: usize = 256 * 1024;
 /// Further calls in one reply are answered, and not run.
 const MAX_CALLS_PER_STEP: usize = 16;
 /// What the result of a call that failed begins with.
@@ -230,7 +230,7 @@ impl Turn {
         if self.model.vision == Some(false) {
             return Err("this model takes no images".into());
         }
-        Picture::of(image, self.model.provider.image_edge).await
+        Picture::of(image, Profile::of(self.model.provider).image_edge).await
     }
 
     async fn keep(&mut self, message: Message, picture: Option<Picture>) -> Result<(), Cut> {

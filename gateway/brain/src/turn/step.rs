@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use hexis_store::{Message, ToolRequest, Usage};
+use hexis_contract::{Ending, ToolInfo, ToolRequest, Usage};
+use hexis_store::Message;
 use hexis_text as text;
 
 use super::kit::Kit;
 use super::{Cut, Turn};
-use crate::Ending;
 use crate::provider::{Failure, Prompt, Remedy, Reply, Stop};
-use crate::tool::ToolInfo;
 
 /// Ends a stored reply that the model did not finish, for the model and for whoever reads it later.
 const CUT_OFF: &str = " [cut off]";

@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
+use hexis_contract::{Ending, ToolInfo};
 use hexis_store::Message;
 use serde::Serialize;
 
 use super::Cut;
-use crate::Ending;
 use crate::event::Audience;
 use crate::provider::Picture;
-use crate::tool::ToolInfo;
 
 /// Tokenizers differ. English prose has about four bytes a token, and JSON and other scripts fewer.
 const BYTES_PER_TOKEN: usize = 3;

@@ -1,9 +1,10 @@
 //! The message that a beat begins with. Whatever others wrote is quoted.
 
+use hexis_contract::{Beat, Goal, Priority};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_protocol::JobState;
-use hexis_store::{Beat, Goal, Intake, JobFilter, Priority, StoreError};
+use hexis_store::{Intake, JobFilter, StoreError};
 use hexis_text as text;
 use jiff::Timestamp;
 

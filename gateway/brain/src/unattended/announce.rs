@@ -4,8 +4,9 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
+use hexis_contract::ItemKind;
 use hexis_protocol::{Call, Capability, NodeId};
-use hexis_store::{ItemKind, Node};
+use hexis_store::Node;
 use hexis_text as text;
 use uuid::Uuid;
 

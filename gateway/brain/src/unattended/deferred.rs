@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use hexis_contract::{Decision, ToolCall};
 use hexis_policy::gate::Context;
-use hexis_store::{Decision, Deferred, ToolCall};
+use hexis_store::Deferred;
 use hexis_text as text;
 
 use super::{Conduct, TICK};

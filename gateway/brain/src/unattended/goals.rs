@@ -1,25 +1,10 @@
 //! Making and changing goals, for operators and the model alike.
 
+use hexis_contract::{Goal, GoalChange, NewGoal, Priority};
 use hexis_policy::flow::Marks;
-use hexis_store::{Goal, GoalChange, GoalSource, Priority};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use super::{MAX_TITLE, checked, optional};
 use crate::{Brain, BrainError};
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewGoal {
-    #[schemars(length(min = 1, max = 200))]
-    pub title: String,
-    pub description: Option<String>,
-    #[serde(default)]
-    pub priority: Priority,
-    #[serde(default)]
-    pub source: GoalSource,
-    pub reason: Option<String>,
-}
 
 impl Brain {
     pub async fn create_goal(

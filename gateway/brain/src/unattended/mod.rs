@@ -14,20 +14,14 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hexis_contract::{HeartbeatStatus, InboxItem};
 use hexis_policy::budget::Effort;
-use hexis_store::{Beat, InboxItem};
 use hexis_text as text;
-use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 pub(crate) use self::agenda::Agenda;
 pub(crate) use self::conduct::Conduct;
-pub use self::goals::NewGoal;
-pub use self::schedules::NewSchedule;
 use crate::{Brain, BrainError};
-
 /// Of a message, an answer, a description or a reason, in characters.
 pub(crate) const MAX_TEXT: usize = 2000;
 /// Of a title or a name.
@@ -43,21 +37,6 @@ pub(crate) struct State {
     starting: Mutex<()>,
     clock: std::sync::Mutex<Option<firing::Reading>>,
     announced: Mutex<announce::Memory>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct HeartbeatStatus {
-    pub enabled: bool,
-    pub energy: u32,
-    pub max_energy: u32,
-    pub interval_minutes: u32,
-    /// `None` while beats are off.
-    #[schemars(with = "Option<hexis_protocol::Moment>")]
-    pub next_at: Option<Timestamp>,
-    /// In the last 24 hours.
-    pub steps_today: u32,
-    pub tokens_today: u32,
-    pub last: Option<Beat>,
 }
 
 impl Brain {

@@ -4,10 +4,11 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use hexis_contract::{Action, Schedule};
 use hexis_mesh::{MeshError, Order, TimeLimit};
 use hexis_protocol::output::Excerpt;
 use hexis_protocol::{Call, Capability, JobId, JobState};
-use hexis_store::{Action, Job, Schedule, StoreError};
+use hexis_store::{Job, StoreError};
 
 use crate::{Brain, BrainError};
 

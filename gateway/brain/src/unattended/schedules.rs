@@ -1,17 +1,14 @@
 //! Making schedules, for operators and the model alike.
 
+use hexis_contract::{Action, NewSchedule, Schedule, ScheduleStatus, Zone};
 use hexis_policy::flow::Marks;
-use hexis_policy::timing::{Kind, Timing};
+use hexis_policy::timing::Timing;
 use hexis_protocol::JobId;
-use hexis_store::{Action, Schedule, ScheduleStatus};
 use hexis_text as text;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::{MAX_TEXT, MAX_TITLE, checked, optional, runs};
-use crate::config::Zone;
 use crate::{Brain, BrainError};
 
 const PAYLOADS: [(&str, &str); 3] = [
@@ -19,21 +16,6 @@ const PAYLOADS: [(&str, &str); 3] = [
     ("create_goal", r#"{"title": "Review the week", "priority": "active"}"#),
     ("run_alias", r#"{"node": "nas", "alias": "backup", "args": [], "timeout_seconds": 3600}"#),
 ];
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewSchedule {
-    #[schemars(length(min = 1, max = 200))]
-    pub name: String,
-    pub kind: Kind,
-    pub schedule: Value,
-    pub action: String,
-    /// Without one, the name is the message or the title.
-    #[serde(default)]
-    pub payload: Value,
-    /// An IANA name. Without one, that of the setting `agent.timezone`.
-    pub timezone: Option<String>,
-}
 
 impl Brain {
     /// `operator` is `None` for the agent.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use hexis_store::{Beat, BeatEnding};
+use hexis_contract::{Beat, BeatEnding};
 
 use super::TICK;
 use crate::{Brain, BrainError};

@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
+use hexis_instance::Database;
 use hexis_memory::{Kind, Memories, Memory, Model, NewMemory, Origin};
-use hexis_store::{Database, Store};
+use hexis_store::Store;
 use hexis_testkit::postgres::Postgres;
 use hexis_testkit::world::shared_cache;
 use tempfile::TempDir;

@@ -1,9 +1,9 @@
 //! Which memories hold a word, in any of its forms. Ranking is left to the caller: the engines
 //! rank differently, and both would visit every row that holds a common word.
 
+use hexis_contract::MemoryKind;
 use sqlx::{AssertSqlSafe, query_scalar};
 
-use super::{MemoryKind, kind};
 use crate::{Store, StoreError};
 
 impl Store {
@@ -18,7 +18,7 @@ impl Store {
         if words.is_empty() {
             return Ok(Vec::new());
         }
-        let of_kind = kind::condition(kind);
+        let of_kind = super::of_kind(kind);
         // The numbers come as one text, since the driver spends more on a row than the engine does.
         let (sql, asked) = if self.postgres {
             // MATERIALIZED hides the limit from the planner, and the inner SELECT hides the words.

@@ -1,10 +1,11 @@
 //! The memories' vectors, as a log of changes. Every write to it is exclusive, so changes commit
 //! in the order of their numbers and a reader that goes on from its last one misses none.
 
+use hexis_contract::MemoryKind;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, FromRow, Row, query, query_as};
 
-use super::{COLUMNS, Memory, MemoryKind};
+use super::{COLUMNS, Memory};
 use crate::row::Columns;
 use crate::{Store, StoreError};
 

@@ -4,8 +4,9 @@ use std::ops::Deref;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use hexis_instance::Database;
 use hexis_protocol::Keypair;
-use hexis_store::{Database, Store};
+use hexis_store::Store;
 use hexis_testkit::postgres::Postgres;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, raw_sql};
 use tempfile::TempDir;

@@ -4,7 +4,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use hexis_store::{Database, Store, StoreError};
+use hexis_instance::Database;
+use hexis_store::{Store, StoreError};
 
 use crate::engine::Engine;
 use crate::samples::{applicant, assert_fails, pair};

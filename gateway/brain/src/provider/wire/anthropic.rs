@@ -1,6 +1,6 @@
 //! Anthropic's Messages API.
 
-use hexis_store::ToolRequest;
+use hexis_contract::ToolRequest;
 use serde_json::{Value, json};
 
 use super::{Fields, Reader, append, parse_arguments, pick, text};

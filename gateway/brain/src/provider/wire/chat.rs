@@ -2,7 +2,7 @@
 //!
 //! They have no one place for reasoning, so it goes back in the fields that it came in.
 
-use hexis_store::ToolRequest;
+use hexis_contract::{Provider, ToolRequest};
 use serde_json::{Value, json};
 
 use super::fragments::Calls;
@@ -10,7 +10,7 @@ use super::frames::DONE;
 use super::{Fields, Reader, append, data_url, function, items, pick, text, with};
 use crate::provider::reply::{Draft, End};
 use crate::provider::request::{Entry, Outcome, Part, Request};
-use crate::provider::{Model, Provider, Stop};
+use crate::provider::{Model, Stop};
 
 /// The least that is taken for the reasoning of a message that had none.
 const PLACEHOLDER: &str = " ";

@@ -3,7 +3,7 @@
 //! An index alone does not say which call a piece belongs to. Servers give every call the index 0
 //! or none, repeat a call's id and name, and send arguments as an object.
 
-use hexis_store::ToolRequest;
+use hexis_contract::ToolRequest;
 use serde_json::Value;
 
 use super::{Fields, parse_arguments, pick};

@@ -1,6 +1,6 @@
 //! Gemini's `streamGenerateContent`. It caches a repeated start unasked.
 
-use hexis_store::ToolRequest;
+use hexis_contract::ToolRequest;
 use serde_json::{Value, json};
 
 use super::{Fields, Reader, items, pick, text, with};

@@ -10,6 +10,7 @@ mod gemini;
 mod ollama;
 mod responses;
 
+use hexis_contract::Provider;
 use reqwest::RequestBuilder;
 use reqwest::header::CONTENT_TYPE;
 use serde_json::{Map, Value, json};
@@ -18,8 +19,7 @@ pub(super) use self::frames::Frames;
 use super::names::Tool;
 use super::reply::Draft;
 use super::request::Request;
-use super::{Model, Picture, Provider};
-
+use super::{Model, Picture};
 /// A provider's own fields on a part of a reply, which it wants back there.
 pub(super) type Fields = Map<String, Value>;
 

@@ -1,6 +1,6 @@
 //! Ollama's own chat API, the only one of its APIs that takes the size of the context.
 
-use hexis_store::ToolRequest;
+use hexis_contract::ToolRequest;
 use serde_json::{Value, json};
 
 use super::{Fields, Reader, append, function, items, text};

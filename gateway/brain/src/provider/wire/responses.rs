@@ -1,7 +1,7 @@
 //! OpenAI's Responses API. Nothing is stored there, so reasoning comes back encrypted, and each
 //! request holds the whole conversation.
 
-use hexis_store::ToolRequest;
+use hexis_contract::ToolRequest;
 use serde_json::{Value, json};
 
 use super::{Fields, Reader, data_url, parse_arguments, pick, text, with};

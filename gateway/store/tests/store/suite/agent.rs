@@ -1,10 +1,11 @@
 //! Conversations, the record of calls, approvals and grants.
 
+use hexis_contract::{Binding, Decision, ToolCall};
 use hexis_policy::flow::{Destination, Marks};
 use hexis_policy::gate::{Context, Grant, Target};
 use hexis_policy::links;
 use hexis_protocol::{Capability, JobId, Keypair};
-use hexis_store::{Binding, Decision, Intake, Message, StoreError, StoredGrant, ToolCall};
+use hexis_store::{Intake, Message, StoreError, StoredGrant};
 use serde_json::json;
 use uuid::Uuid;
 
@@ -166,7 +167,7 @@ async fn no_copy_of_a_deleted_message_stays_in_a_page_that_it_has_left() {
         store.delete_conversation(*id, at(1)).await.unwrap();
         store.compact(false).await.unwrap();
         assert_eq!(store.messages(*id, 1).await.unwrap(), []);
-        if let hexis_store::Database::Sqlite(path) = &store.site.database {
+        if let hexis_instance::Database::Sqlite(path) = &store.site.database {
             let grep = std::process::Command::new("grep")
                 .args(["-rqa", &format!("<{which}> and")])
                 .arg(path.parent().unwrap())

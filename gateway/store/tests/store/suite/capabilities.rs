@@ -1,8 +1,9 @@
 //! A paired node that offers more than it was approved for.
 
+use hexis_contract::PairingKind;
 use hexis_policy::pairing::MAX_PENDING_PER_NODE;
 use hexis_protocol::message::Welcome;
-use hexis_store::{Applicant, PairingKind, Store, StoreError};
+use hexis_store::{Applicant, Store, StoreError};
 
 use super::ENGINE;
 use crate::samples::*;

@@ -4,7 +4,8 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::task::Poll;
 
-use hexis_store::{Database, Store, StoreError};
+use hexis_instance::Database;
+use hexis_store::{Store, StoreError};
 
 use super::ENGINE;
 use crate::engine::Site;

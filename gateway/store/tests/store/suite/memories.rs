@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use hexis_contract::MemoryKind::{Episodic, Semantic};
+use hexis_instance::Database;
 use hexis_policy::flow::Marks;
-use hexis_store::MemoryKind::{Episodic, Semantic};
-use hexis_store::{Database, Memory, MemoryEntry, Store, StoreError};
+use hexis_store::{Memory, MemoryEntry, Store, StoreError};
 
 use super::ENGINE;
 use crate::engine::RACERS;

@@ -1,8 +1,9 @@
 //! Finding, renaming and revoking paired nodes.
 
+use hexis_contract::PairingState;
 use hexis_protocol::message::{AliasOffer, Offer};
 use hexis_protocol::{JobState, NodeId};
-use hexis_store::{Admission, Applicant, JobFilter, PairingState, Store, StoreError};
+use hexis_store::{Admission, Applicant, JobFilter, Store, StoreError};
 
 use super::ENGINE;
 use crate::samples::*;

@@ -1,7 +1,8 @@
 //! A new key's request, and the operator's decision.
 
+use hexis_contract::{PairingKind, PairingState};
 use hexis_protocol::Note;
-use hexis_store::{Admission, Applicant, PairingKind, PairingState, StoreError};
+use hexis_store::{Admission, Applicant, StoreError};
 
 use super::ENGINE;
 use crate::samples::*;

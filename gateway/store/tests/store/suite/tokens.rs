@@ -1,8 +1,9 @@
 //! API tokens.
 
+use hexis_contract::Token;
 use hexis_policy::scope::Scope;
 use hexis_protocol::Secret;
-use hexis_store::{StoreError, Token};
+use hexis_store::StoreError;
 
 use super::ENGINE;
 use crate::samples::*;

@@ -1,0 +1,120 @@
+//! The program `hexis`. A command parses, calls and prints.
+
+#[macro_use]
+mod terminal;
+
+mod attach;
+mod background;
+mod bridge;
+mod client;
+mod commands;
+mod database;
+mod gateway_program;
+mod home;
+mod json;
+mod login;
+mod prompt;
+mod service;
+mod setup;
+mod signals;
+mod stdin;
+mod table;
+mod values;
+mod watch;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use hexis_instance::{Instance, InstanceError};
+use hexis_protocol::InstanceName;
+use hexis_text as text;
+
+use crate::client::ClientError;
+use crate::commands::Command;
+use crate::home::Home;
+use crate::terminal::Interrupted;
+
+/// Each error's text names its cause and the next step, so printing it is all that is left to do.
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Lets a personal AI agent use its owner's machines safely.
+#[derive(Parser)]
+#[command(
+    name = "hexis",
+    version,
+    after_help = "\
+First steps:
+  hexis up --node                    Start a gateway, with this machine as its first node
+  hexis node allow uptime -- uptime  Allow a command here
+  hexis run NODE uptime              Run it through the gateway
+  hexis init                         Give the agent a model
+  hexis chat                         Ask it about your machines
+  hexis service install              Keep it running
+  hexis doctor                       Find what is wrong
+
+All state is under $HEXIS_HOME (default ~/.hexis)."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The instance to work in [default: the one of `hexis instance use`]
+    #[arg(short, long, global = true, value_name = "NAME", env = Instance::NAME_VARIABLE, hide_env_values = true, display_order = 900)]
+    instance: Option<InstanceName>,
+}
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && passes_status_on() => {
+            let _ = error.print();
+            return ExitCode::from(attach::HEXIS_FAILED);
+        }
+        Err(error) => error.exit(),
+    };
+    let named = cli.instance.clone().or_else(|| cli.command.instance());
+    let ended = Home::locate(named).and_then(|home| cli.command.run(&home));
+    bridge::close();
+    ended.unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_none_or(|e| e.kind() != ErrorKind::BrokenPipe) {
+            let said = text::escape_lines(&error.to_string());
+            tell!("error: {said}");
+            if let Some(name) = cli.instance.filter(|_| is_about_the_instance(&*error)) {
+                tell!("For this instance, add: -i {name}");
+            }
+        }
+        if error.is::<Interrupted>() {
+            return Interrupted::STATUS.into();
+        }
+        if passes_status_on() { attach::HEXIS_FAILED.into() } else { ExitCode::FAILURE }
+    })
+}
+
+/// Whether the error's advice is a command that must name the same instance.
+fn is_about_the_instance(error: &(dyn std::error::Error + 'static)) -> bool {
+    use ClientError::{NoToken, NotRunning, Unreadable};
+    matches!(error.downcast_ref(), Some(NotRunning | NoToken | Unreadable(_)))
+        || matches!(error.downcast_ref(), Some(InstanceError::AlreadyRunning { .. }))
+        || error.is::<commands::NoLog>()
+}
+
+/// Whether the command exits with a remote program's status, so that 1 and 2 are not its own to use.
+fn passes_status_on() -> bool {
+    let matches = Cli::command().ignore_errors(true).try_get_matches().ok();
+    let levels =
+        std::iter::successors(matches.as_ref().and_then(|top| top.subcommand()), |(_, level)| {
+            level.subcommand()
+        });
+    let path: Vec<&str> = levels.map(|(name, _)| name).collect();
+    matches!(path[..], ["run"] | ["node", "invoke"] | ["node", "jobs", "wait"])
+}
+
+/// For the few commands that do asynchronous work themselves.
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    // A worker drives the sockets of what runs on blocking threads.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let done = runtime.block_on(work);
+    runtime.shutdown_background();
+    done
+}

@@ -1,0 +1,202 @@
+//! Every endpoint under `/api`, with the scope that it needs. The client's requests, the gateway's
+//! router and the OpenAPI document are all made from this list.
+
+use hexis_protocol::{JobId, ServerName, TokenName};
+use serde_json::Value;
+use uuid::Uuid;
+
+use crate::endpoint::*;
+use crate::*;
+
+endpoints! {
+    /// This document
+    Read GET "/openapi.json" ShowOpenApi => Json<Value>;
+    /// The gateway's state
+    Read GET "/status" ShowStatus => Json<Status>;
+    /// The gateway's log
+    Admin GET "/log" ReadLog query(LogQuery) => Json<LogLines>;
+
+    /// The nodes, by name
+    Read GET "/nodes" ListNodes query(NodeQuery) => Json<Page<Node>>;
+    /// A node, by its name or at least 8 characters of its id
+    Read GET "/nodes/{node}" ShowNode path(String) => Json<Node>;
+    /// The pairing requests that wait
+    Read GET "/pairings" ListPairings query(Paging<u32>) => Json<Page<Pairing>>;
+    /// Rename a node
+    Admin POST "/nodes/{node}/rename" RenameNode path(String) body(Rename) => Json<Node>;
+    /// Add and remove tags
+    Admin POST "/nodes/{node}/tags" TagNode path(String) body(Retag) => Json<Node>;
+    /// Cut a node's key off for good
+    Admin POST "/nodes/{node}/revoke" RevokeNode path(String) body(Revoke) => Json<Node>;
+    /// Approve a request, by its code or id
+    Admin POST "/pairings/{request}/approve" ApprovePairing path(String) body(Approval) => Json<Pairing>;
+    /// Deny a request
+    Admin POST "/pairings/{request}/deny" DenyPairing path(String) body(Denial) => Json<Pairing>;
+    /// Make a single-use join URL for a node
+    Admin POST "/invites" InviteNode body(NewInvite) => Json<Invite>;
+
+    /// Jobs, newest first
+    Read GET "/jobs" ListJobs query(JobQuery) => Json<Page<Job>>;
+    /// Jobs and failures over time
+    Read GET "/jobs/counts" CountJobs query(CountQuery) => Json<Vec<JobCount>>;
+    /// A job, with its recorded output
+    Read GET "/jobs/{job}" ShowJob path(String) => Json<JobDetail>;
+    /// Follow a job's output
+    Read GET "/jobs/{job}/stream" FollowJob path(String) query(Position) => Stream<JobFrames>;
+    /// The image that a job took
+    Read GET "/jobs/{job}/capture" FetchCapture path(String) => Stream<Png>;
+    /// Start a job
+    Run POST "/jobs" StartJob body(NewJob) => Json<Job>;
+    /// What a job would run. It runs nothing
+    Run POST "/jobs/preview" PreviewJob body(NewJob) => Json<Preview>;
+    /// Start a job, and follow its output
+    Run POST "/jobs/stream" RunJob body(NewJob) => Stream<JobFrames>;
+    /// The recording for a job that is about to be started
+    Run PUT "/jobs/{job}/input" StageInput path(JobId) upload(Bytes) => Done;
+    /// Cancel a job
+    Run POST "/jobs/{job}/cancel" CancelJob path(String) => Json<Job>;
+
+    /// Entries of the audit chain, newest first
+    Read GET "/audit" ListAudit query(AuditQuery) => Json<Page<Value>>;
+    /// The whole audit chain
+    Read GET "/audit/export" ExportAudit query(AuditExport) => Stream<JsonLines>;
+    /// Take the chain's entries up to one out of the database
+    Admin POST "/audit/archive" ArchiveAudit body(AuditArchival) => Done;
+
+    /// Memories, newest first
+    Read GET "/memories" ListMemories query(MemoryQuery) => Json<Page<Memory>>;
+    /// Search the memories
+    Read POST "/memories/recall" Recall body(RecallQuery) => Json<Recalled>;
+    /// Remember something
+    Admin POST "/memories" Remember body(NewMemory) => Json<Memory>;
+    /// Download the embedding model
+    Admin POST "/memories/model" PullModel => Done;
+    /// Delete a memory
+    Admin POST "/memories/{id}/forget" Forget path(String) => Json<Memory>;
+
+    /// Conversations, latest first
+    Read GET "/conversations" ListConversations query(Paging<u32>) => Json<Page<Conversation>>;
+    /// A conversation, with its messages
+    Read GET "/conversations/{id}" ShowConversation path(String) => Json<Transcript>;
+    /// The last things that users said, oldest first
+    Read GET "/chat/history" ChatHistory => Json<Vec<Message>>;
+    /// The questions that turns wait on
+    Read GET "/questions" ListQuestions query(Paging<u32>) => Json<Page<Question>>;
+    /// Run a turn. Each line is an Event
+    Run POST "/chat" Chat body(NewTurn) => Stream<EventLines>;
+    /// End the turn that is under way
+    Run POST "/conversations/{id}/cancel" CancelConversation path(String) => Json<Conversation>;
+    /// Answer a turn's question
+    Run POST "/questions/{id}/answer" AnswerQuestion path(Uuid) body(QuestionAnswer) => Done;
+    /// Delete a conversation
+    Admin DELETE "/conversations/{id}" DeleteConversation path(String) => Done;
+
+    /// The calls that wait for a decision
+    Read GET "/approvals" ListApprovals query(Paging<u32>) => Json<Page<ToolCall>>;
+    /// The standing grants
+    Read GET "/grants" ListGrants query(Paging<u32>) => Json<Page<Grant>>;
+    /// Approve a call
+    Admin POST "/approvals/{id}/approve" ApproveCall path(String) body(CallApproval) => Json<ToolCall>;
+    /// Deny a call
+    Admin POST "/approvals/{id}/deny" DenyCall path(String) body(CallDenial) => Json<ToolCall>;
+    /// Make a standing grant
+    Admin POST "/grants" CreateGrant body(NewGrant) => Json<Grant>;
+    /// End a grant
+    Admin DELETE "/grants/{id}" RevokeGrant path(String) => Done;
+
+    /// Tool calls, newest first
+    Read GET "/calls" ListCalls query(Paging<Uuid>) => Json<Page<ToolCall>>;
+    /// The tools
+    Read GET "/tools" ListTools query(Paging<u32>) => Json<Page<ToolInfo>>;
+    /// A tool. Its server is connected for this
+    Run GET "/tools/{name}" ShowTool path(String) => Json<ToolInfo>;
+    /// Call a tool through the gate. Each line is an Event
+    Run POST "/tools/{name}/call" CallTool path(String) body(NewCall) => Stream<EventLines>;
+
+    /// The heartbeat and the energy
+    Read GET "/heartbeat" ShowHeartbeat => Json<HeartbeatStatus>;
+    /// Beats, newest first
+    Read GET "/beats" ListBeats query(BeatQuery) => Json<Page<Beat>>;
+    /// Beat now. Each line is an Event
+    Run POST "/beats" BeatNow body(NewBeat) => StreamOrDone<EventLines>;
+
+    /// Messages and questions for the user
+    Read GET "/inbox" ListInbox query(InboxQuery) => Json<Page<InboxItem>>;
+    /// Answer an item
+    Run POST "/inbox/{id}/answer" AnswerItem path(String) body(ItemAnswer) => Json<InboxItem>;
+    /// Close an item
+    Run POST "/inbox/{id}/dismiss" DismissItem path(String) => Json<InboxItem>;
+
+    /// Goals, by priority
+    Read GET "/goals" ListGoals query(GoalQuery) => Json<Page<Goal>>;
+    /// A goal
+    Read GET "/goals/{id}" ShowGoal path(String) => Json<Goal>;
+    /// Make a goal
+    Run POST "/goals" CreateGoal body(NewGoal) => Json<Goal>;
+    /// Change a goal's priority
+    Run POST "/goals/{id}" ChangeGoal path(String) body(GoalUpdate) => Json<Goal>;
+
+    /// Schedules, oldest first
+    Read GET "/schedules" ListSchedules query(ScheduleQuery) => Json<Page<UpcomingSchedule>>;
+    /// Make a schedule
+    Admin POST "/schedules" CreateSchedule body(NewSchedule) => Json<UpcomingSchedule>;
+    /// Disable or remove a schedule
+    Admin DELETE "/schedules/{id}" DeleteSchedule path(String) query(Erasure) => Done;
+
+    /// Every setting
+    Read GET "/config" ShowConfig query(ConfigQuery) => Json<Value>;
+    /// What is wrong with the settings
+    Read GET "/config/problems" ListProblems query(ProblemQuery) => Json<Page<String>>;
+    /// One setting, or a group
+    Read GET "/config/values/{key}" ShowSetting path(String) => Json<Value>;
+    /// Ask the model for one tool call
+    Run POST "/config/probe" ProbeModel => Done;
+    /// Change settings and keys
+    Admin POST "/config" ChangeConfig body(ConfigChange) => Json<ConfigChanged>;
+
+    /// The MCP servers
+    Read GET "/servers" ListServers query(Paging<u32>) => Json<Page<Server>>;
+    /// A server's tools. It is connected for this
+    Run GET "/servers/{server}/tools" ListServerTools path(String) query(Paging<u32>) => Json<Page<ToolInfo>>;
+    /// Add an MCP server
+    Admin POST "/servers" AddServer body(NewServer) => Done;
+    /// Remove an MCP server
+    Admin DELETE "/servers/{server}" RemoveServer path(ServerName) => Done;
+    /// End the servers that were removed from mcp.toml
+    Admin POST "/mcp/reload" ReloadServers => Done;
+
+    /// The skills
+    Read GET "/skills" ListSkills query(Paging<u32>) => Json<Page<Skill>>;
+    /// A skill, with its instructions
+    Read GET "/skills/{name}" ShowSkill path(String) => Json<SkillDetail>;
+    /// Install a skill
+    Admin POST "/skills" InstallSkill body(NewSkill) => Json<Skill>;
+    /// Remove a skill
+    Admin DELETE "/skills/{name}" UninstallSkill path(String) => Done;
+
+    /// The plugins
+    Read GET "/plugins" ListPlugins query(Paging<u32>) => Json<Page<Plugin>>;
+    /// Write a plugin to start from
+    Admin POST "/plugins" CreatePlugin body(NewPlugin) => Json<PluginFile>;
+    /// Load every plugin anew
+    Admin POST "/plugins/reload" ReloadPlugins query(Paging<u32>) => Json<Page<Plugin>>;
+
+    /// The tokens, without their secrets
+    Admin GET "/tokens" ListTokens query(Paging<u32>) => Json<Page<Token>>;
+    /// Make a token
+    Admin POST "/tokens" CreateToken body(NewToken) => Json<CreatedToken>;
+    /// Revoke a token
+    Admin DELETE "/tokens/{name}" RevokeToken path(TokenName) => Done;
+
+    /// The keys that operate from other machines
+    Admin GET "/operators" ListOperators query(Paging<u32>) => Json<Page<Operator>>;
+    /// Make a single-use URL for `hexis login`
+    Admin POST "/operators" InviteOperator body(NewOperator) => Json<OperatorInvite>;
+    /// Cut an operator's key off for good, or void its invite
+    Admin DELETE "/operators/{name}" RevokeOperator path(TokenName) => Done;
+
+    /// A backup, which holds the gateway's key. It is encrypted with age if `backup.recipient` is set
+    Admin GET "/backup" TakeBackup query(BackupQuery) => Stream<Gzip>;
+    /// Look for damage in the database
+    Admin POST "/database/check" CheckDatabase => Done;
+}

@@ -1,0 +1,165 @@
+//! Nodes, pairing requests and invites.
+
+use std::net::SocketAddr;
+
+use hexis_protocol::message::{AliasOffer, SlotOffer};
+use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode, Tags};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Node {
+    pub node_id: NodeId,
+    pub name: NodeName,
+    pub tags: Tags,
+    pub online: bool,
+    /// Null unless the node is connected to this gateway.
+    pub round_trip_ms: Option<f64>,
+    pub paused: bool,
+    /// What can be called: both offered and approved.
+    pub capabilities: Capabilities,
+    pub offered: Capabilities,
+    pub approved: Capabilities,
+    pub aliases: Vec<Alias>,
+    /// Why the node's policy cannot be used, while it cannot.
+    pub problem: Option<String>,
+    pub address: SocketAddr,
+    pub system: String,
+    pub version: String,
+    #[schemars(with = "hexis_protocol::Moment")]
+    pub paired_at: Timestamp,
+    #[schemars(with = "hexis_protocol::Moment")]
+    pub last_seen_at: Timestamp,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NodeQuery {
+    /// A part of the name, or a whole tag.
+    pub search: Option<String>,
+    pub limit: Option<u32>,
+    pub cursor: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Alias {
+    pub name: hexis_protocol::Alias,
+    pub description: Option<String>,
+    pub argv: Vec<String>,
+    pub slots: Vec<SlotOffer>,
+    pub allow_args: bool,
+    pub timeout_seconds: Option<f64>,
+    pub rule_hash: String,
+}
+
+impl From<AliasOffer> for Alias {
+    fn from(offer: AliasOffer) -> Self {
+        let AliasOffer { name, description, argv, slots, allow_args, timeout_ms, rule_hash } =
+            offer;
+        let timeout_seconds = timeout_ms.map(|milliseconds| milliseconds as f64 / 1000.0);
+        Self { name, description, argv, slots, allow_args, timeout_seconds, rule_hash }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rename {
+    pub name: NodeName,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retag {
+    pub add: Tags,
+    pub remove: Tags,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Revoke {
+    pub reason: Option<Note>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Pairing {
+    pub id: String,
+    pub code: PairingCode,
+    pub kind: PairingKind,
+    pub state: PairingState,
+    /// Also the fingerprint of the node's key.
+    pub node_id: NodeId,
+    pub name: NodeName,
+    pub capabilities: Capabilities,
+    pub address: SocketAddr,
+    pub system: String,
+    pub version: String,
+    pub connected: bool,
+    pub note: Option<String>,
+    #[schemars(with = "hexis_protocol::Moment")]
+    pub created_at: Timestamp,
+    #[schemars(with = "hexis_protocol::Moment")]
+    pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PairingKind {
+    /// A key that is not paired.
+    Node,
+    /// A paired node that offers more.
+    Capabilities,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PairingState {
+    Pending,
+    Approved,
+    Denied,
+    Expired,
+}
+
+impl PairingState {
+    /// Completes "the request …".
+    pub fn verdict(self) -> &'static str {
+        match self {
+            Self::Pending => "is waiting",
+            Self::Approved => "was already approved",
+            Self::Denied => "was already denied",
+            Self::Expired => "has expired",
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Approval {
+    /// Replaces the name that a new node asked for.
+    pub name: Option<NodeName>,
+    pub note: Option<Note>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Denial {
+    pub note: Option<Note>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewInvite {
+    /// `system.run` if empty.
+    #[serde(default)]
+    pub capabilities: Capabilities,
+    #[schemars(range(max = 30 * 86_400), extend("exclusiveMinimum" = 0))]
+    pub expires_seconds: Option<f64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Invite {
+    pub url: String,
+    pub capabilities: Capabilities,
+    #[schemars(with = "hexis_protocol::Moment")]
+    pub expires_at: Timestamp,
+}

@@ -1,0 +1,126 @@
+//! Why an operation failed, in the API's codes. Each surface adds its own next step.
+
+use hexis_brain::BrainError;
+use hexis_brain::config::ConfigError;
+use hexis_contract::{ErrorCode, ErrorDetail};
+use hexis_files::FileError;
+use hexis_instance::InstanceError;
+use hexis_mesh::MeshError;
+use hexis_store::StoreError;
+
+#[derive(Debug)]
+pub struct OperationError {
+    pub detail: ErrorDetail,
+    /// The HTTP status that says most about it.
+    pub status: u16,
+}
+
+pub type Result<T = ()> = std::result::Result<T, OperationError>;
+
+impl OperationError {
+    pub fn new(code: ErrorCode, message: impl ToString) -> Self {
+        Self { detail: ErrorDetail { code, message: message.to_string() }, status: code.status() }
+    }
+
+    pub fn invalid(message: impl ToString) -> Self {
+        Self::new(ErrorCode::Invalid, message)
+    }
+
+    pub fn too_large(message: impl ToString) -> Self {
+        Self { status: 413, ..Self::invalid(message) }
+    }
+
+    pub fn not_found(message: impl ToString) -> Self {
+        Self::new(ErrorCode::NotFound, message)
+    }
+
+    pub fn unavailable(message: impl ToString) -> Self {
+        Self::new(ErrorCode::Unavailable, message)
+    }
+
+    pub fn upstream(message: impl ToString) -> Self {
+        Self::new(ErrorCode::Upstream, message)
+    }
+}
+
+impl From<StoreError> for OperationError {
+    fn from(error: StoreError) -> Self {
+        use StoreError::*;
+        match error {
+            Full => Self::new(ErrorCode::DiskFull, error),
+            Unavailable(_) | CannotOpen { .. } | Newer { .. } | InUse | Misfit(_) => {
+                Self::unavailable(error)
+            }
+            NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
+            | NoCall(_) | NoGrant(_) | NoGoal(_) | NoSchedule(_) | NoItem(_) | NoOperator(_) => {
+                Self::not_found(error)
+            }
+            Beating | BeatOver | Exhausted { .. } => Self::new(ErrorCode::Busy, error),
+            TooManyTags => Self::invalid(error),
+            NoEntry(_) => Self::new(ErrorCode::Damaged, error),
+            Revoked(_) => Self::new(ErrorCode::Revoked, error),
+            Ambiguous { .. } => Self::new(ErrorCode::Ambiguous, error),
+            NameTaken(_) | TokenTaken(_) | OperatorTaken(_) => {
+                Self::new(ErrorCode::NameTaken, error)
+            }
+            Decided { .. } | CallDecided { .. } | ItemClosed => {
+                Self::new(ErrorCode::Decided, error)
+            }
+        }
+    }
+}
+
+impl From<MeshError> for OperationError {
+    fn from(error: MeshError) -> Self {
+        use MeshError::*;
+        match error {
+            Store(error) => error.into(),
+            OverLimit(_) | NoInput(_) => Self::invalid(error),
+            Offline(_) => Self::new(ErrorCode::Offline, error),
+            Refused { .. } | NotOffered { .. } | AliasNotOffered { .. } => {
+                Self::new(ErrorCode::Refused, error)
+            }
+            AwaitsApproval { .. } | Denied { .. } => Self::new(ErrorCode::NotApproved, error),
+            KeyReused(_) => Self::new(ErrorCode::KeyReused, error),
+        }
+    }
+}
+
+impl From<BrainError> for OperationError {
+    fn from(error: BrainError) -> Self {
+        use BrainError::*;
+        match error {
+            Store(error) => error.into(),
+            Mesh(error) => error.into(),
+            Config(error) => error.into(),
+            Invalid(_) | Private => Self::invalid(error),
+            Busy => Self::new(ErrorCode::Busy, error),
+            NoQuestion | NoTool(_) => Self::not_found(error),
+            Server(_) => Self::upstream(error),
+        }
+    }
+}
+
+impl From<ConfigError> for OperationError {
+    fn from(error: ConfigError) -> Self {
+        use ConfigError::*;
+        match error {
+            NoSetting { .. } | NoServer(_) => Self::not_found(error),
+            BadValue { .. } | BadKey(_) | NoSecret { .. } | Server(_) => Self::invalid(error),
+            ServerExists(_) => Self::new(ErrorCode::NameTaken, error),
+            _ => Self::new(ErrorCode::NotSetUp, error),
+        }
+    }
+}
+
+impl From<FileError> for OperationError {
+    fn from(error: FileError) -> Self {
+        Self::unavailable(error)
+    }
+}
+
+impl From<InstanceError> for OperationError {
+    fn from(error: InstanceError) -> Self {
+        Self::unavailable(error)
+    }
+}

@@ -1,0 +1,148 @@
+//! Starting, following and reading jobs.
+
+use std::io::ErrorKind;
+use std::time::Duration;
+
+use futures_util::stream::{self, StreamExt};
+use hexis_contract::api::{
+    CancelJob, CountJobs, FetchCapture, FollowJob, ListJobs, PreviewJob, RunJob, ShowJob,
+    StageInput, StartJob,
+};
+use hexis_contract::{
+    Alias, Job, JobCount, JobDetail, NewJob, Page, Position, Preview, StreamEvent,
+};
+use hexis_files::FileError;
+use hexis_mesh::{Event, Follower, Order, TimeLimit};
+use hexis_policy::deadline::DEFAULT_EXPIRY;
+use hexis_protocol::limits::OUTPUT_CHUNK;
+use hexis_protocol::output::Offsets;
+use hexis_protocol::{Call, JobId, JobState, input};
+use hexis_store::{self as store, JobFilter};
+use jiff::Timestamp;
+use tokio_util::io::ReaderStream;
+
+use crate::time::{duration, seconds};
+use crate::{Access, Caller, Download, JobEvents, OperationError, Result, Upload, page};
+
+pub async fn preview(gateway: Access, PreviewJob(asked): PreviewJob) -> Result<Preview> {
+    let hexis_mesh::Preview { node, argv, rule, rule_hash, timeout } =
+        gateway.mesh.preview(&order(asked)?).await?;
+    let (rule, timeout_seconds) = (rule.map(Alias::from), timeout.as_secs_f64());
+    Ok(Preview { node_id: node.id, node: node.name, argv, rule, rule_hash, timeout_seconds })
+}
+
+/// Takes the recording for a job that is about to be submitted with this id.
+pub async fn input(gateway: Access, StageInput(job): StageInput, upload: Upload) -> Result {
+    let stage = async {
+        input::check_length(upload.least_length)?;
+        gateway.mesh.stage_input(job, upload.bytes).await
+    };
+    stage.await.map_err(|error| match error.kind() {
+        ErrorKind::FileTooLarge => OperationError::too_large(error),
+        _ => OperationError::unavailable(format!("the gateway cannot keep the recording: {error}")),
+    })
+}
+
+pub async fn submit(gateway: Access, StartJob(asked): StartJob) -> Result<Job> {
+    Ok(gateway.mesh.submit(&order(asked)?).await?.into())
+}
+
+pub async fn submit_and_follow(gateway: Access, RunJob(asked): RunJob) -> Result<JobEvents> {
+    let (job, follower) = gateway.mesh.submit_and_follow(&order(asked)?).await?;
+    Ok(events(job, follower, &gateway.caller))
+}
+
+pub async fn follow(
+    gateway: Access,
+    FollowJob(job, Position { stdout, stderr }): FollowJob,
+) -> Result<JobEvents> {
+    let job = gateway.store.find_job(&job).await?;
+    let follower = gateway.mesh.follow(&job, Offsets { stdout, stderr }).await?;
+    Ok(events(job, follower, &gateway.caller))
+}
+
+pub async fn list(gateway: Access, ListJobs(query): ListJobs) -> Result<Page<Job>> {
+    let store = &gateway.store;
+    let node = match &query.node {
+        Some(node) => Some(store.lookup_node(node).await?.id),
+        None => None,
+    };
+    let limit = page::limit(query.limit);
+    let filter = JobFilter { node, state: query.state, before: query.cursor };
+    let Page { items, next } =
+        page::cut(store.jobs(filter, limit + 1).await?, limit, |job| job.seq);
+    Ok(Page { items: items.into_iter().map(Job::from).collect(), next })
+}
+
+pub async fn counts(gateway: Access, CountJobs(asked): CountJobs) -> Result<Vec<JobCount>> {
+    let (minutes, periods) = (asked.minutes.unwrap_or(60), asked.periods.unwrap_or(24));
+    if !(1..=44_640).contains(&minutes) || !(1..=100).contains(&periods) {
+        return Err(OperationError::invalid(
+            "ask for 1 to 100 periods, of 1 to 44,640 minutes each",
+        ));
+    }
+    let (length, now) =
+        (Duration::from_secs(u64::from(minutes) * 60), Timestamp::now().as_second());
+    let present = Timestamp::from_second(now - now % length.as_secs().cast_signed())
+        .map_err(OperationError::invalid)?;
+    let start = present - length * (periods - 1);
+    let counts = gateway.store.count_jobs(start, length, periods).await?.into_iter().zip(0..);
+    Ok(counts
+        .map(|((jobs, failures), index)| JobCount { from: start + length * index, jobs, failures })
+        .collect())
+}
+
+pub async fn show(gateway: Access, ShowJob(job): ShowJob) -> Result<JobDetail> {
+    let job = gateway.store.find_job(&job).await?;
+    let record = gateway.mesh.record(&job).await?;
+    Ok(JobDetail::new(job.into(), &record))
+}
+
+pub async fn cancel(gateway: Access, CancelJob(job): CancelJob) -> Result<Job> {
+    let job = gateway.store.find_job(&job).await?;
+    Ok(gateway.mesh.cancel(&job).await?.into())
+}
+
+pub async fn capture(gateway: Access, FetchCapture(job): FetchCapture) -> Result<Download> {
+    let store::Job { asked, state, .. } = gateway.store.find_job(&job).await?;
+    if !asked.call.is_capture() || state != JobState::Succeeded {
+        return Err(OperationError::not_found(format!("job {} has no capture", asked.id)));
+    }
+    let path = gateway.mesh.capture_path(asked.id);
+    let file = tokio::fs::File::open(&path).await.map_err(FileError::of("read", &path));
+    let file =
+        file.map_err(|error| OperationError::not_found(format!("{error}. Take another capture.")))?;
+    let pieces = ReaderStream::with_capacity(file, OUTPUT_CHUNK);
+    Ok(Download::of(pieces.map(|piece| piece.map(Vec::from))))
+}
+
+fn order(asked: NewJob) -> Result<Order> {
+    let call = Call { capability: asked.capability, command: asked.command, args: asked.args };
+    let timeout = asked.timeout_seconds.map(duration).transpose()?;
+    Ok(Order {
+        id: asked.id.unwrap_or_else(JobId::random),
+        idempotency_key: asked.idempotency_key,
+        node: asked.node,
+        rule_hash: asked.rule_hash,
+        timeout: TimeLimit::new(timeout, &call),
+        call,
+        queue: asked.queue,
+        expiry: seconds(asked.expires_seconds, DEFAULT_EXPIRY)?,
+    })
+}
+
+/// The next event is taken only when the caller has room, which is what slows the program.
+fn events(job: store::Job, mut follower: Follower, caller: &Caller) -> JobEvents {
+    if caller.is_remote {
+        follower.set_remote();
+    }
+    let rest = stream::unfold(Some(follower), async |follower| {
+        let mut follower = follower?;
+        Some(match follower.next().await {
+            Event::Output(piece) => (StreamEvent::Output(piece), Some(follower)),
+            Event::Notice(notice) => (StreamEvent::Notice(notice), Some(follower)),
+            Event::Settled(job) => (StreamEvent::Settled(Box::new((*job).into())), None),
+        })
+    });
+    Box::pin(stream::iter([StreamEvent::Attached(Box::new(job.into()))]).chain(rest))
+}

@@ -1,0 +1,41 @@
+//! The gateway's MCP servers.
+
+use hexis_contract::api::{AddServer, ListServerTools, ListServers, ReloadServers, RemoveServer};
+use hexis_contract::{Page, Server, ServerSpec, ToolInfo};
+use hexis_protocol::ServerName;
+
+use crate::{Access, Result, Setup, page};
+
+pub async fn list(setup: Access<Setup>, ListServers(asked): ListServers) -> Result<Page<Server>> {
+    let describe = |(name, spec): (ServerName, ServerSpec)| Server {
+        name,
+        whereabouts: spec.whereabouts(),
+        description: spec.description,
+        no_approval: spec.no_approval,
+    };
+    Ok(page::slice(setup.files.load()?.servers.into_iter().map(describe), asked))
+}
+
+pub async fn tools(
+    gateway: Access,
+    ListServerTools(server, asked): ListServerTools,
+) -> Result<Page<ToolInfo>> {
+    Ok(page::slice(gateway.brain.tools_of(&gateway.brain.files().load()?, &server).await?, asked))
+}
+
+pub async fn add(setup: Access<Setup>, AddServer(new): AddServer) -> Result {
+    setup.files.add_server(&new.name, new.server, new.replace)?;
+    setup.brain().inspect(|brain| brain.tend_servers());
+    Ok(())
+}
+
+pub async fn remove(setup: Access<Setup>, RemoveServer(name): RemoveServer) -> Result {
+    setup.files.remove_server(&name)?;
+    setup.brain().inspect(|brain| brain.tend_servers());
+    Ok(())
+}
+
+pub async fn reload(gateway: Access, ReloadServers(): ReloadServers) -> Result {
+    gateway.brain.tend_servers();
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! The tools, calling one by hand, and the record of calls.
+
+use hexis_brain::{ByHand, tool};
+use hexis_contract::api::{CallTool, ListCalls, ListTools, ShowTool};
+use hexis_contract::{NewCall, Page, ToolCall, ToolInfo};
+use hexis_policy::gate::Context;
+use hexis_policy::scope::Scope;
+use hexis_text as text;
+
+use crate::{Access, Events, OperationError, Result, Setup, chat, page};
+
+pub async fn list(setup: Access<Setup>, ListTools(asked): ListTools) -> Result<Page<ToolInfo>> {
+    let config = setup.files.load()?;
+    let tools = match setup.brain() {
+        Some(brain) => brain.catalogue(&config).await,
+        None => tool::catalogue(&config),
+    };
+    Ok(page::slice(tools, asked))
+}
+
+pub async fn show(setup: Access<Setup>, ShowTool(name): ShowTool) -> Result<ToolInfo> {
+    let config = setup.files.load()?;
+    if let Some(brain) = setup.brain() {
+        return Ok(brain.describe_tool(&config, &name).await?);
+    }
+    let built_in = tool::catalogue(&config);
+    built_in.iter().find(|tool| tool.name == name).cloned().ok_or_else(|| {
+        OperationError::not_found(format!(
+            "there is no tool {}. There are: {}. For those of plugins and MCP servers, first run: hexis up",
+            text::quote(&name),
+            text::join(built_in.iter().map(|tool| &tool.name))
+        ))
+    })
+}
+
+pub async fn call(
+    gateway: Access,
+    CallTool(tool, NewCall { arguments, context, approved }): CallTool,
+) -> Result<Events> {
+    if approved {
+        gateway.caller.require(Scope::Admin)?;
+    }
+    let (context, caller) = (context.unwrap_or(Context::Chat), gateway.caller.name.clone());
+    Ok(chat::events(gateway.brain.call_by_hand(ByHand {
+        tool,
+        arguments,
+        context,
+        caller,
+        approved,
+    })))
+}
+
+pub async fn calls(gateway: Access, ListCalls(asked): ListCalls) -> Result<Page<ToolCall>> {
+    let limit = page::limit(asked.limit);
+    let found = gateway.store.calls(asked.cursor, limit + 1).await?;
+    Ok(page::cut(found, limit, |last| last.id))
+}

@@ -1,0 +1,5 @@
+//! The gateway, which `hexis` runs.
+
+fn main() -> std::process::ExitCode {
+    hexis_server::main()
+}
