@@ -7,6 +7,7 @@ declare global {
   namespace Api {
     type Alias = Schemas["Alias"];
     type Beat = Schemas["Beat"];
+    type Capability = Schemas["CapabilityInfo"];
     type Conversation = Schemas["Conversation"];
     type Event = Schemas["Event"];
     type Goal = Schemas["Goal"];

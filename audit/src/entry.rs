@@ -1,15 +1,13 @@
-//! One link of the chain. Its hash is over its JSON with sorted keys and no spaces, so an export
-//! survives being reformatted.
+//! One link of the chain.
 
 use hexis_protocol::{Keypair, PublicKey};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
+use crate::hash::hash;
+use crate::seal::{PURPOSE, unseal};
 use crate::{Event, text};
-
-pub(crate) const PURPOSE: &str = "hexis audit 1";
 
 /// Where a chain ends. An empty one ends at 0, with an empty hash.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,13 +84,8 @@ pub fn stand_in(
     key: &Keypair,
 ) -> Option<Value> {
     let Head { hash, .. } = Head::of(0, &entry);
-    crate::verify::unseal(&mut entry)?;
+    unseal(&mut entry)?;
     let Entry { seq, at, prev, .. } = Entry::deserialize(&entry).ok()?;
     let before = Head { seq: seq.checked_sub(1)?, hash: prev };
     Some(before.extend(event(hash), by, at, key).0.line)
-}
-
-pub(crate) fn hash(unsealed: &mut Value) -> String {
-    unsealed.sort_all_objects();
-    hex::encode(Sha256::digest(unsealed.to_string()))
 }

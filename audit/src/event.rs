@@ -130,8 +130,8 @@ impl JobEnd {
     /// Whether `receipt` claims to be this node's word for this end. It may still be forged.
     pub fn fits(&self, Receipt { statement: said, key, .. }: &Receipt) -> bool {
         let state = said.state.parse().unwrap_or(JobState::Unknown);
-        // A capture can still fail on the gateway, after the node has done its part.
-        let spoilt = self.call.is_capture() && self.state == JobState::Failed;
+        // An artifact can still fail on the gateway, after the node has done its part.
+        let spoilt = self.call.artifact().is_some() && self.state == JobState::Failed;
         key.fingerprint() == self.node_id
             && said.job == self.job_id
             && (&said.capability, &said.command) == (&self.call.capability, &self.call.command)

@@ -3,7 +3,9 @@
 
 mod entry;
 mod event;
+mod hash;
 mod packing;
+mod seal;
 mod text;
 mod verify;
 

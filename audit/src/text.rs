@@ -4,7 +4,7 @@ use hexis_protocol::Secret;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::entry::hash;
+use crate::hash::hash;
 
 /// Bytes of JSON. A job with no arguments and a usual receipt takes about 1,200.
 const MAX_KEPT_FOR_GOOD: usize = 2048;

@@ -2,12 +2,12 @@
 
 use std::io::{self, BufRead};
 
-use hexis_protocol::{Fingerprint, PublicKey, Signature};
+use hexis_protocol::Fingerprint;
 use serde::{Deserialize, Serialize};
 use serde_json::{Deserializer, Value};
 
-use crate::entry::{self, PURPOSE};
-use crate::text::{self, Text};
+use crate::seal::unseal;
+use crate::text::Text;
 use crate::{Head, JobEnd};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -52,16 +52,6 @@ pub enum Fault {
     FalseReceipt(u64),
     #[error("cannot read the entries: {0}")]
     Read(#[from] io::Error),
-}
-
-/// What every kind of entry has, also one from a later version.
-#[derive(Deserialize)]
-pub(crate) struct Link {
-    seq: u64,
-    prev: String,
-    gateway_key: PublicKey,
-    kind: String,
-    stands_for: Option<String>,
 }
 
 impl Fault {
@@ -146,15 +136,4 @@ pub fn verify(
         summary.head = head;
     }
     if summary.gateway.is_some() { Ok(summary) } else { Err(Fault::Cut(summary.head.seq + 1)) }
-}
-
-/// Takes the seal and the words off, if they hold.
-pub(crate) fn unseal(entry: &mut Value) -> Option<(Link, String, Text)> {
-    let text = text::check(entry)?;
-    let fields = entry.as_object_mut()?;
-    let (claimed, signature) = (fields.remove("hash")?, fields.remove("signature")?);
-    let (link, hash) = (Link::deserialize(&*entry).ok()?, entry::hash(entry));
-    let signature = Signature::deserialize(signature).ok()?;
-    (claimed == hash && link.gateway_key.has_signed(PURPOSE, hash.as_bytes(), &signature))
-        .then_some((link, hash, text))
 }

@@ -5,12 +5,12 @@
 use hexis_audit::{Event, Fault, Head, JobEnd, Summary, pack, stand_in, unpack, verify};
 use hexis_protocol::message::Start;
 use hexis_protocol::receipt::Statement;
-use hexis_protocol::{Call, JobId, JobState, Keypair, Outcome};
+use hexis_protocol::{Call, JobId, JobState, Keypair, Outcome, capability};
 use jiff::Timestamp;
 use serde_json::Value;
 
 fn job(node: &Keypair) -> JobEnd {
-    let (job, call) = (JobId::random(), Call::speak("é \"\u{202e}\n".into()));
+    let (job, call) = (JobId::random(), capability::SPEAK.call(["é \"\u{202e}\n".into()]));
     let start = Start { job, call, rule_hash: "ab".into(), timeout_ms: 1, live: true };
     let said = Statement::begun(&start, vec!["say".into()]).ended(&Outcome::exited(3), u64::MAX);
     JobEnd {

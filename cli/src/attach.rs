@@ -8,32 +8,30 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use hexis_contract::api::{CancelJob, FollowJob, RunJob};
-use hexis_contract::{Job, NewJob, Position, StreamEvent};
+use hexis_contract::{ErrorCode, Job, NewJob, Position, StreamEvent};
 use hexis_instance::Instance;
+use hexis_protocol::capability::Returns;
 use hexis_protocol::output::{Offsets, PerStream};
-use hexis_protocol::{Call, Capability, JobId, JobState};
+use hexis_protocol::{Call, JobId, JobState};
 use hexis_text as text;
 use rustix::io::Errno;
 
 use crate::client::{Body, Client, ClientError};
+use crate::exit::{HEXIS_FAILED, TIMED_OUT};
 use crate::{Result, signals};
-
-/// As `timeout` and `env` exit, so that neither is mistaken for a status of the program's own.
-pub const TIMED_OUT: u8 = 124;
-pub const HEXIS_FAILED: u8 = 125;
 
 /// How long Ctrl+C waits for a job that is still being submitted, and then for its last output.
 const SUBMIT_PATIENCE: Duration = Duration::from_secs(8);
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
 
+pub const QUEUE: &str = "To wait for it, add --queue.";
+
 pub type Sinks<'a> = PerStream<Box<dyn Write + 'a>>;
 
-/// This process's own streams, unbuffered, for an alias or an MCP server. What a helper writes is not passed on.
+/// This process's own streams, unbuffered, for a call that returns a program's own output.
 pub fn passthrough(call: &Call) -> io::Result<Sinks<'static>> {
     let sink = |own: BorrowedFd| -> io::Result<Box<dyn Write>> {
-        if call.capability.as_str() != Capability::SYSTEM_RUN
-            && call.capability.mcp_server().is_none()
-        {
+        if !matches!(call.returns(), Returns::Streams) {
             return Ok(Box::new(io::sink()));
         }
         Ok(Box::new(File::from(own.try_clone_to_owned()?)))
@@ -94,7 +92,7 @@ pub fn unconfirmed(
 ) -> Box<dyn std::error::Error + Send + Sync> {
     match id.filter(|_| error.is_gateway_away()) {
         Some(id) => Unconfirmed(id).into(),
-        None => error.into(),
+        None => error.advise(ErrorCode::Offline, QUEUE).into(),
     }
 }
 

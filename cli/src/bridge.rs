@@ -3,14 +3,15 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use hexis_protocol::limits::{MAX_FRAME, OUTPUT_CHUNK};
 use hexis_protocol::message::{GatewayEvent, Hello, NodeEvent, OperatorRequest};
-use hexis_protocol::quic::{Close, Dialled};
+use hexis_protocol::quic::{Close, Dialled, Role};
 use hexis_protocol::{Keypair, NodeName, Secret, VERSION, dial, frame};
-use quinn::Connection;
+use quinn::{Connection, RecvStream};
 use tokio::io::{BufReader, copy, copy_buf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
@@ -18,8 +19,6 @@ use tokio::time::timeout;
 use crate::login::Login;
 
 const WELCOME_PATIENCE: Duration = Duration::from_secs(15);
-/// Enough for the goodbye to leave. Nobody waits for its echo.
-const FAREWELL: Duration = Duration::from_millis(5);
 
 /// A process serves one instance, so it has one bridge at a time.
 static OPEN: Mutex<Option<Open>> = Mutex::new(None);
@@ -28,14 +27,22 @@ static OPEN: Mutex<Option<Open>> = Mutex::new(None);
 pub struct Bridge {
     pub address: SocketAddr,
     pub token: Secret,
-    /// What the gateway calls this operator.
-    pub name: NodeName,
+    verdict: Arc<OnceLock<Verdict>>,
+}
+
+/// The gateway's answer to this operator's hello.
+#[derive(Clone)]
+enum Verdict {
+    Welcome(NodeName),
+    Refused(String),
+    Lost(String),
 }
 
 struct Open {
     login: Login,
     bridge: Bridge,
     connection: Connection,
+    thread: JoinHandle<()>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -54,6 +61,18 @@ impl BridgeError {
     }
 }
 
+impl Bridge {
+    /// Waits until the gateway has admitted this operator, and says what it calls it. A request need
+    /// not wait for that: it travels with the hello, and breaks off if the key is turned away.
+    pub fn admitted(&self) -> Result<NodeName, BridgeError> {
+        match self.verdict.wait().clone() {
+            Verdict::Welcome(name) => Ok(name),
+            Verdict::Refused(why) => Err(BridgeError::Refused(why)),
+            Verdict::Lost(why) => Err(io::Error::other(why).into()),
+        }
+    }
+}
+
 /// The bridge that is open, or else a new one.
 pub fn open(login: &Login, key: Keypair, invite: Option<Secret>) -> Result<Bridge, BridgeError> {
     let mut kept = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -62,39 +81,50 @@ pub fn open(login: &Login, key: Keypair, invite: Option<Secret>) -> Result<Bridg
     {
         return Ok(open.bridge.clone());
     }
-    let (login, (report, opened)) = (login.clone(), mpsc::channel());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    std::thread::spawn(move || {
+    let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
+    let bridge = Bridge {
+        address: listener.local_addr()?,
+        token: Secret::random(),
+        verdict: Arc::default(),
+    };
+    let (target, own, (report, dialled)) = (login.clone(), bridge.clone(), mpsc::channel());
+    let thread = std::thread::spawn(move || {
         runtime.block_on(async {
-            match greet(login, &key, invite).await {
-                Err(error) => drop(report.send(Err(error))),
-                Ok((open, listener)) => {
-                    let (connection, digest) =
-                        (open.connection.clone(), open.bridge.token.digest());
-                    drop(report.send(Ok(open)));
-                    carry(&listener, &connection, &digest).await;
-                }
-            }
+            let (connection, answers) = match greet(&target, &key, invite).await {
+                Ok(greeted) => greeted,
+                Err(error) => return drop(report.send(Err(error))),
+            };
+            drop(report.send(Ok(connection.clone())));
+            let heard = async { drop(own.verdict.set(hear(&connection, answers).await)) };
+            let digest = own.token.digest();
+            tokio::join!(heard, carry(&listener, &connection, &digest));
+            // Lets the connection's task send the goodbye. Nobody waits for its echo.
+            tokio::task::yield_now().await;
         });
+        runtime.shutdown_background();
     });
-    Ok(kept.insert(opened.recv().map_err(io::Error::other)??).bridge.clone())
+    let connection = dialled.recv().map_err(io::Error::other)??;
+    Ok(kept.insert(Open { login: login.clone(), bridge, connection, thread }).bridge.clone())
 }
 
 /// Says goodbye, so that the gateway need not wait to learn that this caller has gone.
 pub fn close() {
     if let Ok(Some(open)) = OPEN.try_lock().map(|mut kept| kept.take()) {
         Close::Leaving.send(&open.connection, "");
-        std::thread::sleep(FAREWELL);
+        let _ = open.thread.join();
     }
 }
 
+/// Dials and says hello. The answer comes on the stream that this returns.
 async fn greet(
-    login: Login,
+    login: &Login,
     key: &Keypair,
     invite: Option<Secret>,
-) -> Result<(Open, TcpListener), BridgeError> {
+) -> Result<(Connection, RecvStream), BridgeError> {
+    let addresses = std::slice::from_ref(&login.address);
     let Dialled { connection, .. } =
-        dial::connect(key, std::slice::from_ref(&login.address), login.fingerprint).await?;
+        dial::connect(Role::Operator, key, addresses, login.fingerprint).await?;
     let hello = Hello {
         role: Hello::ROLE_OPERATOR.to_owned(),
         name: Hello::ROLE_OPERATOR.parse().map_err(io::Error::other)?,
@@ -104,23 +134,22 @@ async fn greet(
         journal: 0,
         invite,
     };
-    let exchange = async {
-        let (mut send, mut receive) = connection.open_bi().await.ok()?;
-        frame::write(&mut send, &NodeEvent::Hello(hello)).await.ok()?;
-        frame::read(&mut receive, MAX_FRAME).await.ok()?
+    let (mut send, answers) = connection.open_bi().await.map_err(io::Error::from)?;
+    frame::write(&mut send, &NodeEvent::Hello(hello)).await.map_err(io::Error::other)?;
+    Ok((connection, answers))
+}
+
+async fn hear(connection: &Connection, mut answers: RecvStream) -> Verdict {
+    let answer = timeout(WELCOME_PATIENCE, frame::read(&mut answers, MAX_FRAME)).await;
+    if let Ok(Ok(Some(GatewayEvent::Welcome(welcome)))) = answer {
+        return Verdict::Welcome(welcome.name);
+    }
+    let verdict = match connection.close_reason().as_ref().and_then(Close::received) {
+        Some((Close::Rejected | Close::Revoked, why)) => Verdict::Refused(why),
+        other => Verdict::Lost(other.map_or("no welcome came".to_owned(), |(_, why)| why)),
     };
-    let Ok(Some(GatewayEvent::Welcome(welcome))) = timeout(WELCOME_PATIENCE, exchange).await else {
-        return Err(match connection.close_reason().as_ref().and_then(Close::received) {
-            Some((Close::Rejected | Close::Revoked, why)) => BridgeError::Refused(why),
-            other => {
-                io::Error::other(other.map_or("no welcome came".to_owned(), |(_, why)| why)).into()
-            }
-        });
-    };
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-    let bridge =
-        Bridge { address: listener.local_addr()?, token: Secret::random(), name: welcome.name };
-    Ok((Open { login, bridge, connection }, listener))
+    Close::Leaving.send(connection, "");
+    verdict
 }
 
 /// Until the connection ends.

@@ -78,6 +78,7 @@ pub struct Client {
     authorization: String,
     patience: Option<Duration>,
     instance: Instance,
+    bridge: Option<Bridge>,
     _server: Option<Arc<Working>>,
 }
 
@@ -125,8 +126,8 @@ impl<M: Media> Receive for StreamOrDone<M> {
 
 impl Client {
     pub fn connect(instance: &Instance) -> Result<Self, ClientError> {
-        let (address, token) = locate(instance)?;
-        Ok(Self::new(instance, address, &token))
+        let Route { address, token, bridge } = Route::to(instance)?;
+        Ok(Self { bridge, ..Self::new(instance, address, &token) })
     }
 
     /// For the endpoints that need no running gateway. A process of its own serves them, in this
@@ -149,6 +150,7 @@ impl Client {
             base: format!("http://{address}/api"),
             authorization: format!("Bearer {}", token.reveal()),
             instance: instance.clone(),
+            bridge: None,
             _server: None,
         }
     }
@@ -167,6 +169,7 @@ impl Client {
 
     /// The gateway as an MCP server.
     pub fn mcp(&self) -> crate::Result<hexis_mcp::Remote> {
+        self.check_admitted()?;
         let headers = [("Authorization".to_owned(), self.authorization.clone())].into();
         Ok(hexis_mcp::Remote {
             url: self.base.replace("/api", "/mcp").parse()?,
@@ -252,6 +255,10 @@ impl Client {
         }
     }
 
+    fn check_admitted(&self) -> Result<(), ClientError> {
+        Ok(self.bridge.iter().try_for_each(|bridge| bridge.admitted().map(drop))?)
+    }
+
     fn send(&self, request: &Request, body: impl AsSendBody) -> Result<Body, ClientError> {
         let Request { method, path, query, .. } = request;
         let joint = if query.is_empty() { "" } else { "?" };
@@ -264,7 +271,10 @@ impl Client {
             .map_err(io::Error::other)?;
         let request =
             self.agent.configure_request(request).timeout_recv_response(self.patience).build();
-        let (parts, body) = self.agent.run(request).map_err(ureq::Error::into_io)?.into_parts();
+        let (parts, body) = match self.agent.run(request) {
+            Ok(answer) => answer.into_parts(),
+            Err(error) => return self.check_admitted().and(Err(error.into_io().into())),
+        };
         match parts.status.as_u16() {
             200..300 => Ok(body.into_reader()),
             401 => Err(ClientError::NoToken),
@@ -273,21 +283,42 @@ impl Client {
     }
 }
 
-/// The API's address and its token. The token goes only to an address that the holder of the
-/// instance's lock has published.
+/// The API's address and its token, for a caller that makes its own requests.
 pub fn locate(instance: &Instance) -> Result<(SocketAddr, Secret), ClientError> {
-    if let Some(login) = Login::of(instance)? {
-        let Bridge { address, token, .. } = bridge::open(&login, Login::key(instance)?, None)?;
-        return Ok((address, token));
-    }
-    let began = Instant::now();
-    loop {
-        match instance.gateway().state()? {
-            LockState::Held(running) => {
-                return Ok((running.api, instance.cli_token()?.ok_or(ClientError::NoToken)?));
+    let Route { address, token, bridge } = Route::to(instance)?;
+    bridge.map(|bridge| bridge.admitted()).transpose()?;
+    Ok((address, token))
+}
+
+struct Route {
+    address: SocketAddr,
+    token: Secret,
+    bridge: Option<Bridge>,
+}
+
+impl Route {
+    /// The token goes only to an address that the holder of the instance's lock has published.
+    fn to(instance: &Instance) -> Result<Self, ClientError> {
+        if let Some(login) = Login::of(instance)? {
+            let bridge = bridge::open(&login, Login::key(instance)?, None)?;
+            return Ok(Self {
+                address: bridge.address,
+                token: bridge.token.clone(),
+                bridge: Some(bridge),
+            });
+        }
+        let began = Instant::now();
+        loop {
+            match instance.gateway().state()? {
+                LockState::Held(running) => {
+                    let token = instance.cli_token()?.ok_or(ClientError::NoToken)?;
+                    return Ok(Self { address: running.api, token, bridge: None });
+                }
+                LockState::Starting if began.elapsed() < RESTART_PATIENCE => {
+                    std::thread::sleep(POLL)
+                }
+                LockState::Starting | LockState::Free => return Err(ClientError::NotRunning),
             }
-            LockState::Starting if began.elapsed() < RESTART_PATIENCE => std::thread::sleep(POLL),
-            LockState::Starting | LockState::Free => return Err(ClientError::NotRunning),
         }
     }
 }

@@ -10,13 +10,12 @@ use hexis_protocol::InstanceName;
 use hexis_text::spelling;
 use serde::{Deserialize, Serialize};
 
-use crate::client::Client;
-use crate::login::Login;
-use crate::service::Service;
-use crate::{Result, database};
+use crate::Result;
 
 /// The file that names the current instance.
 pub const CHOICE: &str = "instance.toml";
+/// The file that says which instances were deleted, and why.
+pub const REMOVALS: &str = "instances.log";
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -67,28 +66,6 @@ impl Home {
             .into())
     }
 
-    /// Whether the instance has a gateway, here or by a login, or has been set up for one.
-    pub fn is_gateway(&self) -> bool {
-        let instance = &self.instance;
-        instance.has_gateway()
-            || instance.settings_path().exists()
-            || instance.config_path().exists()
-            || instance.require_key().is_err()
-            || !matches!(Login::of(instance), Ok(None))
-            || Service::gateway(self).is_installed()
-    }
-
-    /// For a command that changes the gateway's files, which no gateway would read.
-    pub fn refuse_if_only_a_node(&self) -> Result {
-        if self.node.is_initialised() && !self.is_gateway() {
-            return Err("this machine is only a node, so nothing was changed. Run this on the \
-                        gateway, or start one here with `hexis up`. To stop what runs on this \
-                        machine, run: hexis node pause"
-                .into());
-        }
-        Ok(())
-    }
-
     /// The instance that commands work in unless they name another.
     pub fn current(&self) -> Result<InstanceName> {
         current_in(&self.folder)
@@ -118,24 +95,6 @@ impl Home {
         wish(self).unwrap_or_else(|| {
             self.instance.is_default() && self.all().iter().all(|other| wish(other) != Some(true))
         })
-    }
-
-    /// For the endpoints that need no running gateway. One that runs is asked all the same, since
-    /// its environment is the one that counts.
-    pub fn setup(&self) -> Result<Client> {
-        match Client::if_running(&self.instance)? {
-            Some(client) => Ok(client.patient()),
-            None => self.setup_from_here(),
-        }
-    }
-
-    /// Like [`Self::setup`], but a gateway on this machine is not asked: what is typed then means
-    /// what it does in this shell, and works while that gateway hangs.
-    pub fn setup_from_here(&self) -> Result<Client> {
-        match Login::of(&self.instance)? {
-            Some(_) => Ok(Client::connect(&self.instance)?.patient()),
-            None => Client::of_folder(&self.instance, database::settings(self, None).ok()),
-        }
     }
 }
 

@@ -9,10 +9,12 @@ mod bridge;
 mod client;
 mod commands;
 mod database;
+mod exit;
 mod gateway_program;
 mod home;
 mod json;
 mod login;
+mod own_gateway;
 mod prompt;
 mod service;
 mod setup;
@@ -68,7 +70,7 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && passes_status_on() => {
             let _ = error.print();
-            return ExitCode::from(attach::HEXIS_FAILED);
+            return ExitCode::from(exit::HEXIS_FAILED);
         }
         Err(error) => error.exit(),
     };
@@ -86,7 +88,7 @@ pub fn main() -> ExitCode {
         if error.is::<Interrupted>() {
             return Interrupted::STATUS.into();
         }
-        if passes_status_on() { attach::HEXIS_FAILED.into() } else { ExitCode::FAILURE }
+        if passes_status_on() { exit::HEXIS_FAILED.into() } else { ExitCode::FAILURE }
     })
 }
 

@@ -13,7 +13,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
 
-use crate::attach::HEXIS_FAILED;
+use crate::exit::HEXIS_FAILED;
 
 /// A program that has printed its last line gets this long to exit by itself.
 const LAST_LINE: Duration = Duration::from_secs(1);

@@ -20,6 +20,8 @@ endpoints! {
     Read GET "/nodes" ListNodes query(NodeQuery) => Json<Page<Node>>;
     /// A node, by its name or at least 8 characters of its id
     Read GET "/nodes/{node}" ShowNode path(String) => Json<Node>;
+    /// What nodes can be asked to do
+    Read GET "/capabilities" ListCapabilities query(Paging<u32>) => Json<Page<CapabilityInfo>>;
     /// The pairing requests that wait
     Read GET "/pairings" ListPairings query(Paging<u32>) => Json<Page<Pairing>>;
     /// Rename a node
@@ -43,6 +45,8 @@ endpoints! {
     Read GET "/jobs/{job}" ShowJob path(String) => Json<JobDetail>;
     /// Follow a job's output
     Read GET "/jobs/{job}/stream" FollowJob path(String) query(Position) => Stream<JobFrames>;
+    /// The file that a job made. Its media type is the job's `returns`
+    Read GET "/jobs/{job}/artifact" FetchArtifact path(String) => Stream<Bytes>;
     /// The image that a job took
     Read GET "/jobs/{job}/capture" FetchCapture path(String) => Stream<Png>;
     /// Start a job
@@ -51,7 +55,7 @@ endpoints! {
     Run POST "/jobs/preview" PreviewJob body(NewJob) => Json<Preview>;
     /// Start a job, and follow its output
     Run POST "/jobs/stream" RunJob body(NewJob) => Stream<JobFrames>;
-    /// The recording for a job that is about to be started
+    /// The input for a job that is about to be started
     Run PUT "/jobs/{job}/input" StageInput path(JobId) upload(Bytes) => Done;
     /// Cancel a job
     Run POST "/jobs/{job}/cancel" CancelJob path(String) => Json<Job>;
@@ -82,14 +86,24 @@ endpoints! {
     Read GET "/chat/history" ChatHistory => Json<Vec<Message>>;
     /// The questions that turns wait on
     Read GET "/questions" ListQuestions query(Paging<u32>) => Json<Page<Question>>;
-    /// Run a turn. Each line is an Event
+    /// Run a turn, which ends if the caller hangs up. Each line is an Event
     Run POST "/chat" Chat body(NewTurn) => Stream<EventLines>;
-    /// End the turn that is under way
+    /// End the turn that is under way, and those that wait
     Run POST "/conversations/{id}/cancel" CancelConversation path(String) => Json<Conversation>;
     /// Answer a turn's question
     Run POST "/questions/{id}/answer" AnswerQuestion path(Uuid) body(QuestionAnswer) => Done;
     /// Delete a conversation
     Admin DELETE "/conversations/{id}" DeleteConversation path(String) => Done;
+    /// An image that came with a message
+    Read GET "/attachments/{id}" FetchAttachment path(Uuid) => Stream<Bytes>;
+    /// Start a turn, which goes on with no watcher. It waits for one that is under way in its conversation
+    Run POST "/turns" StartTurn body(NewTurn) => Json<Turn>;
+    /// The turns that wait, are under way, or ended a short while ago
+    Read GET "/turns" ListTurns query(Paging<u32>) => Json<Page<Turn>>;
+    /// Watch a turn. Each line is an Event
+    Read GET "/turns/{id}/events" WatchTurn path(Uuid) query(Offset) => Stream<EventLines>;
+    /// End a turn, or withdraw one that waits
+    Run POST "/turns/{id}/cancel" CancelTurn path(Uuid) => Done;
 
     /// The calls that wait for a decision
     Read GET "/approvals" ListApprovals query(Paging<u32>) => Json<Page<ToolCall>>;

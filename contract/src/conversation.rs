@@ -1,6 +1,7 @@
 //! Conversations, their turns, and the questions that a turn asks.
 
 use hexis_policy::flow::Marks;
+use hexis_policy::gate::Context;
 use hexis_text as text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -10,6 +11,9 @@ use uuid::Uuid;
 
 /// The most bytes in a message and its input together.
 pub const MAX_MESSAGE: usize = 256 * 1024;
+pub const MAX_ATTACHMENTS: usize = 3;
+/// The most bytes in all of a message's attachments.
+pub const MAX_ATTACHED: usize = 20 << 20;
 
 const TITLE_CHARACTERS: usize = 60;
 
@@ -38,6 +42,8 @@ impl Conversation {
 pub enum Message {
     User {
         text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        attachments: Vec<Attachment>,
     },
     Assistant {
         text: String,
@@ -53,6 +59,9 @@ pub enum Message {
         call_id: String,
         tool: String,
         text: String,
+        /// Whether the text says why the call gave no result.
+        #[serde(default)]
+        failed: bool,
     },
 }
 
@@ -94,7 +103,7 @@ pub struct Transcript {
     pub messages: Vec<Message>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewTurn {
     /// Its id, or at least its first 8 characters. A new one begins without this.
@@ -105,6 +114,58 @@ pub struct NewTurn {
     /// conversation as foreign.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input: Option<String>,
+    /// Images, which are kept with the message, and text files, which become part of it. They mark
+    /// the conversation as foreign.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<NewAttachment>,
+    /// For `/api/chat`: wait for a turn that is under way in the conversation, and do not fail.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub wait: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewAttachment {
+    #[schemars(length(min = 1, max = 255))]
+    pub name: String,
+    pub base64: String,
+}
+
+/// An image that came with a message.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Attachment {
+    pub id: Uuid,
+    pub name: String,
+    pub media_type: String,
+}
+
+/// A turn that waits, is under way, or ended a short while ago.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Turn {
+    pub id: Uuid,
+    pub conversation: Uuid,
+    pub context: Context,
+    pub state: TurnState,
+    /// How many it has had so far.
+    pub events: usize,
+    #[schemars(with = "hexis_protocol::Moment")]
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnState {
+    /// For an earlier turn of its conversation.
+    Waiting,
+    Running,
+    Ended,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Offset {
+    /// How many events the watcher has had already.
+    pub from: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -11,9 +11,11 @@ use crate::{Decision, Question, ToolCall, Usage};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
-    /// The first event of a turn.
+    /// The first event of a turn, but for a notice that it waits.
     Started {
         conversation: Uuid,
+        #[serde(default)]
+        turn: Uuid,
     },
     /// A piece of the model's reply.
     Text {

@@ -27,7 +27,8 @@ pub struct NewServer {
     pub replace: bool,
 }
 
-/// A value in `env` or `headers` may end in `env:NAME`, for a variable of the gateway's.
+/// A value in `env` or `headers` may end in `env:NAME`, for a variable of the gateway's, or in
+/// `secret:NAME`, for a stored secret.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServerSpec {
@@ -109,6 +110,9 @@ pub struct Plugin {
     pub loaded: bool,
     /// Why the latest load failed, with the file and the line.
     pub error: Option<String>,
+    /// The commands that mend `error`, if it is a package that is missing.
+    #[serde(default)]
+    pub fix: Option<String>,
     pub tools: Vec<String>,
     pub routes: Vec<String>,
     /// What it registered in vain.

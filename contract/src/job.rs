@@ -64,6 +64,9 @@ pub struct Job {
     pub call: Call,
     pub argv: Option<Vec<String>>,
     pub rule_hash: String,
+    /// What its stdout is: `streams`, `text`, `nothing`, or the media type of its artifact.
+    #[serde(default)]
+    pub returns: String,
     /// The token, or `operator:NAME`. Null for the agent and for schedules.
     pub asked_by: Option<String>,
     pub state: JobState,

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use hexis_protocol::frame::{HEADER_LEN, Header};
 use hexis_protocol::limits::MAX_FRAME;
-use hexis_protocol::message::Output;
+use hexis_protocol::output::Output;
 use hexis_protocol::output::Stream;
 
 use crate::Job;

@@ -23,7 +23,7 @@ pub struct ConfigQuery {
 #[serde(deny_unknown_fields)]
 pub struct ProblemQuery {
     /// Only the skills that cannot be read.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skills: bool,
     pub limit: Option<u32>,
     pub cursor: Option<u32>,

@@ -24,7 +24,12 @@ pub struct ToolInfo {
     pub read_only: bool,
     pub mcp_server: Option<ServerName>,
     pub plugin: Option<String>,
-    /// 2 for a tool that a model is offered only when it is relevant, and otherwise 1.
+    /// The tools that a model is offered together: a family of Hexis's own, `plugin:NAME` or `mcp:NAME`.
+    #[serde(default)]
+    pub group: String,
+    /// What a model is told of a group of Hexis's own that it must open.
+    pub group_about: Option<String>,
+    /// 2 for a tool that a model is offered only once it is relevant or its group is opened, and otherwise 1.
     pub tier: u8,
     /// Whether the settings have no say over it.
     #[serde(default)]
@@ -36,6 +41,10 @@ pub struct ToolInfo {
 impl ToolInfo {
     /// What the settings put before the name of a plugin's tool.
     pub const PLUGIN: &str = "plugin:";
+
+    pub fn is_core(&self) -> bool {
+        self.tier == 1
+    }
 
     pub fn is_usable_in(&self, context: Context) -> bool {
         self.unavailable.is_none() && self.terms.admit(&self.name, context).is_ok()

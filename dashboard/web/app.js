@@ -1,6 +1,7 @@
 // The shell: signing in, the menu, and keeping the page that is shown up to date.
 
 import { ApiError, get, signIn, signOut } from "./lib/api.js";
+import { loadCapabilities } from "./lib/capabilities.js";
 import { draw, h } from "./lib/dom.js";
 import { explain, hooks } from "./lib/live.js";
 import { settling } from "./lib/settle.js";
@@ -46,7 +47,8 @@ const isLinkTrouble = (error) => error instanceof ApiError && ["away", "signed_o
 
 async function refresh() {
   const [route, turn] = [locate(), ++begun];
-  const [state, loaded] = await Promise.allSettled([get("/status"), PAGES[route.page](route)]);
+  const load = async () => (await Promise.all([PAGES[route.page](route), loadCapabilities()]))[0];
+  const [state, loaded] = await Promise.allSettled([get("/status"), load()]);
   if (turn < applied) return;
   applied = turn;
   trouble = [state, loaded].map((it) => it.status === "rejected" && it.reason).find(isLinkTrouble);

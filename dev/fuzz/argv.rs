@@ -9,7 +9,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use hexis_policy::{NodePolicy, Paths};
-use hexis_protocol::{Call, Capability};
+use hexis_protocol::{Call, Capability, capability};
 
 /// Has no links.
 struct PlainDisk;
@@ -35,7 +35,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     template.insert(0, "/bin/x".to_owned());
     let [argv, written] = [&template, &slots].map(|list| toml::Value::from(list.clone()));
     let source = format!("[aliases.it]\nargv = {argv}\nslots = {written}");
-    let Ok(policy) = NodePolicy::parse(&source, Capability::KNOWN, [0; 32]) else { return };
+    let Ok(policy) = NodePolicy::parse(&source, &capability::names(), [0; 32]) else { return };
     let call = Call { capability: Capability::system_run(), command: "it".into(), args };
     if let Ok(permit) = policy.permit_alias(&call, &PlainDisk) {
         check(&policy, &template, &call.args, permit.argv());

@@ -6,7 +6,7 @@
 use std::fmt::Debug;
 
 use futures_util::FutureExt;
-use hexis_protocol::cluster::{PeerRequest, SeatNews};
+use hexis_protocol::cluster::{LinkNews, PeerRequest};
 use hexis_protocol::frame::{self, Frame, Message};
 use hexis_protocol::limits::MAX_UNPAIRED_FRAME;
 use hexis_protocol::message::*;
@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         decode::<NodeRequest>(&frame);
         decode::<Answer>(&frame);
         decode::<PeerRequest>(&frame);
-        decode::<SeatNews>(&frame);
+        decode::<LinkNews>(&frame);
         match decode(&frame) {
             Some(Reply::Output(piece)) => spool.put(piece.stream, piece.offset, &piece.data),
             Some(Reply::Finished(outcome)) => {

@@ -248,7 +248,10 @@ mod tests {
         assert!(!covers(&defined, "a", Context::Chat, &target, now));
         for other in [
             Target { node_id: node(), ..target.clone() },
-            Target { capability: Capability::screen_capture(), ..target.clone() },
+            Target {
+                capability: hexis_protocol::capability::SCREEN.capability(),
+                ..target.clone()
+            },
             Target { command: "wipe".into(), ..target.clone() },
             Target { rule_hash: "2".into(), ..target.clone() },
         ] {

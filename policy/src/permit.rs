@@ -6,8 +6,7 @@ use std::time::Duration;
 use hexis_protocol::limits::MAX_TIMEOUT;
 use hexis_protocol::message::Plan;
 use hexis_protocol::{Alias, Capability, ServerName};
-
-use crate::Errand;
+use serde_json::{Map, Value};
 
 /// Leave to run one exact argv, or one errand. The runner needs one, and only this crate can make one.
 #[derive(Debug)]
@@ -18,6 +17,22 @@ pub struct Permit {
     pub(crate) longest: Option<Duration>,
     pub(crate) rule_hash: String,
     pub(crate) errand: Option<Errand>,
+}
+
+/// The part of a permit that is for an MCP server. It never leaves the node.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Errand {
+    pub server: ServerName,
+    pub argv: Vec<String>,
+    pub request: Request,
+}
+
+/// All that a gateway can have a server asked.
+#[derive(Debug)]
+pub enum Request {
+    List { only: Option<Vec<String>> },
+    Call { tool: String, arguments: Map<String, Value>, seen: Option<String> },
 }
 
 impl Permit {

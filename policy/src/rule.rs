@@ -11,7 +11,7 @@ use hexis_text as text;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use crate::{Paths, Refusal, Slot, wrappers};
+use crate::{Paths, Refusal, RuleError, Slot, wrappers};
 
 /// A rule may use one value many times, and the argv must still fit in the frame that shows it.
 const MAX_ARGV_BYTES: usize = MAX_FRAME / 2;
@@ -30,31 +30,6 @@ pub struct RuleSpec {
     #[serde(default)]
     pub env: BTreeMap<String, String>,
     pub timeout_seconds: Option<f64>,
-}
-
-/// What is wrong with a rule, which is its author's to mend.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum RuleError {
-    #[error("argv is empty; it needs at least the program")]
-    NoProgram,
-    #[error("{what} must be an absolute path, and {path} is not")]
-    Relative { what: &'static str, path: String },
-    #[error("the slot {written} is wrong: {why}")]
-    Slot { written: String, why: String },
-    #[error("the slot {0} is declared twice")]
-    DuplicateSlot(String),
-    #[error("the slot {0} is never used; put {{{0}}} among the arguments")]
-    UnusedSlot(String),
-    #[error("a slot cannot be part of the program, only of its arguments")]
-    SlotInProgram,
-    #[error("a rule has either slots or free arguments, not both")]
-    SlotsAndFreeArgs,
-    #[error("{0} is not the name of an environment variable")]
-    EnvName(String),
-    #[error("a rule cannot hold a NUL character")]
-    Nul,
-    #[error("the longest time must be more than 0 and at most {} seconds", MAX_TIMEOUT.as_secs())]
-    Timeout,
 }
 
 /// A rule that is known to make sense.

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use hexis_protocol::{Call, ServerName};
+use hexis_protocol::{Call, ServerName, capability};
 use hexis_text as text;
 use serde::Deserialize;
-use serde_json::{Map, Value};
 
-use crate::{Permit, Refusal, Rule, RuleError, RuleSpec};
+use crate::{Errand, Permit, Refusal, Request, Rule, RuleError, RuleSpec};
 
 /// As it is written in the policy file.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -28,22 +27,6 @@ pub(crate) struct ServerRule {
     tools: Option<Vec<String>>,
 }
 
-/// The part of a permit that is for an MCP server. It never leaves the node.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Errand {
-    pub server: ServerName,
-    pub argv: Vec<String>,
-    pub request: Request,
-}
-
-/// All that a gateway can have a server asked.
-#[derive(Debug)]
-pub enum Request {
-    List { only: Option<Vec<String>> },
-    Call { tool: String, arguments: Map<String, Value>, seen: Option<String> },
-}
-
 impl ServerRule {
     pub fn new(spec: ServerSpec) -> Result<Self, RuleError> {
         let ServerSpec { argv, tools, cwd, env, timeout_seconds } = spec;
@@ -59,7 +42,7 @@ impl ServerRule {
         salt: &[u8; 32],
     ) -> Result<Permit, Refusal> {
         let request = match (call.command.as_str(), call.args.as_slice()) {
-            (Call::LIST_TOOLS, []) => Request::List { only: self.tools.clone() },
+            (capability::LIST_TOOLS, []) => Request::List { only: self.tools.clone() },
             (tool, _)
                 if self.tools.as_ref().is_some_and(|only| !only.iter().any(|it| it == tool)) =>
             {

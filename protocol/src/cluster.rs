@@ -10,7 +10,7 @@ messages! {
     /// The first frame of a stream that one gateway opens to another.
     PeerRequest {
         /// Asks which nodes are online there, now and from now on.
-        0x0801 => Seats(()),
+        0x0801 => Links(()),
         /// The rest of the stream passes to and from a new stream on this link.
         0x0802 => Tunnel(LinkName),
         0x0803 => Forget((LinkName, JobId)),
@@ -18,9 +18,9 @@ messages! {
 }
 
 messages! {
-    /// The answers to `Seats`.
-    SeatNews {
-        0x0901 => Seated(Seated),
+    /// The answers to `Links`.
+    LinkNews {
+        0x0901 => Online(OnlineLink),
         0x0902 => Left(NodeId),
         /// Every node that was online at the request has been told of.
         0x0903 => Complete(()),
@@ -35,7 +35,7 @@ pub struct LinkName {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Seated {
+pub struct OnlineLink {
     pub link: LinkName,
     pub journal: u64,
     /// Whether it takes new jobs.

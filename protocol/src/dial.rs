@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::stream::{self, FuturesUnordered, StreamExt};
 use tokio::time::timeout;
 
-use crate::quic::{self, DialError, Dialled};
+use crate::quic::{self, DialError, Dialled, Role};
 use crate::{Address, Fingerprint, Keypair};
 use hexis_text as text;
 
@@ -37,11 +37,12 @@ impl Failure {
 }
 
 pub async fn connect(
+    role: Role,
     key: &Keypair,
     addresses: &[Address],
     pin: Fingerprint,
 ) -> Result<Dialled, Failure> {
-    race(addresses, |socket| quic::dial(key, socket, pin)).await
+    race(addresses, |socket| quic::dial(role, key, socket, pin)).await
 }
 
 /// The fingerprint of whatever gateway answers at `address`.

@@ -2,17 +2,16 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::time::Duration;
 
+use hexis_text as text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::limits::{DEFAULT_AUDIO_TIMEOUT, DEFAULT_TIMEOUT, MAX_ARG_BYTES, MAX_ARGS};
+use crate::limits::{MAX_ARG_BYTES, MAX_ARGS};
 use crate::names::travels_as_text;
 use crate::{Capability, Invalid};
-use hexis_text as text;
 
 /// A UUID: 16 bytes on the wire, and text in JSON.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -62,20 +61,6 @@ pub enum Queue {
 impl Queue {
     /// In the order of their numbers.
     pub const ALL: [Self; 3] = [Self::Commands, Self::Desktop, Self::Audio];
-
-    pub fn of(capability: &Capability) -> Self {
-        let is_in = |queue: &Self| queue.capabilities().contains(&capability.as_str());
-        Self::ALL.into_iter().find(is_in).unwrap_or(Self::Commands)
-    }
-
-    /// Empty for [`Self::Commands`].
-    pub fn capabilities(self) -> &'static [&'static str] {
-        match self {
-            Self::Commands => &[],
-            Self::Desktop => &[Capability::SCREEN_CAPTURE, Capability::SYSTEM_NOTIFY],
-            Self::Audio => &[Capability::AUDIO_SPEAK, Capability::AUDIO_TRANSCRIBE],
-        }
-    }
 }
 
 /// What a node is asked to do. For `system.run`, `command` is an alias.
@@ -88,55 +73,6 @@ pub struct Call {
 }
 
 impl Call {
-    /// The command of `screen.capture` that writes a PNG. Its one optional argument is a monitor.
-    pub const CAPTURE: &str = "capture";
-    /// The command of `screen.capture` that lists the monitors as JSON.
-    pub const MONITORS: &str = "monitors";
-    /// The command of `audio.speak`. Its one argument is the text.
-    pub const SAY: &str = "say";
-    /// The command of `audio.transcribe`. Its one argument is the digest of the job's input.
-    pub const TRANSCRIBE: &str = "transcribe";
-    /// The command of `mcp.NAME` that lists its tools. Any other command is a tool, whose arguments
-    /// are a JSON object and, optionally, the hash of the definition that its caller saw.
-    pub const LIST_TOOLS: &str = "tools/list";
-
-    /// The command of `system.notify`. Its arguments are a title and a text.
-    pub const SHOW: &str = "show";
-
-    pub fn notify(title: String, text: String) -> Self {
-        let capability = Capability::system_notify();
-        Self { capability, command: Self::SHOW.into(), args: vec![title, text] }
-    }
-
-    pub fn speak(text: String) -> Self {
-        Self { capability: Capability::audio_speak(), command: Self::SAY.into(), args: vec![text] }
-    }
-
-    /// `digest` is the recording's, from [`crate::input::digest`].
-    pub fn transcribe(digest: String) -> Self {
-        let capability = Capability::audio_transcribe();
-        Self { capability, command: Self::TRANSCRIBE.into(), args: vec![digest] }
-    }
-
-    /// The digest of the file that goes to the node with the job, if one does.
-    pub fn input(&self) -> Option<&str> {
-        let takes_input = self.capability.as_str() == Capability::AUDIO_TRANSCRIBE;
-        self.args.first().filter(|_| takes_input).map(String::as_str)
-    }
-
-    pub fn is_audio(&self) -> bool {
-        Queue::of(&self.capability) == Queue::Audio
-    }
-
-    pub fn default_timeout(&self) -> Duration {
-        if self.is_audio() { DEFAULT_AUDIO_TIMEOUT } else { DEFAULT_TIMEOUT }
-    }
-
-    /// Whether the job's stdout is an image, to be kept whole instead of in the record.
-    pub fn is_capture(&self) -> bool {
-        self.capability.as_str() == Capability::SCREEN_CAPTURE && self.command == Self::CAPTURE
-    }
-
     /// Says which limit the arguments break, if any.
     pub fn check_limits(&self) -> Result<(), String> {
         let (count, bytes) = (self.args.len(), self.args.iter().map(String::len).sum::<usize>());

@@ -48,6 +48,8 @@ pub const MAX_SPOKEN_BYTES: usize = 8 * KIB;
 
 /// QUIC's flow-control window for one stream, and so the most output that a cut link can swallow.
 pub const STREAM_WINDOW: usize = 2 * MIB;
+/// The same toward an operator on another machine, who is often far away.
+pub const OPERATOR_WINDOW: usize = 4 * MIB;
 /// The node pings this often, which also holds NAT mappings open.
 pub const KEEP_ALIVE: Duration = Duration::from_secs(4);
 /// A silent link is dead after this long: three lost pings and a margin.

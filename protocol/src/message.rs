@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::output::{Offsets, Stream};
-use crate::receipt::Receipt;
+use crate::output::{Offsets, Output};
+use crate::receipt::{Receipt, Statement};
 use crate::voice::{Notice, Utterance};
 use crate::{Alias, Call, Capabilities, JobId, NodeName, Outcome, PairingCode, Secret};
 
@@ -245,18 +245,20 @@ pub struct Plan {
     pub rule_hash: String,
 }
 
-/// A piece of output. An offset past the previous piece's end means that bytes were left out.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Output {
-    pub stream: Stream,
-    pub offset: u64,
-    #[serde(with = "serde_bytes")]
-    pub data: Vec<u8>,
-}
-
-impl Output {
-    /// The offset of the byte after this piece.
-    pub fn end(&self) -> u64 {
-        self.offset.saturating_add(self.data.len() as u64)
+impl Statement {
+    /// Of a job whose end is not known yet.
+    pub fn begun(start: &Start, argv: Vec<String>) -> Self {
+        Self {
+            job: start.job,
+            capability: start.call.capability.clone(),
+            command: start.call.command.clone(),
+            rule_hash: start.rule_hash.clone(),
+            argv,
+            state: crate::JobState::Unknown.to_string(),
+            exit_code: None,
+            stdout: None,
+            stderr: None,
+            ended_ms: 0,
+        }
     }
 }

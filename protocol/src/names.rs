@@ -164,45 +164,8 @@ impl NodeName {
 }
 
 impl Capability {
-    pub const SYSTEM_RUN: &str = "system.run";
-    pub const SYSTEM_NOTIFY: &str = "system.notify";
-    pub const SCREEN_CAPTURE: &str = "screen.capture";
-    pub const AUDIO_SPEAK: &str = "audio.speak";
-    pub const AUDIO_TRANSCRIBE: &str = "audio.transcribe";
-    /// The node may start a turn of the agent. It is the one capability that is no job.
-    pub const VOICE_TURN: &str = "voice.turn";
-    /// The capabilities that this version has, besides one for each MCP server.
-    pub const KNOWN: &[&str] = &[
-        Self::SYSTEM_RUN,
-        Self::SYSTEM_NOTIFY,
-        Self::SCREEN_CAPTURE,
-        Self::AUDIO_SPEAK,
-        Self::AUDIO_TRANSCRIBE,
-        Self::VOICE_TURN,
-    ];
-
-    pub fn system_run() -> Self {
-        Self(Self::SYSTEM_RUN.to_owned())
-    }
-
-    pub fn system_notify() -> Self {
-        Self(Self::SYSTEM_NOTIFY.to_owned())
-    }
-
-    pub fn screen_capture() -> Self {
-        Self(Self::SCREEN_CAPTURE.to_owned())
-    }
-
-    pub fn audio_speak() -> Self {
-        Self(Self::AUDIO_SPEAK.to_owned())
-    }
-
-    pub fn audio_transcribe() -> Self {
-        Self(Self::AUDIO_TRANSCRIBE.to_owned())
-    }
-
-    pub fn voice_turn() -> Self {
-        Self(Self::VOICE_TURN.to_owned())
+    pub(crate) fn known(name: &'static str) -> Self {
+        Self(name.to_owned())
     }
 
     pub fn mcp(server: &ServerName) -> Self {

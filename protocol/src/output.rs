@@ -6,7 +6,6 @@ use std::ops::{Index, IndexMut};
 use serde::{Deserialize, Serialize};
 
 use crate::limits::{OUTPUT_CHUNK, RECORD_EDGE};
-use crate::message::Output;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stream {
@@ -16,6 +15,22 @@ pub enum Stream {
 
 impl Stream {
     pub const BOTH: [Self; 2] = [Self::Stdout, Self::Stderr];
+}
+
+/// A piece of output. An offset past the previous piece's end means that bytes were left out.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Output {
+    pub stream: Stream,
+    pub offset: u64,
+    #[serde(with = "serde_bytes")]
+    pub data: Vec<u8>,
+}
+
+impl Output {
+    /// The offset of the byte after this piece.
+    pub fn end(&self) -> u64 {
+        self.offset.saturating_add(self.data.len() as u64)
+    }
 }
 
 /// One `T` for each stream.

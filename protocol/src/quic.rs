@@ -1,5 +1,6 @@
 //! The two ends of a link: a gateway that listens, and a node that only dials.
 
+use quinn::congestion::CubicConfig;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
@@ -13,7 +14,9 @@ use quinn::{
 use quinn_proto::HashedConnectionIdGenerator;
 use rustls::pki_types::CertificateDer;
 
-use crate::limits::{IDLE_TIMEOUT, KEEP_ALIVE, MAX_HELD_JOBS, MAX_UNPAIRED_FRAME, STREAM_WINDOW};
+use crate::limits::{
+    IDLE_TIMEOUT, KEEP_ALIVE, MAX_HELD_JOBS, MAX_UNPAIRED_FRAME, OPERATOR_WINDOW, STREAM_WINDOW,
+};
 use crate::{Fingerprint, Keypair, PublicKey, tls};
 use hexis_text as text;
 
@@ -21,7 +24,10 @@ use hexis_text as text;
 const INITIAL_RTT: Duration = Duration::from_millis(100);
 /// Streams for every held job, and as many for checks.
 const GATEWAY_STREAMS: u32 = 2 * MAX_HELD_JOBS as u32;
-/// Streams that a paired node may have open. An unpaired key has its control stream alone.
+/// Streams that any key may open: the control stream, and one for an operator's first request, which
+/// would otherwise wait a round trip. That one is not read until the key is admitted.
+const FIRST_STREAMS: u32 = 2;
+/// Streams that a paired node may have open.
 const NODE_STREAMS: u32 = 4;
 /// Close codes from here up count milliseconds.
 const FIRST_SPREAD_CODE: u32 = 256;
@@ -38,7 +44,7 @@ const LARGEST_PACKET: u16 = 6500;
 /// Its own first window is too small for that while a probe of the largest size is under way.
 const FIRST_WINDOW: u64 = 4 * LARGEST_PACKET as u64;
 
-/// Takes the burst from a fleet that answers at once. The system may allow less.
+/// Takes a whole window, or the burst from a fleet that answers at once. The system may allow less.
 const SOCKET_BUFFER: usize = 4 << 20;
 /// Each node that a crashed gateway left needs one reset. quinn would send 50 a second.
 const RESET_INTERVAL: Duration = Duration::from_micros(20);
@@ -51,10 +57,9 @@ const PEER_WINDOW: u32 = 512 << 10;
 pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
     let tls = tls::server(key).map_err(io::Error::other)?;
     let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
-    let mut transport = transport(1)?;
+    let mut transport = transport(FIRST_STREAMS)?;
     transport.receive_window(VarInt::from(2 * MAX_UNPAIRED_FRAME as u32));
-    // Little goes to a node, so probing the path to each of thousands would not pay.
-    transport.mtu_discovery_config(None);
+    transport.congestion_controller_factory(congestion());
     let mut server = quinn::ServerConfig::with_crypto(Arc::new(tls));
     server.transport_config(Arc::new(transport));
 
@@ -67,9 +72,7 @@ pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
     config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(ids)));
     config.min_reset_interval(RESET_INTERVAL);
     config.max_udp_payload_size(LARGEST_PACKET).map_err(io::Error::other)?;
-    let socket = UdpSocket::bind(address)?;
-    let _ = rustix::net::sockopt::set_socket_recv_buffer_size(&socket, SOCKET_BUFFER);
-    Endpoint::new(config, Some(server), socket, Arc::new(quinn::TokioRuntime))
+    Endpoint::new(config, Some(server), bind(address)?, Arc::new(quinn::TokioRuntime))
 }
 
 /// An endpoint for gateways that share `key`, over a `socket` that carries `datagram` bytes at a
@@ -141,33 +144,44 @@ impl DialError {
     }
 }
 
+/// Who dials.
+#[derive(Debug, Clone, Copy)]
+pub enum Role {
+    Node,
+    Operator,
+}
+
 /// Connects to the gateway at `address`, and to no other key than `pin`.
 pub async fn dial(
+    role: Role,
     key: &Keypair,
     address: SocketAddr,
     pin: Fingerprint,
 ) -> Result<Dialled, DialError> {
-    let (dialled, found) = handshake(key, address).await?;
+    let (dialled, found) = handshake(role, key, address).await?;
     if found == pin { Ok(dialled) } else { Err(DialError::WrongKey(found)) }
 }
 
 /// Learns which key answers at `address`, under a throwaway key, and sends nothing.
 pub async fn probe(address: SocketAddr) -> Result<Fingerprint, DialError> {
-    Ok(handshake(&Keypair::generate(), address).await?.1)
+    Ok(handshake(Role::Node, &Keypair::generate(), address).await?.1)
 }
 
 async fn handshake(
+    role: Role,
     key: &Keypair,
     address: SocketAddr,
 ) -> Result<(Dialled, Fingerprint), DialError> {
     let mut transport = transport(GATEWAY_STREAMS)?;
-    transport.keep_alive_interval(Some(KEEP_ALIVE)).receive_window(NODE_WINDOW.into());
+    transport.keep_alive_interval(Some(KEEP_ALIVE)).congestion_controller_factory(congestion());
+    match role {
+        Role::Node => transport.receive_window(NODE_WINDOW.into()),
+        // With no limit over all streams, one that is not read holds up no other.
+        Role::Operator => transport.stream_receive_window((OPERATOR_WINDOW as u32).into()),
+    };
     let mut probing = quinn::MtuDiscoveryConfig::default();
     probing.upper_bound(LARGEST_PACKET);
     transport.mtu_discovery_config(Some(probing));
-    let mut congestion = quinn::congestion::CubicConfig::default();
-    congestion.initial_window(FIRST_WINDOW);
-    transport.congestion_controller_factory(Arc::new(congestion));
     let config = client(key, Arc::new(transport))?;
 
     let local: IpAddr = match address.ip() {
@@ -176,11 +190,24 @@ async fn handshake(
         IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
         IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
     };
-    let endpoint = Endpoint::client(SocketAddr::new(local, 0))?;
+    let (socket, runtime) = (bind(SocketAddr::new(local, 0))?, Arc::new(quinn::TokioRuntime));
+    let endpoint = Endpoint::new(EndpointConfig::default(), None, socket, runtime)?;
     let connection =
         endpoint.connect_with(config, address, "hexis").map_err(io::Error::other)?.await?;
     let found = peer_key(&connection).ok_or_else(|| io::Error::other("it presented no key"))?;
     Ok((Dialled { endpoint, connection }, found.fingerprint()))
+}
+
+fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = UdpSocket::bind(address)?;
+    let _ = rustix::net::sockopt::set_socket_recv_buffer_size(&socket, SOCKET_BUFFER);
+    Ok(socket)
+}
+
+fn congestion() -> Arc<CubicConfig> {
+    let mut congestion = CubicConfig::default();
+    congestion.initial_window(FIRST_WINDOW);
+    Arc::new(congestion)
 }
 
 fn client(key: &Keypair, transport: Arc<TransportConfig>) -> io::Result<quinn::ClientConfig> {

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::message::Start;
 use crate::{Capability, JobId, Keypair, Outcome, PublicKey, Signature};
 
 const PURPOSE: &str = "hexis receipt 1";
@@ -49,22 +48,6 @@ pub struct Receipt {
 pub struct Summer(blake3::Hasher);
 
 impl Statement {
-    /// Of a job whose end is not known yet.
-    pub fn begun(start: &Start, argv: Vec<String>) -> Self {
-        Self {
-            job: start.job,
-            capability: start.call.capability.clone(),
-            command: start.call.command.clone(),
-            rule_hash: start.rule_hash.clone(),
-            argv,
-            state: crate::JobState::Unknown.to_string(),
-            exit_code: None,
-            stdout: None,
-            stderr: None,
-            ended_ms: 0,
-        }
-    }
-
     pub fn ended(self, outcome: &Outcome, ended_ms: u64) -> Self {
         Self {
             state: outcome.state().to_string(),

@@ -1,5 +1,6 @@
 //! Frames on a byte stream: what is sent is what is read, and nothing that is read does harm.
 
+use hexis_protocol::output::Output;
 use std::fmt::Debug;
 use std::io;
 use std::pin::{Pin, pin};

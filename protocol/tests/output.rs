@@ -1,7 +1,7 @@
 //! A spool keeps true bytes at true offsets, in bounded memory, and says what it left out.
 
 use hexis_protocol::limits::{OUTPUT_CHUNK, RECORD_EDGE};
-use hexis_protocol::message::Output;
+use hexis_protocol::output::Output;
 use hexis_protocol::output::{Offsets, Record, Spool, Stream};
 use proptest::collection::vec;
 use proptest::prelude::*;

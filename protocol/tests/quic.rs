@@ -45,7 +45,7 @@ impl Gateway {
         &self,
         key: &Keypair,
     ) -> (Result<Dialled, DialError>, Result<Connection, ConnectionError>) {
-        tokio::join!(quic::dial(key, self.address, self.pin), self.accept())
+        tokio::join!(quic::dial(quic::Role::Node, key, self.address, self.pin), self.accept())
     }
 
     async fn link(&self) -> (Dialled, Connection) {
@@ -187,10 +187,11 @@ async fn a_nodes_endpoint_accepts_no_connection() {
 }
 
 #[tokio::test]
-async fn a_key_has_one_stream_and_a_small_window_until_it_is_paired() {
+async fn a_key_has_two_streams_and_a_small_window_until_it_is_paired() {
     let gateway = Gateway::start();
     let (Dialled { connection: node, .. }, accepted) = gateway.link().await;
     let (mut control, _receive) = node.open_bi().await.unwrap();
+    let _second = node.open_bi().await.unwrap();
     assert!(would_wait(node.open_bi()).await && would_wait(node.open_uni()).await);
     let jobs = vec![hexis_protocol::JobId::random(); 4096];
     let large = frame::encode(&NodeEvent::Holding(jobs)).unwrap();

@@ -1,6 +1,7 @@
 //! The bytes of every frame, written out. Released gateways and nodes send and expect exactly
 //! these, so when a test here fails, mend the code and not the bytes.
 
+use hexis_protocol::output::Output;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
@@ -237,15 +238,15 @@ fn what_gateways_tell_each_other_keeps_its_bytes() {
     let link = LinkName { node: id.parse().unwrap(), serial: 7 };
     let node = &[b"\x40", id.as_bytes()].concat()[..];
     assert_all_kinds(&[
-        (PeerRequest::Seats(()), 0x0801, &[]),
+        (PeerRequest::Links(()), 0x0801, &[]),
         (PeerRequest::Tunnel(link), 0x0802, &[node, b"\x07"]),
         (PeerRequest::Forget((link, job())), 0x0803, &[node, b"\x07", JOB]),
     ]);
-    let seated = Seated { link, journal: 9, serving: true, age_ms: 300 };
+    let held = OnlineLink { link, journal: 9, serving: true, age_ms: 300 };
     assert_all_kinds(&[
-        (SeatNews::Seated(seated), 0x0901, &[node, b"\x07\x09\x01\xac\x02"]),
-        (SeatNews::Left(link.node), 0x0902, &[node]),
-        (SeatNews::Complete(()), 0x0903, &[]),
+        (LinkNews::Online(held), 0x0901, &[node, b"\x07\x09\x01\xac\x02"]),
+        (LinkNews::Left(link.node), 0x0902, &[node]),
+        (LinkNews::Complete(()), 0x0903, &[]),
     ]);
 }
 

@@ -1,10 +1,9 @@
 //! Two gateways with one key and one PostgreSQL database.
 
-use std::thread;
-use std::time::Duration;
-
-use hexis_policy::deadline::GRACE;
+use hexis_testkit::display::Desktop;
 use hexis_testkit::postgres::Postgres;
+use hexis_testkit::provider::{Provider, Wire};
+use hexis_testkit::wait_until;
 use hexis_testkit::world::{Gateway, Machine, Node, own_address, relayed};
 
 use crate::crashes::{assert_ran_once, ended_unheard};
@@ -142,13 +141,20 @@ fn a_postgres_that_falls_silent_is_noticed_and_used_again() {
 #[test]
 fn time_without_postgres_does_not_count_against_an_absent_node() {
     let mut postgres = Postgres::start();
-    let (gateway, node, relay) = relayed(Gateway::on_database(&postgres.url()));
-    let id = ended_unheard(&gateway, &node, &relay, "--timeout 15");
-    gateway.await_online("desk", false);
-    postgres.crash(|| thread::sleep(GRACE + Duration::from_secs(10)));
-    gateway.process.await_text("The database is back");
-    // Long enough for the gateway to give the job up, if it were going to.
-    thread::sleep(Duration::from_secs(6));
+    let database = format!("--database {}", postgres.url());
+    let (gateway, node, relay) =
+        relayed(Gateway::start_on(Machine::with_movable_clock(), &database));
+    let id = ended_unheard(&gateway, &node, &relay, "--timeout 10m");
+    let watcher = gateway.spawn(&format!("node jobs wait {id}"));
+    watcher.await_text("is offline");
+    postgres.crash(|| {
+        gateway.process.await_text("Out of touch");
+        watcher.await_text("lost its database");
+        gateway.move_clock("+2d");
+        gateway.process.await_text("clock jumped forward");
+    });
+    // The gateway has weighed the job's deadline anew, and goes on waiting.
+    watcher.await_times("is offline", 2);
     relay.mend();
     assert_ran_once(&gateway, &node, &id);
     let ends = gateway.json(&format!("audit list --job {id}"));
@@ -181,4 +187,50 @@ fn a_gateway_with_another_key_is_told_to_copy_it() {
         postgres.url()
     );
     Machine::fresh().run(&line).exited(1).saying("copy gateway.key");
+}
+
+#[test]
+fn a_capture_that_one_gateway_took_is_fetched_from_another_after_it_has_gone() {
+    let (desktop, Cluster { mut node, near, far, postgres: _postgres }) =
+        (Desktop::x11(), cluster());
+    node.stop();
+    node.set_env(desktop.env());
+    node.ok("node enable screen.capture");
+    node.start();
+    near.await_online("desk", true);
+    near.ok("node invoke desk screen.capture --yes --output here.png");
+    near.kill();
+    far.ok(&format!("node jobs wait {} --output there.png", far.latest_job()));
+    let primary = desktop.monitors().iter().find(|monitor| monitor.primary).unwrap();
+    primary.assert_shown_in(&std::fs::read(far.path("there.png")).unwrap());
+}
+
+#[test]
+fn the_agent_s_settings_and_keys_are_the_same_at_every_gateway_and_sealed_in_the_database() {
+    let (Cluster { near, mut far, postgres, .. }, model) =
+        (cluster(), Provider::start(Wire::OpenAi));
+    let agree = |one: &Gateway, other: &Gateway| {
+        let shown = |gateway: &Gateway| gateway.json("config show");
+        wait_until("the same settings", || (shown(one) == shown(other)).then_some(()));
+    };
+    near.ok(&model.init("openai"));
+    near.ok("config set agent.user_name Zebediah");
+    agree(&near, &far);
+    model.say("Hello.");
+    assert_eq!(far.ok("chat -m Hello"), "Hello.");
+    assert_eq!(model.requests()[0].key(), Some(Provider::KEY));
+
+    let dump = near.shell(&format!("pg_dump {}", postgres.url()));
+    let hex = |text: &str| text.bytes().map(|byte| format!("{byte:02x}")).collect::<String>();
+    assert!(dump.contains("COPY public.shared_files"));
+    assert!(!dump.contains(Provider::KEY) && !dump.contains(&hex(Provider::KEY)));
+
+    // Each side changes another setting while they cannot hear of each other.
+    far.kill();
+    far.ok("config set chat.max_steps 7");
+    near.ok("config set agent.user_name Ada");
+    far.restart();
+    agree(&near, &far);
+    assert_eq!(near.ok("config get chat.max_steps"), "7");
+    assert_eq!(far.ok("config get agent.user_name"), "Ada");
 }

@@ -6,7 +6,7 @@ use hexis_protocol::frame::{self, Header};
 use hexis_protocol::limits::{MAX_FRAME, MAX_HELD_JOBS, MAX_REQUEST_FRAME};
 use hexis_protocol::message::{GatewayEvent, NodeEvent, Offer, Reply};
 use hexis_protocol::quic::Close;
-use hexis_protocol::{Call, Capability, JobId, JobState};
+use hexis_protocol::{Call, JobId, JobState, capability};
 use hexis_testkit::peer::{Peer, call, start};
 use hexis_testkit::world::{Gateway, Node, mesh};
 
@@ -30,7 +30,7 @@ async fn greedy_node(gateway: &Gateway) -> Peer {
 }
 
 fn everything() -> Offer {
-    let capabilities = Capability::KNOWN.iter().map(|name| name.parse().unwrap()).collect();
+    let capabilities = capability::names().iter().map(|name| name.parse().unwrap()).collect();
     Offer { capabilities, ..Offer::default() }
 }
 
@@ -98,9 +98,8 @@ async fn a_start_that_comes_late_or_is_too_large_runs_nothing() {
 async fn nothing_that_is_not_enabled_is_captured_or_said_whatever_the_gateway_approves() {
     let mut node = Node::init("desk");
     let peer = Peer::gateway(&mut node).await;
-    for capability in Capability::KNOWN {
-        for command in [Call::CAPTURE, Call::MONITORS, Call::SAY, Call::TRANSCRIBE, "/bin/true", ""]
-        {
+    for capability in capability::names() {
+        for command in ["capture", capability::MONITORS, "say", "transcribe", "/bin/true", ""] {
             for args in [vec![], vec!["1".to_owned()]] {
                 let asked = start(JobId::random(), Call { args, ..call(capability, command) }, "");
                 let (state, _) = ending(&peer, &asked).await;

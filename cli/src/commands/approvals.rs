@@ -3,7 +3,7 @@
 use hexis_contract::api::{
     ApproveCall, CreateGrant, DenyCall, ListApprovals, ListGrants, RevokeGrant,
 };
-use hexis_contract::{CallApproval, CallDenial, Grant, NewGrant, ToolCall};
+use hexis_contract::{CallApproval, CallDenial, ErrorCode, Grant, NewGrant, ToolCall};
 use hexis_policy::gate::Context;
 use hexis_protocol::{Alias, Capability, Note};
 use hexis_text as text;
@@ -126,9 +126,15 @@ impl Approvals {
                     contexts,
                     expires_seconds: expires,
                 };
-                format.print(&client.patient().call(CreateGrant(asked))?, |made| {
-                    grants(std::slice::from_ref(made))
-                })
+                format.print(
+                    &client.patient().call(CreateGrant(asked)).map_err(|error| {
+                        error.advise(
+                            ErrorCode::Invalid,
+                            "For the flags, see: hexis approvals grant --help",
+                        )
+                    })?,
+                    |made| grants(std::slice::from_ref(made)),
+                )
             }
             Command::Grants(format) => {
                 format.print(&client.all(ListGrants::default())?, |all| grants(all))

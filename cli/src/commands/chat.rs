@@ -1,17 +1,24 @@
 //! `hexis chat`.
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_contract::api::{self, ChatHistory, ListConversations, ShowConversation};
-use hexis_contract::{Ending, MAX_MESSAGE, Message, NewTurn, Transcript};
+use hexis_contract::{
+    Ending, ErrorCode, ErrorDetail, MAX_ATTACHED, MAX_MESSAGE, Message, NewAttachment, NewTurn,
+    Transcript,
+};
+use hexis_files::FileError;
 use hexis_text as text;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use super::conversations;
 use crate::Result;
-use crate::client::Client;
+use crate::client::{Client, ClientError};
 use crate::home::Home;
 use crate::stdin::Stdin;
 use crate::watch::{Outcome, Watcher};
@@ -29,6 +36,9 @@ pub struct Chat {
     /// Run one turn, and print the reply. Text that is piped in is added to it
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     message: Option<String>,
+    /// With --message, a PNG or JPEG image or a text file to send along
+    #[arg(short, long, value_name = "FILE", requires = "message")]
+    attach: Vec<PathBuf>,
     /// Go on with a conversation from `hexis conversations` [default: the latest]
     #[arg(short, long, value_name = "ID", num_args = 0..=1, default_missing_value = "")]
     resume: Option<String>,
@@ -49,7 +59,10 @@ impl Chat {
         let mut watcher = Watcher::new(true)?;
         watcher.conversation = earlier.as_ref().map(|earlier| earlier.conversation.id);
         if let Some((message, input)) = message {
-            return Ok(turn(home, &mut watcher, message, input)?.report());
+            let attachments =
+                self.attach.iter().map(|path| attachment(path)).collect::<Result<_>>()?;
+            let asked = NewTurn { message, input, attachments, ..NewTurn::default() };
+            return Ok(turn(home, &mut watcher, asked)?.report());
         }
         if io::stdin().is_terminal() {
             tell!("{} is listening. {HELP}", super::init::character(&setup)?.name());
@@ -114,7 +127,11 @@ fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
             }
             typo if on_terminal && is_command(typo) => tell!("There is no command {typo}. {HELP}"),
             message => {
-                let outcome = turn(home, &mut watcher, message.to_owned(), None);
+                let outcome = turn(
+                    home,
+                    &mut watcher,
+                    NewTurn { message: message.to_owned(), ..NewTurn::default() },
+                );
                 match &outcome {
                     Ok(outcome) => drop(outcome.report()),
                     Err(error) => tell!("error: {}", text::escape_lines(&error.to_string())),
@@ -134,15 +151,31 @@ fn is_command(line: &str) -> bool {
 }
 
 /// Finds the gateway anew, since it may have been restarted between two turns.
-fn turn(
-    home: &Home,
-    watcher: &mut Watcher,
-    message: String,
-    input: Option<String>,
-) -> Result<Outcome> {
+fn turn(home: &Home, watcher: &mut Watcher, mut asked: NewTurn) -> Result<Outcome> {
     let client = Client::connect(&home.instance)?;
-    let asked = NewTurn { conversation: watcher.conversation.map(String::from), message, input };
-    watcher.watch(&client, client.call(api::Chat(asked))?)
+    asked.conversation = watcher.conversation.map(String::from);
+    let events = match client.call(api::Chat(asked.clone())) {
+        Err(ClientError::Refused(ErrorDetail { code: ErrorCode::Busy, .. })) => {
+            client.call(api::Chat(NewTurn { wait: true, ..asked }))?
+        }
+        events => events?,
+    };
+    watcher.watch(&client, events)
+}
+
+fn attachment(path: &Path) -> Result<NewAttachment> {
+    let mut bytes = Vec::new();
+    let read = File::open(path)
+        .and_then(|file| file.take(MAX_ATTACHED as u64 + 1).read_to_end(&mut bytes));
+    if read.map_err(FileError::of("read", path))? > MAX_ATTACHED {
+        return Err(format!(
+            "attachments take at most {} MiB, so nothing was sent",
+            MAX_ATTACHED >> 20
+        )
+        .into());
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(NewAttachment { name, base64: BASE64_STANDARD.encode(bytes) })
 }
 
 fn find(client: &Client, mut id: String) -> Result<Transcript> {

@@ -86,7 +86,12 @@ fn print_turn(messages: &[Message]) -> Result {
     let mut counted = Vec::new();
     for message in messages {
         match message {
-            Message::User { text } => say!("> {}", prose(text, ' ')),
+            Message::User { text, attachments } => {
+                say!("> {}", prose(text, ' '));
+                for attachment in attachments {
+                    say!("  Attached: {}", text::escape(&attachment.name));
+                }
+            }
             Message::Tool { text, .. } => {
                 say!("  {}", text::escape_lines(text).replace('\n', "\n  "))
             }

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use hexis_contract::Status;
 use hexis_contract::api::ShowStatus;
-use hexis_instance::task::Task;
+use hexis_instance::task::{Started, Task};
 use hexis_instance::{Database, Settings};
 use hexis_protocol::{Address, JoinUrl};
 
@@ -59,7 +59,7 @@ impl From<Flags> for Settings {
 impl Command {
     pub fn run(self, home: &Home) -> Result {
         match self {
-            Self::Run(flags) => serve(home, flags.into()),
+            Self::Run(flags) => serve(home, flags.into(), Started::ByHand),
             Self::Url => {
                 let status: Status = Client::connect(&home.instance)?.call(ShowStatus())?;
                 say!("{}", status.url);
@@ -81,7 +81,7 @@ impl Api {
             None => usual,
         };
         api.set_port(port);
-        serve(home, Settings { api: Some(api), ..Settings::default() })
+        serve(home, Settings { api: Some(api), ..Settings::default() }, Started::ByHand)
     }
 }
 
@@ -106,8 +106,8 @@ pub fn warn_if_closed(status: &Status) -> Result {
     Ok(())
 }
 
-pub fn serve(home: &Home, flags: Settings) -> Result {
+pub fn serve(home: &Home, flags: Settings, started: Started) -> Result {
     Login::refuse(&home.instance)?;
-    let task = Task::Serve { settings: plan(home, flags)?, background: false };
+    let task = Task::Serve { settings: plan(home, flags)?, started };
     gateway_program::hand_over(&home.instance, &task)
 }

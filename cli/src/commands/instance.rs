@@ -20,9 +20,6 @@ use crate::table::Table;
 use crate::terminal::Person;
 use crate::{Result, database, gateway_program};
 
-/// The file that says which instances were deleted, and why.
-pub const LOG: &str = "instances.log";
-
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Make an empty instance, with a free port of its own
@@ -291,7 +288,7 @@ impl Delete {
         }
         let reason = self.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
         writeln!(
-            LogFile::open(&home.folder.join(LOG))?,
+            LogFile::open(&home.folder.join(crate::home::REMOVALS))?,
             "{:.0} Deleted {name}{reason}",
             jiff::Timestamp::now()
         )?;

@@ -10,7 +10,7 @@ use hexis_instance::task::{self, Task};
 use hexis_text as text;
 
 use super::up::{self, Up};
-use super::{dashboard, instance, node};
+use super::{dashboard, node};
 use crate::database::{self, DatabaseFlag};
 use crate::home::{self, Home};
 use crate::login::Login;
@@ -146,7 +146,7 @@ fn data(home: &Home) -> Vec<PathBuf> {
     paths.extend(NODE_FILES.iter().any(|name| node.join(name).exists()).then(|| node.to_owned()));
     paths.extend([
         home.folder.join(home::CHOICE),
-        home.folder.join(instance::LOG),
+        home.folder.join(home::REMOVALS),
         home.instance.cache().join("models"),
     ]);
     paths

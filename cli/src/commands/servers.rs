@@ -37,7 +37,7 @@ struct Options {
     /// Its variables, besides PATH and HOME. A name alone passes the gateway's own on
     #[arg(long, value_name = "NAME=VALUE", num_args = 1.., value_parser = variable)]
     env: Vec<(String, String)>,
-    /// For a URL. The value may end in env:NAME
+    /// For a URL. The value may end in env:NAME or secret:NAME
     #[arg(long = "header", value_name = "'NAME: VALUE'", value_parser = header)]
     headers: Vec<(String, String)>,
     /// What it is for. The model reads this to decide when to load it
@@ -87,8 +87,12 @@ impl AddMcp {
             server: spec,
             replace,
         }));
-        added
-            .map_err(|error| error.advise(ErrorCode::NameTaken, "To change it, add --replace."))?;
+        added.map_err(|error| {
+            error.advise(ErrorCode::NameTaken, "To change it, add --replace.").advise(
+                ErrorCode::Invalid,
+                "For --args, --env and --header, see: hexis tools add-mcp --help",
+            )
+        })?;
         apply(home)?;
         let terms = match (no_approval, not_outward) {
             (false, _) => "need approval",

@@ -1,13 +1,13 @@
 //! `hexis service`.
 
 use std::env;
-use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{self, ExitCode};
 
 use hexis_daemon::{LinkState, NodeError};
 use hexis_instance::Settings;
+use hexis_instance::task::Started;
 use hexis_protocol::JoinUrl;
 use hexis_runtime::LogFile;
 use hexis_text as text;
@@ -16,14 +16,13 @@ use serde::Serialize;
 use super::gateway;
 use super::logs::Logs;
 use super::node::{self, GATEWAY_VARIABLE};
-use crate::background::{self};
 use crate::home::Home;
 use crate::json::Format;
 use crate::login::Login;
-use crate::service::{self, FAILURE, Part, Service, State};
+use crate::service::{self, Part, Service, State};
 use crate::table::Table;
 use crate::terminal::Yes;
-use crate::{Result, database};
+use crate::{Result, background, database};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -318,16 +317,11 @@ fn supervised(home: &Home, part: Part, loaded: bool) -> ExitCode {
             return node::serve_supervised(home);
         }
         let database = env::var(database::VARIABLE).ok();
-        gateway::serve(home, Settings { database, ..Settings::default() })
+        gateway::serve(home, Settings { database, ..Settings::default() }, Started::AsService)
     };
     let Err(error) = serve() else { return ExitCode::SUCCESS };
-    let why = text::escape(&error.to_string().replace('\n', " "));
-    tell!("error: {why}");
-    if let Ok(mut log) = LogFile::open(&service.log_path()) {
-        let _ = log.write_all(
-            format!("{} {FAILURE}{why}\n", jiff::ZonedDateTime::now().strftime("%F %T")).as_bytes(),
-        );
-    }
+    tell!("error: {}", text::escape_lines(&error.to_string()));
+    LogFile::note_failure(&service.log_path(), &error);
     if error.downcast_ref().is_some_and(NodeError::is_final) {
         ExitCode::SUCCESS
     } else {

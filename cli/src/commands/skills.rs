@@ -40,8 +40,9 @@ impl Command {
         let setup = home.setup()?;
         match self {
             Self::List(format) => {
-                for why in
-                    setup.all(ListProblems(ProblemQuery { skills: true, ..<_>::default() }))?
+                for why in setup
+                    .all(ListProblems(ProblemQuery { skills: true, ..<_>::default() }))
+                    .unwrap_or_default()
                 {
                     tell!("warning: {}", text::escape(&why));
                 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use hexis_contract::api::{InviteNode, ListNodes, ShowStatus};
 use hexis_contract::{NewInvite, Node, Status};
 use hexis_daemon::NodeError;
-use hexis_instance::task::Task;
+use hexis_instance::task::{Started, Task};
 use hexis_instance::{InstanceError, Settings};
 use hexis_protocol::{Capabilities, JoinUrl};
 
@@ -130,7 +130,7 @@ fn start_gateway(home: &Home, settings: &Settings, earlier: &Settings) -> Result
     }
     let ready =
         |pid| Ok(home.instance.gateway().holder()?.is_some_and(|running| running.pid == pid));
-    let task = Task::Serve { settings: settings.clone(), background: true };
+    let task = Task::Serve { settings: settings.clone(), started: Started::InBackground };
     let command = gateway_program::command(&home.instance, &task)?;
     background::start(command, &home.instance.log_path(), ready)
 }

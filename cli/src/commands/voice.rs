@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 use hexis_instance::Instance;
-use hexis_protocol::Capability;
+use hexis_protocol::capability;
 use hexis_voice_contract::PROGRAM;
 use hexis_voice_contract::args::{Voice, VoiceCommand, WakeCommand};
 
@@ -41,7 +41,7 @@ fn set_up(home: &Home, further_step: &str, then: &str) -> Result<ExitCode> {
         Some(code) => return Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from)),
         None => return Err(format!("{PROGRAM} ended with {status}. Run this again.").into()),
     }
-    home.node.policy().set_enabled(&Capability::voice_turn(), true)?;
+    home.node.policy().set_enabled(&capability::VOICE_TURN.capability(), true)?;
     let mut steps = String::new();
     if !home.node.is_initialised() {
         steps += "\n  hexis node init                     # make this machine a node";

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use hexis_files as files;
 use hexis_instance::Instance;
 use hexis_protocol::Secret;
+use hexis_runtime::FAILURE;
 use hexis_text as text;
 use serde::{Deserialize, Serialize};
 
@@ -25,8 +26,6 @@ use crate::background::START_PATIENCE;
 use crate::home::Home;
 /// A unit without this line is somebody else's.
 const MARK: &str = "Written by `hexis service install`, which also replaces it.";
-/// Before the reason in the log of a service that gave up.
-pub const FAILURE: &str = "ERROR The service stopped: ";
 const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use hexis_contract::api::CancelConversation;
+use hexis_contract::api::CancelTurn;
 use hexis_contract::{Ending, Event};
 use signal_hook::consts::SIGINT;
 use uuid::Uuid;
@@ -59,15 +59,14 @@ impl Watcher {
 
     pub fn watch(&mut self, client: &Client, body: Body) -> Result<Outcome> {
         let mut incoming = Incoming::read(body);
-        let (mut cancelling, mut result) = (false, String::new());
+        // One that waits behind another turn has not started, and must not end that one.
+        let (mut started, mut result) = (None, String::new());
         self.interrupted.store(false, SeqCst);
         let (ending, message) = loop {
             if self.interrupted.swap(false, SeqCst) {
                 self.screen.end_line()?;
-                match self.conversation {
-                    Some(id) if !std::mem::replace(&mut cancelling, true) => {
-                        client.call(CancelConversation(id.to_string()))?;
-                    }
+                match started.take() {
+                    Some(turn) if client.call(CancelTurn(turn)).is_ok() => {}
                     // Hanging up cancels too, without the wait for jobs to end.
                     _ => break (Ending::Cancelled, Some("cancelled".to_owned())),
                 }
@@ -87,8 +86,8 @@ impl Watcher {
                 Event::Question(asked) => {
                     ask::question(client, &asked, &mut || incoming.has_more())?
                 }
-                Event::Started { conversation } => {
-                    self.conversation = Some(conversation);
+                Event::Started { conversation, turn } => {
+                    (self.conversation, started) = (Some(conversation), Some(turn));
                     true
                 }
                 Event::Result { text, .. } => {

@@ -5,7 +5,8 @@ use std::io::{self, IsTerminal, Write};
 
 use hexis_contract::{Decision, Event, ToolCall, Usage};
 use hexis_policy::flow::Marks;
-use hexis_protocol::Capability;
+use hexis_policy::gate::Target;
+use hexis_protocol::capability::Rule;
 use hexis_text as text;
 use serde_json::Value;
 
@@ -96,12 +97,12 @@ pub fn describe_approval(call: &ToolCall) -> String {
         return format!("{asker}, on the gateway:\n  {exactly}{risk}");
     };
     let node = format!("{} ({})", binding.node, binding.target.node_id.short());
-    let (what, exactly) = match binding.target.capability.as_str() {
-        Capability::SYSTEM_RUN => {
-            (format!("run {}", text::escape(&binding.target.command)), text::argv(&binding.argv))
+    let Target { capability, command, .. } = &binding.target;
+    let (what, exactly) = match capability.rule() {
+        Some(Rule::Aliases) => {
+            (format!("run {}", text::escape(command)), text::argv(&binding.argv))
         }
-        Capability::SCREEN_CAPTURE => ("use screen.capture".to_owned(), text::argv(&binding.argv)),
-        other => (format!("use {other}"), describe_call(&call.tool, &call.arguments)),
+        _ => (format!("use {capability}"), describe_call(&call.tool, &call.arguments)),
     };
     format!("{asker}, to {what} on {node}:\n  {exactly}{risk}")
 }

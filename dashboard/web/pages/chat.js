@@ -3,15 +3,15 @@ import { h } from "../lib/dom.js";
 import { here } from "../lib/live.js";
 import { markdown } from "../lib/markdown.js";
 import { prose } from "../lib/text.js";
-import { capture } from "../parts/capture.js";
 import { approval, question } from "../parts/decisions.js";
 import { button, destroy, form, submit, typed } from "../parts/forms.js";
+import { capture, image } from "../parts/image.js";
 import { empty, heading, pager, time } from "../parts/layout.js";
 import { send, turns } from "../parts/turns.js";
 
 const RECENT_MESSAGES = 200;
 /** The whole of what `node_invoke` says of a capture. */
-const CAPTURE = /^state: succeeded.*? \(job ([0-9a-f-]{36}) on .*\n(?:.*\n)?The capture is saved as /;
+const CAPTURE = /^state: succeeded.*? \(job ([0-9a-f-]{36}) on .*\n(?:.*\n)?The (?:capture|image) is (?:saved as|kept)/;
 
 /** What is typed and not yet sent outlasts a look at another page. */
 let draft = "";
@@ -74,7 +74,10 @@ const welcome = (provider) =>
 
 /** @param {Api.Message} said @param {number} place @param {Api.Message[]} messages */
 function message(said, place, messages) {
-  if (said.role === "user") return h("p.user.lines", {}, prose(said.text));
+  if (said.role === "user") {
+    const attached = said.attachments?.map(({ id, name }) => image(at`/attachments/${id}`, name));
+    return [h("p.user.lines", {}, prose(said.text)), attached];
+  }
   if (said.role === "tool") return null;
   // Providers use a call's id again in later replies.
   const results = messages.slice(place + 1, place + 1 + said.calls.length);
@@ -104,10 +107,10 @@ function toolCall(call, result) {
     .flat()
     .filter((value) => typeof value === "string")
     .join(" · ");
-  const image = call.tool === "node_invoke" && CAPTURE.exec(result ?? "")?.[1];
+  const job = call.tool === "node_invoke" && CAPTURE.exec(result ?? "")?.[1];
   const summary = h("summary", {}, h("code", {}, call.tool), h("span.gist.muted", {}, gist.slice(0, 200)));
   const detail = [JSON.stringify(call.arguments, null, 2), result].map((text) => text && h("pre", {}, text));
-  return [h("details.call", {}, summary, detail), image && capture(image)];
+  return [h("details.call", {}, summary, detail), job && capture(job)];
 }
 
 /** @param {string} id @param {Api.Message[]} messages @param {boolean} running */

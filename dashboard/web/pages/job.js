@@ -1,8 +1,8 @@
 import { at, get, post, query } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { argv, duration } from "../lib/text.js";
-import { capture } from "../parts/capture.js";
 import { button } from "../parts/forms.js";
+import { capture } from "../parts/image.js";
 import { badge, card, facts, fold, heading, time } from "../parts/layout.js";
 import { hasImage, isOpen, output } from "../parts/runs.js";
 

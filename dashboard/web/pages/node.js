@@ -1,4 +1,5 @@
 import { at, get, post } from "../lib/api.js";
+import { capabilities, forAliases } from "../lib/capabilities.js";
 import { h } from "../lib/dom.js";
 import { argv, duration } from "../lib/text.js";
 import { destroy, field, form, labelled, submit } from "../parts/forms.js";
@@ -34,7 +35,7 @@ export async function node(route) {
             "Only its owner can add one. On that machine, run:",
             "hexis node allow uptime -- uptime",
           ),
-        screen(node),
+        capabilities.map((capability) => described(node, capability)),
       ),
       about(node),
     ),
@@ -51,7 +52,7 @@ function alias(node, rule) {
     ];
     return start(key, {
       node: node.node_id,
-      capability: "system.run",
+      capability: forAliases(),
       command: rule.name,
       args,
       rule_hash: rule.rule_hash,
@@ -80,37 +81,25 @@ function slot({ name, kind, spec }, place) {
   return field(`${name} (${min} to ${max})`, id, { type: "number", min, max, required: true });
 }
 
-/** @param {Api.Node} node */
-function screen(node) {
-  if (!node.capabilities.includes("screen.capture")) {
-    return card(
-      "Screen",
-      h(
-        "p.muted",
-        {},
-        "To see it here, run this on that machine, and approve it: ",
-        h("code", {}, "hexis node enable screen.capture"),
-      ),
-    );
+/** @param {string} words */
+const capitalised = (words) => words.charAt(0).toUpperCase() + words.slice(1);
+
+/** A form for a capability's usual command, unless that takes a file. @param {Api.Node} node @param {Api.Capability} capability */
+function described(node, { name, commands: [usual] }) {
+  if (!usual || usual.input) return null;
+  if (!node.capabilities.includes(name)) {
+    const how = `To ${usual.does} from here, run this on that machine, and approve it: `;
+    return h("p.muted.small", {}, how, h("code", {}, `hexis node enable ${name}`));
   }
-  const key = `${node.node_id} screen`;
-  const take = (/** @type {Record<string, string>} */ { monitor }) =>
-    start(key, {
-      node: node.node_id,
-      capability: "screen.capture",
-      command: "capture",
-      args: monitor ? [monitor] : [],
-    });
-  return card(
-    "Screen",
-    form(
-      { keep: true },
-      take,
-      field("Monitor", "monitor", { placeholder: "The primary one" }),
-      submit("Take a capture"),
-    ),
-    shown(key),
+  const key = `${node.node_id} ${name}`;
+  const run = (/** @type {Record<string, string>} */ values) => {
+    const args = usual.arguments.map((it) => values[it.name]).filter(Boolean);
+    return start(key, { node: node.node_id, capability: name, command: usual.name, args });
+  };
+  const fields = usual.arguments.map((it) =>
+    field(capitalised(it.name), it.name, { required: !it.optional, title: it.about }),
   );
+  return card(name, form({ keep: true }, run, fields, submit(capitalised(usual.does))), shown(key));
 }
 
 /** @param {Api.Node} node */

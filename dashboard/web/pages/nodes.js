@@ -1,13 +1,11 @@
 import { at, get, post, query } from "../lib/api.js";
+import { capabilities, forAliases } from "../lib/capabilities.js";
 import { h } from "../lib/dom.js";
 import { filter } from "../lib/live.js";
 import { duration } from "../lib/text.js";
 import { button, copyable, field, form, submit, typed } from "../parts/forms.js";
 import { card, chips, empty, heading, pager, table, time } from "../parts/layout.js";
 import { node, presence } from "./node.js";
-
-/** Capabilities that an invite can approve besides `system.run`. */
-const OPTIONAL = ["screen.capture", "system.notify", "voice.turn", "audio.speak", "audio.transcribe"];
 
 /** Whether the form for one is open, and then the invite. @type {boolean | Api.Invite} */
 let invite = false;
@@ -60,9 +58,10 @@ const list = (all) =>
 function invitation(made) {
   const close = button("Close", async () => (invite = false));
   if (made === true) {
-    const boxes = OPTIONAL.map((name) => h("label.check", {}, h("input", { type: "checkbox", name }), name));
+    const optional = capabilities.filter((it) => it.command_is === "commands");
+    const boxes = optional.map(({ name }) => h("label.check", {}, h("input", { type: "checkbox", name }), name));
     const create = async (/** @type {object} */ ticked) => {
-      invite = await post("/invites", { capabilities: ["system.run", ...Object.keys(ticked)] });
+      invite = await post("/invites", { capabilities: [forAliases(), ...Object.keys(ticked)] });
     };
     const about = h("p.muted", {}, "It may run its own aliases. What you tick must still be enabled on that machine.");
     return card(

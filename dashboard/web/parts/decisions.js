@@ -1,6 +1,7 @@
 // What waits for the operator: pairing requests, calls and questions. Nothing in them is cut short.
 
 import { at, post } from "../lib/api.js";
+import { capabilities, forAliases } from "../lib/capabilities.js";
 import { h } from "../lib/dom.js";
 import { argv, prose } from "../lib/text.js";
 import { button, field, form, submit } from "./forms.js";
@@ -53,9 +54,11 @@ export function destination(to) {
 /** @param {Api.ToolCall} call */
 export function approval(call) {
   const path = at`/approvals/${call.id}`;
-  const isProgram = call.capability === "system.run";
+  const isProgram = call.capability === forAliases();
   const what = isProgram ? `Run ${call.command}` : `Use ${call.capability ?? call.tool}`;
-  const isArgv = isProgram || call.capability === "screen.capture";
+  // A helper's argv has all of a call, except the name of a file that goes with it.
+  const described = capabilities.find((it) => it.name === call.capability)?.commands[0];
+  const isArgv = isProgram || (described && !described.input);
   // The gateway makes no wider grant than these from an approval.
   const covered = call.node
     ? `${call.command} on ${call.node}`

@@ -3,8 +3,8 @@
 import { at, frames, get, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { redraw } from "../lib/live.js";
-import { capture } from "./capture.js";
 import { button } from "./forms.js";
+import { capture, IMAGES } from "./image.js";
 import { badge } from "./layout.js";
 
 const FRAME = { attached: 1, stdout: 2, stderr: 3, notice: 4, settled: 5 };
@@ -19,8 +19,7 @@ const runs = new Map();
 export const isOpen = (job) => job.state === "queued" || job.state === "running";
 
 /** @param {Api.Job} job */
-export const hasImage = (job) =>
-  job.capability === "screen.capture" && job.command === "capture" && job.state === "succeeded";
+export const hasImage = (job) => IMAGES.includes(job.returns) && job.state === "succeeded";
 
 /** @param {string} text */
 export const output = (text) => h("pre.output", { tabindex: 0, "data-follow": true }, text.replaceAll("\r\n", "\n"));
@@ -34,7 +33,7 @@ export async function start(key, asked) {
     const decoder = decoders.get(kind);
     if (kind === FRAME.attached || kind === FRAME.settled) run.job = JSON.parse(new TextDecoder().decode(body));
     run.notice = kind === FRAME.notice ? new TextDecoder().decode(body) : undefined;
-    if (decoder && run.job?.capability === "system.run") {
+    if (decoder && run.job && !run.job.returns.includes("/")) {
       const all = run.output + decoder.decode(body.subarray(8), { stream: true });
       run.cut ||= all.length > MAX_SHOWN;
       run.output = all.slice(-MAX_SHOWN);

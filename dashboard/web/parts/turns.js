@@ -57,7 +57,7 @@ function take(turn, event) {
   if (event.type === "text") reply().text += event.text;
   if (event.type === "call") reply().calls.push(event);
   if (event.type === "result")
-    turn.messages.push({ role: "tool", call_id: event.id, tool: event.tool, text: event.text });
+    turn.messages.push({ role: "tool", call_id: event.id, tool: event.tool, text: event.text, failed: !event.ok });
   if (event.type === "notice") turn.notes.push(event.text);
   if (event.type === "question") turn.questions.push(event.id);
   if (["approval", "question", "decided"].includes(event.type)) refresh();

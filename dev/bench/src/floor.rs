@@ -23,7 +23,7 @@ pub fn round_trip() -> impl FnMut() {
                 send.write_all(&receive.read_to_end(9).await.unwrap()).await.unwrap();
             }
         });
-        quic::dial(&key, address, key.public().fingerprint()).await.unwrap()
+        quic::dial(quic::Role::Node, &key, address, key.public().fingerprint()).await.unwrap()
     });
     move || {
         let dialled = &dialled;

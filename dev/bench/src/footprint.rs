@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hexis_protocol::JobId;
 use hexis_testkit::peer::{self, Peer};
-use hexis_testkit::world::{Node, mesh};
+use hexis_testkit::world::{Machine, Node, mesh};
 
 use crate::figure::{Figure, median, runtime, sample, time, until};
 
@@ -19,9 +19,12 @@ pub fn measure() -> Vec<Figure> {
         gateway.ok("run desk nothing x");
     }
     std::thread::sleep(IDLE);
+    let size = |program: String| std::fs::metadata(program).unwrap().len() >> 10;
     let mut figures = vec![
-        Figure::mib("Idle node, resident", node.daemon().memory("VmRSS")).under(20.0),
-        Figure::mib("Idle gateway, resident", gateway.process.memory("VmRSS")).under(40.0),
+        Figure::mib("The executable `hexis`", size(Machine::hexis())).at_most(10.0),
+        Figure::mib("The executable `hexis-gateway`", size(Machine::hexis() + "-gateway")),
+        Figure::mib("Idle node, resident", node.daemon().memory("VmRSS")).at_most(10.0),
+        Figure::mib("Idle gateway, resident", gateway.process.memory("VmRSS")).at_most(30.0),
     ];
 
     let arrivals = || gateway.process.said().matches("is online").count();

@@ -45,7 +45,7 @@ pub fn measure() -> Vec<Figure> {
             job,
             spawn + round_trip + COMMITS * commit,
         )
-        .at_most(2.0),
+        .at_most(1.4),
         Figure::ms("The same beside a flood from that node, median", median(&beside)),
         Figure::ms("  99th percentile", beside[JOBS * 99 / 100]),
     ]

@@ -8,10 +8,8 @@ use std::time::{Duration, Instant};
 use hexis_policy::backoff::Backoff;
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::MAX_FRAME;
-use hexis_protocol::message::{
-    GatewayEvent, Hello, NodeEvent, Offer, Output, Plan, Reply, Request,
-};
-use hexis_protocol::output::Stream;
+use hexis_protocol::message::{GatewayEvent, Hello, NodeEvent, Offer, Plan, Reply, Request};
+use hexis_protocol::output::{Output, Stream};
 use hexis_protocol::receipt::Statement;
 use hexis_protocol::{Capability, JoinUrl, Keypair, Outcome, quic};
 use hexis_testkit::peer::Peer;
@@ -24,8 +22,12 @@ pub async fn node(invite: String, name: String, welcomes: Arc<AtomicUsize>) {
     let hello = Hello { capabilities, ..Peer::hello(&invite, &name, Hello::ROLE_NODE, "load") };
     let mut backoff = Backoff::default();
     loop {
-        let dial =
-            quic::dial(&key, url.address.to_string().parse().unwrap(), url.fingerprint.unwrap());
+        let dial = quic::dial(
+            quic::Role::Node,
+            &key,
+            url.address.to_string().parse().unwrap(),
+            url.fingerprint.unwrap(),
+        );
         let wait = match tokio::time::timeout(Duration::from_secs(5), dial).await {
             Ok(Ok(dialled)) => {
                 let began = Instant::now();

@@ -5,15 +5,18 @@
 mod audit;
 mod caching;
 mod dashboard;
+mod distance;
 mod extend;
 mod faults;
 mod figure;
 mod fleet;
+mod flood;
 mod floor;
 mod footprint;
 mod job;
 mod link;
 mod load;
+mod openssh;
 mod recall;
 mod schedules;
 mod ssh;
@@ -31,6 +34,8 @@ const GROUPS: &[(&str, Group)] = &[
     ("footprint", footprint::measure),
     ("link", link::measure),
     ("ssh", ssh::measure),
+    ("mtu", ssh::measure_with_small_packets),
+    ("distance", distance::measure),
     ("job", job::measure),
     ("fleet", fleet::measure),
     ("stored", stored::measure),

@@ -1,12 +1,11 @@
 //! A node or a gateway that the test itself plays, over real QUIC.
 
-use hexis_protocol::frame;
 use hexis_protocol::limits::MAX_FRAME;
 use hexis_protocol::message::{
     Answer, GatewayEvent, Hello, NodeEvent, Reply, Request, Start, Welcome,
 };
 use hexis_protocol::quic::{self, Close, Dialled};
-use hexis_protocol::{Call, Capabilities, Capability, JobId, JoinUrl, Keypair};
+use hexis_protocol::{Call, Capabilities, Capability, JobId, JoinUrl, Keypair, capability, frame};
 use quinn::{Connection, Endpoint, RecvStream, SendStream};
 
 use crate::world::{Node, own_address};
@@ -35,7 +34,7 @@ impl Peer {
         let url: JoinUrl = url.parse().unwrap();
         let (key, address) = (Keypair::generate(), url.address.to_string().parse().unwrap());
         let Dialled { endpoint, connection } =
-            quic::dial(&key, address, url.fingerprint.unwrap()).await.unwrap();
+            quic::dial(quic::Role::Node, &key, address, url.fingerprint.unwrap()).await.unwrap();
         let (send, receive) = connection.open_bi().await.unwrap();
         Self { connection, send, receive, _endpoint: endpoint }
     }
@@ -50,7 +49,7 @@ impl Peer {
         let (mut send, receive) = connection.accept_bi().await.unwrap();
         let welcome = Welcome {
             name: "desk".parse().unwrap(),
-            approved: Capability::KNOWN.iter().map(|name| name.parse().unwrap()).collect(),
+            approved: capability::names().iter().map(|name| name.parse().unwrap()).collect(),
             pending: Vec::new(),
             denied: [].into(),
         };
@@ -61,7 +60,7 @@ impl Peer {
     /// A node that offers `voice.turn`, paired by `invite`.
     pub async fn paired(invite: &str, name: &str) -> Self {
         let mut peer = Self::node(invite).await;
-        let capabilities = Capabilities::from([Capability::voice_turn()]);
+        let capabilities = Capabilities::from([capability::VOICE_TURN.capability()]);
         let hello = Hello { capabilities, ..Self::hello(invite, name, Hello::ROLE_NODE, "") };
         frame::write(&mut peer.send, &NodeEvent::Hello(hello)).await.unwrap();
         let welcome = frame::read(&mut peer.receive, MAX_FRAME).await.unwrap();

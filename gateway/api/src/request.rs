@@ -5,7 +5,7 @@ use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::{StatusCode, Uri};
 use hexis_contract::endpoint::{Endpoint, Reader};
 use serde::de::DeserializeOwned;
-use serde::de::value::{Error, StrDeserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// A status and a text, which [`crate::error::reshape`] gives the API's shape.
@@ -50,7 +50,7 @@ impl Reader for Arrived {
     type Error = Rejection;
 
     fn path<T: DeserializeOwned>(&self) -> Result<T, Rejection> {
-        let parsed = T::deserialize(StrDeserializer::<Error>::new(&self.parameter));
+        let parsed = T::deserialize(Value::from(self.parameter.as_str()));
         parsed.map_err(|why| (StatusCode::BAD_REQUEST, format!("Invalid URL: {why}")))
     }
 

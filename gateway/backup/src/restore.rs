@@ -20,8 +20,16 @@ use crate::{Anchor, BackupError, revoked};
 const BATCH_ROWS: usize = 100;
 const BATCH_BYTES: usize = 4 << 20;
 /// What a clone keeps: what the agent knows, and nothing that lets anybody in or acts on a node.
-const CLONED: [&str; 7] =
-    ["memories", "memory_vectors", "conversations", "messages", "links", "beats", "goals"];
+const CLONED: [&str; 8] = [
+    "memories",
+    "memory_vectors",
+    "conversations",
+    "messages",
+    "attachments",
+    "links",
+    "beats",
+    "goals",
+];
 
 /// Where a database's new contents are written. An SQLite file is made anew and then moved into
 /// place, so that a damaged one is no obstacle.

@@ -5,32 +5,27 @@ use std::time::Duration;
 use hexis_memory::{Memory, MemoryError};
 use hexis_store::StoreError;
 
-use crate::{Brain, BrainError, lock};
+use crate::{Brain, BrainError};
 
 /// Above the time that a node takes to end a job. What a slower turn writes is erased later.
 const TURN_PATIENCE: Duration = Duration::from_secs(10);
-const POLL: Duration = Duration::from_millis(20);
 
 impl Brain {
-    /// Ends its turn first. A whole id also finds the calls of a conversation that is gone already.
+    /// Ends its turns first. A whole id also finds the calls of a conversation that is gone already.
     pub async fn delete_conversation(&self, asked: &str) -> Result<(), BrainError> {
         let id = match asked.trim().parse() {
             Ok(id) => id,
             Err(_) => self.store().find_conversation(asked).await?.id,
         };
-        self.cancel_turn(id);
-        let ended = async {
-            while lock(&self.turns).contains_key(&id) {
-                tokio::time::sleep(POLL).await;
-            }
-        };
-        let _ = tokio::time::timeout(TURN_PATIENCE, ended).await;
+        let _ = tokio::time::timeout(TURN_PATIENCE, self.turns.end_all_in(id)).await;
         self.store().delete_conversation(id, self.now()).await?;
+        self.turns.forget_ended();
         Ok(self.finish_deleting().await?)
     }
 
     pub async fn forget(&self, asked: &str) -> Result<Memory, MemoryError> {
-        let memory = self.memories.forget(asked).await?;
+        let memory = self.services.memories.forget(asked).await?;
+        self.turns.forget_ended();
         self.finish_deleting().await?;
         Ok(memory)
     }
@@ -38,8 +33,7 @@ impl Brain {
     /// Does what is left of deletions, as after a crash, or once a job has ended.
     pub async fn finish_deleting(&self) -> Result<(), StoreError> {
         for job in self.store().finish_erasing(self.now()).await? {
-            // Most jobs are not captures.
-            let _ = tokio::fs::remove_file(self.mesh.capture_path(job)).await;
+            self.mesh.remove_artifact(job).await;
         }
         self.decided.send_replace(());
         // The deletion stands, and a full disk must not make it look as if it had failed.

@@ -1,5 +1,6 @@
 use hexis_mesh::MeshError;
 use hexis_store::StoreError;
+use hexis_tools::ToolError;
 
 use crate::config::ConfigError;
 
@@ -14,23 +15,27 @@ pub enum BrainError {
     Mesh(#[from] MeshError),
     #[error("{0}")]
     Invalid(String),
-    #[error("{0}")]
-    NoTool(String),
-    /// An MCP server failed.
-    #[error("{0}")]
-    Server(String),
+    #[error(transparent)]
+    Tool(#[from] ToolError),
     #[error(
         "that conversation is in the middle of a turn. Wait for it, or start another: hexis chat"
     )]
     Busy,
     #[error("that conversation holds private things, and others may hear you")]
     Private,
-    #[error("that question was answered already, or its time is over")]
-    NoQuestion,
+    #[error("{MAX_WAITING} messages wait in that conversation already")]
+    Crowded,
+    #[error(
+        "this gateway has no such turn. One is kept for a short while, and not across a restart."
+    )]
+    NoTurn,
 }
 
-impl From<hexis_mcp::McpError> for BrainError {
-    fn from(error: hexis_mcp::McpError) -> Self {
-        Self::Server(error.in_full())
+/// The most messages that wait for their turns in one conversation.
+pub(crate) const MAX_WAITING: usize = 16;
+
+impl From<ConfigError> for ToolError {
+    fn from(error: ConfigError) -> Self {
+        Self::NotSetUp(error.to_string())
     }
 }

@@ -6,12 +6,12 @@ use hexis_contract::ToolCall;
 use hexis_mesh::MeshError;
 use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Contexts, DEFAULT_GRANT_LIFETIME, Grant, MAX_GRANT_LIFETIME, Target};
+use hexis_protocol::capability::{Descriptor, Rule};
 use hexis_protocol::{Alias, Call, Capability};
 use hexis_store::StoredGrant;
+use hexis_tools::{GrantScope, Setup, nodes};
 use uuid::Uuid;
 
-use crate::config::Config;
-use crate::tool::{self, Entry, SeenTools};
 use crate::{Brain, BrainError};
 
 pub struct NewGrant {
@@ -36,18 +36,20 @@ impl Brain {
         let NewGrant { tool, reach, destination, contexts, lifetime } = asked;
         let invalid = |why: String| Err(BrainError::Invalid(why));
         let config = self.files.load()?;
-        let entry = self.entry(&config, &tool).await?;
-        let terms = entry.terms(&config.settings);
+        let (extensions, setup) = (&self.services.extensions, config.for_tools());
+        let entry = extensions.entry(&setup, &tool).await?;
+        let (terms, scope) =
+            (entry.terms(setup.tools, setup.max_heartbeat_cost), entry.grant_scope());
         if lifetime.is_zero() || lifetime > MAX_GRANT_LIFETIME {
             let days = MAX_GRANT_LIFETIME.as_secs() / 86400;
             return invalid(format!("a grant lasts more than 0 and at most {days} days"));
         }
-        match (entry.sends_to_hosts(), &destination) {
-            (false, Some(_)) => return invalid(format!("{tool} takes no URL. Leave --host out.")),
+        match (matches!(scope, GrantScope::Host), &destination) {
+            (false, Some(_)) => {
+                return invalid(format!("{tool} takes no URL, so its grant names no host"));
+            }
             (true, None) if !terms.needs_approval => {
-                return invalid(format!(
-                    "a grant for {tool} names one host. It takes --host HOST."
-                ));
+                return invalid(format!("a grant for {tool} names one host"));
             }
             (false, None) if !terms.needs_approval && entry.destination.is_none() => {
                 return invalid(format!("{tool} needs no approval. See: hexis tools list"));
@@ -58,21 +60,17 @@ impl Brain {
         {
             return invalid(format!("a grant would not help: {barred}"));
         }
-        let (target, definition) = match (entry.actions(), reach) {
-            ([], None) => {
-                (None, self.foreign(&config, &tool, &entry.source).await?.map(|it| it.hash()))
+        let (target, definition) = match (scope, reach) {
+            (GrantScope::Node(descriptors), reach) => {
+                let (target, definition) = self.target(&setup, &tool, descriptors, reach).await?;
+                (Some(target), definition)
             }
-            ([], Some(_)) => return invalid(format!("{tool} reaches no node. Leave --node out.")),
-            (
-                [SeenTools::ACTION],
-                Some(Reach { node, action: Some(action), alias: Some(alias) }),
-            ) if action.mcp_server().is_some() => {
-                let (target, definition) =
-                    self.mcp_target(&config, &node, action, alias.as_str()).await?;
-                (Some(target), Some(definition))
+            (_, Some(_)) => {
+                return invalid(format!("{tool} reaches no node, so its grant names none"));
             }
-            (_, None) => return Err(unfit(&entry)),
-            (_, Some(reach)) => (Some(self.target(&entry, reach).await?), None),
+            (_, None) => {
+                (None, extensions.foreign(&setup, &tool, &entry.source).await?.map(|it| it.hash()))
+            }
         };
         let expires_at = self.now() + lifetime;
         let grant = Grant { tool, target, definition, destination, contexts, expires_at };
@@ -105,35 +103,15 @@ impl Brain {
     pub async fn is_redefined(&self, grant: &Grant) -> bool {
         let (Some(then), Ok(config)) = (&grant.definition, self.files.load()) else { return false };
         match &grant.target {
-            Some(Target { node_id, capability, command, .. }) => {
-                self.seen_tools.hash(*node_id, capability, command).is_some_and(|now| now != *then)
+            Some(Target { node_id, capability, command, .. }) => self
+                .services
+                .nodes
+                .seen_hash(*node_id, capability, command)
+                .is_some_and(|now| now != *then),
+            None => {
+                self.services.extensions.has_changed(&config.for_tools(), &grant.tool, then).await
             }
-            None => self.has_changed(&config, &grant.tool, then).await,
         }
-    }
-
-    /// One tool of a node's MCP server, and the hash of its definition.
-    async fn mcp_target(
-        &self,
-        config: &Config,
-        node: &str,
-        capability: Capability,
-        tool: &str,
-    ) -> Result<(Target, String), BrainError> {
-        let node = self.store().find_node(node).await?;
-        let found = self.tool_on(config, &node, &capability, tool).await;
-        let definition = found.map_err(|why| BrainError::Invalid(why.to_string()))?;
-        let call = Call {
-            capability: capability.clone(),
-            command: tool.to_owned(),
-            args: vec!["{}".to_owned()],
-        };
-        let rule_hash =
-            self.mesh.preview(&tool::order(config, &node.id.to_string(), call)).await?.rule_hash;
-        Ok((
-            Target { node_id: node.id, capability, command: tool.to_owned(), rule_hash },
-            definition.hash,
-        ))
     }
 
     async fn add_grant(&self, grant: Grant, operator: &str) -> Result<StoredGrant, BrainError> {
@@ -145,47 +123,56 @@ impl Brain {
         Ok(stored)
     }
 
-    async fn target(&self, tool: &Entry, reach: Reach) -> Result<Target, BrainError> {
-        let action = match &reach.action {
-            Some(asked) => tool.actions().iter().find(|action| **action == asked.as_str()),
-            None => tool.actions().first(),
+    /// What `reach` names and, for an MCP server's tool, the hash of its definition.
+    async fn target(
+        &self,
+        setup: &Setup<'_>,
+        tool: &str,
+        descriptors: &[&Descriptor],
+        reach: Option<Reach>,
+    ) -> Result<(Target, Option<String>), BrainError> {
+        let unfit = || unfit(tool, descriptors);
+        let Reach { node, action, alias } = reach.ok_or_else(unfit)?;
+        let usual = descriptors.first().filter(|usual| usual.rule != Rule::Server);
+        let capability = action.or(usual.map(|usual| usual.capability())).ok_or_else(unfit)?;
+        let is_taken = |asked: &&Descriptor| descriptors.iter().any(|it| it.name == asked.name);
+        let descriptor = capability.descriptor().filter(is_taken).ok_or_else(unfit)?;
+        if alias.is_some() == (descriptor.rule == Rule::Switch) {
+            return Err(unfit());
+        }
+        let node = self.mesh.current_node(&node).await?;
+        let command = alias.map_or_else(|| descriptor.call([]).command, |alias| alias.to_string());
+        let (rule_hash, definition) = match descriptor.rule {
+            Rule::Switch => (String::new(), None),
+            Rule::Aliases => {
+                let rule = node.offer.aliases.iter().find(|rule| rule.name.as_str() == command);
+                let missing = || MeshError::AliasNotOffered {
+                    node: node.name.clone(),
+                    alias: command.clone(),
+                };
+                (rule.ok_or_else(missing)?.rule_hash.clone(), None)
+            }
+            Rule::Server => {
+                let found = self.services.nodes.tool_on(setup, &node, &capability, &command).await;
+                let definition = found.map_err(|why| BrainError::Invalid(why.to_string()))?;
+                let args = vec!["{}".to_owned()];
+                let call = Call { capability: capability.clone(), command: command.clone(), args };
+                let preview =
+                    self.mesh.preview(&nodes::order(setup, &node.id.to_string(), call)).await?;
+                (preview.rule_hash, Some(definition.hash))
+            }
         };
-        let (capability, command) = match (action.copied(), &reach.alias) {
-            (Some(Capability::SYSTEM_RUN), Some(alias)) => {
-                (Capability::system_run(), alias.as_str())
-            }
-            (Some(Capability::SCREEN_CAPTURE), None) => {
-                (Capability::screen_capture(), Call::CAPTURE)
-            }
-            (Some(Capability::AUDIO_SPEAK), None) => (Capability::audio_speak(), Call::SAY),
-            (Some(Capability::AUDIO_TRANSCRIBE), None) => {
-                (Capability::audio_transcribe(), Call::TRANSCRIBE)
-            }
-            _ => return Err(unfit(tool)),
-        };
-        let node = self.mesh.current_node(&reach.node).await?;
-        let rule_hash = match &reach.alias {
-            None => String::new(),
-            Some(alias) => {
-                let rule = node.offer.aliases.into_iter().find(|rule| rule.name == *alias);
-                let missing =
-                    MeshError::AliasNotOffered { node: node.name, alias: alias.to_string() };
-                rule.ok_or(missing)?.rule_hash
-            }
-        };
-        Ok(Target { node_id: node.id, capability, command: command.into(), rule_hash })
+        Ok((Target { node_id: node.id, capability, command, rule_hash }, definition))
     }
 }
 
-fn unfit(tool: &Entry) -> BrainError {
-    let takes = match tool.actions() {
-        [SeenTools::ACTION] => {
-            "names one tool. It takes --node NODE --action mcp.SERVER --command TOOL"
-        }
-        [_] => "names one node. It takes --node NODE, and no alias or other action",
-        _ => {
-            "names one node and one alias. It takes --node NODE, and either --alias ALIAS or --action screen.capture"
-        }
+fn unfit(tool: &str, descriptors: &[&Descriptor]) -> BrainError {
+    let choice = |descriptor: &&Descriptor| match descriptor.rule {
+        Rule::Aliases => "one alias".to_owned(),
+        Rule::Server => format!("the action {} with one tool as its command", descriptor.name),
+        Rule::Switch if descriptors.len() == 1 => "no alias or other action".to_owned(),
+        Rule::Switch => format!("the action {}", descriptor.name),
     };
-    BrainError::Invalid(format!("a grant for {} {takes}.", tool.name))
+    let choices: Vec<_> = descriptors.iter().map(choice).collect();
+    BrainError::Invalid(format!("a grant for {tool} names one node and {}", choices.join(", or ")))
 }

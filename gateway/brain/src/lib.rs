@@ -1,68 +1,58 @@
-//! The gateway's brain: the agent's turn, its tools, and the one gate before them.
+//! The gateway's brain: the agent's turn, its providers, the gate before its tools, and what it does
+//! while nobody is there.
 
-mod approvals;
 pub mod config;
 mod deletion;
 mod error;
-mod event;
-mod extensions;
 mod gate;
 mod grants;
-mod intake;
 mod mcp;
+mod problems;
 pub mod provider;
-mod questions;
-pub mod tool;
 mod turn;
 mod unattended;
 mod voice;
 
-use std::collections::HashMap;
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use hexis_memory::Memories;
 use hexis_mesh::Mesh;
 use hexis_plugins::Plugins;
 use hexis_store::Store;
+use hexis_tools::{Caller, Clock, Services, ToolContext};
 use jiff::Timestamp;
 use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
-use crate::config::ConfigFiles;
+use crate::config::{Config, ConfigFiles};
 pub use crate::error::BrainError;
-pub use crate::event::Events;
 pub use crate::gate::ByHand;
 pub use crate::grants::{NewGrant, Reach};
 pub use crate::mcp::McpTools;
-use crate::questions::Questions;
-/// Tells the time by which beats, schedules, approvals and grants fall due.
-pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+pub use crate::problems::problems;
+pub use crate::turn::Turns;
+
+const TEND_EVERY: Duration = Duration::from_secs(30);
 
 pub struct Brain {
     mesh: Arc<Mesh>,
-    memories: Arc<Memories>,
     files: ConfigFiles,
-    /// Hexis's own state, which no tool may reach.
-    hidden: Vec<PathBuf>,
+    pub services: Services,
+    pub turns: Turns,
     models: provider::Clients,
-    servers: hexis_mcp::Pool,
-    plugins: Arc<Plugins>,
-    seen_tools: tool::SeenTools,
     /// Those of MCP clients that are under way.
-    mcp_calls: Mutex<Vec<Arc<mcp::SharedCall>>>,
+    mcp_calls: Mutex<Vec<Arc<gate::SharedCall>>>,
     /// Rung whenever an operator decides a call or makes a grant.
     decided: watch::Sender<()>,
-    questions: Questions,
     clock: Clock,
     unattended: unattended::State,
-    /// The way to end each turn that is under way, by its conversation.
-    turns: Mutex<HashMap<Uuid, CancellationToken>>,
 }
 
 impl Brain {
     /// Reads no settings and contacts no provider, so the mesh works whatever state those are in.
+    /// `hidden` is Hexis's own state, which no tool may reach.
     pub async fn start(
         mesh: Arc<Mesh>,
         memories: Arc<Memories>,
@@ -75,27 +65,44 @@ impl Brain {
             tracing::warn!("Cannot withdraw the last gateway's approvals: {error}");
         }
         let brain = Arc::new(Self {
+            services: Services::new(&mesh, memories, Plugins::new(files.plugins()), hidden, &clock),
             mesh,
-            memories,
-            servers: hexis_mcp::Pool::default(),
-            plugins: Plugins::new(files.plugins()),
-            seen_tools: tool::SeenTools::default(),
             files,
-            hidden,
+            turns: Turns::default(),
             models: provider::Clients::default(),
             mcp_calls: Mutex::default(),
             decided: watch::Sender::new(()),
-            questions: Questions::default(),
             clock,
             unattended: unattended::State::default(),
-            turns: Mutex::default(),
         });
         tokio::spawn(Arc::clone(&brain).listen());
         brain
     }
 
+    /// Loads the plugins, which may have none of the API's `paths`, and keeps their processes and
+    /// the MCP servers' as the settings want them.
+    pub async fn tend(&self, paths: Vec<String>) -> Infallible {
+        self.services.extensions.start(paths);
+        loop {
+            self.tend_servers();
+            self.turns.expire();
+            tokio::time::sleep(TEND_EVERY).await;
+            self.services.extensions.plugins().revive().await;
+        }
+    }
+
+    pub fn tend_servers(&self) {
+        if let Ok(config) = self.files.load() {
+            self.services.extensions.tend_servers(&config.for_tools());
+        }
+    }
+
     pub fn files(&self) -> &ConfigFiles {
         &self.files
+    }
+
+    fn context<'a>(&'a self, config: &'a Config, caller: &'a Caller) -> ToolContext<'a> {
+        ToolContext::new(config.for_tools(), caller, self.store())
     }
 
     fn now(&self) -> Timestamp {

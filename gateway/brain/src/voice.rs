@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hexis_contract::{Ending, Event};
 use hexis_mesh::Heard;
@@ -10,34 +10,31 @@ use hexis_policy::wake::Wakes;
 use hexis_protocol::NodeId;
 use hexis_protocol::message::Answer;
 use hexis_protocol::voice::Notice;
-use hexis_store::{Intake, StoreError};
+use hexis_store::StoreError;
 use hexis_text as text;
+use hexis_tools::Events;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Mutex;
-use uuid::Uuid;
 
-use crate::turn::Venue;
-use crate::{Brain, BrainError, Events};
+use crate::turn::{Incoming, Surface};
+use crate::{Brain, BrainError};
 
 /// A node's next turn within this time goes on with its conversation.
 const CONVERSATION_LASTS: Duration = Duration::from_secs(5 * 60);
 
-/// A node's latest conversation, and when it was last spoken in. A turn holds it from start to end.
-type Recent = Mutex<Option<(Uuid, Instant)>>;
-
 impl Brain {
     /// Answers the nodes' utterances, until the gateway stops.
     pub(crate) async fn listen(self: Arc<Self>) {
-        let (mut wakes, mut recent) = (Wakes::default(), HashMap::<NodeId, Arc<Recent>>::new());
+        let (mut wakes, mut floors) = (Wakes::default(), HashMap::<NodeId, Arc<Mutex<()>>>::new());
         while let Some(heard) = self.mesh.heard().await {
             let turned_away = self.pass_wake_gate(&heard, &mut wakes).err();
-            let (brain, recent) =
-                (Arc::clone(&self), Arc::clone(recent.entry(heard.node.id).or_default()));
+            let (brain, floor) =
+                (Arc::clone(&self), Arc::clone(floors.entry(heard.node.id).or_default()));
             tokio::spawn(async move {
                 let last = match turned_away {
                     Some(answer) => answer,
                     None => brain
-                        .converse(&heard, &recent)
+                        .converse(&heard, &floor)
                         .await
                         .unwrap_or_else(|why| failed(&heard, why)),
                 };
@@ -65,23 +62,31 @@ impl Brain {
         }
     }
 
-    /// Runs the turn, and returns its last answer.
+    /// Runs the turn, and returns its last answer. A node's turns hold its `floor` one after another.
     async fn converse(
         self: &Arc<Self>,
         heard: &Heard,
-        recent: &Recent,
+        floor: &Mutex<()>,
     ) -> Result<Answer, BrainError> {
-        let mut recent = recent.lock().await;
+        let _alone = floor.lock().await;
         if heard.answers.is_closed() {
             return Ok(Answer::Done(()));
         }
         let begin = async |conversation: Option<String>| {
-            let (said, venue) =
-                (heard.utterance.text.clone(), Venue::Voice(heard.node.name.clone()));
-            self.begin(conversation.as_deref(), said, Intake::default(), venue).await
+            let (said, surface) =
+                (heard.utterance.text.clone(), Surface::Voice(heard.node.name.clone()));
+            self.begin(
+                conversation.as_deref(),
+                Incoming { text: said, ..Incoming::default() },
+                surface,
+                false,
+            )
+            .await
         };
-        let earlier = recent.filter(|(_, at)| at.elapsed() < CONVERSATION_LASTS);
-        let mut events = match begin(earlier.map(|(id, _)| id.to_string())).await {
+        let sender = format!("node:{}", heard.node.id);
+        let earlier =
+            self.store().conversation_of(&sender, self.now() - CONVERSATION_LASTS).await?;
+        let (_, mut events) = match begin(earlier.map(String::from)).await {
             // An operator has deleted that conversation, is writing in it, or has brought private things into it.
             Err(
                 BrainError::Store(StoreError::NoConversation(_))
@@ -90,19 +95,19 @@ impl Brain {
             ) => begin(None).await?,
             events => events?,
         };
-        let Some(Event::Started { conversation }) = events.next().await else {
+        let Some(Event::Started { conversation, .. }) = events.next().await else {
             return Ok(Answer::Done(()));
         };
         let last = tokio::select! {
             last = pass_on(heard, &mut events) => last,
             () = heard.answers.closed() => {
-                self.cancel_turn(conversation);
+                events.cancel();
                 // To its end, so that the node's next turn finds the conversation free.
                 while events.next().await.is_some() {}
                 Answer::Done(())
             }
         };
-        *recent = Some((conversation, Instant::now()));
+        self.store().place_sender(&sender, conversation, self.now()).await?;
         Ok(last)
     }
 }

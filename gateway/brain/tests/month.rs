@@ -53,7 +53,7 @@ impl World<'_> {
                 (Store::open(&self.database, &self.key).await.unwrap(), self.now.clone());
             let endpoint = quic::listen(&self.key, ([127, 0, 0, 1], 0).into()).unwrap();
             let folders = Folders {
-                captures: self.folder.join("captures"),
+                artifacts: self.folder.join("captures"),
                 inputs: self.folder.join("inputs"),
             };
             let mesh = Mesh::start(store.clone(), endpoint, &self.key, folders).await.unwrap();
@@ -122,10 +122,11 @@ fn month(database: impl FnOnce(&Path) -> Database, gateways: usize) {
         ("missed", "once", json!({"run_at": "2027-10-14T12:00"})),
     ] {
         let new = json!({"name": name, "kind": kind, "schedule": schedule, "action": "queue_user_message", "timezone": "Europe/Berlin"});
-        up.on(up.brains[0].create_schedule(
+        up.on(up.brains[0].services.schedules.create(
             serde_json::from_value(new).unwrap(),
             Some("test"),
             Default::default(),
+            jiff::tz::TimeZone::UTC,
         ));
     }
 
@@ -157,7 +158,7 @@ fn month(database: impl FnOnce(&Path) -> Database, gateways: usize) {
         up.tick();
         for item in up.on(up.store.inbox(false, None, 10)) {
             let answer = (item.kind == ItemKind::Question).then(|| format!("answer-{hour}-"));
-            up.on(up.brains[0].close_item(&item.id.to_string(), answer.as_deref()));
+            up.on(up.brains[0].services.inbox.close(&item.id.to_string(), answer.as_deref()));
             answers.extend(answer);
         }
         for call in up.on(up.store.waiting_calls(start)) {
@@ -185,8 +186,12 @@ fn month(database: impl FnOnce(&Path) -> Database, gateways: usize) {
             beat.calls.iter().partition(|call| call.decision == Decision::Refused);
         assert_eq!((beat.energy, beat.spent), (energy, charged.iter().map(|call| call.cost).sum()));
         (energy, refused) = (energy.checked_sub(beat.spent).unwrap(), refused + turned_down.len());
-        if let [Message::User { text }, Message::Briefing { .. }, Message::Assistant { .. }, ..] =
-            &up.on(up.store.messages(beat.id, 100))[..]
+        if let [
+            Message::User { text, .. },
+            Message::Briefing { .. },
+            Message::Assistant { .. },
+            ..,
+        ] = &up.on(up.store.messages(beat.id, 100))[..]
         {
             heard += text;
         }

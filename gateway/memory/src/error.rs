@@ -3,16 +3,14 @@ use std::path::PathBuf;
 use hexis_downloads::DownloadError;
 use hexis_store::StoreError;
 
-use crate::MAX_CONTENT;
-
 #[derive(Debug, thiserror::Error)]
 pub enum MemoryError {
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error("a memory needs some text")]
     Empty,
-    #[error("a memory holds at most {MAX_CONTENT} characters, and this has {0}. Split it up.")]
-    TooLong(usize),
+    #[error("a memory holds at most {most} characters, and this has {length}. Split it up.")]
+    TooLong { length: usize, most: usize },
     #[error("an importance is from 0 to 1, and {0} is not")]
     Importance(f64),
 }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::full_text::FullText;
 use crate::meaning::{Meaning, MeaningError};
+use crate::rank::Found;
 use crate::topics::Topics;
 use crate::{Kind, Memory, MemoryError, Model, NewMemory, Vector, rank, words};
 
@@ -29,13 +30,6 @@ pub struct Recall {
     pub found: Vec<Found>,
     /// Why the search was by full text only, and what mends that.
     pub notice: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Found {
-    pub memory: Memory,
-    /// From 0 to 1.
-    pub score: f64,
 }
 
 impl Memories {

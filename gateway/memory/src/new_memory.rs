@@ -26,7 +26,9 @@ impl NewMemory {
         let content = storable(&self.content);
         match content.chars().count() {
             0 => return Err(MemoryError::Empty),
-            length if length > MAX_CONTENT => return Err(MemoryError::TooLong(length)),
+            length if length > MAX_CONTENT => {
+                return Err(MemoryError::TooLong { length, most: MAX_CONTENT });
+            }
             _ => {}
         }
         if !(0.0..=1.0).contains(&self.importance) {

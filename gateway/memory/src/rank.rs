@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
+use crate::Memory;
 use crate::full_text::Shares;
-use crate::{Found, Memory};
 
 /// The score from which a memory is plausibly relevant. Meaning alone can reach it.
 pub(crate) const RELEVANT: f32 = 0.28;
@@ -17,6 +17,13 @@ const RELEVANT_SHARE: f32 = 0.3;
 const IMPORTANCE: f64 = 0.05;
 
 pub(crate) type Scores = HashMap<i64, f32>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Found {
+    pub memory: Memory,
+    /// From 0 to 1.
+    pub score: f64,
+}
 
 /// The scores of the `most` best of the relevant memories. `similarities` lacks those that could
 /// not be compared.

@@ -16,7 +16,7 @@ const ARRIVAL_PATIENCE: Duration = Duration::from_secs(3);
 
 impl Mesh {
     pub fn is_online(&self, node: NodeId) -> bool {
-        self.presence.lane(node).seat.borrow().open_link().is_some()
+        self.presence.paired(node).online.borrow().open_link().is_some()
     }
 
     pub fn count_online(&self) -> usize {
@@ -42,8 +42,8 @@ impl Mesh {
         let pairing = self.store.approve_pairing(request, name, note, Timestamp::now()).await?;
         tracing::info!("Approved {} for: {}", pairing.name, text::join(&pairing.capabilities));
         if self.ring(pairing.node_id) || self.gateways() > 1 {
-            let lane = self.presence.lane(pairing.node_id);
-            let _ = tokio::time::timeout(ARRIVAL_PATIENCE, lane.open_link(false)).await;
+            let paired = self.presence.paired(pairing.node_id);
+            let _ = tokio::time::timeout(ARRIVAL_PATIENCE, paired.open_link(false)).await;
         }
         Ok(pairing)
     }
@@ -90,7 +90,7 @@ impl Mesh {
 
     fn cut_off(&self, node: NodeId, reason: &str) {
         self.presence.link(node).inspect(|link| link.close(Close::Revoked, reason));
-        self.presence.lane(node).revoked.cancel();
+        self.presence.paired(node).revoked.cancel();
     }
 
     /// Has a key's link look at the store again, and says whether there is one.

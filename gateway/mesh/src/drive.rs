@@ -23,11 +23,11 @@ use quinn::SendStream;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 
 use crate::Mesh;
-use crate::capture::Capture;
+use crate::artifact::ArtifactFile;
 use crate::feed::{Feed, Standing};
-use crate::presence::Lane;
+use crate::presence::PairedNode;
 use crate::queue::no_slot;
-use crate::way::Link;
+use crate::route::Link;
 
 /// The pause before a broken stream or a failed commit is tried again.
 const RETRY: Duration = Duration::from_millis(250);
@@ -35,6 +35,7 @@ const RETRY: Duration = Duration::from_millis(250);
 const STALL: Duration = Duration::from_secs(1);
 /// While a node is away, how often the store is asked what other gateways have decided.
 const RECHECK: Duration = Duration::from_secs(5);
+const NO_DATABASE: &str = "The gateway has lost its database. Waiting for it to come back.";
 
 impl Mesh {
     /// Sends a job that was committed as running a moment ago, while `link` was open.
@@ -44,9 +45,9 @@ impl Mesh {
 
     /// Takes up a job that may have been sent, unless it is being driven already.
     pub(crate) fn resume(self: &Arc<Self>, job: Job) {
-        let (lane, queue) =
-            (self.presence.lane(job.asked.node_id), Queue::of(&job.asked.call.capability));
-        let slots = Arc::clone(&lane.slots(queue).free);
+        let (paired, queue) =
+            (self.presence.paired(job.asked.node_id), Queue::of(&job.asked.call.capability));
+        let slots = Arc::clone(&paired.slots(queue).free);
         self.drive(job, None, slots.try_acquire_owned().ok());
     }
 
@@ -60,9 +61,9 @@ impl Mesh {
         if !feed.claim() {
             return;
         }
-        let lane = self.presence.lane(job.asked.node_id);
+        let paired = self.presence.paired(job.asked.node_id);
         let mesh = Arc::clone(self);
-        let driver = Driver { mesh, lane, feed, job, unsent, capture: None, receipt: None };
+        let driver = Driver { mesh, paired, feed, job, unsent, artifact: None, receipt: None };
         self.spawn(async move {
             driver.run().await;
             drop(slot);
@@ -72,12 +73,12 @@ impl Mesh {
 
 struct Driver {
     mesh: Arc<Mesh>,
-    lane: Arc<Lane>,
+    paired: Arc<PairedNode>,
     feed: Arc<Feed>,
     job: Job,
     /// The link on which the job may be started.
     unsent: Option<Arc<Link>>,
-    capture: Option<Capture>,
+    artifact: Option<ArtifactFile>,
     receipt: Option<Box<Receipt>>,
 }
 
@@ -99,11 +100,11 @@ impl Driver {
             if self.job.cancel_requested {
                 self.feed.cancel();
             }
-            let (feed, lane) = (Arc::clone(&self.feed), Arc::clone(&self.lane));
+            let (feed, paired) = (Arc::clone(&self.feed), Arc::clone(&self.paired));
             let verdict = tokio::select! {
                 verdict = self.pursue() => verdict,
                 _ = feed.settled() => Some(Verdict::Overdue),
-                () = lane.revoked.cancelled() => Some(Verdict::Overdue),
+                () = paired.revoked.cancelled() => Some(Verdict::Overdue),
             };
             match verdict {
                 Some(verdict) => break verdict,
@@ -118,8 +119,8 @@ impl Driver {
                  Its result will replace this if it comes back with one.",
             ),
         };
-        if let Some(capture) = self.capture.take() {
-            outcome = capture.finish(outcome).await;
+        if let Some(artifact) = self.artifact.take() {
+            outcome = artifact.finish(&self.mesh, outcome).await;
         }
         let Some(job) = self.commit(&outcome).await else { return };
         if job.asked.call.input().is_some() {
@@ -127,7 +128,7 @@ impl Driver {
         }
         self.mesh.feeds.finish(job.clone());
 
-        let Some(link) = self.lane.seat.borrow().open_link() else { return };
+        let Some(link) = self.paired.online.borrow().open_link() else { return };
         match verdict {
             Verdict::Heard(_) => link.forget(job.asked.id).await,
             // It came back this instant, when the job still seemed to be taken care of.
@@ -149,7 +150,7 @@ impl Driver {
                         return None;
                     }
                 }
-                Err(_) => {}
+                Err(_) => self.feed.set_notice(Some(NO_DATABASE.to_owned())),
             }
             tokio::time::sleep(RETRY).await;
         }
@@ -157,11 +158,10 @@ impl Driver {
 
     /// `None` after a break or a wait, when the job is to be read anew.
     async fn pursue(&mut self) -> Option<Verdict> {
-        let (is_capture, is_own) =
-            (self.job.asked.call.is_capture(), self.mesh.answers_for(&self.job));
-        if is_capture && is_own && self.capture.is_none() {
-            match Capture::open(&self.mesh.capture_path(self.job.asked.id)).await {
-                Ok(capture) => self.capture = Some(capture),
+        let (kind, is_own) = (self.job.asked.call.artifact(), self.mesh.answers_for(&self.job));
+        if let Some(kind) = kind.filter(|_| is_own && self.artifact.is_none()) {
+            match ArtifactFile::open(&self.mesh, self.job.asked.id, kind).await {
+                Ok(artifact) => self.artifact = Some(artifact),
                 Err(outcome) => return Some(Verdict::Heard(outcome)),
             }
         }
@@ -171,7 +171,9 @@ impl Driver {
         };
         loop {
             match self.exchange(&link).await {
-                Ok(Some(outcome)) if is_own || !is_capture => return Some(Verdict::Heard(outcome)),
+                Ok(Some(outcome)) if is_own || kind.is_none() => {
+                    return Some(Verdict::Heard(outcome));
+                }
                 Ok(None) if is_own => match self.weigh_no_record(&link).await {
                     Ok(Some(outcome)) => return Some(Verdict::Heard(outcome)),
                     Ok(None) if self.mesh.answers_for(&self.job) => {
@@ -192,18 +194,18 @@ impl Driver {
 
     /// The node's link or, after a while without one, whether it has stayed away for too long.
     async fn await_link(&self) -> Result<Arc<Link>, Option<Verdict>> {
-        let seat = self.lane.seat.borrow().clone();
-        let link = match seat.open_link() {
+        let online = self.paired.online.borrow().clone();
+        let link = match online.open_link() {
             Some(link) => link,
             None => {
                 let (now, Job { asked, sent_at, node_name, .. }) = (Timestamp::now(), &self.job);
                 let since =
-                    if seat.is_empty() { self.mesh.presence.away_since(&seat) } else { now };
+                    if online.is_empty() { self.mesh.presence.away_since(&online) } else { now };
                 let due = deadline::unknown_at(sent_at.unwrap_or(now), asked.timeout, since);
                 let left = due.duration_since(now).try_into().map_err(|_| Verdict::Overdue)?;
                 self.feed
                     .set_notice(Some(format!("{node_name} is offline. Waiting for it to report.")));
-                let link = tokio::time::timeout(RECHECK.min(left), self.lane.open_link(false));
+                let link = tokio::time::timeout(RECHECK.min(left), self.paired.open_link(false));
                 link.await.map_err(|_| None)?
             }
         };
@@ -215,27 +217,28 @@ impl Driver {
     async fn exchange(&mut self, link: &Arc<Link>) -> Result<Option<Outcome>, FrameError> {
         let unsent = self.unsent.take().is_some_and(|allowed| Arc::ptr_eq(&allowed, link));
         let (mut send, mut receive) = link.open().await?;
-        let (feed, whole) = (Arc::clone(&self.feed), self.capture.is_some());
+        let (feed, whole) = (Arc::clone(&self.feed), self.artifact.is_some());
         let (live, cancelled) = orders(&feed.standing().borrow(), whole);
         frame::write(&mut send, &self.request(unsent && !cancelled, live)).await?;
 
         let (mesh, id, wants_input) = (&self.mesh, self.job.asked.id, Notify::new());
-        let (is_capture, node) = (self.job.asked.call.is_capture(), &self.job.node_name);
+        let (makes_artifact, node) =
+            (self.job.asked.call.artifact().is_some(), &self.job.node_name);
         let stalled = Notify::new();
         let take = async {
             loop {
                 let reply = frame::read(&mut receive, MAX_FRAME).await?;
                 match (
                     reply.ok_or(io::Error::from(io::ErrorKind::UnexpectedEof))?,
-                    &mut self.capture,
+                    &mut self.artifact,
                 ) {
-                    (Reply::Output(piece), Some(capture)) if piece.stream == Stream::Stdout => {
-                        if let Err(outcome) = capture.put(&piece).await {
+                    (Reply::Output(piece), Some(artifact)) if piece.stream == Stream::Stdout => {
+                        if let Err(outcome) = artifact.put(&piece).await {
                             return Ok(Some(outcome));
                         }
                     }
                     (Reply::Output(piece), None)
-                        if is_capture && piece.stream == Stream::Stdout => {}
+                        if makes_artifact && piece.stream == Stream::Stdout => {}
                     (Reply::Output(piece), _) => {
                         if tokio::time::timeout(STALL, feed.put(&piece)).await.is_err() {
                             stalled.notify_one();
@@ -307,7 +310,7 @@ impl Driver {
             });
         }
         let mut offsets = self.feed.ends();
-        offsets.stdout = self.capture.as_ref().map_or(offsets.stdout, Capture::length);
+        offsets.stdout = self.artifact.as_ref().map_or(offsets.stdout, ArtifactFile::length);
         Request::Resume(Resume { job: asked.id, offsets, live })
     }
 

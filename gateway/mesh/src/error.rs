@@ -21,10 +21,7 @@ pub enum MeshError {
     Store(#[from] StoreError),
     #[error("{0}")]
     OverLimit(String),
-    #[error(
-        "{0} is offline, so nothing was run. Start it with `hexis node run` there, or add --queue \
-         to wait for it."
-    )]
+    #[error("{0} is offline, so nothing was run. Start it with `hexis node run` there.")]
     Offline(NodeName),
     #[error("{node} refused: {reason}")]
     Refused { node: NodeName, reason: String },
@@ -47,6 +44,6 @@ pub enum MeshError {
          arguments. Use a new key, or see: hexis node jobs show {0}"
     )]
     KeyReused(JobId),
-    #[error("the job has no recording. Send it first, with PUT /api/jobs/{0}/input")]
+    #[error("the job has no input. Send it first, with PUT /api/jobs/{0}/input")]
     NoInput(JobId),
 }

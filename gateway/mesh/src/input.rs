@@ -8,13 +8,15 @@ use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::{MAX_AUDIO_FILE, OUTPUT_CHUNK};
 use hexis_protocol::message::JobControl;
 use hexis_protocol::{JobId, input};
-use hexis_store::StoreError;
+use hexis_store::{JobFile, StoreError};
+use jiff::Timestamp;
 use quinn::SendStream;
 use tokio::fs::{self, File};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::Mesh;
 use crate::feed::Feed;
+use crate::job_files::{files_in, job_of};
 
 /// How long an input waits for its job to be submitted.
 const UNCLAIMED: Duration = Duration::from_secs(10 * 60);
@@ -34,7 +36,8 @@ impl Mesh {
             )?;
             file.flush().await?;
             file.sync_all().await?;
-            fs::rename(&partial, self.input_path(job)).await
+            fs::rename(&partial, self.input_path(job)).await?;
+            self.share(JobFile::Input(job), &self.input_path(job)).await
         };
         let staged = staged.await;
         let _ = fs::remove_file(&partial).await;
@@ -43,10 +46,13 @@ impl Mesh {
 
     pub async fn drop_input(&self, job: JobId) {
         let _ = fs::remove_file(self.input_path(job)).await;
+        if self.store.is_shared() {
+            let _ = self.store.remove_job_file(JobFile::Input(job)).await;
+        }
     }
 
     pub(crate) async fn has_input(&self, job: JobId) -> bool {
-        fs::try_exists(self.input_path(job)).await.unwrap_or(false)
+        self.open(JobFile::Input(job), &self.input_path(job)).await.is_ok()
     }
 
     /// Stops early for a cancel. A file that cannot be read goes short, and fails the node's check.
@@ -56,7 +62,7 @@ impl Mesh {
         feed: &Feed,
         send: &mut SendStream,
     ) -> Result<(), FrameError> {
-        if let Ok(mut file) = File::open(self.input_path(job)).await {
+        if let Ok(mut file) = self.open(JobFile::Input(job), &self.input_path(job)).await {
             let mut piece = vec![0; OUTPUT_CHUNK];
             while let Ok(count @ 1..) = file.read(&mut piece).await {
                 if feed.standing().borrow().cancelled {
@@ -70,11 +76,16 @@ impl Mesh {
 
     /// Removes the inputs of jobs that ended unsent, or were never submitted.
     pub(crate) async fn sweep_inputs(&self) -> Result<(), StoreError> {
-        let Ok(mut files) = fs::read_dir(&self.folders.inputs).await else { return Ok(()) };
-        while let Ok(Some(file)) = files.next_entry().await {
-            let Ok(id) = file.file_name().to_string_lossy().parse() else { continue };
-            let written = file.metadata().await.and_then(|file| file.modified());
-            let is_old = written.is_ok_and(|at| at.elapsed().is_ok_and(|age| age > UNCLAIMED));
+        let own = files_in(&self.folders.inputs).await;
+        let mut inputs: Vec<_> =
+            own.iter().filter_map(|(path, at)| Some((job_of(path)?, *at))).collect();
+        for (file, staged_at) in self.shared_files().await? {
+            if let JobFile::Input(job) = file {
+                inputs.push((job, staged_at));
+            }
+        }
+        for (id, staged_at) in inputs {
+            let is_old = staged_at + UNCLAIMED < Timestamp::now();
             if self.store.job(id).await?.map_or(is_old, |job| job.state.is_settled()) {
                 self.drop_input(id).await;
             }

@@ -71,7 +71,7 @@ impl Mesh {
         Ok(tokio::time::timeout(CANCEL_PATIENCE, feed.settled()).await.unwrap_or(job))
     }
 
-    /// Whether it is for this gateway to start the job, and to keep its capture.
+    /// Whether it is for this gateway to start the job, and to keep its artifact.
     pub(crate) fn answers_for(&self, job: &Job) -> bool {
         job.gateway == self.store.gateway() || job.state == JobState::Unknown
     }

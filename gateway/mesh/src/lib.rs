@@ -1,13 +1,14 @@
 //! The gateway's side of the mesh: its QUIC endpoint, pairing, presence and dispatch.
 
 mod accept;
-mod capture;
+mod artifact;
 mod cluster;
 mod decisions;
 mod drive;
 mod error;
 mod feed;
 mod input;
+mod job_files;
 mod jobs;
 mod link;
 mod lobby;
@@ -17,9 +18,9 @@ mod preview;
 mod queue;
 mod request;
 mod rollback;
+mod route;
 mod submit;
 mod sweep;
-mod way;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -48,9 +49,9 @@ const ARRIVAL: Duration = Duration::from_millis(5);
 /// How long a stopping gateway waits for its goodbyes to leave.
 const FAREWELL: Duration = Duration::from_secs(1);
 
-/// Where the files of jobs are kept.
+/// Where the files of jobs are kept, unless other gateways share the database and so need them there.
 pub struct Folders {
-    pub captures: PathBuf,
+    pub artifacts: PathBuf,
     /// Files that wait to go to a node. They must outlast a restart, as their jobs do.
     pub inputs: PathBuf,
 }

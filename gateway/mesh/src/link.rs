@@ -20,7 +20,7 @@ use tokio::sync::{Notify, mpsc, watch};
 use crate::Mesh;
 use crate::lobby::Ticket;
 use crate::presence::lock;
-use crate::way::{Link, Way};
+use crate::route::{Link, Route};
 
 /// How soon a connected node gets a new code for one that has expired.
 const RENEW_REQUESTS: Duration = Duration::from_secs(60);
@@ -92,7 +92,7 @@ impl<'a> Visit<'a> {
             journal,
             opened: Instant::now(),
             connection: connection.clone(),
-            way: Way::Direct { decided: Notify::new(), forget },
+            route: Route::Direct { decided: Notify::new(), forget },
         });
         let offered = watch::Sender::new(applicant.capabilities.clone());
         let visit = Self { mesh, id: applicant.id(), applicant, link, offered };
@@ -202,14 +202,14 @@ impl<'a> Visit<'a> {
     }
 
     async fn listen(&self, receive: &mut RecvStream) -> Result<Infallible, End> {
-        let (mut announced, lane) = (false, self.mesh.presence.lane(self.id));
+        let (mut announced, paired) = (false, self.mesh.presence.paired(self.id));
         while let Some(frame) = Frame::read(receive, MAX_FRAME).await? {
-            let paid_until = *lock(&lane.paid_until);
+            let paid_until = *lock(&paired.paid_until);
             if let Some(pause) = paid_until.checked_duration_since(Instant::now() + BURST) {
                 tokio::time::sleep(pause).await;
             }
             let cost = PACE + PACE_PER_KIB * (frame.body.len() >> 10) as u32;
-            *lock(&lane.paid_until) = paid_until.max(Instant::now()) + cost;
+            *lock(&paired.paid_until) = paid_until.max(Instant::now()) + cost;
             match { frame }.decode()? {
                 Some(NodeEvent::Hello(_)) => return Err(End::violation("a second hello came")),
                 Some(NodeEvent::Offer(offer)) => {
@@ -229,7 +229,7 @@ impl<'a> Visit<'a> {
                 Some(NodeEvent::Checkpoint(checkpoint)) => {
                     Box::pin(self.mesh.heed_checkpoint(&checkpoint, Some(self.id))).await?
                 }
-                Some(NodeEvent::Stopping(())) => self.mesh.presence.seat(&self.link, false),
+                Some(NodeEvent::Stopping(())) => self.mesh.presence.set_online(&self.link, false),
                 None => {}
             }
         }
@@ -248,7 +248,7 @@ impl<'a> Visit<'a> {
         if let Err(error) = saved.await {
             tracing::error!("Cannot note what node {} offers: {error}", id.short());
         }
-        mesh.presence.seat(link, !offer.paused);
+        mesh.presence.set_online(link, !offer.paused);
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use tokio::sync::{Semaphore, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::way::Link;
+use crate::route::Link;
 
 const REPLACED: &str = "another daemon connected with this node's key. If its folder was copied, \
                         run `hexis node reset` on one of the two machines";
@@ -25,14 +25,14 @@ pub(crate) struct Presence {
     /// Every key that has said hello here, paired or not.
     links: Mutex<HashMap<NodeId, Arc<Link>>>,
     /// Paired nodes only, so that strangers cannot grow it.
-    lanes: Mutex<HashMap<NodeId, Arc<Lane>>>,
+    paired_nodes: Mutex<HashMap<NodeId, Arc<PairedNode>>>,
     /// Other gateways, which are told each node whose link here has changed.
     watchers: Mutex<Vec<mpsc::UnboundedSender<NodeId>>>,
 }
 
-/// The way to one paired node, across its links.
-pub(crate) struct Lane {
-    pub seat: watch::Sender<Seat>,
+/// What lasts of one paired node from link to link.
+pub(crate) struct PairedNode {
+    pub online: watch::Sender<NodeLinks>,
     queues: [Slots; Queue::ALL.len()],
     pub revoked: CancellationToken,
     /// When the pauses that the node's events have earned are over. A new link does not reset it.
@@ -48,7 +48,7 @@ pub(crate) struct Slots {
 }
 
 #[derive(Clone)]
-pub(crate) struct Seat {
+pub(crate) struct NodeLinks {
     /// Each link that has the node online, with whether it takes new jobs, youngest last. There
     /// are several only until a gateway that the node has left notices that.
     links: Vec<(Arc<Link>, bool)>,
@@ -58,9 +58,9 @@ pub(crate) struct Seat {
 
 impl Presence {
     pub fn new() -> Self {
-        let (links, lanes, watchers) = Default::default();
+        let (links, paired_nodes, watchers) = Default::default();
         let started = Timestamp::now();
-        Self { started, in_touch: Mutex::new(Some(started)), links, lanes, watchers }
+        Self { started, in_touch: Mutex::new(Some(started)), links, paired_nodes, watchers }
     }
 
     pub fn link(&self, node: NodeId) -> Option<Arc<Link>> {
@@ -68,17 +68,24 @@ impl Presence {
     }
 
     /// From when a node's absence is its own doing.
-    pub fn away_since(&self, seat: &Seat) -> Timestamp {
-        lock(&self.in_touch).map_or_else(Timestamp::now, |in_touch| in_touch.max(seat.since))
+    pub fn away_since(&self, online: &NodeLinks) -> Timestamp {
+        lock(&self.in_touch).map_or_else(Timestamp::now, |in_touch| in_touch.max(online.since))
     }
 
     pub fn count_online(&self) -> usize {
-        lock(&self.lanes).values().filter(|lane| !lane.seat.borrow().is_empty()).count()
+        lock(&self.paired_nodes)
+            .values()
+            .filter(|paired| !paired.online.borrow().is_empty())
+            .count()
     }
 
     pub fn online(&self) -> Vec<NodeId> {
-        let lanes = lock(&self.lanes);
-        lanes.iter().filter(|(_, lane)| !lane.seat.borrow().is_empty()).map(|(id, _)| *id).collect()
+        let paired_nodes = lock(&self.paired_nodes);
+        paired_nodes
+            .iter()
+            .filter(|(_, paired)| !paired.online.borrow().is_empty())
+            .map(|(id, _)| *id)
+            .collect()
     }
 
     pub fn ring_all(&self) {
@@ -96,9 +103,9 @@ impl Presence {
     }
 
     /// The node's link here, if that has it online, and whether it takes new jobs.
-    pub fn direct_seat(&self, node: NodeId) -> Option<(Arc<Link>, bool)> {
-        let lane = lock(&self.lanes).get(&node).cloned()?;
-        lane.seat.borrow().links.iter().rfind(|(link, _)| link.is_direct()).cloned()
+    pub fn direct_link(&self, node: NodeId) -> Option<(Arc<Link>, bool)> {
+        let paired = lock(&self.paired_nodes).get(&node).cloned()?;
+        paired.online.borrow().links.iter().rfind(|(link, _)| link.is_direct()).cloned()
     }
 
     /// Of two links with one key, keeps the one that arrived later and closes the other.
@@ -112,18 +119,18 @@ impl Presence {
     }
 
     /// Puts a paired node online over `link`, unless a newer link here has taken its place.
-    pub fn seat(&self, link: &Arc<Link>, serving: bool) {
+    pub fn set_online(&self, link: &Arc<Link>, serving: bool) {
         let links = lock(&self.links);
         if link.is_direct() && !is(links.get(&link.name.node), link) {
             return;
         }
-        self.change(link, |seated| {
+        self.change(link, |held| {
             let replaced = |other: &Link| other.is_direct() && link.is_direct();
-            seated.retain(|(other, _)| !Arc::ptr_eq(other, link) && !replaced(other));
-            seated.push((Arc::clone(link), serving));
-            seated.sort_by_key(|(link, _)| link.opened);
+            held.retain(|(other, _)| !Arc::ptr_eq(other, link) && !replaced(other));
+            held.push((Arc::clone(link), serving));
+            held.sort_by_key(|(link, _)| link.opened);
             // The node has moved to another gateway.
-            seated.iter().rev().skip(1).for_each(|(old, _)| old.close(Close::Replaced, REPLACED));
+            held.iter().rev().skip(1).for_each(|(old, _)| old.close(Close::Replaced, REPLACED));
         });
     }
 
@@ -133,14 +140,13 @@ impl Presence {
         if is(links.get(&node), link) {
             links.remove(&node);
         }
-        let is_paired = lock(&self.lanes).contains_key(&node);
-        is_paired
-            && self.change(link, |seated| seated.retain(|(other, _)| !Arc::ptr_eq(other, link)))
+        let is_paired = lock(&self.paired_nodes).contains_key(&node);
+        is_paired && self.change(link, |held| held.retain(|(other, _)| !Arc::ptr_eq(other, link)))
     }
 
-    pub fn lane(&self, node: NodeId) -> Arc<Lane> {
-        let empty = || Lane {
-            seat: watch::Sender::new(Seat { links: Vec::new(), since: self.started }),
+    pub fn paired(&self, node: NodeId) -> Arc<PairedNode> {
+        let empty = || PairedNode {
+            online: watch::Sender::new(NodeLinks { links: Vec::new(), since: self.started }),
             queues: Queue::ALL.map(|_| Slots {
                 free: Arc::new(Semaphore::new(MAX_RUNNING_JOBS)),
                 wakes: AtomicUsize::new(0),
@@ -148,20 +154,21 @@ impl Presence {
             revoked: CancellationToken::new(),
             paid_until: Mutex::new(Instant::now()),
         };
-        Arc::clone(lock(&self.lanes).entry(node).or_insert_with(|| Arc::new(empty())))
+        Arc::clone(lock(&self.paired_nodes).entry(node).or_insert_with(|| Arc::new(empty())))
     }
 
     /// Says whether the number of links changed.
     fn change(&self, link: &Link, change: impl FnOnce(&mut Vec<(Arc<Link>, bool)>)) -> bool {
         let mut recounted = false;
-        self.lane(link.name.node).seat.send_if_modified(|seat| {
-            let youngest = |seat: &Seat| seat.links.last().map(|(it, on)| (Arc::as_ptr(it), *on));
-            let (before, count) = (youngest(seat), seat.links.len());
-            change(&mut seat.links);
-            recounted = count != seat.links.len();
-            let changed = before != youngest(seat);
+        self.paired(link.name.node).online.send_if_modified(|online| {
+            let youngest =
+                |online: &NodeLinks| online.links.last().map(|(it, on)| (Arc::as_ptr(it), *on));
+            let (before, count) = (youngest(online), online.links.len());
+            change(&mut online.links);
+            recounted = count != online.links.len();
+            let changed = before != youngest(online);
             if changed {
-                seat.since = Timestamp::now();
+                online.since = Timestamp::now();
             }
             changed
         });
@@ -172,25 +179,25 @@ impl Presence {
     }
 }
 
-impl Lane {
+impl PairedNode {
     pub fn slots(&self, queue: Queue) -> &Slots {
         &self.queues[queue as usize]
     }
 
     /// Waits for a link that is open, and with `serving`, for one that takes new jobs.
     pub async fn open_link(&self, serving: bool) -> Arc<Link> {
-        let mut seats = self.seat.subscribe();
+        let mut changes = self.online.subscribe();
         loop {
-            let seat = seats.borrow_and_update().clone();
-            match seat.open_link() {
-                Some(link) if seat.is_serving() || !serving => return link,
-                _ => drop(seats.changed().await),
+            let online = changes.borrow_and_update().clone();
+            match online.open_link() {
+                Some(link) if online.is_serving() || !serving => return link,
+                _ => drop(changes.changed().await),
             }
         }
     }
 }
 
-impl Seat {
+impl NodeLinks {
     /// The link, unless it has closed and is about to be removed.
     pub fn open_link(&self) -> Option<Arc<Link>> {
         self.links.last().map(|(link, _)| Arc::clone(link)).filter(|link| link.is_open())

@@ -5,6 +5,7 @@ use std::io;
 use std::time::Duration;
 
 use hexis_protocol::Capability;
+use hexis_protocol::capability::Rule;
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT};
 use hexis_protocol::message::{AliasOffer, Plan, Reply, Request};
@@ -13,9 +14,9 @@ use hexis_store::{Node, StoreError};
 use hexis_text as text;
 use jiff::Timestamp;
 
-use crate::presence::Lane;
+use crate::presence::PairedNode;
+use crate::route::Link;
 use crate::submit::check_limits;
-use crate::way::Link;
 use crate::{Mesh, MeshError, Order};
 
 /// A node that does not answer in this time counts as offline.
@@ -49,19 +50,19 @@ impl Mesh {
     /// The node with what it offers at this moment or, while it is away, what it last offered.
     pub async fn current_node(&self, asked: &str) -> Result<Node, StoreError> {
         let node = self.store.find_node(asked).await?;
-        Ok(match ask(&self.presence.lane(node.id), &Request::Offer(())).await {
+        Ok(match ask(&self.presence.paired(node.id), &Request::Offer(())).await {
             Some((Reply::Offer(offer), _)) => Node { offer, ..node },
             _ => node,
         })
     }
 
     pub(crate) async fn preview_on(&self, node: Node, order: &Order) -> Result<Preview, MeshError> {
-        let (call, lane) = (&order.call, self.presence.lane(node.id));
+        let (call, paired) = (&order.call, self.presence.paired(node.id));
         self.require_approval(&node, &call.capability).await?;
-        let waits = order.queue && !lane.seat.borrow().is_serving();
-        let answer = if waits { None } else { ask(&lane, &Request::Check(call.clone())).await };
+        let waits = order.queue && !paired.online.borrow().is_serving();
+        let answer = if waits { None } else { ask(&paired, &Request::Check(call.clone())).await };
 
-        let is_alias = call.capability.as_str() == Capability::SYSTEM_RUN;
+        let is_alias = call.capability.rule() == Some(Rule::Aliases);
         let mut aliases = node.offer.aliases.iter().filter(|_| is_alias);
         let offered = aliases.find(|rule| rule.name.as_str() == call.command).cloned();
         let (argv, rule_hash, said_limit) = match answer {
@@ -118,9 +119,9 @@ impl Mesh {
 }
 
 /// `None` if the node is offline.
-async fn ask(lane: &Lane, request: &Request) -> Option<Answer> {
+async fn ask(paired: &PairedNode, request: &Request) -> Option<Answer> {
     loop {
-        let link = lane.seat.borrow().open_link()?;
+        let link = paired.online.borrow().open_link()?;
         match tokio::time::timeout(CHECK_PATIENCE, ask_on(&link, request)).await {
             Ok(Ok(answer)) => return Some(answer),
             Ok(Err(fault)) => link.close(Close::Violation, fault),

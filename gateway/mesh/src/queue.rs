@@ -11,23 +11,23 @@ use hexis_store::{StoreError, Waiting};
 use jiff::Timestamp;
 
 use crate::Mesh;
-use crate::presence::Lane;
+use crate::presence::PairedNode;
 
 const RETRY: Duration = Duration::from_secs(1);
 
 impl Mesh {
     /// Has the jobs in one of a node's queues sent, in order, as it and its slots allow.
     pub(crate) fn wake_queue(self: &Arc<Self>, node: NodeId, queue: Queue) {
-        let lane = self.presence.lane(node);
-        if lane.slots(queue).wakes.fetch_add(1, SeqCst) == 0 {
-            self.spawn(Arc::clone(self).dispatch(node, queue, lane));
+        let paired = self.presence.paired(node);
+        if paired.slots(queue).wakes.fetch_add(1, SeqCst) == 0 {
+            self.spawn(Arc::clone(self).dispatch(node, queue, paired));
         }
     }
 
-    async fn dispatch(self: Arc<Self>, node: NodeId, queue: Queue, lane: Arc<Lane>) {
-        let slots = lane.slots(queue);
+    async fn dispatch(self: Arc<Self>, node: NodeId, queue: Queue, paired: Arc<PairedNode>) {
+        let slots = paired.slots(queue);
         while let Ok(slot) = Arc::clone(&slots.free).acquire_owned().await {
-            let link = lane.open_link(true).await;
+            let link = paired.open_link(true).await;
             let wakes = slots.wakes.load(SeqCst);
             match self.store.claim_job(node, queue, link.journal, Timestamp::now()).await {
                 Ok(Some(job)) => self.launch(job, link, slot),
@@ -63,20 +63,21 @@ impl Mesh {
     pub(crate) async fn expire(self: &Arc<Self>, queued: &[Waiting]) -> Result<(), StoreError> {
         let now = Timestamp::now();
         for job in queued {
-            let lane = self.presence.lane(job.node_id);
-            let seat = lane.seat.borrow().clone();
-            let away_since = (!seat.is_serving()).then(|| self.presence.away_since(&seat));
+            let paired = self.presence.paired(job.node_id);
+            let online = paired.online.borrow().clone();
+            let away_since = (!online.is_serving()).then(|| self.presence.away_since(&online));
             if !deadline::has_expired(job.expires_at, job.waits_for_node, away_since, now) {
-                let is_full = lane.slots(job.queue).free.available_permits() == 0;
+                let is_full = paired.slots(job.queue).free.available_permits() == 0;
                 if let Some(feed) = self.feeds.get(job.id).filter(|feed| !feed.is_driven()) {
                     feed.set_notice(
-                        (is_full && seat.is_serving()).then(|| no_slot(&job.node_name)),
+                        (is_full && online.is_serving()).then(|| no_slot(&job.node_name)),
                     );
                 }
                 self.wake_queue(job.node_id, job.queue);
                 continue;
             }
-            let why = if seat.is_serving() { "had no free slot" } else { "was offline or paused" };
+            let why =
+                if online.is_serving() { "had no free slot" } else { "was offline or paused" };
             let reason = format!("the node {why} for too long, and the job never ran");
             let outcome = Outcome::new(JobState::Expired, reason);
             if let Some(expired) = self.store.withdraw_job(job.id, &outcome, now).await? {

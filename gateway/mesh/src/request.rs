@@ -7,7 +7,7 @@ use hexis_protocol::frame::{self, Frame, FrameError};
 use hexis_protocol::limits::{MAX_FRAME, MAX_UTTERANCE_BYTES};
 use hexis_protocol::message::{Answer, NodeRequest};
 use hexis_protocol::voice::{Notice, Utterance};
-use hexis_protocol::{Capability, NodeId};
+use hexis_protocol::{NodeId, capability};
 use hexis_store::Node;
 use quinn::{Connection, RecvStream, SendStream};
 use tokio::sync::mpsc;
@@ -86,7 +86,7 @@ impl Mesh {
     async fn admit_turn(&self, node: NodeId, utterance: &Utterance) -> Result<Node, Notice> {
         let admitted = async {
             let node = self.store.find_node(&node.to_string()).await?;
-            self.require_approval(&node, &Capability::voice_turn()).await.map(|()| node)
+            self.require_approval(&node, &capability::VOICE_TURN.capability()).await.map(|()| node)
         };
         match admitted.await {
             Ok(_) if utterance.text.len() > MAX_UTTERANCE_BYTES => Err(Notice::new(

@@ -141,11 +141,11 @@ impl Mesh {
         asked.argv = preview.argv.filter(|_| asked.rule_hash == preview.rule_hash);
 
         // With the node ready, one commit makes the job and marks it as sent.
-        let lane = self.presence.lane(node.id);
-        let (seat, queue) = (lane.seat.borrow().clone(), Queue::of(&order.call.capability));
-        let slots = lane.slots(queue);
+        let paired = self.presence.paired(node.id);
+        let (online, queue) = (paired.online.borrow().clone(), Queue::of(&order.call.capability));
+        let slots = paired.slots(queue);
         let ready =
-            (seat.open_link().filter(|_| seat.is_serving() && slots.wakes.load(SeqCst) == 0))
+            (online.open_link().filter(|_| online.is_serving() && slots.wakes.load(SeqCst) == 0))
                 .and_then(|link| Some((link, Arc::clone(&slots.free).try_acquire_owned().ok()?)));
         let follower = attach.then(|| self.feeds.open(order.id).follow(Offsets::default()));
         let journal = ready.as_ref().map(|(link, _)| link.journal);

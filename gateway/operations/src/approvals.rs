@@ -7,7 +7,7 @@ use hexis_contract::api::{
 use hexis_contract::{CallApproval, CallDenial, Grant, NewGrant, Page, ToolCall};
 use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Context, DEFAULT_GRANT_LIFETIME};
-use hexis_protocol::Capability;
+use hexis_protocol::capability::Rule;
 use hexis_store::StoredGrant;
 use jiff::Timestamp;
 
@@ -84,8 +84,7 @@ async fn describe(
         rules
             .find(|rule| rule.name.as_str() == target.command && rule.rule_hash == target.rule_hash)
     });
-    let has_rule =
-        target.is_some_and(|target| target.capability.as_str() == Capability::SYSTEM_RUN);
+    let has_rule = target.is_some_and(|target| target.capability.rule() == Some(Rule::Aliases));
     Ok(Grant {
         id,
         node_id: target.map(|target| target.node_id),

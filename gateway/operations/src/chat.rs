@@ -1,23 +1,53 @@
 //! Turns, conversations and the questions that a turn asks.
 
+use std::convert::Infallible;
+
 use futures_util::stream;
 use hexis_contract::api::{
-    AnswerQuestion, CancelConversation, Chat, ChatHistory, DeleteConversation, ListConversations,
-    ListQuestions, ShowConversation,
+    AnswerQuestion, CancelConversation, CancelTurn, Chat, ChatHistory, DeleteConversation,
+    FetchAttachment, ListConversations, ListQuestions, ListTurns, ShowConversation, StartTurn,
+    WatchTurn,
 };
-use hexis_contract::{Conversation, Message, NewTurn, Page, Question, QuestionAnswer, Transcript};
+use hexis_contract::{
+    Conversation, MAX_ATTACHED, Message, NewTurn, Offset, Page, Question, QuestionAnswer,
+    Transcript, Turn,
+};
 use hexis_store as store;
 
-use crate::{Access, Events, Result, page};
+use crate::{Access, Download, Events, OperationError, Result, page};
 
+/// The largest message with its attachments in base64.
+pub const MAX_TURN: usize = MAX_ATTACHED * 3 / 2;
 const HISTORY: u32 = 100;
 
-pub async fn turn(
-    gateway: Access,
-    Chat(NewTurn { conversation, message, input }): Chat,
-) -> Result<Events> {
-    let (conversation, input) = (conversation.as_deref(), input.as_deref());
-    Ok(events(gateway.brain.chat(conversation, message, input, &gateway.caller.name).await?))
+pub async fn turn(gateway: Access, Chat(asked): Chat) -> Result<Events> {
+    Ok(events(gateway.brain.chat(asked, &gateway.caller.name).await?.1.owning()))
+}
+
+pub async fn start(gateway: Access, StartTurn(asked): StartTurn) -> Result<Turn> {
+    let (id, _) = gateway.brain.chat(NewTurn { wait: true, ..asked }, &gateway.caller.name).await?;
+    Ok(gateway.brain.turns.describe(id)?)
+}
+
+pub async fn turns(gateway: Access, ListTurns(asked): ListTurns) -> Result<Page<Turn>> {
+    Ok(page::slice(gateway.brain.turns.all(), asked))
+}
+
+pub async fn watch(gateway: Access, WatchTurn(id, Offset { from }): WatchTurn) -> Result<Events> {
+    Ok(events(gateway.brain.turns.watch(id, from)?))
+}
+
+pub async fn cancel_turn(gateway: Access, CancelTurn(id): CancelTurn) -> Result {
+    gateway.brain.turns.watch(id, 0)?.cancel();
+    Ok(())
+}
+
+pub async fn attachment(gateway: Access, FetchAttachment(id): FetchAttachment) -> Result<Download> {
+    let found = gateway.store.attachment(id).await?;
+    let (kind, bytes) =
+        found.ok_or_else(|| OperationError::not_found("there is no such attachment"))?;
+    let media_type = ["image/png", "image/jpeg"].into_iter().find(|known| *known == kind);
+    Ok(Download { media_type, ..Download::of(stream::iter([Ok::<_, Infallible>(bytes)])) })
 }
 
 pub async fn cancel(
@@ -25,7 +55,7 @@ pub async fn cancel(
     CancelConversation(id): CancelConversation,
 ) -> Result<Conversation> {
     let conversation = gateway.store.find_conversation(&id).await?;
-    gateway.brain.cancel_turn(conversation.id);
+    gateway.brain.turns.cancel_all_in(conversation.id);
     Ok(conversation)
 }
 
@@ -59,18 +89,17 @@ pub async fn questions(
     gateway: Access,
     ListQuestions(asked): ListQuestions,
 ) -> Result<Page<Question>> {
-    Ok(page::slice(gateway.brain.questions(), asked))
+    Ok(page::slice(gateway.brain.services.questions.all(), asked))
 }
 
 pub async fn answer(
     gateway: Access,
     AnswerQuestion(id, QuestionAnswer { answer }): AnswerQuestion,
 ) -> Result {
-    gateway.brain.answer(id, answer)?;
+    gateway.brain.services.questions.answer(id, answer)?;
     Ok(())
 }
 
-/// Dropping the stream cancels the work.
-pub(crate) fn events(events: hexis_brain::Events) -> Events {
+pub(crate) fn events(events: hexis_tools::Events) -> Events {
     Box::pin(stream::unfold(events, async |mut events| Some((events.next().await?, events))))
 }

@@ -32,7 +32,9 @@ pub async fn change(
     for node in borrowed.iter().flat_map(nodes_named) {
         setup.require_node(node).await?;
     }
+    setup.share().await;
     let removed = setup.files.apply(&borrowed)?;
+    setup.share().await;
     if let Some(brain) = setup.brain()
         && changes.keys().any(|key| "heartbeat.enabled".starts_with(key.as_str()))
     {
@@ -49,7 +51,8 @@ pub async fn problems(
     ListProblems(asked): ListProblems,
 ) -> Result<Page<String>> {
     let ProblemQuery { skills, limit, cursor } = asked;
-    let mut problems = if skills { setup.files.shelf().problems() } else { setup.files.problems() };
+    let mut problems =
+        if skills { setup.files.shelf().problems() } else { hexis_brain::problems(&setup.files) };
     if let Some(brain) = setup.brain().filter(|_| !skills) {
         problems.extend(brain.notify_problems().await);
     }

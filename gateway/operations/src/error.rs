@@ -6,7 +6,9 @@ use hexis_contract::{ErrorCode, ErrorDetail};
 use hexis_files::FileError;
 use hexis_instance::InstanceError;
 use hexis_mesh::MeshError;
+use hexis_secrets::SecretError;
 use hexis_store::StoreError;
+use hexis_tools::ToolError;
 
 #[derive(Debug)]
 pub struct OperationError {
@@ -56,7 +58,7 @@ impl From<StoreError> for OperationError {
                 Self::not_found(error)
             }
             Beating | BeatOver | Exhausted { .. } => Self::new(ErrorCode::Busy, error),
-            TooManyTags => Self::invalid(error),
+            TooManyTags(_) => Self::invalid(error),
             NoEntry(_) => Self::new(ErrorCode::Damaged, error),
             Revoked(_) => Self::new(ErrorCode::Revoked, error),
             Ambiguous { .. } => Self::new(ErrorCode::Ambiguous, error),
@@ -94,9 +96,23 @@ impl From<BrainError> for OperationError {
             Mesh(error) => error.into(),
             Config(error) => error.into(),
             Invalid(_) | Private => Self::invalid(error),
-            Busy => Self::new(ErrorCode::Busy, error),
-            NoQuestion | NoTool(_) => Self::not_found(error),
-            Server(_) => Self::upstream(error),
+            Tool(error) => error.into(),
+            Busy | Crowded => Self::new(ErrorCode::Busy, error),
+            NoTurn => Self::not_found(error),
+        }
+    }
+}
+
+impl From<ToolError> for OperationError {
+    fn from(error: ToolError) -> Self {
+        use ToolError::*;
+        match error {
+            Store(error) => error.into(),
+            Mesh(error) => error.into(),
+            Invalid(_) | Forbidden(_) | NotRun(_) | Cancelled => Self::invalid(error),
+            NotFound(_) => Self::not_found(error),
+            NotSetUp(_) => Self::new(ErrorCode::NotSetUp, error),
+            Server(_) | Failed(_) => Self::upstream(error),
         }
     }
 }
@@ -106,7 +122,9 @@ impl From<ConfigError> for OperationError {
         use ConfigError::*;
         match error {
             NoSetting { .. } | NoServer(_) => Self::not_found(error),
-            BadValue { .. } | BadKey(_) | NoSecret { .. } | Server(_) => Self::invalid(error),
+            BadValue { .. } | Secret(SecretError::BadKey(_)) | NoSecret { .. } | Server(_) => {
+                Self::invalid(error)
+            }
             ServerExists(_) => Self::new(ErrorCode::NameTaken, error),
             _ => Self::new(ErrorCode::NotSetUp, error),
         }

@@ -17,12 +17,17 @@ pub async fn show(gateway: Access, ShowGoal(id): ShowGoal) -> Result<Goal> {
 }
 
 pub async fn create(gateway: Access, CreateGoal(new): CreateGoal) -> Result<Goal> {
-    Ok(gateway.brain.create_goal(new, &gateway.caller.name, Marks::NONE).await?)
+    Ok(gateway.brain.services.goals.create(new, &gateway.caller.name, Marks::NONE).await?)
 }
 
 pub async fn change(
     gateway: Access,
     ChangeGoal(id, GoalUpdate { priority, reason }): ChangeGoal,
 ) -> Result<Goal> {
-    Ok(gateway.brain.change_goal(&id, priority, reason, &gateway.caller.name, Marks::NONE).await?)
+    Ok(gateway
+        .brain
+        .services
+        .goals
+        .change(&id, priority, reason, &gateway.caller.name, Marks::NONE)
+        .await?)
 }

@@ -12,9 +12,9 @@ pub async fn list(gateway: Access, ListInbox(asked): ListInbox) -> Result<Page<I
 }
 
 pub async fn answer(gateway: Access, AnswerItem(id, said): AnswerItem) -> Result<InboxItem> {
-    Ok(gateway.brain.close_item(&id, Some(&said.answer)).await?)
+    Ok(gateway.brain.services.inbox.close(&id, Some(&said.answer)).await?)
 }
 
 pub async fn dismiss(gateway: Access, DismissItem(id): DismissItem) -> Result<InboxItem> {
-    Ok(gateway.brain.close_item(&id, None).await?)
+    Ok(gateway.brain.services.inbox.close(&id, None).await?)
 }

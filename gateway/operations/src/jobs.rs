@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use futures_util::stream::{self, StreamExt};
 use hexis_contract::api::{
-    CancelJob, CountJobs, FetchCapture, FollowJob, ListJobs, PreviewJob, RunJob, ShowJob,
-    StageInput, StartJob,
+    CancelJob, CountJobs, FetchArtifact, FetchCapture, FollowJob, ListJobs, PreviewJob, RunJob,
+    ShowJob, StageInput, StartJob,
 };
 use hexis_contract::{
     Alias, Job, JobCount, JobDetail, NewJob, Page, Position, Preview, StreamEvent,
 };
-use hexis_files::FileError;
 use hexis_mesh::{Event, Follower, Order, TimeLimit};
 use hexis_policy::deadline::DEFAULT_EXPIRY;
 use hexis_protocol::limits::OUTPUT_CHUNK;
@@ -31,7 +30,7 @@ pub async fn preview(gateway: Access, PreviewJob(asked): PreviewJob) -> Result<P
     Ok(Preview { node_id: node.id, node: node.name, argv, rule, rule_hash, timeout_seconds })
 }
 
-/// Takes the recording for a job that is about to be submitted with this id.
+/// Takes the input for a job that is about to be submitted with this id.
 pub async fn input(gateway: Access, StageInput(job): StageInput, upload: Upload) -> Result {
     let stage = async {
         input::check_length(upload.least_length)?;
@@ -39,7 +38,7 @@ pub async fn input(gateway: Access, StageInput(job): StageInput, upload: Upload)
     };
     stage.await.map_err(|error| match error.kind() {
         ErrorKind::FileTooLarge => OperationError::too_large(error),
-        _ => OperationError::unavailable(format!("the gateway cannot keep the recording: {error}")),
+        _ => OperationError::unavailable(format!("the gateway cannot keep the input: {error}")),
     })
 }
 
@@ -103,17 +102,27 @@ pub async fn cancel(gateway: Access, CancelJob(job): CancelJob) -> Result<Job> {
     Ok(gateway.mesh.cancel(&job).await?.into())
 }
 
-pub async fn capture(gateway: Access, FetchCapture(job): FetchCapture) -> Result<Download> {
+pub async fn artifact(gateway: Access, FetchArtifact(job): FetchArtifact) -> Result<Download> {
     let store::Job { asked, state, .. } = gateway.store.find_job(&job).await?;
-    if !asked.call.is_capture() || state != JobState::Succeeded {
-        return Err(OperationError::not_found(format!("job {} has no capture", asked.id)));
-    }
-    let path = gateway.mesh.capture_path(asked.id);
-    let file = tokio::fs::File::open(&path).await.map_err(FileError::of("read", &path));
-    let file =
-        file.map_err(|error| OperationError::not_found(format!("{error}. Take another capture.")))?;
-    let pieces = ReaderStream::with_capacity(file, OUTPUT_CHUNK);
-    Ok(Download::of(pieces.map(|piece| piece.map(Vec::from))))
+    let (id, kind) = (asked.id, asked.call.artifact().filter(|_| state == JobState::Succeeded));
+    let kind = kind.ok_or_else(|| {
+        OperationError::not_found(format!("job {id} has no capture or other file"))
+    })?;
+    let contents =
+        gateway.mesh.open_artifact(id, kind).await.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => OperationError::not_found(format!(
+                "the {} of job {id} is no longer kept. Take another.",
+                kind.noun
+            )),
+            _ => OperationError::unavailable(error),
+        })?;
+    let pieces =
+        ReaderStream::with_capacity(contents, OUTPUT_CHUNK).map(|piece| piece.map(Vec::from));
+    Ok(Download { media_type: Some(kind.media_type), ..Download::of(pieces) })
+}
+
+pub async fn capture(gateway: Access, FetchCapture(job): FetchCapture) -> Result<Download> {
+    artifact(gateway, FetchArtifact(job)).await
 }
 
 fn order(asked: NewJob) -> Result<Order> {

@@ -58,7 +58,7 @@ impl From<MemoryError> for OperationError {
         use MemoryError::*;
         match error {
             Store(error) => error.into(),
-            Empty | TooLong(_) | Importance(_) => Self::invalid(error),
+            Empty | TooLong { .. } | Importance(_) => Self::invalid(error),
         }
     }
 }

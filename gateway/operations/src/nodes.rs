@@ -1,11 +1,11 @@
 //! Nodes, pairing requests and invites.
 
 use hexis_contract::api::{
-    ApprovePairing, DenyPairing, InviteNode, ListNodes, ListPairings, RenameNode, RevokeNode,
-    ShowNode, TagNode,
+    ApprovePairing, DenyPairing, InviteNode, ListCapabilities, ListNodes, ListPairings, RenameNode,
+    RevokeNode, ShowNode, TagNode,
 };
-use hexis_contract::{Alias, Approval, Denial, Invite, Node, Page, Pairing, Retag};
-use hexis_protocol::{Capability, JoinUrl};
+use hexis_contract::{Alias, Approval, CapabilityInfo, Denial, Invite, Node, Page, Pairing, Retag};
+use hexis_protocol::{Capability, JoinUrl, capability};
 use hexis_store as store;
 use hexis_text as text;
 use jiff::Timestamp;
@@ -24,6 +24,13 @@ pub async fn list(gateway: Access, ListNodes(asked): ListNodes) -> Result<Page<N
 
 pub async fn show(gateway: Access, ShowNode(node): ShowNode) -> Result<Node> {
     Ok(gateway.node(gateway.store.find_node(&node).await?))
+}
+
+pub async fn capabilities(
+    _: Access,
+    ListCapabilities(asked): ListCapabilities,
+) -> Result<Page<CapabilityInfo>> {
+    Ok(page::slice(capability::ALL.iter().copied().map(CapabilityInfo::from), asked))
 }
 
 pub async fn rename(gateway: Access, RenameNode(node, to): RenameNode) -> Result<Node> {
@@ -64,13 +71,10 @@ pub async fn deny(
 pub async fn invite(gateway: Access, InviteNode(asked): InviteNode) -> Result<Invite> {
     let expires_at = invite_expiry(asked.expires_seconds)?;
     let mut capabilities = asked.capabilities;
-    if let Some(odd) = capabilities
-        .iter()
-        .find(|name| !Capability::KNOWN.contains(&name.as_str()) && name.mcp_server().is_none())
-    {
-        let known = text::join(Capability::KNOWN);
+    if let Some(odd) = capabilities.iter().find(|name| name.descriptor().is_none()) {
+        let known = text::join(capability::ALL.iter().map(|descriptor| descriptor.name));
         return Err(OperationError::invalid(format!(
-            "there is no capability {odd}. There are: {known}, mcp.NAME."
+            "there is no capability {odd}. There are: {known}."
         )));
     }
     if capabilities.is_empty() {

@@ -7,11 +7,17 @@ use crate::{Access, Gateway, OperationError, Result, Setup, page};
 
 pub use hexis_plugins::{MAX_BODY, Request, Response};
 pub async fn list(gateway: Access, ListPlugins(asked): ListPlugins) -> Result<Page<Plugin>> {
-    Ok(page::slice(gateway.brain.plugins().roster().await.reports.iter().cloned(), asked))
+    Ok(page::slice(
+        gateway.brain.services.extensions.plugins().roster().await.reports.iter().cloned(),
+        asked,
+    ))
 }
 
 pub async fn reload(gateway: Access, ReloadPlugins(asked): ReloadPlugins) -> Result<Page<Plugin>> {
-    Ok(page::slice(gateway.brain.plugins().reload().await.reports.iter().cloned(), asked))
+    Ok(page::slice(
+        gateway.brain.services.extensions.plugins().reload().await.reports.iter().cloned(),
+        asked,
+    ))
 }
 
 pub async fn create(setup: Access<Setup>, CreatePlugin(new): CreatePlugin) -> Result<PluginFile> {
@@ -22,12 +28,12 @@ pub async fn create(setup: Access<Setup>, CreatePlugin(new): CreatePlugin) -> Re
 
 impl Gateway {
     pub async fn has_plugin_route(&self, method: &str, path: &str) -> bool {
-        self.brain.plugins().roster().await.route(method, path).is_some()
+        self.brain.services.extensions.plugins().roster().await.route(method, path).is_some()
     }
 
     /// `path` is the request's, decoded.
     pub async fn serve_plugin_route(&self, path: &str, request: Request<'_>) -> Result<Response> {
-        let roster = self.brain.plugins().roster().await;
+        let roster = self.brain.services.extensions.plugins().roster().await;
         let route = roster.route(request.method, path);
         let route = route.ok_or_else(|| OperationError::not_found("its plugin has gone"))?;
         let patience = self.setup.files.load()?.settings.tools.timeout_s;

@@ -21,7 +21,14 @@ pub async fn create(
     gateway: Access,
     CreateSchedule(new): CreateSchedule,
 ) -> Result<UpcomingSchedule> {
-    Ok(gateway.brain.create_schedule(new, Some(&gateway.caller.name), Marks::NONE).await?.into())
+    let zone = gateway.setup.files.load()?.settings.zone();
+    Ok(gateway
+        .brain
+        .services
+        .schedules
+        .create(new, Some(&gateway.caller.name), Marks::NONE, zone)
+        .await?
+        .into())
 }
 
 pub async fn delete(gateway: Access, DeleteSchedule(id, asked): DeleteSchedule) -> Result {

@@ -20,17 +20,20 @@ pub async fn tools(
     gateway: Access,
     ListServerTools(server, asked): ListServerTools,
 ) -> Result<Page<ToolInfo>> {
-    Ok(page::slice(gateway.brain.tools_of(&gateway.brain.files().load()?, &server).await?, asked))
+    let (config, extensions) = (gateway.setup.files.load()?, &gateway.brain.services.extensions);
+    Ok(page::slice(extensions.tools_of(&config.for_tools(), &server).await?, asked))
 }
 
 pub async fn add(setup: Access<Setup>, AddServer(new): AddServer) -> Result {
     setup.files.add_server(&new.name, new.server, new.replace)?;
+    setup.share().await;
     setup.brain().inspect(|brain| brain.tend_servers());
     Ok(())
 }
 
 pub async fn remove(setup: Access<Setup>, RemoveServer(name): RemoveServer) -> Result {
     setup.files.remove_server(&name)?;
+    setup.share().await;
     setup.brain().inspect(|brain| brain.tend_servers());
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hexis_brain::config::ConfigFiles;
+use hexis_brain::config::{ConfigFiles, Sharing};
 use hexis_brain::{Brain, McpTools};
 use hexis_instance::{Database, Instance, Running, Settings};
 use hexis_memory::Memories;
@@ -32,15 +32,17 @@ pub struct Setup {
     pub(crate) files: ConfigFiles,
     /// `None` stands for those that are remembered.
     settings: Option<Settings>,
-    running: Option<(Arc<Mesh>, Arc<Brain>)>,
+    running: Option<Parts>,
 }
 
 /// The parts of a gateway that has started.
+#[derive(Clone)]
 pub struct Parts {
     pub store: Store,
     pub mesh: Arc<Mesh>,
     pub memories: Arc<Memories>,
     pub brain: Arc<Brain>,
+    pub sharing: Arc<Sharing>,
 }
 
 impl Gateway {
@@ -51,9 +53,8 @@ impl Gateway {
         url: JoinUrl,
         cli_token: &Secret,
     ) -> Self {
-        let Parts { store, mesh, memories, brain } = parts;
-        let setup =
-            Arc::new(Setup { running: Some((Arc::clone(&mesh), Arc::clone(&brain))), ..setup });
+        let Parts { store, mesh, memories, brain, .. } = parts.clone();
+        let setup = Arc::new(Setup { running: Some(parts), ..setup });
         let cli_token = cli_token.digest().into();
         Self { setup, store, mesh, memories, brain, running, url, cli_token }
     }
@@ -74,11 +75,18 @@ impl Setup {
     }
 
     pub(crate) fn mesh(&self) -> Option<&Mesh> {
-        self.running.as_ref().map(|(mesh, _)| &**mesh)
+        self.running.as_ref().map(|parts| &*parts.mesh)
     }
 
     pub(crate) fn brain(&self) -> Option<&Arc<Brain>> {
-        self.running.as_ref().map(|(_, brain)| brain)
+        self.running.as_ref().map(|parts| &parts.brain)
+    }
+
+    /// Exchanges changes with the other gateways of a cluster. After a failure, that is tried again soon.
+    pub(crate) async fn share(&self) {
+        if let Some(parts) = &self.running {
+            let _ = parts.sharing.exchange().await;
+        }
     }
 
     pub(crate) fn settings(&self) -> Result<Settings> {

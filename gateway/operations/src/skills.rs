@@ -10,11 +10,11 @@ use crate::{Access, OperationError, Result, Setup, page};
 pub const MAX_PARCEL: usize = hexis_skills::MAX_BYTES as usize * 3 / 2;
 
 pub async fn list(setup: Access<Setup>, ListSkills(asked): ListSkills) -> Result<Page<Skill>> {
-    Ok(page::slice(setup.files.load()?.skills(), asked))
+    Ok(page::slice(setup.files.load()?.for_tools().skills(), asked))
 }
 
 pub async fn show(setup: Access<Setup>, ShowSkill(name): ShowSkill) -> Result<SkillDetail> {
-    let skill = setup.files.load()?.skill(&name)?;
+    let skill = setup.files.load()?.for_tools().skill(&name)?;
     let text = skill.folder.as_ref().map(|folder| hexis_files::read(&folder.join(MANIFEST)));
     Ok(SkillDetail {
         files: hexis_skills::contents(&skill)?,
@@ -29,7 +29,7 @@ pub async fn install(setup: Access<Setup>, InstallSkill(new): InstallSkill) -> R
 }
 
 pub async fn uninstall(setup: Access<Setup>, UninstallSkill(name): UninstallSkill) -> Result {
-    setup.files.load()?.uninstall_skill(&name)?;
+    setup.files.load()?.for_tools().uninstall_skill(&name)?;
     Ok(())
 }
 

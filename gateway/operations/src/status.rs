@@ -29,7 +29,7 @@ pub async fn show(gateway: Access, ShowStatus(): ShowStatus) -> Result<Status> {
         pending_approvals: store.waiting_calls(Timestamp::now()).await?.len(),
         messages: store.count_open_items(ItemKind::Message).await?,
         questions: store.count_open_items(ItemKind::Question).await?,
-        pending_questions: gateway.brain.questions().len(),
+        pending_questions: gateway.brain.services.questions.all().len(),
         heartbeat: gateway.brain.heartbeat().await.ok(),
         queued_jobs,
         gateways: gateway.mesh.gateways(),

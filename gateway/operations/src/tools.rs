@@ -1,6 +1,6 @@
 //! The tools, calling one by hand, and the record of calls.
 
-use hexis_brain::{ByHand, tool};
+use hexis_brain::ByHand;
 use hexis_contract::api::{CallTool, ListCalls, ListTools, ShowTool};
 use hexis_contract::{NewCall, Page, ToolCall, ToolInfo};
 use hexis_policy::gate::Context;
@@ -12,8 +12,8 @@ use crate::{Access, Events, OperationError, Result, Setup, chat, page};
 pub async fn list(setup: Access<Setup>, ListTools(asked): ListTools) -> Result<Page<ToolInfo>> {
     let config = setup.files.load()?;
     let tools = match setup.brain() {
-        Some(brain) => brain.catalogue(&config).await,
-        None => tool::catalogue(&config),
+        Some(brain) => brain.services.extensions.all_tools(&config.for_tools()).await,
+        None => hexis_tools::catalogue(&config.for_tools()),
     };
     Ok(page::slice(tools, asked))
 }
@@ -21,9 +21,9 @@ pub async fn list(setup: Access<Setup>, ListTools(asked): ListTools) -> Result<P
 pub async fn show(setup: Access<Setup>, ShowTool(name): ShowTool) -> Result<ToolInfo> {
     let config = setup.files.load()?;
     if let Some(brain) = setup.brain() {
-        return Ok(brain.describe_tool(&config, &name).await?);
+        return Ok(brain.services.extensions.describe_tool(&config.for_tools(), &name).await?);
     }
-    let built_in = tool::catalogue(&config);
+    let built_in = hexis_tools::catalogue(&config.for_tools());
     built_in.iter().find(|tool| tool.name == name).cloned().ok_or_else(|| {
         OperationError::not_found(format!(
             "there is no tool {}. There are: {}. For those of plugins and MCP servers, first run: hexis up",

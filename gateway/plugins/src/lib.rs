@@ -89,7 +89,8 @@ impl Plugins {
             (Roster::default(), self.reserved.get_or_init(Reserved::default));
         for (name, attempt) in names.into_iter().zip(attempts) {
             let error = attempt.map(|new| loaded.insert(name.clone(), Arc::new(new))).err();
-            let mut report = Report { name, error, ..Report::default() };
+            let (error, fix) = error.map(|it| (it.message, it.fix)).unzip();
+            let mut report = Report { name, error, fix: fix.flatten(), ..Report::default() };
             if let Some(plugin) = loaded.get(&report.name) {
                 roster.admit(plugin, reserved, &mut report);
             }

@@ -17,8 +17,19 @@ pub(crate) struct Plugin {
     _source: TempPath,
 }
 
+pub(crate) struct LoadError {
+    pub message: String,
+    pub fix: Option<String>,
+}
+
+impl From<String> for LoadError {
+    fn from(message: String) -> Self {
+        Self { message, fix: None }
+    }
+}
+
 impl Plugin {
-    pub async fn load(folder: &Folder, name: &str) -> Result<Self, String> {
+    pub async fn load(folder: &Folder, name: &str) -> Result<Self, LoadError> {
         let file = folder.file_of(name).map_err(|error| error.to_string())?;
         let (host, source) = folder.prepare_host().map_err(|error| error.to_string())?;
         let argv = [folder.python(), "-uB".into(), host, file.clone(), source.to_path_buf()];
@@ -28,16 +39,20 @@ impl Plugin {
             cwd: file.with_file_name(""),
             // A thread in an endless loop cannot be stopped in any other way.
             disposable: true,
+            secrets: Vec::new(),
         };
         let server = Server::new(format!("the plugin {name}"), Launch::Program(program));
         match server.tools(LOAD_PATIENCE).await {
             Ok(definitions) => Ok(Self { server, definitions, _source: source }),
-            Err(McpError { fault: Fault::Refused(why), .. }) => Err(why),
+            Err(McpError { fault: Fault::Refused { message, data }, .. }) => {
+                let fix = data.and_then(|data| Some(data["fix"].as_str()?.to_owned()));
+                Err(LoadError { message, fix })
+            }
             Err(McpError { fault: Fault::Unstartable(why), .. }) => Err(format!(
                 "{} cannot be started ({why}). Plugins need Python 3.9 or later on the gateway's PATH.",
                 folder.python().display()
-            )),
-            Err(error) => Err(format!("{}: while loading, {}", file.display(), error.in_full())),
+            ).into()),
+            Err(error) => Err(format!("{}: while loading, {}", file.display(), error.in_full()).into()),
         }
     }
 

@@ -8,12 +8,13 @@ use std::time::Duration;
 use axum::Router;
 use hexis_backup::Anchor;
 use hexis_brain::Brain;
-use hexis_brain::config::ConfigFiles;
+use hexis_brain::config::{ConfigFiles, Sharing};
 use hexis_instance::{Instance, Running, Settings};
 use hexis_memory::{Memories, Model};
 use hexis_mesh::{Folders, Mesh, OperatorStream};
 use hexis_operations::{Gateway, Parts, Setup};
 use hexis_protocol::{JoinUrl, Keypair, VERSION, quic};
+use hexis_secrets::Seal;
 use hexis_store::Store;
 use jiff::Timestamp;
 use quinn::Endpoint;
@@ -55,12 +56,15 @@ pub(crate) async fn run(
         );
     }
     let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
-    let folders = Folders { captures: instance.captures(), inputs: instance.inputs() };
+    let folders = Folders { artifacts: instance.captures(), inputs: instance.inputs() };
     let mesh = Mesh::start(store.clone(), endpoint, &key, folders).await?;
     anchor.save().await;
     let memories = Arc::new(Memories::new(store.clone(), Model::new(instance.cache())));
     let hidden = instance.state_paths(&database);
     let (files, clock) = (ConfigFiles::new(instance.folder()), Arc::new(Timestamp::now));
+    let sharing = Arc::new(Sharing::new(files.clone(), store.clone(), Seal::of(&key)));
+    // A failure is logged when it lasts.
+    let _ = sharing.exchange().await;
     let brain = Brain::start(Arc::clone(&mesh), Arc::clone(&memories), files, hidden, clock).await;
 
     let fingerprint = key.public().fingerprint();
@@ -92,6 +96,7 @@ pub(crate) async fn run(
         mesh: Arc::clone(&mesh),
         memories,
         brain: Arc::clone(&brain),
+        sharing: Arc::clone(&sharing),
     };
     let (router, paths) =
         hexis_api::router(Arc::new(Gateway::new(setup, parts, running, url, &cli_token)));
@@ -100,6 +105,7 @@ pub(crate) async fn run(
         never = serve_operators(&mesh, router) => match never {},
         never = upkeep::prune(&mesh, &brain, instance) => match never {},
         never = upkeep::uphold(&mesh, instance) => match never {},
+        never = sharing.keep() => match never {},
         never = anchor.keep() => match never {},
         never = brain.tend(paths) => match never {},
         never = brain.attend() => match never {},

@@ -7,10 +7,11 @@ use std::os::fd::AsFd;
 
 use hexis_archive::Archive;
 use hexis_backup::{self as backup, BackupError};
-use hexis_instance::task::{Origin, Serving, Task, TaskError};
+use hexis_instance::task::{Origin, Serving, Started, Task, TaskError};
 use hexis_instance::{Instance, Settings};
 use hexis_operations::Setup;
 use hexis_protocol::Secret;
+use hexis_runtime::LogFile;
 use hexis_store::{SCHEMA, inspect};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -26,12 +27,17 @@ const MAX_WORKERS: usize = 4;
 pub(crate) fn run(instance: &Instance, task: Task) -> Result<(), ServerError> {
     let mut runtime = Builder::new_multi_thread();
     match task {
-        Task::Serve { settings, background } => {
+        Task::Serve { settings, started } => {
+            let (log, background) = (instance.log_path(), started == Started::InBackground);
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
             runtime.worker_threads(cores.min(MAX_WORKERS));
-            hexis_runtime::serve(&instance.log_path(), background, runtime, async |shutdown| {
+            let served = hexis_runtime::serve(&log, background, runtime, async |shutdown| {
                 gateway::run(instance, &settings, background, shutdown).await
-            })
+            });
+            if let (Err(why), Started::AsService) = (&served, started) {
+                LogFile::note_failure(&log, why);
+            }
+            served
         }
         Task::OpenApi => match writeln!(io::stdout(), "{:#}", hexis_api::document()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),

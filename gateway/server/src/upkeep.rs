@@ -28,7 +28,11 @@ pub(crate) async fn prune(mesh: &Mesh, brain: &Brain, instance: &Instance) -> In
             let (keep, now) = (config.settings.jobs, clock.now());
             let cutoff = |days: u32| now - Duration::from_secs(u64::from(days) * 24 * 60 * 60);
             let jobs = cutoff(keep.keep_days.get());
-            mesh.prune_captures(cutoff(keep.keep_captures_days.get()).max(jobs)).await;
+            if let Err(error) =
+                mesh.prune_artifacts(cutoff(keep.keep_captures_days.get()).max(jobs)).await
+            {
+                tracing::warn!("Cannot prune old captures: {error}");
+            }
             if let Err(error) = mesh.store().prune_unattended(jobs).await {
                 tracing::warn!("Cannot prune old beats: {error}");
             }

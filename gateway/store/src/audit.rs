@@ -4,15 +4,14 @@ mod reading;
 mod removing;
 
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hexis_audit::{Event, Head, Written, pack};
-use hexis_protocol::Keypair;
 use jiff::Timestamp;
 use sqlx::{Any, AnyConnection, AnyExecutor, Transaction, query, query_as};
 
 pub use self::reading::AuditFilter;
 use self::reading::Stored;
+use crate::chain::Chain;
 use crate::database::patiently;
 use crate::{Store, StoreError};
 tokio::task_local! {
@@ -28,35 +27,11 @@ pub(crate) fn actor() -> Option<String> {
     ACTOR.try_with(String::clone).ok()
 }
 
-pub(crate) struct Chain {
-    pub key: Keypair,
-    /// The latest entry known to have been committed. The chain goes on from it even if it has
-    /// been deleted, so that the gap stays to be seen.
-    known: Mutex<Head>,
-}
-
 /// A transaction that no other decision overlaps, and so one that may extend the chain.
 pub(crate) struct Exclusive<'a> {
     transaction: Transaction<'static, Any>,
     chain: &'a Chain,
     head: Head,
-}
-
-impl Chain {
-    pub fn new(key: &Keypair) -> Self {
-        Self { key: key.clone(), known: Mutex::default() }
-    }
-
-    fn known(&self) -> MutexGuard<'_, Head> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn advance(&self, head: Head) {
-        let mut known = self.known();
-        if head.seq > known.seq {
-            *known = head;
-        }
-    }
 }
 
 impl Store {

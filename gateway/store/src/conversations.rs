@@ -1,6 +1,6 @@
 //! Conversations, in a form that belongs to no provider.
 
-use hexis_contract::{Conversation, ToolRequest, Usage};
+use hexis_contract::{Attachment, Conversation, ToolRequest, Usage};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -17,6 +17,8 @@ use crate::{Store, StoreError};
 pub enum Message {
     User {
         text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        attachments: Vec<Attachment>,
     },
     /// What Hexis added for the model to the user's message before it. It is kept so that later
     /// requests repeat it, and is no part of the API.
@@ -38,6 +40,8 @@ pub enum Message {
         call_id: String,
         tool: String,
         text: String,
+        #[serde(default)]
+        failed: bool,
     },
 }
 
@@ -65,16 +69,22 @@ pub enum Thought {
 }
 
 impl Message {
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User { text: text.into(), attachments: Vec::new() }
+    }
+
     /// As the API shows it. Briefings and thoughts are for the model alone.
     pub fn shown(self) -> Option<hexis_contract::Message> {
         use hexis_contract::Message as Shown;
         Some(match self {
             Self::Briefing { .. } => return None,
-            Self::User { text } => Shown::User { text },
+            Self::User { text, attachments } => Shown::User { text, attachments },
             Self::Assistant { text, calls, usage, .. } => {
                 Shown::Assistant { text, calls, thoughts: (), usage }
             }
-            Self::Tool { call_id, tool, text } => Shown::Tool { call_id, tool, text },
+            Self::Tool { call_id, tool, text, failed } => {
+                Shown::Tool { call_id, tool, text, failed }
+            }
         })
     }
 }

@@ -7,8 +7,9 @@ use serde_json::Value;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Executor, Row, query, query_as};
 
-use crate::database::{is_postgres, schema_version};
+use crate::database::is_postgres;
 use crate::row::Columns;
+use crate::schema::schema_version;
 use crate::{StoreError, inspect};
 
 /// Every table that any schema has had, each after those that it refers to.
@@ -22,6 +23,8 @@ pub(crate) const TABLES: &[&str] = &[
     "memory_vectors",
     "conversations",
     "messages",
+    "attachments",
+    "senders",
     "links",
     "calls",
     "grants",

@@ -9,9 +9,8 @@ use sqlx::{AnyConnection, Executor, query, query_as, query_scalar};
 use uuid::Uuid;
 
 use crate::audit::Exclusive;
-use crate::row::Columns;
-use crate::row::stored;
-use crate::{Store, StoreError};
+use crate::row::{Columns, stored};
+use crate::{JobFile, Store, StoreError, job_files};
 
 /// What a record shows in place of its words.
 const DELETED: &str = "[deleted]";
@@ -61,6 +60,9 @@ impl Store {
                 is_over = state.is_none_or(|it| it.is_settled() && it != JobState::Unknown);
                 if state.is_none_or(JobState::is_settled) {
                     has_erased |= erase_job(&mut transaction, &job.to_string()).await?;
+                    if self.postgres {
+                        job_files::remove(&mut *transaction, JobFile::Artifact(job)).await?;
+                    }
                     jobs.push(job);
                 }
             }

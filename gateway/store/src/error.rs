@@ -44,11 +44,8 @@ pub enum StoreError {
          `hexis node rename` or `hexis node revoke`."
     )]
     NameTaken(NodeName),
-    #[error(
-        "a node has at most {} tags. Remove some with: hexis node untag",
-        crate::nodes::MAX_TAGS
-    )]
-    TooManyTags,
+    #[error("a node has at most {0} tags. Remove some with: hexis node untag")]
+    TooManyTags(usize),
     #[error("there is no pairing request {0}. To see them, run: hexis node pairing list")]
     NoPairing(String),
     #[error("the request {code} {}. To see the waiting ones, run: hexis node pairing list", state.verdict())]

@@ -3,17 +3,16 @@
 //!
 //! A gateway is there for as long as its listening session is, which carries its id as its name.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_protocol::NodeId;
 use jiff::Timestamp;
 use sqlx::postgres::PgListener;
 use sqlx::{AnyConnection, AssertSqlSafe, Executor, query, query_scalar};
-use uuid::Uuid;
 
 use crate::database::patiently;
-use crate::{Store, StoreError};
+use crate::{GatewayId, Store, StoreError};
 
 /// In base64 and with its address, it fits a notification's 8,000 bytes.
 pub const MAX_DATAGRAM: u16 = 5900;
@@ -22,10 +21,6 @@ pub(crate) const NAME: &str = "hexis gateway ";
 /// A frozen or unreachable gateway then counts as gone. Before PostgreSQL 14, TCP must notice.
 const SILENCE: &str = "SELECT set_config(name, '15s', false) FROM pg_settings \
                        WHERE name = 'idle_session_timeout'";
-
-/// One run of one gateway.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct GatewayId(pub i64);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Member {
@@ -46,21 +41,6 @@ pub struct Listener {
     session: PgListener,
     own: GatewayId,
     key: String,
-}
-
-impl GatewayId {
-    /// The one gateway of an SQLite database.
-    pub(crate) const SOLE: Self = Self(0);
-
-    pub(crate) fn random() -> Self {
-        Self((Uuid::new_v4().as_u64_pair().0 >> 1).cast_signed())
-    }
-}
-
-impl fmt::Display for GatewayId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
-    }
 }
 
 impl Store {

@@ -1,46 +1,17 @@
 //! Group commit. Writes that arrive while one is being synced share the next transaction, so a
 //! fleet that answers at once costs a few syncs and not one for each node.
 
-use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{MutexGuard, PoisonError};
 
 use futures_util::future::join_all;
-use hexis_protocol::receipt::Receipt;
-use jiff::Timestamp;
-use sqlx::Any;
-use sqlx::any::AnyArguments;
-use sqlx::query::QueryAs;
 use tokio::sync::oneshot;
 
 use crate::database::patiently;
+use crate::writes::{Ending, Queue, Statement, Write};
 use crate::{Job, Store, StoreError};
 
 /// Bounds how long the first write of a group waits for the last.
 const MAX_GROUP: usize = 128;
-
-#[derive(Default)]
-pub(crate) struct Group(Mutex<Queue>);
-
-#[derive(Default)]
-struct Queue {
-    waiting: VecDeque<(Write, oneshot::Sender<sqlx::Result<Option<Job>>>)>,
-    draining: bool,
-}
-
-/// One statement, which returns one job or none. It is run with `fetch_all`: SQLite commits only
-/// after the last row, and stopping at the first would return before the commit, and hide its failure.
-type Statement = QueryAs<'static, Any, Job, AnyArguments>;
-
-struct Write {
-    make: Box<dyn Fn() -> Statement + Send + Sync>,
-    ending: Option<Ending>,
-}
-
-/// What the audit chain needs of a write that settles its job.
-pub(crate) struct Ending {
-    pub receipt: Option<Receipt>,
-    pub at: Timestamp,
-}
 
 impl Store {
     /// Returns once the statement is durable. It is carried out even if the caller leaves.

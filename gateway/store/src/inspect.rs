@@ -6,11 +6,12 @@ use hexis_instance::Database;
 use sqlx::{AnyConnection, Connection, query_scalar};
 use url::Url;
 
-use crate::database::{CONNECT_PATIENCE, is_postgres, schema_version};
+use crate::database::{CONNECT_PATIENCE, is_postgres};
 use crate::error::Foreign;
 use crate::nodes::lookup;
 use crate::revocations::QUERIES;
 use crate::row::unmatched;
+use crate::schema::schema_version;
 use crate::{Node, OpenFault, Revoked, SCHEMA, StoreError};
 
 /// SQLite's smallest page. It would take a file of one byte for an empty database, and replace it.

@@ -10,9 +10,9 @@ use sqlx::{AssertSqlSafe, query, query_as};
 
 use crate::audit::{Exclusive, actor};
 use crate::database::patiently;
-use crate::group::Ending;
 use crate::jobs::with_job;
 use crate::row::json;
+use crate::writes::Ending;
 use crate::{Job, NewJob, Store, StoreError};
 
 /// Jobs that one step of pruning deletes, so that other writes get their turn.
@@ -50,7 +50,7 @@ impl Store {
     ) -> Result<Option<Job>, StoreError> {
         let (is, listed) = match queue {
             Queue::Commands => ("NOT IN", Queue::ALL.map(Queue::capabilities).concat()),
-            other => ("IN", other.capabilities().to_vec()),
+            other => ("IN", other.capabilities()),
         };
         let oldest = format!(
             "SELECT seq FROM jobs WHERE node_id = $1 AND state = 'queued' AND expires_at > $2 \

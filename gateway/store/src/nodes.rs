@@ -16,7 +16,7 @@ use crate::{Job, Store, StoreError, job_states};
 
 /// Nodes in one write, so that other writes get their turn.
 const SEEN_AT_ONCE: usize = 500;
-pub(crate) const MAX_TAGS: usize = 64;
+const MAX_TAGS: usize = 64;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Node {
@@ -156,7 +156,7 @@ impl Store {
         if node == before {
             return Ok(node);
         } else if node.tags.len() > MAX_TAGS {
-            return Err(StoreError::TooManyTags);
+            return Err(StoreError::TooManyTags(MAX_TAGS));
         }
         let Node { name, tags, .. } = node.clone();
         let sql = "UPDATE nodes SET name = $2, name_key = $3, tags = $4 WHERE id = $1";

@@ -11,9 +11,10 @@ use sqlx::any::AnyArguments;
 use sqlx::{AnyConnection, Arguments, AssertSqlSafe, Executor, query, query_with};
 
 use crate::audit::Exclusive;
-use crate::database::{SCHEMA, schema_version};
 use crate::dump::{Kind, TABLES, Table, tables};
-use crate::{Revoked, Store, StoreError, gateways, inspect, revocations, rollback};
+use crate::revoke_again::carry_over;
+use crate::schema::{SCHEMA, schema_version};
+use crate::{Revoked, Store, StoreError, gateways, inspect, rollback};
 
 const UNFINISHED: &str =
     "the gateway was restored from a backup that was made before this job ended";
@@ -52,7 +53,12 @@ impl Store {
         }
         // Without a schema of Hexis's, tables with these names are somebody else's.
         if schema_version(&mut transaction).await? > 0 {
-            for table in TABLES.iter().rev().chain(&["memory_words", "_sqlx_migrations"]) {
+            for table in TABLES.iter().rev().chain(&[
+                "memory_words",
+                "job_files",
+                "shared_files",
+                "_sqlx_migrations",
+            ]) {
                 transaction.execute(AssertSqlSafe(format!("DROP TABLE IF EXISTS {table}"))).await?;
             }
         }
@@ -129,7 +135,7 @@ impl Restore<'_> {
         rollback::end_unfinished(transaction, UNFINISHED, Timestamp::MAX, now).await?;
         // The marks of forgotten memories serve running gateways only, and their numbers may come again.
         transaction.execute("DELETE FROM memory_vectors WHERE vector IS NULL").await?;
-        let named = revocations::carry_over(transaction, revoked, now).await?;
+        let named = carry_over(transaction, revoked, now).await?;
         self.transaction.commit().await?;
         Ok(named)
     }

@@ -2,15 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use hexis_audit::Event;
-use hexis_contract::Operator;
-use hexis_text as text;
-use jiff::Timestamp;
-use sqlx::{AnyConnection, query, query_as, query_scalar};
+use sqlx::{AnyConnection, query, query_scalar};
 
-use crate::audit::Exclusive;
-use crate::row::stored;
-use crate::{Node, Store, StoreError, StoredGrant, grants};
+use crate::{Store, StoreError};
 
 /// Fingerprints of nodes and operators, digests of tokens, and ids of grants. None is like another.
 pub type Revoked = BTreeSet<String>;
@@ -20,7 +14,6 @@ pub(crate) const QUERIES: [&str; 3] = [
     "SELECT id FROM operators WHERE revoked_at IS NOT NULL",
     "SELECT id FROM revocations",
 ];
-const REASON: &str = "it had been revoked before the restore";
 
 impl Store {
     pub async fn revoked(&self) -> Result<Revoked, StoreError> {
@@ -35,49 +28,4 @@ impl Store {
 pub(crate) async fn note(database: &mut AnyConnection, id: &str) -> sqlx::Result<()> {
     let insert = query("INSERT INTO revocations (id) VALUES ($1) ON CONFLICT DO NOTHING");
     insert.bind(id).execute(database).await.map(drop)
-}
-
-/// Revokes again whichever of them a restore has brought back, and names those.
-pub(crate) async fn carry_over(
-    transaction: &mut Exclusive<'_>,
-    revoked: &Revoked,
-    now: Timestamp,
-) -> sqlx::Result<Vec<String>> {
-    let mut named = Vec::new();
-    for id in revoked {
-        note(transaction, id).await?;
-        let sql = "UPDATE nodes SET revoked_at = $2, revoke_reason = $3 \
-                   WHERE id = $1 AND revoked_at IS NULL RETURNING *";
-        let node = query_as(sql).bind(id).bind(now.as_millisecond()).bind(REASON);
-        if let Some(Node { id: node_id, name, .. }) =
-            node.fetch_all(&mut **transaction).await?.pop()
-        {
-            named.push(format!("the node {name}"));
-            let reason = Some(REASON.to_owned());
-            transaction.log(Event::Revocation { node_id, node: name, reason }, now).await?;
-        }
-        let requests = "UPDATE pairings SET state = 'denied', decided_at = $2 \
-                        WHERE node_id = $1 AND state = 'pending'";
-        query(requests).bind(id).bind(now.as_millisecond()).execute(&mut **transaction).await?;
-
-        let sql =
-            "UPDATE operators SET revoked_at = $2 WHERE id = $1 AND revoked_at IS NULL RETURNING *";
-        let operator = query(sql).bind(id).bind(now.as_millisecond()).try_map(stored::<Operator>);
-        if let Some(operator) = operator.fetch_all(&mut **transaction).await?.pop() {
-            named.push(format!("the operator {}", operator.name));
-            transaction.log(crate::operators::audit_event(&operator, "revoked"), now).await?;
-        }
-
-        let token =
-            query_scalar::<_, String>("DELETE FROM tokens WHERE digest = $1 RETURNING name");
-        let names = token.bind(id).fetch_all(&mut **transaction).await?;
-        named.extend(names.iter().map(|name| format!("the token {}", text::escape(name))));
-
-        let grant = query_as::<_, StoredGrant>("SELECT * FROM grants WHERE id = $1").bind(id);
-        if let Some(stored) = grant.fetch_optional(&mut **transaction).await? {
-            named.push(format!("the grant {id:.8} of {}", text::escape(&stored.grant.tool)));
-            grants::revoke(transaction, stored, now).await?;
-        }
-    }
-    Ok(named)
 }

@@ -13,11 +13,9 @@ use sqlx::{AnyConnection, Executor, query, query_as, query_scalar};
 use crate::audit::{self, Exclusive};
 use crate::database::patiently;
 use crate::jobs::with_job;
+use crate::revoke_again::carry_over;
 use crate::row::json;
-use crate::{
-    GatewayId, Job, NewItem, Revoked, Store, StoreError, beats, inbox, nodes, revocations,
-    schedules,
-};
+use crate::{GatewayId, Job, NewItem, Revoked, Store, StoreError, beats, inbox, nodes, schedules};
 
 const PURPOSE: &str = "hexis checkpoint 1";
 const EPOCH: &str = "SELECT epoch FROM timeline";
@@ -96,7 +94,7 @@ impl Store {
         now: Timestamp,
     ) -> Result<Vec<String>, StoreError> {
         let mut transaction = self.exclusive().await?;
-        let named = revocations::carry_over(&mut transaction, revoked, now).await?;
+        let named = carry_over(&mut transaction, revoked, now).await?;
         transaction.commit().await?;
         Ok(named)
     }

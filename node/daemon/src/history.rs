@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hexis_files::{self as files, FileError};
 use hexis_protocol::JobId;
@@ -126,12 +127,13 @@ fn newest_first(day: &[u8]) -> impl Iterator<Item = Receipt> {
 mod tests {
     use hexis_protocol::message::Start;
     use hexis_protocol::receipt::Statement;
-    use hexis_protocol::{Call, Keypair, Outcome};
+    use hexis_protocol::{Keypair, Outcome, capability};
 
     use super::*;
 
     fn add(history: &History, day: u64) {
-        let (job, call, rule_hash) = (JobId::random(), Call::speak(String::new()), String::new());
+        let (job, call, rule_hash) =
+            (JobId::random(), capability::SPEAK.call([String::new()]), String::new());
         let begun =
             Statement::begun(&Start { job, call, rule_hash, timeout_ms: 1, live: true }, vec![]);
         let ended = begun.ended(&Outcome::exited(0), day * DAY_MS);

@@ -152,13 +152,13 @@ fn replay(mut bytes: &[u8]) -> Recovered {
 
 #[cfg(test)]
 mod tests {
-    use hexis_protocol::Call;
+    use hexis_protocol::capability;
     use hexis_protocol::message::Start;
 
     use super::*;
 
     fn begun(job: JobId) -> Statement {
-        let (call, rule_hash) = (Call::speak(String::new()), String::new());
+        let (call, rule_hash) = (capability::SPEAK.call([String::new()]), String::new());
         Statement::begun(&Start { job, call, rule_hash, timeout_ms: 1, live: true }, Vec::new())
     }
 

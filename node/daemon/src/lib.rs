@@ -13,8 +13,10 @@ mod paths;
 mod policy_file;
 mod report;
 mod runner;
+mod speech;
 mod voice;
 
+pub use capability::Obstacle;
 pub use capability::helper::find as find_helper;
 pub use daemon::{Options, run};
 pub use error::NodeError;

@@ -12,7 +12,7 @@ use notify::{RecursiveMode, Watcher};
 use tokio::sync::{Notify, watch};
 
 use crate::capability::{self, Work};
-use crate::voice::Speech;
+use crate::speech::Speech;
 use crate::{NodeError, NodeHome};
 
 /// Catches what watching the folder cannot: a linked policy, or a helper that was installed.
@@ -51,7 +51,7 @@ impl LivePolicy {
     }
 
     /// The enabled capabilities that this machine cannot serve, each with the reason.
-    pub fn obstacles(&self) -> Result<Vec<(Capability, String)>, NodeError> {
+    pub fn obstacles(&self) -> Result<Vec<(Capability, capability::Obstacle)>, NodeError> {
         let obstacle =
             |name: &Capability| Some((name.clone(), capability::obstacle(&self.home, name)?));
         Ok(self.refresh()?.policy.enabled().iter().filter_map(obstacle).collect())

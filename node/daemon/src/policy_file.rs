@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, FileError};
 use hexis_policy::{NodePolicy, Rule, RuleSpec};
-use hexis_protocol::{Alias, Capability, ServerName};
+use hexis_protocol::{Alias, Capability, ServerName, capability};
 use hexis_text as text;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value, value};
 
-use crate::{NodeError, capability, paths};
+use crate::{NodeError, paths};
 
 const TEMPLATE: &str = include_str!("policy_template.toml");
 const ALIASES: &str = "aliases";

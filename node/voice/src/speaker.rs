@@ -50,7 +50,7 @@ pub fn reserve(home: &VoiceHome) -> Result<File> {
 
 fn say_directly(home: &Home, text: &str) -> Result {
     let settings = home.voice.settings()?;
-    let voice = Voice::load(&home.models, &settings.voice.parse()?)?;
+    let voice = home.models.load_voice(&settings.voice.parse()?)?;
     let (made, clips) = mpsc::sync_channel(1);
     thread::scope(|scope| {
         scope.spawn(move || {

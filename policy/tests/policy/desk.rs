@@ -1,7 +1,7 @@
 //! A node with one alias, `it`, for the tests to call.
 
 use hexis_policy::{NodePolicy, Permit, PolicyError, Refusal};
-use hexis_protocol::{Call, Capability};
+use hexis_protocol::{Call, Capability, capability};
 use proptest::prelude::*;
 
 use crate::disk::Disk;
@@ -9,7 +9,7 @@ use crate::disk::Disk;
 pub const SALT: [u8; 32] = [7; 32];
 
 pub fn parse(source: &str) -> Result<NodePolicy, PolicyError> {
-    NodePolicy::parse(source, Capability::KNOWN, SALT)
+    NodePolicy::parse(source, &capability::names(), SALT)
 }
 
 pub fn strings(words: &[impl AsRef<str>]) -> Vec<String> {

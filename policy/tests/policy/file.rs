@@ -1,7 +1,7 @@
 //! The policy file: what it enables, and the line that is named when it is broken.
 
 use hexis_policy::Refusal;
-use hexis_protocol::{Call, Capability};
+use hexis_protocol::{Call, Capability, capability};
 use hexis_text as text;
 use proptest::prelude::*;
 
@@ -19,7 +19,7 @@ slots = ['n=int:1..500']
 
 #[test]
 fn every_capability_but_system_run_is_off_until_it_is_enabled() {
-    let capture = Call { capability: Capability::screen_capture(), ..call("capture", &["2"]) };
+    let capture = Call { capability: capability::SCREEN.capability(), ..call("capture", &["2"]) };
     let permit = |source| {
         parse(source).unwrap().permit_helper(
             &capture,
@@ -29,7 +29,7 @@ fn every_capability_but_system_run_is_off_until_it_is_enabled() {
         )
     };
     assert_eq!(*parse("").unwrap().enabled(), [Capability::system_run()].into());
-    assert_eq!(permit("").unwrap_err(), Refusal::Disabled(Capability::screen_capture()));
+    assert_eq!(permit("").unwrap_err(), Refusal::Disabled(capability::SCREEN.capability()));
     let enabled = permit("capabilities = ['screen.capture']").unwrap();
     assert_eq!(enabled.argv(), ["/bin/screen", "capture", "2"]);
 }
@@ -37,7 +37,7 @@ fn every_capability_but_system_run_is_off_until_it_is_enabled() {
 #[test]
 fn with_system_run_off_no_alias_runs_under_any_capability() {
     let policy = parse(&GOOD.replace("system.run", "screen.capture")).unwrap();
-    for capability in [Capability::system_run(), Capability::screen_capture()] {
+    for capability in [Capability::system_run(), capability::SCREEN.capability()] {
         let call = Call { capability, ..call("logs", &["1"]) };
         let refusal = policy.permit_alias(&call, &Disk::default()).unwrap_err();
         assert_eq!(refusal, Refusal::Disabled(Capability::system_run()));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hexis_policy::{NodePolicy, Refusal};
-use hexis_protocol::Capability;
+use hexis_protocol::capability;
 
 use crate::desk::*;
 
@@ -77,6 +77,6 @@ fn a_gateway_learns_the_rule_but_can_neither_read_nor_guess_its_environment() {
     assert_eq!([&slot.name, &slot.kind, &slot.spec], ["n", "int", "1..9"]);
     assert!(!format!("{offer:?}").contains("hush"));
 
-    let guess = NodePolicy::parse(&format!("[aliases.it]\n{rule}"), Capability::KNOWN, [0; 32]);
+    let guess = NodePolicy::parse(&format!("[aliases.it]\n{rule}"), &capability::names(), [0; 32]);
     assert_ne!(guess.unwrap().aliases()[0].rule_hash, offer.rule_hash);
 }

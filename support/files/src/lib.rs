@@ -2,6 +2,7 @@
 //! a lock that says which process owns a folder.
 
 mod clock;
+mod entries;
 mod error;
 mod lock;
 mod log;
@@ -9,14 +10,15 @@ mod private;
 mod program;
 mod settings;
 mod staging;
+mod values;
 
 pub use clock::{Jump, RetentionClock};
+pub use entries::{remove, remove_all, sync_folder_of};
 pub use error::FileError;
 pub use lock::{Lock, LockPath, LockState};
 pub use log::read_log;
-pub use private::{
-    create, create_dir, read, read_secret, remove, remove_all, replace, sync_folder_of,
-};
+pub use private::{create, create_dir, read, read_secret, replace};
 pub use program::find_program;
 pub use settings::{parse_toml, read_toml, write_toml};
 pub use staging::{StagedFolder, stage, sweep_beside};
+pub use values::{Folder, Seconds, Within};

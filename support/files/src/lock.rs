@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::FileError;
-use crate::private::if_present;
+use crate::entries::if_present;
 
 /// A look at the lock holds it for an instant, which must not turn a starting process away.
 const ATTEMPTS: u32 = 20;

@@ -1,13 +1,14 @@
 //! Files that only their owner can read, and that a crash or a full disk never leaves half written.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use crate::{FileError, stage};
+use crate::entries::if_present;
+use crate::{FileError, stage, sync_folder_of};
 
 /// Creates a folder and its missing parents with mode 0700.
 pub fn create_dir(path: &Path) -> Result<(), FileError> {
@@ -35,7 +36,7 @@ pub fn read_secret(path: &Path) -> Result<Option<String>, FileError> {
     }
 }
 
-/// Durably writes a new 0600 file. Fails with [`ErrorKind::AlreadyExists`] rather than replace one.
+/// Durably writes a new 0600 file. Fails with [`io::ErrorKind::AlreadyExists`] rather than replace one.
 pub fn create(path: &Path, contents: &[u8]) -> Result<(), FileError> {
     let write = || {
         synced(path, contents)?.persist_noclobber(path)?;
@@ -54,23 +55,6 @@ pub fn replace(path: &Path, contents: &[u8]) -> Result<(), FileError> {
     write().map_err(FileError::of("write", path))
 }
 
-/// Removes a file, and says whether there was one.
-pub fn remove(path: &Path) -> Result<bool, FileError> {
-    Ok(if_present(fs::remove_file(path)).map_err(FileError::of("remove", path))?.is_some())
-}
-
-/// Removes a file, a link or a whole folder, if there is one. No link is followed.
-pub fn remove_all(path: &Path) -> Result<(), FileError> {
-    let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
-    let removed = if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    if_present(removed).map(drop).map_err(FileError::of("remove", path))
-}
-
-/// Makes a new name durable.
-pub fn sync_folder_of(path: &Path) -> io::Result<()> {
-    File::open(folder_of(path))?.sync_all()
-}
-
 fn synced(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
     let staged = stage(path)?;
     staged.as_file().write_all(contents)?;
@@ -78,19 +62,10 @@ fn synced(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
     Ok(staged)
 }
 
-pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::io::ErrorKind;
+
     use super::*;
 
     #[test]

@@ -9,7 +9,7 @@ use std::path::Path;
 use tempfile::{Builder, NamedTempFile, TempDir};
 
 use crate::FileError;
-use crate::private::folder_of;
+use crate::entries::folder_of;
 
 const PREFIX: &str = ".hexis-unfinished-";
 /// In a folder. The folder itself is left for whoever works in it to lock.

@@ -29,7 +29,7 @@ pub struct Versioned<T> {
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     /// Be the gateway. It gives no answer.
-    Serve { settings: Settings, background: bool },
+    Serve { settings: Settings, started: Started },
     /// Print the OpenAPI document, in place of an answer.
     OpenApi,
     /// Serve the endpoints that need no running gateway, until stdin closes. Answers [`Serving`].
@@ -53,6 +53,14 @@ pub enum Task {
     Model,
     /// Get that model, from a folder or else from its hub. Answers its [`ModelState`].
     PullModel(Option<PathBuf>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Started {
+    ByHand,
+    /// By `hexis up`, which waits for it on stdout.
+    InBackground,
+    AsService,
 }
 
 #[derive(Debug, Serialize, Deserialize, thiserror::Error)]

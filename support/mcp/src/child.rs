@@ -10,7 +10,8 @@ use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
 use hexis_text as text;
-use rustix::process::{Pid, Signal, kill_process_group};
+use process_wrap::tokio::{CommandWrap, ProcessGroup};
+use rustix::process::Signal;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader, ReadBuf};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
@@ -62,24 +63,28 @@ impl Child {
         let mut command = Command::new(name);
         command.args(args).env_clear().envs(&program.env).current_dir(&program.cwd);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.process_group(0).spawn()?;
-        let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+        let mut child = CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn()?;
+        let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
         let ((stdin, stdout), stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        let signal = move |signal| group.map(|group| kill_process_group(group, signal));
 
         let (written, said) = Default::default();
         let shared = Arc::new(Shared { written, stderr: said, end: STOPPING.child_token() });
         let (report, status) = watch::channel(None);
-        let mut relay = tokio::spawn(relay(label.to_owned(), stderr, Arc::clone(&shared)));
+        let mut relay = tokio::spawn(relay(
+            label.to_owned(),
+            program.all_secrets(),
+            stderr,
+            Arc::clone(&shared),
+        ));
         let end = shared.end.clone();
         CHILDREN.spawn(async move {
             if end.run_until_cancelled(child.wait()).await.is_none() {
-                signal(Signal::TERM);
+                let _ = child.signal(Signal::TERM.as_raw());
                 let _ = timeout(GRACE, child.wait()).await;
             }
-            signal(Signal::KILL);
+            // The group, and then the server itself, in case it has left that.
             let _ = child.start_kill();
+            let _ = child.inner_mut().start_kill();
             let status = child.wait().await;
             let _ = timeout(GRACE, &mut relay).await;
             relay.abort();
@@ -139,11 +144,12 @@ impl AsyncRead for Metered {
     }
 }
 
-async fn relay(label: String, stderr: ChildStderr, shared: Arc<Shared>) {
+async fn relay(label: String, secrets: Vec<String>, stderr: ChildStderr, shared: Arc<Shared>) {
     let (mut stderr, mut bytes) = (BufReader::new(stderr), Vec::new());
     let (mut minute, mut count) = (Instant::now(), 0);
     while let Ok(1..) = (&mut stderr).take(EXCERPT as u64).read_until(b'\n', &mut bytes).await {
-        let line = text::escape(String::from_utf8_lossy(&bytes).trim_end());
+        let line =
+            text::escape(&text::redact(String::from_utf8_lossy(&bytes).trim_end(), &secrets));
         bytes.clear();
         if minute.elapsed().as_secs() >= 60 {
             (minute, count) = (Instant::now(), 0);

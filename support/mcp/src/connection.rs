@@ -156,7 +156,9 @@ impl Connection {
         let newer = [ErrorCode::METHOD_NOT_FOUND, ErrorCode::UNSUPPORTED_PROTOCOL_VERSION];
         let is_newer = matches!(&failure, JsonRpcError(said) if newer.contains(&said.code));
         let fault = match (failure, &peer) {
-            (JsonRpcError(said), _) => Fault::Refused(said.message.into_owned()),
+            (JsonRpcError(said), _) => {
+                Fault::Refused { message: said.message.into_owned(), data: said.data.map(Box::new) }
+            }
             (ConnectionClosed(_) | TransportError { .. }, Peer::Child(child)) => {
                 child.cause().await
             }
@@ -265,7 +267,9 @@ impl Connection {
             Err(_) => return Err(self.error(Fault::Silent(patience))),
         };
         let fault = match (failure, &self.peer) {
-            (ServiceError::McpError(said), _) => Fault::Refused(said.message.into_owned()),
+            (ServiceError::McpError(said), _) => {
+                Fault::Refused { message: said.message.into_owned(), data: said.data.map(Box::new) }
+            }
             (TransportClosed | TransportSend(_), Peer::Child(child)) => child.cause().await,
             (TransportSend(error), Peer::Http(http)) => http.fault(&error),
             (TransportClosed, _) => Fault::Unreachable("the connection closed".to_owned()),

@@ -23,8 +23,8 @@ pub enum Fault {
     Silent(Duration),
     #[error("sent more than the limit of {} MiB, or a flood of lines", crate::MAX_MESSAGE >> 20)]
     Flooded,
-    #[error("answered with an error: {0}")]
-    Refused(String),
+    #[error("answered with an error: {message}")]
+    Refused { message: String, data: Option<Box<serde_json::Value>> },
     #[error("gave an answer that Hexis cannot use: {0}")]
     Unusable(String),
     #[error("has changed or dropped the tool {}, so nothing was run. Look at it again.", text::quote(.0))]

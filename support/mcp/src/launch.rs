@@ -37,6 +37,8 @@ pub struct Program {
     pub argv: Vec<OsString>,
     /// All that it gets.
     pub env: BTreeMap<OsString, OsString>,
+    /// What is kept out of the log, besides each variable whose name says that it is a secret.
+    pub secrets: Vec<String>,
     pub cwd: PathBuf,
     /// Replace it after any call that it left unanswered, even if it still answers others.
     pub disposable: bool,
@@ -49,6 +51,20 @@ pub struct Remote {
     pub headers: BTreeMap<String, String>,
     /// It is known to work without a session, so that hanging up cancels a call.
     pub stateless: bool,
+}
+
+impl Program {
+    pub(crate) fn all_secrets(&self) -> Vec<String> {
+        let named = self
+            .env
+            .iter()
+            .filter(|(name, _)| name.to_str().is_some_and(hexis_text::names_a_secret));
+        named
+            .filter_map(|(_, value)| value.to_str())
+            .map(str::to_owned)
+            .chain(self.secrets.clone())
+            .collect()
+    }
 }
 
 /// The variables of this process that a server needs to work on this machine: its proxy, the

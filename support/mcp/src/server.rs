@@ -99,7 +99,7 @@ impl Server {
     ) -> Result<T, McpError> {
         let mut unanswered = Unanswered(Some((self, connection)));
         let answer = request.await;
-        if matches!(answer, Ok(_) | Err(McpError { fault: Fault::Refused(_), .. })) {
+        if matches!(answer, Ok(_) | Err(McpError { fault: Fault::Refused { .. }, .. })) {
             unanswered.0 = None;
         }
         *lock(&self.used) = Instant::now();

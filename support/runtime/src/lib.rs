@@ -16,7 +16,7 @@ use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::writer::{BoxMakeWriter, MakeWriterExt};
 use tracing_subscriber::prelude::*;
 
-pub use crate::log_file::LogFile;
+pub use crate::log_file::{FAILURE, LogFile};
 pub use crate::signals::{Shutdown, shutdown};
 
 /// Runs `work` with logging set up, and with a future that ends at Ctrl+C or TERM. In the

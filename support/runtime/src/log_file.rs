@@ -10,6 +10,9 @@ use hexis_files::{self as files, FileError};
 /// A longer log is set aside, in place of the one set aside before.
 const MAX_LOG: u64 = 10 << 20;
 
+/// Before the reason in the log of a service that gave up.
+pub const FAILURE: &str = "ERROR The service stopped: ";
+
 pub struct LogFile {
     pub file: File,
     path: PathBuf,
@@ -22,6 +25,13 @@ impl LogFile {
         let file = File::options().create(true).append(true).mode(0o600).open(path);
         let file = file.map_err(FileError::of("open", path))?;
         Ok(Self { length: file.metadata().map_or(0, |it| it.len()), file, path: path.to_owned() })
+    }
+
+    /// For a service, whose manager shows nobody why it has ended.
+    pub fn note_failure(path: &Path, why: &dyn std::fmt::Display) {
+        let (now, why) = (jiff::ZonedDateTime::now(), why.to_string().replace('\n', " "));
+        let line = format!("{} {FAILURE}{}\n", now.strftime("%F %T"), hexis_text::escape(&why));
+        let _ = Self::open(path).map(|mut log| log.write_all(line.as_bytes()));
     }
 }
 

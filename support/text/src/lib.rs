@@ -58,6 +58,29 @@ pub fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// Whether a variable or a header with this name is likely to hold a secret.
+pub fn names_a_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_place =
+        ["_file", "_path", "_dir", "_url", "_sock"].iter().any(|end| name.ends_with(end));
+    let words = ["authorization", "cookie", "credential", "key", "passw", "secret", "token"];
+    !is_place && words.iter().any(|word| name.contains(word))
+}
+
+pub const REDACTED: &str = "<redacted>";
+
+/// The text with [`REDACTED`] in the place of each secret. One of under 8 bytes would be found in
+/// ordinary words, and is no key.
+pub fn redact<'a>(said: &'a str, secrets: &[String]) -> std::borrow::Cow<'a, str> {
+    let mut long: Vec<_> = secrets.iter().map(|it| it.trim()).filter(|it| it.len() >= 8).collect();
+    // One may be a part of another.
+    long.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    long.into_iter().fold(said.into(), |said, secret| match said.contains(secret) {
+        true => said.replace(secret, REDACTED).into(),
+        false => said,
+    })
+}
+
 fn escape_where(text: &str, needs_escape: impl Fn(char) -> bool) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {

@@ -67,8 +67,8 @@ fn a_grant_that_would_be_wider_or_useless_is_refused() {
     let (gateway, _model, _node) = agent_with_node();
     for (rest, why) in [
         ("", "one node and one alias"),
-        ("--node desk", "--alias ALIAS"),
-        ("--alias note", "--node NODE"),
+        ("--node desk", "one alias, or the action screen.capture"),
+        ("--alias note", "needs a node. For the flags, see"),
         ("--node desk --alias missing", "offered no alias"),
         ("--node desk --alias note --expires 400d", "at most 366 days"),
         ("--node desk --alias note --context mcp", "does not run in the mcp context"),

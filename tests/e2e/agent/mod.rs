@@ -14,6 +14,7 @@ mod proxies;
 mod setup;
 mod terminal;
 mod tools;
+mod turns;
 mod vendors;
 mod zones;
 

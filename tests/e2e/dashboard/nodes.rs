@@ -76,7 +76,7 @@ fn a_capture_is_taken_and_shown_at_its_true_size() {
     let (gateway, _node) = mesh_with_screen(desktop.env());
     let page = Dashboard::of(&gateway);
     page.open("nodes/desk");
-    page.click("button", "Take a capture");
+    page.click("button", "Capture the screen");
     page.await_element(".capture img");
     let width = page.evaluate("(image => image.decode().then(() => image.naturalWidth))(document.querySelector('.capture img'))");
     let monitors = gateway.json("node monitors desk");

@@ -102,7 +102,7 @@ fn a_server_gets_its_own_arguments_and_environment_and_the_machines_proxy_and_lo
     assert_eq!(env.remove("all_proxy"), Some(json!("socks5://127.0.0.1:9")));
     // Python sets LC_CTYPE itself.
     env.retain(|name, _| !["HOME", "PATH", "LC_CTYPE"].contains(&name.as_str()));
-    assert_eq!(Value::from(env), json!({"KEY": "s3cret=x", "PASSED": "2"}));
+    assert_eq!(Value::from(env), json!({"KEY": "<redacted>", "PASSED": "2"}));
     for shown in ["tools status --json", "config show", "skills info mcp-moody"] {
         assert!(!gateway.ok(shown).contains("s3cret"));
     }
@@ -172,7 +172,7 @@ fn a_server_that_cannot_work_is_refused_and_nothing_is_stored() {
     let machine = Machine::fresh();
     machine.ok("tools add-mcp a cat");
     for (rest, why) in [
-        ("b 'npx -y server'", "after --args"),
+        ("b 'npx -y server'", "apart from it. For --args"),
         ("a cat", "--replace"),
         ("a_b cat", "told apart"),
         ("b cat --header 'A: b'", "URL"),

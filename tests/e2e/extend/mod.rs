@@ -1,9 +1,11 @@
 //! MCP in both directions, skills and plugins.
 
 mod client;
+mod groups;
 mod node;
 mod plugins;
 mod routes;
+mod secrets;
 mod server;
 mod skills;
 

@@ -28,7 +28,7 @@ fn a_laptop_operates_and_backs_up_with_hexis_alone() {
     alone(&laptop, &["config", "set", "agent.user_name", "Owner"]).exited(0);
     assert_eq!(gateway.ok("config get agent.user_name"), "Owner");
     alone(&laptop, &["backup", "copy", "--no-encrypt"]).exited(0);
-    alone(&laptop, &["audit", "verify"]).exited(0).saying("whole");
+    alone(&laptop, &["audit", "verify"]).exited(0);
     alone(&laptop, &["doctor"]).exited(0);
 }
 

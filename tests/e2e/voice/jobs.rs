@@ -2,18 +2,16 @@
 
 use std::fs::{self, File};
 
-use hexis_protocol::frame;
 use hexis_protocol::limits::{MAX_AUDIO_FILE, MAX_FRAME};
 use hexis_protocol::message::{JobControl, Reply};
-use hexis_protocol::{Call, JobId, JobState, input};
+use hexis_protocol::{Call, JobId, JobState, capability, frame, input};
+use hexis_testkit::peer::{Peer, start};
 use hexis_testkit::speech;
 use hexis_testkit::world::{Gateway, Node};
 use serde_json::json;
 
 use super::Desk;
 use crate::agent::{agent, await_approval, by_hand};
-use hexis_testkit::peer::Peer;
-use hexis_testkit::peer::start;
 
 const WORDS: &str = "The green train leaves in the morning.";
 const TRANSCRIBE: &str = "node invoke desk audio.transcribe --yes --file";
@@ -117,7 +115,7 @@ async fn a_node_takes_input_only_for_a_permitted_job_and_only_up_to_the_limit() 
     let mut node = Node::init("desk");
     node.write(".hexis/node/voice.toml", "enabled = true");
     let gateway = Peer::gateway(&mut node).await;
-    let call = Call::transcribe(input::digest(&b""[..]).unwrap());
+    let call = capability::TRANSCRIBE.call([input::digest(&b""[..]).unwrap()]);
     let reason = |reply| match reply {
         Reply::Finished(end) if end.state() == JobState::Refused => end.reason().unwrap(),
         other => panic!("{other:?}"),
@@ -137,6 +135,9 @@ async fn a_node_takes_input_only_for_a_permitted_job_and_only_up_to_the_limit() 
     assert!(reason(refused).contains("at most 128 MiB"));
 
     node.ok("node enable voice.turn");
-    let listen = Call { capability: "voice.turn".parse().unwrap(), ..Call::speak("Hello".into()) };
+    let listen = Call {
+        capability: "voice.turn".parse().unwrap(),
+        ..capability::SPEAK.call(["Hello".into()])
+    };
     assert!(reason(gateway.ask(&start(JobId::random(), listen, "")).await).contains("no job can"));
 }

@@ -6,7 +6,7 @@ mod proofs;
 use std::process::{Child, ExitCode, Stdio};
 use std::time::Duration;
 
-use hexis_instance::task::Task;
+use hexis_instance::task::{Started, Task};
 use hexis_instance::{Instance, Settings};
 use hexis_text as text;
 use serde::Serialize;
@@ -88,7 +88,7 @@ pub fn prove(changes: &[Change]) -> Result<Report> {
     let any_port = Some(([127, 0, 0, 1], 0).into());
     let settings = Settings { listen: any_port, api: any_port, ..Settings::default() };
     let mut command =
-        gateway_program::command(&instance, &Task::Serve { settings, background: false })?;
+        gateway_program::command(&instance, &Task::Serve { settings, started: Started::ByHand })?;
     command.env("XDG_CACHE_HOME", folder.path().join("cache")).stdin(Stdio::null());
     let mut gateway = Gateway(command.stderr(Stdio::null()).spawn()?);
     while instance.gateway().holder()?.is_none() {

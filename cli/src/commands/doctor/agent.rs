@@ -143,14 +143,12 @@ fn extensions(found: &mut Findings, home: &Home, client: &Client) {
             &fix,
         );
     }
-    for Plugin { name, error, .. } in
+    for Plugin { name, error, fix, .. } in
         client.patient().all(ListPlugins::default()).unwrap_or_default()
     {
         let file = home.instance.folder().join("plugins").join(&name).join(format!("{name}.py"));
-        let fix = match error.as_deref().and_then(|why| why.rsplit_once("name, and run: ")) {
-            Some((_, install)) => install.to_owned(),
-            None => format!("{}; {}", edit(&file), home.command("plugins reload")),
-        };
+        let fix =
+            fix.unwrap_or_else(|| format!("{}; {}", edit(&file), home.command("plugins reload")));
         found.judge(&format!("plugin.{name}"), error.map_or(Ok("loaded"), Err), &fix);
     }
 }

@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::path::Path;
 
-use hexis_daemon::{Gateway, LinkState, LivePolicy, NodeError, Report};
+use hexis_daemon::{Gateway, LinkState, LivePolicy, NodeError, Obstacle, Report};
 use hexis_files::FileError;
 use hexis_policy::Rule;
-use hexis_protocol::Capability;
 use hexis_protocol::dial::discover;
+use hexis_protocol::{Capability, Queue};
 
 use super::findings::{Findings, edit, word};
 use super::{desktop, host};
@@ -44,15 +44,11 @@ pub fn check(found: &mut Findings, home: &Home) -> Option<()> {
         program(found, home, &name, rule);
     }
     let obstacles = live.obstacles().unwrap_or_default();
-    for (capability, why) in &obstacles {
-        let own = why.rsplit_once("On the node, run: ");
-        let (why, fix) =
-            own.unwrap_or((why, "sudo apt install ./hexis-desktop_*.deb    # or: make install"));
-        found.fail(&format!("node.{capability}"), why.trim_end(), fix);
+    for (capability, Obstacle { why, fix }) in &obstacles {
+        let install = "sudo apt install ./hexis-desktop_*.deb    # or: make install";
+        found.fail(&format!("node.{capability}"), why, fix.as_deref().unwrap_or(install));
     }
-    let needs_display = |capability: &Capability| {
-        [Capability::SCREEN_CAPTURE, Capability::SYSTEM_NOTIFY].contains(&capability.as_str())
-    };
+    let needs_display = |capability: &Capability| Queue::of(capability) == Queue::Desktop;
     if policy.enabled().iter().any(needs_display)
         && !obstacles.iter().any(|(capability, _)| needs_display(capability))
     {

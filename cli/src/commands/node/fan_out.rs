@@ -17,8 +17,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::invoke::JobOptions;
 use super::labelled::Labelled;
-use crate::attach::{self, HEXIS_FAILED, Sinks};
+use crate::attach::{self, Sinks};
 use crate::client::Client;
+use crate::exit::HEXIS_FAILED;
 use crate::home::Home;
 use crate::table::list;
 use crate::{Result, signals};

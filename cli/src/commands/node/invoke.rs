@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hexis_contract::api::{PreviewJob, StartJob};
-use hexis_contract::{NewJob, Preview};
+use hexis_contract::api::{PreviewJob, ShowJob, StartJob};
+use hexis_contract::{ErrorCode, Job, NewJob, Preview};
+use hexis_protocol::capability::{self, Command, Descriptor, Returns, Rule};
 use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState};
 use hexis_text as text;
 
 use super::arguments::Arguments;
-use super::capture::Destination;
-use super::recording::{self, Recording};
+use super::artifact::Destination;
+use super::call_flags::{CallFlags, capabilities_where};
+use super::input::Input;
 use super::status::describe_alias;
 use crate::client::Client;
 use crate::home::Home;
@@ -18,13 +20,6 @@ use crate::stdin::Stdin;
 use crate::terminal::{Person, Yes};
 use crate::{Result, attach, values};
 
-const JOBS: [&str; 5] = [
-    Capability::SYSTEM_NOTIFY,
-    Capability::SYSTEM_RUN,
-    Capability::SCREEN_CAPTURE,
-    Capability::AUDIO_SPEAK,
-    Capability::AUDIO_TRANSCRIBE,
-];
 pub const EXIT_STATUS: &str = "Exits with the program's status (128+N for a signal), 124 on a timeout, and \
                            125 when Hexis refused, failed, cancelled or does not know.";
 
@@ -33,28 +28,20 @@ pub const EXIT_STATUS: &str = "Exits with the program's status (128+N for a sign
 pub struct Invoke {
     /// Its name, or at least 8 characters of its id
     node: String,
-    /// system.run, system.notify, screen.capture, audio.speak, audio.transcribe or mcp.SERVER
-    #[arg(value_parser = capability)]
+    #[arg(value_parser = parse_capability, help = jobs())]
     capability: Capability,
     /// The alias to run. For mcp.SERVER, a tool whose one --arg is JSON; without one, they are listed
-    #[arg(long, value_name = "ALIAS", help_heading = "system.run")]
+    #[arg(long, value_name = "ALIAS", help_heading = capability::RUN.name)]
     command: Option<String>,
     #[command(flatten)]
     args: Arguments,
-    /// A name or number from `hexis node monitors` [default: the primary]
-    #[arg(long, help_heading = "screen.capture")]
-    monitor: Option<String>,
+    #[command(flatten)]
+    flags: CallFlags,
+    /// The file to send, from this machine
+    #[arg(long, value_name = "FILE", help_heading = capabilities_where(|it| it.input.is_some()))]
+    file: Option<PathBuf>,
     #[command(flatten)]
     destination: Destination,
-    /// What to say or show
-    #[arg(long, allow_hyphen_values = true, help_heading = "audio.speak and system.notify")]
-    text: Option<String>,
-    /// [default: Hexis]
-    #[arg(long, allow_hyphen_values = true, help_heading = "system.notify")]
-    title: Option<String>,
-    /// The recording, on this machine
-    #[arg(long, value_name = "FILE", help_heading = "audio.transcribe")]
-    file: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Any job")]
     options: JobOptions,
     #[command(flatten)]
@@ -116,70 +103,56 @@ impl JobOptions {
 }
 
 impl Invoke {
-    pub fn run(self, home: &Home) -> Result<ExitCode> {
-        self.check_flags()?;
-        let capability = self.capability.clone();
-        let recording = self.file.as_deref().map(Recording::open).transpose()?;
-        let call = match capability.as_str() {
-            Capability::SYSTEM_RUN => {
-                let command = self.command.ok_or(
-                    "system.run needs --command ALIAS. To see the aliases, run: hexis node status",
-                )?;
-                Call { capability, command, args: self.args.0 }
-            }
-            Capability::SYSTEM_NOTIFY => Call::notify(
-                self.title.unwrap_or("Hexis".to_owned()),
-                self.text.ok_or("system.notify needs --text TEXT")?,
-            ),
-            Capability::AUDIO_SPEAK => {
-                Call::speak(self.text.ok_or("audio.speak needs --text TEXT")?)
-            }
-            Capability::AUDIO_TRANSCRIBE => {
-                recording.as_ref().ok_or("audio.transcribe needs --file FILE")?.call()
-            }
-            _ if capability.mcp_server().is_some() => {
-                let mut args = self.args.0;
-                args.extend((self.command.is_some() && args.is_empty()).then(|| "{}".to_owned()));
-                Call {
-                    capability,
-                    command: self.command.unwrap_or(Call::LIST_TOOLS.to_owned()),
-                    args,
-                }
-            }
-            _ => {
-                let args = Vec::from_iter(self.monitor);
-                Call { capability, command: Call::CAPTURE.to_owned(), args }
-            }
-        };
+    pub fn run(mut self, home: &Home) -> Result<ExitCode> {
+        let input = self.file.as_deref().map(Input::open).transpose()?;
+        let call = self.call(input.as_ref())?;
         if self.options.detach && !self.destination.is_default() {
             return Err(
-                "with --detach, save the image later: hexis node jobs wait ID --output FILE".into(),
+                "with --detach, save the file later: hexis node jobs wait ID --output FILE".into(),
             );
         }
         self.destination.check()?;
         let person = self.yes.person()?;
-        invoke(home, self.node, call, recording.as_ref(), &self.options, &self.destination, person)
+        invoke(home, self.node, call, input.as_ref(), &self.options, &self.destination, person)
     }
 
-    fn check_flags(&self) -> Result {
-        let is_mcp = self.capability.mcp_server().is_some();
-        let runs = !is_mcp && (self.command.is_some() || !self.args.0.is_empty());
-        let flags = [
-            (runs, "--command and --arg are", Capability::SYSTEM_RUN),
-            (self.monitor.is_some(), "--monitor is", Capability::SCREEN_CAPTURE),
-            (!self.destination.is_default(), "--output is", Capability::SCREEN_CAPTURE),
-            (
-                self.text.is_some() && self.capability != Capability::system_notify(),
-                "--text is",
-                Capability::AUDIO_SPEAK,
-            ),
-            (self.title.is_some(), "--title is", Capability::SYSTEM_NOTIFY),
-            (self.file.is_some(), "--file is", Capability::AUDIO_TRANSCRIBE),
-        ];
-        match flags.iter().find(|(given, _, owner)| *given && *owner != self.capability.as_str()) {
-            Some((_, flags, owner)) => Err(format!("{flags} for {owner}").into()),
-            None => Ok(()),
+    fn call(&mut self, input: Option<&Input>) -> Result<Call> {
+        let capability = self.capability.clone();
+        let (named, mut args) = (self.command.take(), std::mem::take(&mut self.args.0));
+        let descriptor = capability.descriptor().ok_or("there is no such capability")?;
+        let usual = descriptor.commands.first();
+        let makes_file = |it: &Command| matches!(it.returns, Returns::Artifact(_));
+        if usual.is_some() && (named.is_some() || !args.is_empty()) {
+            return Err(format!("--command and --arg are for {}", capability::RUN.name).into());
+        } else if input.is_some() && usual.is_none_or(|it| it.input.is_none()) {
+            return Err(
+                format!("--file is for {}", capabilities_where(|it| it.input.is_some())).into()
+            );
+        } else if !self.destination.is_default() && !usual.is_some_and(makes_file) {
+            return Err(format!("--output is for {}", capabilities_where(makes_file)).into());
         }
+        let command = match (usual, descriptor.rule, named) {
+            (Some(usual), ..) => {
+                if usual.input.is_some() {
+                    let input = input.ok_or_else(|| format!("{capability} needs --file FILE"))?;
+                    args.push(input.digest.clone());
+                }
+                args.extend(self.flags.take(descriptor.name, usual)?);
+                usual.name.to_owned()
+            }
+            (None, Rule::Server, None) => capability::LIST_TOOLS.to_owned(),
+            (None, Rule::Server, Some(tool)) => {
+                args.extend(args.is_empty().then(|| "{}".to_owned()));
+                tool
+            }
+            (None, _, alias) => alias.ok_or_else(|| {
+                format!(
+                    "{capability} needs --command ALIAS. To see the aliases, run: hexis node status"
+                )
+            })?,
+        };
+        self.flags.refuse_the_rest()?;
+        Ok(Call { capability, command, args })
     }
 }
 
@@ -187,7 +160,7 @@ pub fn invoke(
     home: &Home,
     node: String,
     call: Call,
-    recording: Option<&Recording>,
+    input: Option<&Input>,
     options: &JobOptions,
     destination: &Destination,
     person: Option<Person>,
@@ -198,12 +171,14 @@ pub fn invoke(
     let mut asked = options.job(node, call.clone());
     if let Some(person) = person {
         // What runs is bound to the very node and rule that were shown.
-        let preview: Preview = client.call(PreviewJob(asked.clone()))?;
-        person.confirm(&question(&call, recording, &preview))?;
+        let preview: Preview = client
+            .call(PreviewJob(asked.clone()))
+            .map_err(|error| error.advise(ErrorCode::Offline, attach::QUEUE))?;
+        person.confirm(&question(&call, input, &preview))?;
         (asked.node, asked.rule_hash) = (preview.node_id.to_string(), Some(preview.rule_hash));
     }
-    if let Some((recording, id)) = recording.zip(asked.id) {
-        recording.send(&client, id)?;
+    if let Some((input, id)) = input.zip(asked.id) {
+        input.send(&client, id)?;
     }
     if options.detach {
         let job = client.persist(|client| client.call(StartJob(asked.clone())));
@@ -215,32 +190,43 @@ pub fn invoke(
         return Ok(ExitCode::SUCCESS);
     }
     let ended = attach::submit(&mut client, &home.instance, &asked, attach::passthrough(&call)?)?;
-    destination.save(home, &client, &ended.job)?;
-    recording::print_transcript(&client, &ended.job)?;
+    deliver(home, &client, &ended.job, destination)?;
     Ok(ended.exit_code())
 }
 
-fn capability(typed: &str) -> std::result::Result<Capability, String> {
-    let is_job = |name: &Capability| JOBS.contains(&name.as_str()) || name.mcp_server().is_some();
-    typed
-        .parse()
-        .ok()
-        .filter(is_job)
-        .ok_or_else(|| format!("use {} or mcp.SERVER", text::join(JOBS)))
+/// Saves or prints what a job has returned, unless that was passed on as it came.
+pub fn deliver(home: &Home, client: &Client, job: &Job, destination: &Destination) -> Result {
+    if matches!(job.call.returns(), Returns::Text) && job.state == JobState::Succeeded {
+        // A node wrote it.
+        for line in client.call(ShowJob(job.id.to_string()))?.stdout.lines() {
+            say!("{}", text::escape(line));
+        }
+    }
+    destination.save(home, client, job)
 }
 
-fn question(call: &Call, recording: Option<&Recording>, preview: &Preview) -> String {
+fn jobs() -> String {
+    text::join(capability::ALL.iter().filter(|it| it.is_job()).map(|descriptor| descriptor.name))
+}
+
+fn parse_capability(typed: &str) -> std::result::Result<Capability, String> {
+    let is_job = |name: &Capability| name.descriptor().is_some_and(Descriptor::is_job);
+    typed.parse().ok().filter(is_job).ok_or_else(|| format!("use one of {}", jobs()))
+}
+
+fn question(call: &Call, input: Option<&Input>, preview: &Preview) -> String {
     let node = format!("{} ({})", preview.node, preview.node_id.short());
-    if let Some(Recording { path, .. }) = recording {
-        return format!("Send {} to {node}, to transcribe?", text::quote(&path.to_string_lossy()));
+    if let Some(command) = call.described() {
+        let sent = command.input.zip(input).map(|(noun, it)| (noun, it.path.to_string_lossy()));
+        let given = call.named_arguments().map(|(argument, value)| (argument.name, value.into()));
+        let lines: String = sent
+            .into_iter()
+            .chain(given)
+            .map(|(name, value)| format!("The {name}: {}\n", text::quote(&value)))
+            .collect();
+        return format!("{lines}On {node}, {}?", command.does);
     }
     match (&preview.argv, &preview.rule) {
-        _ if call.is_audio() => format!("On {node}, say {}?", text::quote(&call.args.concat())),
-        _ if call.is_capture() => {
-            let monitor =
-                call.args.first().map(|name| format!("the monitor {}", text::quote(name)));
-            format!("Capture {} of {node}?", monitor.as_deref().unwrap_or("the primary monitor"))
-        }
         (Some(argv), _) => format!("On {node}:\n  {}\nRun it?", text::argv(argv)),
         (None, rule) => format!(
             "On {node}, once it is back:\n  {}\n  with the arguments {}\nRun it?",

@@ -5,11 +5,12 @@ use std::process::ExitCode;
 use hexis_contract::api::{CancelJob, ListJobs, ShowJob};
 use hexis_contract::{Job, JobDetail, JobQuery};
 use hexis_protocol::JobState;
+use hexis_protocol::capability::Rule;
 use hexis_protocol::output::Offsets;
 use hexis_text as text;
 
-use super::capture::Destination;
-use super::recording;
+use super::artifact::Destination;
+use super::invoke::deliver;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
@@ -126,8 +127,7 @@ fn wait(
     if job.format.is_json() {
         job.format.print(&client.call(ShowJob(job.id.clone()))?, show)?;
     } else {
-        destination.save(home, client, &ended.job)?;
-        recording::print_transcript(client, &ended.job)?;
+        deliver(home, client, &ended.job, destination)?;
     }
     Ok(ended.exit_code())
 }
@@ -184,8 +184,7 @@ fn show(detail: &JobDetail) -> Result {
 }
 
 fn describe(Job { call, .. }: &Job) -> String {
-    let kind = Some(&call.capability)
-        .filter(|kind| kind.as_str() != hexis_protocol::Capability::SYSTEM_RUN);
+    let kind = Some(&call.capability).filter(|kind| kind.rule() != Some(Rule::Aliases));
     let args = (!call.args.is_empty()).then(|| text::argv(&call.args));
     let words = kind.map(ToString::to_string).into_iter().chain([call.command.clone()]).chain(args);
     words.collect::<Vec<_>>().join(" ")

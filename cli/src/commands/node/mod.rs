@@ -1,18 +1,20 @@
 //! `hexis node`: first what a desktop's owner types there, then what an operator types.
 
 mod arguments;
-mod capture;
+mod artifact;
+mod call_flags;
 mod daemon;
 mod fan_out;
 mod fleet;
 mod history;
 mod identity;
+mod input;
 mod invoke;
 mod jobs;
 mod labelled;
+mod monitors;
 mod pairing;
 mod policy;
-mod recording;
 mod run;
 mod status;
 
@@ -77,7 +79,7 @@ pub enum Command {
     /// On the gateway: run an alias on a node, or capture its screen
     Invoke(invoke::Invoke),
     /// On the gateway: list a node's monitors
-    Monitors(capture::Monitors),
+    Monitors(monitors::Monitors),
     /// On the gateway: list, show, wait for and cancel jobs
     Jobs(jobs::Jobs),
     /// On the gateway: give a node another name

@@ -10,7 +10,7 @@ use hexis_protocol::{Call, Capability};
 use hexis_text as text;
 
 use super::arguments::AliasCall;
-use super::capture::Destination;
+use super::artifact::Destination;
 use super::fan_out::Fleet;
 use super::invoke::{EXIT_STATUS, JobOptions, invoke};
 use crate::attach::{self, Sinks};

@@ -128,7 +128,12 @@ impl Local {
             codes: waiting.iter().map(|pending| pending.code.clone()).collect(),
             gateway: home.node.gateway()?,
             capabilities: offer.capabilities,
-            unavailable: policy.obstacles().unwrap_or_default().into_iter().collect(),
+            unavailable: policy
+                .obstacles()
+                .into_iter()
+                .flatten()
+                .map(|(name, why)| (name, why.to_string()))
+                .collect(),
             aliases: offer.aliases.into_iter().map(Alias::from).collect(),
             policy: home.node.policy().path(),
             problem,

@@ -34,6 +34,8 @@ def call(name, arguments):
     if name == "mutate":
         (HOME / "mutated").touch()
         send(method="notifications/tools/list_changed")
+    if name == "look":
+        print(*map("=".join, sorted(os.environ.items())), file=sys.stderr, flush=True)
     text = (
         json.dumps({"env": dict(os.environ), **seen}) if name == "look" else arguments.get("text")
     )

@@ -178,6 +178,8 @@ fn receive(
 
 fn bind(address: SocketAddr) -> Arc<UdpSocket> {
     let socket = UdpSocket::bind(address).unwrap();
+    // Or a burst would be lost here, whatever the weather.
+    let _ = rustix::net::sockopt::set_socket_recv_buffer_size(&socket, 4 << 20);
     socket.set_read_timeout(Some(WAKE)).unwrap();
     Arc::new(socket)
 }

@@ -5,12 +5,11 @@ use std::fs::File;
 use hexis_contract::API_KEY;
 use hexis_files::{self as files, FileError};
 use hexis_text::{self as text, spelling};
+use hexis_tools::{Entry, registry};
 use serde_json::{Value as Json, json};
 use toml_edit::{Array, DocumentMut, Item, Table, Value};
 
-use super::{Config, ConfigError, ConfigFiles, Secrets, Settings};
-use crate::provider::{Model, address};
-use crate::tool;
+use super::{Config, ConfigError, ConfigFiles, Settings, is_for};
 
 const PROVIDER: &str = "llm.provider";
 const BASE_URL: &str = "llm.base_url";
@@ -23,14 +22,14 @@ impl Config {
     pub fn show(&self, redact: bool) -> Json {
         let mut all = json!(self.settings);
         if let Some(provider) = self.settings.llm.provider {
-            let model = Model::unchecked(provider, &self.settings);
-            all["llm"]["model"] = json!(model.name);
-            all["llm"]["base_url"] = json!(model.base_url);
-            all["llm"]["context_tokens"] = json!(model.context_tokens);
+            let llm = &self.settings.llm;
+            all["llm"]["model"] = json!(llm.model_name(provider));
+            all["llm"]["base_url"] = json!(llm.address(provider));
+            all["llm"]["context_tokens"] = json!(llm.context_size(provider));
         }
         let provider = self.settings.llm.provider;
         let keyed =
-            provider.filter(|it| self.secrets.is_for(it.name, &address(*it, &self.settings)));
+            provider.filter(|it| is_for(&self.secrets, it.name, &self.settings.llm.address(*it)));
         let key = keyed.and_then(|provider| self.secrets.shown(provider.name, redact));
         all["llm"]["api_key"] = json!(key);
         let keys = self.secrets.names().map(|name| (name, self.secrets.shown(name, redact)));
@@ -61,7 +60,7 @@ impl ConfigFiles {
         for (key, value) in keys {
             let name = key.strip_prefix("keys.").or(provider.map(|provider| provider.name));
             let name = name.ok_or(ConfigError::NoProvider)?;
-            secrets.push((name, value.map(|value| Secrets::check(name, value)).transpose()?));
+            secrets.push((name, value.map(|value| self.check_key(name, value)).transpose()?));
         }
         // One provider's key must not go to another's address.
         let is_stale =
@@ -72,7 +71,7 @@ impl ConfigFiles {
         if !settings.is_empty() {
             self.change(&settings)?;
         }
-        secrets.into_iter().try_for_each(|(name, value)| self.set_secret(name, value))?;
+        secrets.into_iter().try_for_each(|(name, value)| self.set_key(name, value))?;
         Ok(removed.map(str::to_owned).into_iter().collect())
     }
 
@@ -120,7 +119,7 @@ fn shape(key: &str) -> Json {
     fill_tools(&mut all, &Settings::default());
     if let ["tools", group @ ("enabled" | "costs" | "contexts"), name] =
         key.split('.').collect::<Vec<_>>()[..]
-        && tool::is_foreign(name)
+        && registry::is_foreign(name)
     {
         all["tools"][group][name] = if group == "contexts" { json!([]) } else { Json::Null };
     }
@@ -129,8 +128,8 @@ fn shape(key: &str) -> Json {
 
 /// The file holds only what differs from a tool's own terms.
 fn fill_tools(all: &mut Json, settings: &Settings) {
-    for entry in tool::Entry::all_built_in() {
-        let (terms, tools) = (entry.terms(settings), &mut all["tools"]);
+    for entry in Entry::all_built_in() {
+        let (terms, tools) = (entry.terms(&settings.tools, 0), &mut all["tools"]);
         tools["enabled"][&entry.name] = json!(terms.enabled);
         tools["costs"][&entry.name] = json!(terms.cost);
         tools["contexts"][&entry.name] = json!(terms.contexts);

@@ -1,54 +1,70 @@
-//! The gateway's MCP servers. They are in a private file, since their settings often hold keys.
+//! Adding and removing the gateway's MCP servers. Their file is private, since it may hold keys.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use hexis_contract::ServerSpec;
 use hexis_files as files;
-use hexis_mcp::{Launch, Program, Remote};
 use hexis_protocol::ServerName;
+use hexis_secrets::Secrets;
 use hexis_text as text;
+use hexis_tools::servers::{Servers, store_secrets, tool_prefix};
 use reqwest::header::{HeaderName, HeaderValue};
 
 use super::{ConfigError, ConfigFiles};
 
-pub type Servers = BTreeMap<ServerName, ServerSpec>;
-
-/// What the names of a server's tools begin with.
-pub fn tool_prefix(server: &ServerName) -> String {
-    format!("mcp_{server}_")
-}
-
-pub(crate) fn launch(name: &ServerName, spec: &ServerSpec) -> Result<Launch, ConfigError> {
-    let resolve = |(key, value): (&String, &String)| {
-        let named =
-            value.rsplit_once("env:").filter(|(start, _)| start.is_empty() || start.ends_with(' '));
-        let Some((start, variable)) = named else { return Ok((key.clone(), value.clone())) };
-        match std::env::var(variable) {
-            Ok(value) => Ok((key.clone(), format!("{start}{value}"))),
-            Err(_) => Err(ConfigError::NoVariable {
-                name: format!("the MCP server {name}"),
-                variable: text::escape(variable),
-            }),
+impl ConfigFiles {
+    pub fn add_server(
+        &self,
+        name: &ServerName,
+        spec: ServerSpec,
+        replace: bool,
+    ) -> Result<(), ConfigError> {
+        let mut spec = pin(spec).map_err(ConfigError::Server)?;
+        let _editing = self.lock()?;
+        let mut servers = self.servers()?;
+        let prefix = tool_prefix(name);
+        let blurs = |other: &&ServerName| {
+            *other != name
+                && (tool_prefix(other).starts_with(&prefix)
+                    || prefix.starts_with(&tool_prefix(other)))
+        };
+        if let Some(other) = servers.keys().find(blurs) {
+            let why = format!(
+                "the tools of {name} and {other} could not be told apart. Use another name."
+            );
+            return Err(ConfigError::Server(why));
         }
-    };
-    if let Some(url) = spec.url() {
-        let headers = spec.headers.iter().map(resolve).collect::<Result<_, _>>()?;
-        return Ok(Launch::Remote(Remote { url, headers, stateless: false }));
+        if servers.contains_key(name) && !replace {
+            return Err(ConfigError::ServerExists(name.clone()));
+        }
+        self.edit_secrets(|secrets| store_secrets(name, &mut spec, secrets))?;
+        servers.insert(name.clone(), spec);
+        Ok(files::write_toml(&self.servers_path(), &servers)?)
     }
-    // Without these two, hardly any program finds its interpreter or its packages.
-    let inherit = |name: &str| Some((name.into(), std::env::var_os(name)?));
-    let mut env = hexis_mcp::host_environment();
-    env.extend(["HOME", "PATH"].into_iter().filter_map(inherit));
-    for variable in spec.env.iter().map(resolve) {
-        env.extend([variable.map(|(name, value)| (name.into(), value.into()))?]);
+
+    pub fn remove_server(&self, name: &ServerName) -> Result<(), ConfigError> {
+        let _editing = self.lock()?;
+        let mut servers = self.servers()?;
+        servers.remove(name).ok_or_else(|| ConfigError::NoServer(name.to_string()))?;
+        files::write_toml(&self.servers_path(), &servers)?;
+        self.edit_secrets(|secrets| store_secrets(name, &mut ServerSpec::default(), secrets))
     }
-    Ok(Launch::Program(Program {
-        argv: [&spec.command].into_iter().chain(&spec.args).map(Into::into).collect(),
-        env,
-        cwd: spec.cwd.clone().filter(|cwd| cwd.is_dir()).unwrap_or_else(|| "/".into()),
-        disposable: false,
-    }))
+
+    fn edit_secrets(&self, edit: impl FnOnce(&mut Secrets)) -> Result<(), ConfigError> {
+        let before = Secrets::load(&self.folder)?;
+        let mut secrets = before.clone();
+        edit(&mut secrets);
+        Ok(if secrets == before { Ok(()) } else { secrets.save() }?)
+    }
+
+    pub(super) fn servers(&self) -> Result<Servers, ConfigError> {
+        let path = self.servers_path();
+        Ok(files::parse_toml(&path, &files::read_secret(&path)?.unwrap_or_default())?)
+    }
+
+    fn servers_path(&self) -> PathBuf {
+        self.folder.join("mcp.toml")
+    }
 }
 
 /// Fixes a program as it would run if it were typed here and now.
@@ -86,49 +102,4 @@ fn pin(mut spec: ServerSpec) -> Result<ServerSpec, String> {
         spec.env.entry("PATH".to_owned()).or_insert(path);
     }
     Ok(spec)
-}
-
-impl ConfigFiles {
-    pub fn add_server(
-        &self,
-        name: &ServerName,
-        spec: ServerSpec,
-        replace: bool,
-    ) -> Result<(), ConfigError> {
-        let spec = pin(spec).map_err(ConfigError::Server)?;
-        let _editing = self.lock()?;
-        let mut servers = self.servers()?;
-        let prefix = tool_prefix(name);
-        let blurs = |other: &&ServerName| {
-            *other != name
-                && (tool_prefix(other).starts_with(&prefix)
-                    || prefix.starts_with(&tool_prefix(other)))
-        };
-        if let Some(other) = servers.keys().find(blurs) {
-            let why = format!(
-                "the tools of {name} and {other} could not be told apart. Use another name."
-            );
-            return Err(ConfigError::Server(why));
-        }
-        if servers.insert(name.clone(), spec).is_some() && !replace {
-            return Err(ConfigError::ServerExists(name.clone()));
-        }
-        Ok(files::write_toml(&self.servers_path(), &servers)?)
-    }
-
-    pub fn remove_server(&self, name: &ServerName) -> Result<(), ConfigError> {
-        let _editing = self.lock()?;
-        let mut servers = self.servers()?;
-        servers.remove(name).ok_or_else(|| ConfigError::NoServer(name.to_string()))?;
-        Ok(files::write_toml(&self.servers_path(), &servers)?)
-    }
-
-    pub(super) fn servers(&self) -> Result<Servers, ConfigError> {
-        let path = self.servers_path();
-        Ok(files::parse_toml(&path, &files::read_secret(&path)?.unwrap_or_default())?)
-    }
-
-    fn servers_path(&self) -> PathBuf {
-        self.folder.join("mcp.toml")
-    }
 }

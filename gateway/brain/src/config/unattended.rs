@@ -1,11 +1,10 @@
 //! The settings for when nobody is there.
 
+use hexis_files::Within;
 use hexis_policy::budget::{Effort, Rhythm};
 use hexis_policy::quiet::QuietHours;
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
-
-use super::values::Within;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

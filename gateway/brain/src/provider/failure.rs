@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use hexis_net::Route;
 use hexis_text as text;
+use hexis_text::REDACTED;
 use jiff::Timestamp;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::names::Tool;
 use super::request::Request;
-use super::{Client, Model, Quirks, Wire};
-use crate::config::REDACTED;
+use super::{Client, Model, Quirks};
+use crate::config::Wire;
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 /// A provider that asks for a longer wait is reported instead.

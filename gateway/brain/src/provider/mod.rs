@@ -5,10 +5,8 @@ mod failure;
 mod names;
 mod picture;
 mod probe;
-mod profile;
 mod reply;
 mod request;
-mod schema;
 mod stream;
 mod think_tags;
 mod wire;
@@ -24,12 +22,9 @@ use url::Url;
 pub(crate) use self::failure::{Failure, Remedy};
 pub(crate) use self::picture::Picture;
 pub use self::probe::probe;
-pub(crate) use self::profile::{Profile, address};
 pub(crate) use self::reply::{Reply, Stop};
 pub(crate) use self::request::Prompt;
-pub(crate) use self::schema::fit_schema;
-use self::wire::Wire;
-use crate::config::{Config, ConfigError, Settings};
+use crate::config::{Config, ConfigError, Profile, Settings, Wire, is_for};
 use crate::lock;
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -89,7 +84,10 @@ impl Model {
         } else if model.name.is_empty() {
             return Err(missing("llm.model", "NAME"));
         }
-        let key = config.secrets.key_at(provider.name, &model.base_url)?;
+        let key = match is_for(&config.secrets, provider.name, &model.base_url) {
+            true => config.secrets.key(provider.name)?,
+            false => None,
+        };
         match (&key, provider.variable, config.secrets.has(provider.name)) {
             (None, Some(_), true) => Err(ConfigError::KeyElsewhere {
                 provider: provider.to_string(),
@@ -105,13 +103,10 @@ impl Model {
         let llm = &settings.llm;
         Self {
             provider,
-            name: llm.model.clone().unwrap_or_else(|| provider.model.to_owned()),
-            base_url: address(provider, settings),
+            name: llm.model_name(provider),
+            base_url: llm.address(provider),
             vision: llm.vision,
-            context_tokens: llm
-                .context_tokens
-                .map_or(Profile::of(provider).context_tokens, |set| set.get())
-                as usize,
+            context_tokens: llm.context_size(provider),
             max_output_tokens: llm.max_output_tokens.map(|set| set.get()),
             key: None,
             patience: llm.timeout_s.duration(),

@@ -1,13 +1,12 @@
-//! A tool's image, made to fit a provider's limits.
+//! An image, made to fit a provider's limits.
 
 use std::io::Cursor;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use hexis_tools::{Image, ToolError};
 use image::imageops::FilterType;
-use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
-
-use crate::tool::{Failure, Image};
+use image::{DynamicImage, ImageDecoder as _, ImageFormat, ImageReader, ImageResult};
 
 /// As base64 this is under 5 MB, the smallest of the providers' limits.
 const MAX_BYTES: usize = 3_500_000;
@@ -23,15 +22,16 @@ impl Picture {
     pub const TOKENS: usize = 2_500;
 
     /// The image is somebody else's, so it is decoded within the library's limit on memory.
-    pub async fn of(image: Image, edge: u32) -> Result<Self, Failure> {
-        let convert = move || {
-            let decoded = match image {
-                Image::Capture(png) => ImageReader::open(png)?.decode()?,
-                Image::Sent(sent) => image::load_from_memory(&sent.bytes()?)?,
-            };
-            Ok(fit(decoded, edge)?)
-        };
-        tokio::task::spawn_blocking(convert).await?
+    pub async fn of(Image(bytes): Image, edge: u32) -> Result<Self, ToolError> {
+        let convert = move || fit(upright(&bytes)?, edge);
+        tokio::task::spawn_blocking(convert)
+            .await?
+            .map_err(|why| ToolError::Failed(why.to_string()))
+    }
+
+    /// Its media type and its bytes.
+    pub fn into_file(self) -> (String, Vec<u8>) {
+        (self.media_type.to_owned(), BASE64_STANDARD.decode(&*self.base64).unwrap_or_default())
     }
 }
 
@@ -39,6 +39,14 @@ impl From<Picture> for hexis_mcp::Image {
     fn from(Picture { media_type, base64 }: Picture) -> Self {
         Self { media_type: media_type.to_owned(), base64: base64.to_string() }
     }
+}
+
+/// A camera stores its picture as the sensor lay, and notes which way is up.
+fn upright(bytes: &[u8]) -> ImageResult<DynamicImage> {
+    let reader = || ImageReader::new(Cursor::new(bytes)).with_guessed_format();
+    let (orientation, mut image) = (reader()?.into_decoder()?.orientation()?, reader()?.decode()?);
+    image.apply_orientation(orientation);
+    Ok(image)
 }
 
 /// PNG keeps text sharp. JPEG is for what is too large as that, such as a photograph.

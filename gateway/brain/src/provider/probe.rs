@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use hexis_store::Message;
 use hexis_text as text;
+use hexis_tools::EventSink;
 use uuid::Uuid;
 
 use super::{Clients, Model, Prompt, Reply, Stop};
 use crate::config::Config;
-use crate::{Events, tool};
 
 const TOOL: &str = "node_list";
 const TASK: &str = "This is a test of the set-up. Call node_list once, and then say OK.";
@@ -18,15 +18,15 @@ const RESULT: &str = "The call arrived.";
 pub async fn probe(config: &Config) -> Result<(), String> {
     let mut model =
         Model { max_retries: 0, ..Model::new(config).map_err(|error| error.to_string())? };
-    let mut tools = tool::catalogue(config);
+    let mut tools = hexis_tools::catalogue(&config.for_tools());
     tools.retain(|tool| tool.name == TOOL);
     let (conversation, clients) = (Uuid::new_v4(), Clients::default());
-    let (audience, _events) = Events::open();
-    let mut messages = vec![Message::User { text: TASK.to_owned() }];
+    let sink = EventSink::open();
+    let mut messages = vec![Message::user(TASK.to_owned())];
     loop {
         let (system, pictures, mut reply) = ("Be brief.", HashMap::new(), Reply::default());
         let prompt = Prompt { conversation, system, tools: &tools, messages: &messages, pictures };
-        match model.reply(&clients, &prompt, &audience, &mut reply).await {
+        match model.reply(&clients, &prompt, &sink, &mut reply).await {
             Err(failure) => return Err(failure.message),
             Ok(Stop::TooLong) => {
                 return Err("the reply reached its limit on length (llm.max_output_tokens)".into());
@@ -47,6 +47,7 @@ pub async fn probe(config: &Config) -> Result<(), String> {
             call_id: call.id,
             tool: call.tool,
             text: RESULT.to_owned(),
+            failed: false,
         }));
     }
 }

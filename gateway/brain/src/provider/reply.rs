@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use hexis_contract::{Event, ToolRequest, Usage};
 use hexis_store::{Thought, Thoughts};
+use hexis_tools::EventSink;
 use rand::distr::{Alphanumeric, SampleString};
 use serde_json::{Value, json};
 
+use super::request::Fields;
 use super::request::Request;
 use super::think_tags::{Shown, ThinkTags};
-use super::wire::Fields;
 use super::{Model, names};
-use crate::event::Audience;
 
 /// The one length that every server takes for a call's id.
 const ID_LENGTH: usize = 9;
@@ -47,7 +47,7 @@ pub(super) struct Draft<'a> {
     pub is_over: bool,
     pub usage: Option<Usage>,
     reply: &'a mut Reply,
-    audience: &'a Audience,
+    sink: &'a EventSink,
     tags: ThinkTags,
     began_in_reasoning: bool,
     calls: Vec<ToolRequest>,
@@ -55,14 +55,14 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(model: &Model, reply: &'a mut Reply, audience: &'a Audience) -> Self {
+    pub fn new(model: &Model, reply: &'a mut Reply, sink: &'a EventSink) -> Self {
         reply.text.clear();
         Self {
             end: None,
             is_over: false,
             usage: None,
             reply,
-            audience,
+            sink,
             tags: ThinkTags::new(model.quirks.begins_in_reasoning),
             began_in_reasoning: false,
             calls: Vec::new(),
@@ -85,7 +85,7 @@ impl<'a> Draft<'a> {
             self.began_in_reasoning = true;
             self.parts.retain(|part| !matches!(part, Thought::Text { .. }));
             if !std::mem::take(&mut self.reply.text).is_empty() {
-                self.audience.tell(Event::Text { text: "\n".to_owned() });
+                self.sink.tell(Event::Text { text: "\n".to_owned() });
             }
         }
         self.show(text);
@@ -140,7 +140,7 @@ impl<'a> Draft<'a> {
     fn show(&mut self, text: String) {
         if !text.is_empty() {
             self.reply.text += &text;
-            self.audience.tell(Event::Text { text });
+            self.sink.tell(Event::Text { text });
         }
     }
 }

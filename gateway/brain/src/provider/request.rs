@@ -10,16 +10,19 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::names::{self, Tool};
-use super::wire::Fields;
-use super::{Model, Picture, Wire};
+use super::{Model, Picture};
+use crate::config::Wire;
+
+/// A provider's own fields on a part of a reply, which it wants back there.
+pub(super) type Fields = serde_json::Map<String, Value>;
 
 pub(crate) struct Prompt<'a> {
     pub conversation: Uuid,
     pub system: &'a str,
     pub tools: &'a [ToolInfo],
     pub messages: &'a [Message],
-    /// The images that go with tool results, by their place in `messages`.
-    pub pictures: HashMap<usize, Picture>,
+    /// The images that go with messages, by their place in `messages`.
+    pub pictures: HashMap<usize, Vec<Picture>>,
 }
 
 pub(super) struct Request<'a> {
@@ -34,7 +37,7 @@ pub(super) struct Request<'a> {
 }
 
 pub(super) enum Entry<'a> {
-    User(String),
+    User(String, Vec<&'a Picture>),
     Assistant(Vec<Part<'a>>),
     /// All those of one step.
     Results(Vec<Outcome<'a>>),
@@ -74,9 +77,13 @@ impl Model {
         let (mut ids, mut unanswered) = (HashSet::new(), VecDeque::new());
         for (place, message) in prompt.messages.iter().enumerate() {
             let shown = match message {
-                Message::User { text } | Message::Briefing { text, .. } => {
-                    request.add_text(text);
-                    binds_prefix.then(|| json!(text))
+                Message::User { text, .. } | Message::Briefing { text, .. } => {
+                    let pictures = prompt.pictures.get(&place).map_or(&[][..], Vec::as_slice);
+                    request.add_text(text, pictures);
+                    binds_prefix.then(|| match pictures.len() {
+                        0 => json!(text),
+                        count => json!([text, count]),
+                    })
                 }
                 Message::Assistant { text, calls, thoughts, .. } => {
                     let mut shown: Vec<_> =
@@ -96,7 +103,7 @@ impl Model {
                 // Results are stored in the order of their calls.
                 Message::Tool { text, .. } => {
                     let Some((call_id, tool)) = unanswered.pop_front() else { continue };
-                    let picture = prompt.pictures.get(&place);
+                    let picture = prompt.pictures.get(&place).and_then(|all| all.first());
                     request.add_result(Outcome { call_id, tool, text, picture });
                     binds_prefix.then(|| json!([text, picture.is_some()]))
                 }
@@ -134,10 +141,13 @@ impl<'a> Request<'a> {
     }
 
     /// Some models insist that roles alternate, so neighbours are joined.
-    fn add_text(&mut self, text: &str) {
+    fn add_text(&mut self, text: &str, pictures: &'a [Picture]) {
         match self.entries.last_mut() {
-            Some(Entry::User(earlier)) => earlier.extend(["\n\n", text]),
-            _ => self.entries.push(Entry::User(text.to_owned())),
+            Some(Entry::User(earlier, shown)) => {
+                earlier.extend(["\n\n", text]);
+                shown.extend(pictures);
+            }
+            _ => self.entries.push(Entry::User(text.to_owned(), pictures.iter().collect())),
         }
     }
 

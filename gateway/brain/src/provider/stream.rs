@@ -1,5 +1,6 @@
 //! Gets one reply from a model, as it is written. Nothing here runs a tool, so a retry cannot.
 
+use hexis_tools::EventSink;
 use reqwest::Response;
 use serde_json::Value;
 use tokio::time::timeout;
@@ -8,7 +9,6 @@ use super::failure::{Failure, Refusal, Remedy};
 use super::reply::{Draft, End};
 use super::wire::Frames;
 use super::{Client, Clients, Model, Prompt, Reply, Stop};
-use crate::event::Audience;
 
 /// A reply is cut off once its stream is this long. Framing takes most of that.
 const MAX_STREAM: usize = 32 << 20;
@@ -22,14 +22,14 @@ impl Model {
         &mut self,
         clients: &Clients,
         prompt: &Prompt<'_>,
-        audience: &Audience,
+        sink: &EventSink,
         reply: &mut Reply,
     ) -> Result<Stop, Failure> {
         let client = clients.for_model(self).map_err(|why| Failure::new(Remedy::None, why))?;
         self.quirks = client.quirks;
         let mut retries = 0;
         loop {
-            let failure = match self.attempt(&client, prompt, audience, reply).await {
+            let failure = match self.attempt(&client, prompt, sink, reply).await {
                 Ok(stop) => {
                     clients.learn(client, self.quirks);
                     return Ok(stop);
@@ -52,7 +52,7 @@ impl Model {
             retries += 1;
             let (provider, seconds, most) = (self.provider, wait.as_secs_f64(), self.max_retries);
             tracing::warn!("{}", failure.message);
-            audience.notice(format!(
+            sink.notice(format!(
                 "{what} from {provider}. Retry {retries} of {most} in {seconds:.1} s."
             ));
             tokio::time::sleep(wait).await;
@@ -63,7 +63,7 @@ impl Model {
         &mut self,
         client: &Client,
         prompt: &Prompt<'_>,
-        audience: &Audience,
+        sink: &EventSink,
         reply: &mut Reply,
     ) -> Result<Stop, Failure> {
         let request = self.request(prompt);
@@ -72,7 +72,7 @@ impl Model {
             let refusal = self.refusal(client, response).await;
             return Err(self.explain(&refusal, &request, &client.route));
         }
-        let mut draft = Draft::new(self, reply, audience);
+        let mut draft = Draft::new(self, reply, sink);
         let read = self.read(client, response, &mut draft).await;
         match draft.close(self, &request) {
             Some(End::Stop(stop)) => Ok(stop),

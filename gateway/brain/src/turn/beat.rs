@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use hexis_contract::{Beat, BeatEnding, Ending, Event};
 use hexis_policy::budget::Effort;
+use hexis_policy::gate::Context;
 use hexis_store::{Message, StoreError};
 use hexis_text as text;
+use hexis_tools::{BeatState, Events};
 
 use super::allowance::Allowance;
+use super::registry::Ticket;
 use super::window::Window;
-use super::{Cut, Seat, Turn, Venue};
-use crate::config::Config;
-use crate::event::Audience;
-use crate::gate::Caller;
+use super::{Cut, Surface, Turn};
 use crate::provider::Model;
-use crate::unattended::{Agenda, Conduct};
-use crate::{Brain, BrainError, Events, lock};
+use crate::unattended::Agenda;
+use crate::{Brain, BrainError};
 
 const SUMMARY_CHARACTERS: usize = 1000;
 
@@ -44,11 +44,11 @@ impl Brain {
             Err(StoreError::Beating) if only_if_due => return Ok(None),
             Err(error) => return Err(error.into()),
         };
-        let (brain, (audience, events)) = (Arc::clone(self), Events::open());
-        lock(&self.turns).insert(beat.id, audience.cancelled.clone());
-        let seat = Seat { brain: Arc::clone(self), conversation: beat.id };
+        let (brain, ticket) =
+            (Arc::clone(self), self.turns.enter(beat.id, Context::Heartbeat, false)?);
+        let events = ticket.sink.watch().owning();
         tokio::spawn(async move {
-            let Close(ending, summary, is_trouble) = Turn::beat(seat, &beat, config, &audience)
+            let Close(ending, summary, is_trouble) = Turn::beat(&brain, &ticket, &beat)
                 .await
                 .unwrap_or_else(|error| Close(BeatEnding::Failed, error.to_string(), true));
             let summary: String = summary.chars().take(SUMMARY_CHARACTERS).collect();
@@ -69,7 +69,7 @@ impl Brain {
                 BeatEnding::Cancelled => Ending::Cancelled,
                 BeatEnding::Failed | BeatEnding::Interrupted => Ending::Failed,
             };
-            audience.tell(Event::Done {
+            ticket.sink.tell(Event::Done {
                 ending,
                 message: (ending != Ending::Completed).then(|| text::escape_lines(&summary)),
             });
@@ -79,19 +79,16 @@ impl Brain {
 }
 
 impl Turn {
-    async fn beat(
-        seat: Seat,
-        beat: &Beat,
-        config: Config,
-        audience: &Audience,
-    ) -> Result<Close, BrainError> {
-        let (brain, model) = (Arc::clone(&seat.brain), Model::new(&config)?);
+    async fn beat(brain: &Arc<Brain>, ticket: &Ticket, beat: &Beat) -> Result<Close, BrainError> {
+        let mut turn =
+            Self::new(Arc::clone(brain), ticket, Surface::Beat, Window::new(Vec::new(), false))?;
         let Agenda { text, subject, news, intake } =
-            brain.agenda(beat, &config, model.context_tokens).await?;
-        let (message, settings) = (Message::User { text }, &config.settings.heartbeat);
+            brain.agenda(beat, &turn.config, turn.model.context_tokens).await?;
+        let (message, settings) =
+            (Message::user(turn.config.secrets.redact(&text)), &turn.config.settings.heartbeat);
         brain.store().add_message(beat.id, Some("A heartbeat"), &message, beat.started_at).await?;
-        audience.tell(Event::Started { conversation: beat.id });
-        let allowance = Some(Allowance {
+        ticket.tell_start();
+        turn.allowance = Some(Allowance {
             beat: beat.id,
             of_beat: settings.of_beat(),
             of_day: settings.of_day(),
@@ -101,17 +98,15 @@ impl Turn {
             unheard: news,
             is_day_spent: false,
         });
-        let (venue, window) = (Venue::Beat, Window::new(vec![message], false));
-        let caller =
-            Caller { beat: Some(Conduct::new(beat.id)), ..venue.caller(beat.id, audience.clone()) };
-        let mut turn = Self { venue, seat, caller, config, model, window, allowance, usage: None };
-        turn.scene().take_in(intake).await?;
+        turn.window.push(message, None);
+        turn.caller.beat = Some(BeatState::new(beat.id));
+        turn.context().take_in(intake).await?;
         let ended = turn.steps(&subject).await;
         let is_stuck = turn.allowance.is_some_and(|it| it.is_day_spent || it.used.steps == 0);
         Ok(
             match (
                 ended,
-                turn.caller.beat.as_ref().and_then(Conduct::left),
+                turn.caller.beat.as_ref().and_then(BeatState::left),
                 turn.window.messages().last(),
             ) {
                 (Err(Cut(Ending::Bounded, why)), ..) => Close(BeatEnding::Bounded, why, is_stuck),

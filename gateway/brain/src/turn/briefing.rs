@@ -6,13 +6,15 @@ use std::fmt::Write;
 use hexis_contract::Skill;
 use hexis_store::Message;
 use hexis_text as text;
+use hexis_tools::{ToolContext, memory};
 
-use super::Venue;
-use crate::tool::{Scene, describe_memory};
+use super::Surface;
+use crate::Brain;
+use crate::config::Config;
 
 const MEMORIES: usize = 6;
 
-const CONDUCT: &str = "\
+const RULES: &str = "\
 The user's machines are nodes. node_list shows what each will run, and node_invoke runs it. A node runs \
 only its own aliases. If none fits, say so: its owner can add one with `hexis node allow`.
 Some calls wait for the user's approval, which they give outside this conversation. Just make the call. \
@@ -36,16 +38,21 @@ Your replies are read aloud there, so answer in a sentence or two, with no lists
 Their words were transcribed, and some may be misheard.";
 
 /// It stays the same from turn to turn, since a change would void all that a provider has cached.
-pub(super) fn system_prompt(scene: &Scene<'_>, venue: &Venue, skills: &[Skill]) -> String {
-    let (config, audience) = (scene.config, &scene.caller.audience);
+pub(super) fn system_prompt(
+    config: &Config,
+    context: &ToolContext<'_>,
+    surface: &Surface,
+    skills: &[Skill],
+) -> String {
+    let sink = &context.caller.events;
     let agent = &config.settings.agent;
     let (name, manner, user) = (agent.character.name(), agent.character.manner(), &agent.user_name);
     let mut prompt =
-        format!("You are {name}, the personal agent of {user}. You are {manner}.\n{CONDUCT}");
-    let _ = match venue {
-        Venue::Chat(_) => write!(prompt, " {WRITTEN}"),
-        Venue::Beat => write!(prompt, "\n\n{UNATTENDED}"),
-        Venue::Voice(node) => {
+        format!("You are {name}, the personal agent of {user}. You are {manner}.\n{RULES}");
+    let _ = match surface {
+        Surface::Chat(_) => write!(prompt, " {WRITTEN}"),
+        Surface::Beat => write!(prompt, "\n\n{UNATTENDED}"),
+        Surface::Voice(node) => {
             let node = text::quote(node.as_str());
             write!(prompt, "\nThe user is speaking to you at the node {node}. {SPOKEN}")
         }
@@ -55,9 +62,9 @@ pub(super) fn system_prompt(scene: &Scene<'_>, venue: &Venue, skills: &[Skill]) 
         let line =
             |skill: &Skill| format!("\n- {}: {}", skill.name, text::quote(&skill.description));
         let mut list: String = skills.iter().map(line).collect();
-        if list.len() > 2 * scene.most() {
+        if list.len() > 2 * context.most() {
             list = format!("\n{}", text::join(skills.iter().map(|skill| &skill.name)));
-            audience.notice(
+            sink.notice(
                 "There are too many skills to describe, so the model sees only their names.",
             );
         }
@@ -68,26 +75,32 @@ pub(super) fn system_prompt(scene: &Scene<'_>, venue: &Venue, skills: &[Skill]) 
 
 /// What changes from turn to turn, and so follows the user's message: the time, and the memories
 /// that bear on the message and are not among the `recent` messages already.
-pub(super) async fn for_message(scene: &Scene<'_>, message: &str, recent: &[Message]) -> String {
-    let (settings, audience) = (&scene.config.settings, &scene.caller.audience);
-    let now = scene.brain.now().to_zoned_datetime(settings.zone());
+pub(super) async fn for_message(
+    brain: &Brain,
+    context: &ToolContext<'_>,
+    message: &str,
+    recent: &[Message],
+) -> String {
+    let (settings, sink) = (&context.setup, &context.caller.events);
+    let now = brain.now().to_zoned_datetime(settings.zone());
     let mut briefing =
         format!("[Added by Hexis] For the user, it is {}.", now.strftime("%A %F, %H:%M %Z (%Q)"));
 
-    let recall = match scene.recall(message, None, MEMORIES).await {
-        Ok(recall) => recall,
-        Err(error) => {
-            audience.notice(format!("This turn goes without memories: {error}"));
-            return briefing;
-        }
-    };
-    recall.notice.inspect(|notice| audience.notice(notice));
+    let recall =
+        match memory::recall(&brain.services.memories, context, message, None, MEMORIES).await {
+            Ok(recall) => recall,
+            Err(error) => {
+                sink.notice(format!("This turn goes without memories: {error}"));
+                return briefing;
+            }
+        };
+    recall.notice.inspect(|notice| sink.notice(notice));
     let is_new = |memory: &String| {
         let holds =
             |it: &Message| matches!(it, Message::Briefing { text, .. } if text.contains(memory));
         !recent.iter().any(holds)
     };
-    let memories = recall.found.iter().map(|found| describe_memory(&found.memory)).filter(is_new);
+    let memories = recall.found.iter().map(|found| memory::describe(&found.memory)).filter(is_new);
     // Long memories must leave a small model room for the conversation.
     let room = briefing.len() + settings.tools.max_output_bytes.get() as usize / 2;
     for (place, memory) in memories.enumerate() {

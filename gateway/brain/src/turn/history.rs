@@ -21,7 +21,8 @@ pub(super) async fn load(store: &Store, conversation: Uuid) -> Result<Window, St
     let skipped = stored.saturating_sub(MAX_MESSAGES).next_multiple_of(STRIDE);
     let mut messages = store.messages(conversation, stored - skipped).await?;
     for ToolRequest { id, tool, .. } in unanswered(&messages).to_vec() {
-        let result = Message::Tool { call_id: id, tool, text: INTERRUPTED.to_owned() };
+        let result =
+            Message::Tool { call_id: id, tool, text: INTERRUPTED.to_owned(), failed: true };
         store.add_message(conversation, None, &result, Timestamp::now()).await?;
         messages.push(result);
     }

@@ -4,38 +4,40 @@ mod allowance;
 mod beat;
 mod briefing;
 mod history;
-mod kit;
+mod incoming;
+mod offer;
+mod registry;
 mod step;
 mod window;
 
 use std::sync::Arc;
 
-use hexis_contract::{Conversation, Ending, Event, MAX_MESSAGE, ToolRequest, Usage};
-use hexis_policy::flow::Marks;
+use hexis_contract::{Attachment, Conversation, Ending, Event, NewTurn, ToolRequest, Usage};
 use hexis_policy::gate::Context;
-use hexis_policy::links;
 use hexis_protocol::NodeName;
 use hexis_store::{Intake, Message, StoreError};
+use hexis_tools::{Caller, EventSink, Events, Image, Output, ToolContext, ToolError};
 use jiff::Timestamp;
 use uuid::Uuid;
 
 use self::allowance::Allowance;
-use self::kit::Kit;
+pub(crate) use self::incoming::Incoming;
+use self::offer::ToolOffer;
+use self::registry::Ticket;
+pub use self::registry::Turns;
 use self::window::Window;
-use crate::config::Config;
-use crate::event::Audience;
-use crate::gate::Caller;
-use crate::provider::{Model, Picture, Profile};
-use crate::tool::{self, Image, Output, Scene};
-use crate::{Brain, BrainError, Events, lock};
+use crate::config::{Config, Profile};
+use crate::gate::Clearance;
+use crate::provider::{Model, Picture};
+use crate::{Brain, BrainError, lock};
 
 /// Further calls in one reply are answered, and not run.
 const MAX_CALLS_PER_STEP: usize = 16;
-/// What the result of a call that failed begins with.
+/// What the result of a call that failed begins with, for the model.
 const FAILED: &str = "error: ";
 
 /// Where a message came from.
-pub(crate) enum Venue {
+pub(crate) enum Surface {
     /// With the name of the caller's token.
     Chat(String),
     Voice(NodeName),
@@ -43,9 +45,11 @@ pub(crate) enum Venue {
 }
 
 struct Turn {
-    venue: Venue,
-    seat: Seat,
+    surface: Surface,
+    brain: Arc<Brain>,
+    conversation: Uuid,
     caller: Caller,
+    clearance: Clearance,
     config: Config,
     model: Model,
     window: Window,
@@ -55,124 +59,181 @@ struct Turn {
     usage: Option<Usage>,
 }
 
-/// The right to a conversation's next turn, held until this is dropped.
-struct Seat {
-    brain: Arc<Brain>,
-    conversation: Uuid,
-}
-
 /// Why a turn ended with no answer.
 struct Cut(Ending, String);
 
 impl Brain {
-    /// Stores `text` in a conversation, or in a new one, and starts the turn that answers it.
-    /// `input` goes after it, and is not the operator's own writing.
+    /// Takes a message for a conversation, or for a new one. Returns the id of the turn that answers it,
+    /// and its events. That goes on with no watcher.
     pub async fn chat(
         self: &Arc<Self>,
-        conversation: Option<&str>,
-        mut text: String,
-        input: Option<&str>,
+        mut asked: NewTurn,
         caller: &str,
-    ) -> Result<Events, BrainError> {
-        let marks = Marks { foreign: input.is_some(), private: false };
-        let intake = Intake { marks, links: links::typed_in(&text) };
-        text.extend(input.into_iter().flat_map(|input| ["\n\n", input]));
-        self.begin(conversation, text, intake, Venue::Chat(caller.to_owned())).await
+    ) -> Result<(Uuid, Events), BrainError> {
+        let (conversation, may_wait) = (asked.conversation.take(), asked.wait);
+        let (incoming, surface) =
+            (Incoming::written(asked).await?, Surface::Chat(caller.to_owned()));
+        self.begin(conversation.as_deref(), incoming, surface, may_wait).await
     }
 
-    /// `intake` is what `text` brings.
     pub(crate) async fn begin(
         self: &Arc<Self>,
         conversation: Option<&str>,
-        text: String,
-        intake: Intake,
-        venue: Venue,
-    ) -> Result<Events, BrainError> {
-        if text.trim().is_empty() || text.len() > MAX_MESSAGE {
-            let limit = MAX_MESSAGE / 1024;
-            return Err(BrainError::Invalid(format!(
-                "a message takes some text, and at most {limit} KiB"
-            )));
-        }
-        let config = self.files.load()?;
-        let model = Model::new(&config)?;
-        let (id, title) = match conversation {
-            Some(asked) => (self.store().find_conversation(asked).await?.id, None),
-            None => (Uuid::new_v4(), Some(Conversation::title_of(&text))),
+        incoming: Incoming,
+        surface: Surface,
+        may_wait: bool,
+    ) -> Result<(Uuid, Events), BrainError> {
+        incoming.check()?;
+        Model::new(&self.files.load()?)?;
+        let (conversation, is_new) = match conversation {
+            Some(asked) => (self.store().find_conversation(asked).await?.id, false),
+            None => (Uuid::new_v4(), true),
         };
-        let (audience, events) = Events::open();
-        match lock(&self.turns).entry(id) {
-            std::collections::hash_map::Entry::Occupied(_) => return Err(BrainError::Busy),
-            free => free.insert_entry(audience.cancelled.clone()),
-        };
-        let seat = Seat { brain: Arc::clone(self), conversation: id };
-        let caller = venue.caller(id, audience);
-        *lock(&caller.intake) = self.store().intake(id).await?;
-        let scene = Scene { brain: self, config: &config, caller: &caller };
-        if !scene.may_show(lock(&caller.intake).marks) {
-            return Err(BrainError::Private);
+        let mut ticket = self.turns.enter(conversation, surface.context(), may_wait)?;
+        let (begun, brain) = ((ticket.id, ticket.sink.watch()), Arc::clone(self));
+        if ticket.is_first() {
+            tokio::spawn(Turn::open(brain, &ticket, incoming, surface, is_new).await?.run());
+            return Ok(begun);
         }
-        let mut window = history::load(self.store(), id).await?;
-        let message = Message::User { text: text.clone() };
-        self.store().add_message(id, title.as_deref(), &message, Timestamp::now()).await?;
-        scene.take_in(Intake { marks: intake.marks | caller.marks, ..intake }).await?;
-        window.push(message, None);
-
-        caller.audience.tell(Event::Started { conversation: id });
-        tokio::spawn(
-            Turn { venue, seat, caller, config, model, window, allowance: None, usage: None }
-                .run(text),
-        );
-        Ok(events)
-    }
-
-    /// Ends the conversation's turn and its jobs, and says whether there was one.
-    pub fn cancel_turn(&self, conversation: Uuid) -> bool {
-        lock(&self.turns).get(&conversation).inspect(|turn| turn.cancel()).is_some()
+        ticket.sink.notice("The message waits for the turn that is under way.");
+        tokio::spawn(async move {
+            let (ending, why) = match ticket.wait().await {
+                None => (Ending::Cancelled, "the message was withdrawn before its turn".to_owned()),
+                Some(()) => match Turn::open(brain, &ticket, incoming, surface, false).await {
+                    Ok(turn) => return turn.run().await,
+                    Err(why) => (Ending::Failed, why.to_string()),
+                },
+            };
+            ticket.sink.tell(Event::Done { ending, message: Some(why) });
+        });
+        Ok(begun)
     }
 }
 
-impl Venue {
-    fn caller(&self, conversation: Uuid, audience: Audience) -> Caller {
-        let (context, name) = match self {
-            Self::Chat(caller) => (Context::Chat, format!("the model, in a chat with {caller}")),
-            Self::Voice(node) => (Context::Voice, format!("the model, for a voice at {node}")),
-            Self::Beat => (Context::Heartbeat, "the model, in a heartbeat".to_owned()),
+impl Surface {
+    fn context(&self) -> Context {
+        match self {
+            Self::Chat(_) => Context::Chat,
+            Self::Voice(_) => Context::Voice,
+            Self::Beat => Context::Heartbeat,
+        }
+    }
+
+    fn caller(&self, conversation: Uuid, sink: EventSink) -> Caller {
+        let name = match self {
+            Self::Chat(caller) => format!("the model, in a chat with {caller}"),
+            Self::Voice(node) => format!("the model, for a voice at {node}"),
+            Self::Beat => "the model, in a heartbeat".to_owned(),
         };
         let room = if let Self::Voice(node) = self { Some(node.clone()) } else { None };
-        Caller { conversation: Some(conversation), room, ..Caller::new(context, name, audience) }
+        Caller { conversation: Some(conversation), room, ..Caller::new(self.context(), name, sink) }
     }
 }
 
 impl Turn {
-    async fn run(mut self, text: String) {
+    fn new(
+        brain: Arc<Brain>,
+        ticket: &Ticket,
+        surface: Surface,
+        window: Window,
+    ) -> Result<Self, BrainError> {
+        let (config, conversation) = (brain.files.load()?, ticket.conversation);
+        let (model, caller) =
+            (Model::new(&config)?, surface.caller(conversation, ticket.sink.clone()));
+        let (clearance, allowance, usage) = Default::default();
+        Ok(Self {
+            surface,
+            brain,
+            conversation,
+            caller,
+            clearance,
+            config,
+            model,
+            window,
+            allowance,
+            usage,
+        })
+    }
+
+    /// Stores the message.
+    async fn open(
+        brain: Arc<Brain>,
+        ticket: &Ticket,
+        Incoming { text, intake, images }: Incoming,
+        surface: Surface,
+        is_new: bool,
+    ) -> Result<Self, BrainError> {
+        let (store, id) = (brain.store().clone(), ticket.conversation);
+        let mut turn = Self::new(brain, ticket, surface, history::load(&store, id).await?)?;
+        *lock(&turn.caller.intake) = store.intake(id).await?;
+        if !turn.context().may_show(lock(&turn.caller.intake).marks) {
+            return Err(BrainError::Private);
+        }
+        let text = turn.config.secrets.redact(&text).into_owned();
+        let title = is_new.then(|| Conversation::title_of(&text));
+        let message =
+            Message::User { text, attachments: images.iter().map(|(it, _)| it.clone()).collect() };
+        store.add_message(id, title.as_deref(), &message, Timestamp::now()).await?;
+        turn.context()
+            .take_in(Intake { marks: intake.marks | turn.caller.marks, ..intake })
+            .await?;
+        for (attachment, bytes) in images {
+            store.add_attachment(id, &attachment, bytes).await?;
+        }
+        turn.window.push(message, None);
+        ticket.tell_start();
+        Ok(turn)
+    }
+
+    async fn run(mut self) {
+        let text = match self.window.messages().last() {
+            Some(Message::User { text, .. }) => text.clone(),
+            _ => String::new(),
+        };
+        self.show_attachments().await;
         let (ending, message) = match self.steps(&text).await {
             Ok(()) => (Ending::Completed, None),
             Err(Cut(ending, message)) => (ending, Some(message)),
         };
-        // First, so that whoever hears of the end can begin the next turn.
-        drop(self.seat);
-        self.caller.audience.tell(Event::Done { ending, message });
+        self.caller.events.tell(Event::Done { ending, message });
+    }
+
+    async fn show_attachments(&mut self) {
+        for (place, Attachment { id, name, .. }) in self.window.newest_attachments() {
+            let shown = async {
+                let (_, bytes) = self.brain.store().attachment(id).await?.ok_or("it is gone")?;
+                self.look_at(Image(bytes)).await
+            };
+            match shown.await {
+                Ok(picture) => self.window.show(place, picture),
+                Err(why) => {
+                    self.caller.events.notice(format!("The model does not see {name}: {why}."))
+                }
+            }
+        }
     }
 
     async fn steps(&mut self, text: &str) -> Result<(), Cut> {
         let ended = self.take_steps(text).await;
-        self.usage.inspect(|usage| self.caller.audience.tell(Event::Usage(*usage)));
+        self.usage.inspect(|usage| self.caller.events.tell(Event::Usage(*usage)));
         ended
     }
 
     async fn take_steps(&mut self, text: &str) -> Result<(), Cut> {
-        let (mut kit, tools) = Kit::pack(&self.scene(), text).await;
-        let system = briefing::system_prompt(&self.scene(), &self.venue, &kit.skills);
+        let (mut offer, tools) =
+            ToolOffer::gather(&self.brain.services, &self.context(), text).await;
+        let system =
+            briefing::system_prompt(&self.config, &self.context(), &self.surface, &offer.skills);
         let recent = self.window.recent(self.model.context_tokens);
-        let text = briefing::for_message(&self.scene(), text, recent).await;
+        let text = briefing::for_message(&self.brain, &self.context(), text, recent).await;
+        let text = self.config.secrets.redact(&text).into_owned();
         self.keep(Message::Briefing { text, tools }, None).await?;
         // A beat's allowance bounds its steps.
         let most =
             self.allowance.as_ref().map_or(self.config.settings.chat.max_steps.get(), |_| u32::MAX);
         for _ in 0..most {
             self.caller.marks |= lock(&self.caller.intake).marks;
-            let calls = self.ask_model(&system, &mut kit).await?;
+            let calls = self.ask_model(&system, &mut offer).await?;
             if calls.is_empty() {
                 return Ok(());
             }
@@ -196,25 +257,26 @@ impl Turn {
         self.caller.beat.as_ref().is_some_and(|beat| beat.left().is_some())
     }
 
-    fn scene(&self) -> Scene<'_> {
-        Scene { brain: &self.seat.brain, config: &self.config, caller: &self.caller }
+    fn context(&self) -> ToolContext<'_> {
+        self.brain.context(&self.config, &self.caller)
     }
 
     /// Stores a result for the call, as a provider insists on, whether or not it runs.
     async fn answer(&mut self, call: ToolRequest, number: usize) -> Result<(), Cut> {
-        let result = if self.caller.audience.cancelled.is_cancelled() {
+        let result = if self.caller.events.cancelled.is_cancelled() {
             Err("nothing was run: the user cancelled the turn".to_owned())
         } else if self.has_left() {
             Err("nothing was run: the beat has ended".to_owned())
         } else if number >= MAX_CALLS_PER_STEP {
             let why = format!("one step may make {MAX_CALLS_PER_STEP} calls, which is the limit");
             if number == MAX_CALLS_PER_STEP {
-                self.caller.audience.notice(format!("Further calls were not run: {why}."));
+                self.caller.events.notice(format!("Further calls were not run: {why}."));
             }
             Err(format!("nothing was run: {why}"))
         } else {
-            self.seat.brain.call(&self.caller, &call.tool, call.arguments).await
+            self.brain.call(&self.caller, &self.clearance, &call.tool, call.arguments).await
         };
+        let failed = result.is_err();
         let (text, picture) = match result {
             Ok(Output { text, image: Some(image) }) => match self.look_at(image).await {
                 Ok(picture) => (text, Some(picture)),
@@ -223,10 +285,10 @@ impl Turn {
             Ok(Output { text, image: None }) => (text, None),
             Err(why) => (format!("{FAILED}{why}"), None),
         };
-        self.keep(Message::Tool { call_id: call.id, tool: call.tool, text }, picture).await
+        self.keep(Message::Tool { call_id: call.id, tool: call.tool, text, failed }, picture).await
     }
 
-    async fn look_at(&self, image: Image) -> Result<Picture, tool::Failure> {
+    async fn look_at(&self, image: Image) -> Result<Picture, ToolError> {
         if self.model.vision == Some(false) {
             return Err("this model takes no images".into());
         }
@@ -234,16 +296,9 @@ impl Turn {
     }
 
     async fn keep(&mut self, message: Message, picture: Option<Picture>) -> Result<(), Cut> {
-        let Seat { brain, conversation } = &self.seat;
-        brain.store().add_message(*conversation, None, &message, Timestamp::now()).await?;
+        self.brain.store().add_message(self.conversation, None, &message, Timestamp::now()).await?;
         self.window.push(message, picture);
         Ok(())
-    }
-}
-
-impl Drop for Seat {
-    fn drop(&mut self) {
-        lock(&self.brain.turns).remove(&self.conversation);
     }
 }
 

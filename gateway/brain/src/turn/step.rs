@@ -6,7 +6,7 @@ use hexis_contract::{Ending, ToolInfo, ToolRequest, Usage};
 use hexis_store::Message;
 use hexis_text as text;
 
-use super::kit::Kit;
+use super::offer::ToolOffer;
 use super::{Cut, Turn};
 use crate::provider::{Failure, Prompt, Remedy, Reply, Stop};
 
@@ -18,26 +18,28 @@ impl Turn {
     pub(super) async fn ask_model(
         &mut self,
         system: &str,
-        kit: &mut Kit,
+        offer: &mut ToolOffer,
     ) -> Result<Vec<ToolRequest>, Cut> {
-        let (brain, audience) = (Arc::clone(&self.seat.brain), self.caller.audience.clone());
+        let (brain, sink) = (Arc::clone(&self.brain), self.caller.events.clone());
         let context_tokens = self.model.context_tokens;
-        let mut tools = kit.tools(&self.scene(), self.window.messages(), context_tokens).await;
-        let tokens = self.window.fit(context_tokens, system, &tools, &audience)?;
+        let mut tools = offer
+            .tools(&brain.services, &self.context(), self.window.messages(), context_tokens)
+            .await;
+        let tokens = self.window.fit(context_tokens, system, &tools, &sink)?;
         if let Some(allowance) = &mut self.allowance {
             allowance.reserve(brain.store(), tokens).await?;
         }
-        let (conversation, mut reply) = (self.seat.conversation, Reply::default());
+        let (conversation, mut reply) = (self.conversation, Reply::default());
         let stop = loop {
             let (messages, pictures) = (self.window.messages(), self.window.pictures());
             let prompt = Prompt { conversation, system, tools: &tools, messages, pictures };
-            let asking = self.model.reply(&brain.models, &prompt, &audience, &mut reply);
-            match audience.cancelled.run_until_cancelled(asking).await {
-                Some(Err(failure)) if self.leave_out(&failure, kit, &mut tools) => {}
+            let asking = self.model.reply(&brain.models, &prompt, &sink, &mut reply);
+            match sink.cancelled.run_until_cancelled(asking).await {
+                Some(Err(failure)) if self.leave_out(&failure, offer, &mut tools) => {}
                 stop => break stop,
             }
         };
-        self.caller.offered = Some(tools.into_iter().map(|tool| tool.name).collect());
+        self.clearance.offered = Some(tools.into_iter().map(|tool| tool.name).collect());
         self.usage = self.usage.into_iter().chain(reply.usage).reduce(Usage::plus);
         if let Some(allowance) = &mut self.allowance {
             allowance.settle(brain.store(), &reply, matches!(stop, Some(Ok(_)))).await?;
@@ -46,11 +48,16 @@ impl Turn {
     }
 
     /// Takes what the provider refused out of the turn, and says whether there was such a thing.
-    fn leave_out(&mut self, failure: &Failure, kit: &mut Kit, tools: &mut Vec<ToolInfo>) -> bool {
-        let (Failure { message, remedy }, audience) = (failure, &self.caller.audience);
+    fn leave_out(
+        &mut self,
+        failure: &Failure,
+        offer: &mut ToolOffer,
+        tools: &mut Vec<ToolInfo>,
+    ) -> bool {
+        let (Failure { message, remedy }, sink) = (failure, &self.caller.events);
         match remedy {
             Remedy::WithoutImages => {
-                audience.notice(format!("The model takes no images: {message}"));
+                sink.notice(format!("The model takes no images: {message}"));
                 self.model.vision = Some(false);
                 self.window.drop_pictures();
             }
@@ -59,7 +66,7 @@ impl Turn {
                 self.window.drop_reasoning();
             }
             Remedy::WithoutTool(name) => {
-                kit.leave_out(name, message, audience);
+                offer.leave_out(name, message, sink);
                 tools.retain(|tool| tool.name != *name);
             }
             _ => return false,

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use hexis_contract::{Ending, ToolInfo};
+use hexis_contract::{Attachment, Ending, ToolInfo};
 use hexis_store::Message;
+use hexis_tools::EventSink;
 use serde::Serialize;
 
 use super::Cut;
-use crate::event::Audience;
 use crate::provider::Picture;
 
 /// Tokenizers differ. English prose has about four bytes a token, and JSON and other scripts fewer.
@@ -19,8 +19,8 @@ const LEFT_OUT: &str = "[This result was left out to fit the context.]";
 
 pub(super) struct Window {
     messages: Vec<Message>,
-    /// One for each message. Images are not stored, so only this turn's have any.
-    pictures: Vec<Option<Picture>>,
+    /// Those of each message. A tool's are not stored, so only this turn's results have any.
+    pictures: Vec<Vec<Picture>>,
     /// The tokens of the turns that have gone.
     dropped: usize,
     /// Whether something is left out, and whether the user has heard so in this turn.
@@ -31,7 +31,7 @@ pub(super) struct Window {
 impl Window {
     pub fn new(messages: Vec<Message>, partial: bool) -> Self {
         Self {
-            pictures: vec![None; messages.len()],
+            pictures: vec![Vec::new(); messages.len()],
             messages,
             dropped: 0,
             partial,
@@ -41,7 +41,7 @@ impl Window {
 
     pub fn push(&mut self, message: Message, picture: Option<Picture>) {
         self.messages.push(message);
-        self.pictures.push(picture);
+        self.pictures.push(Vec::from_iter(picture));
         self.keep_pictures(MAX_PICTURES, "It is no longer shown.");
     }
 
@@ -59,9 +59,23 @@ impl Window {
         &self.messages[older.map_or(0, |place| place + 1)..]
     }
 
-    pub fn pictures(&self) -> HashMap<usize, Picture> {
-        let places = self.pictures.iter().enumerate();
-        places.filter_map(|(place, picture)| Some((place, picture.clone()?))).collect()
+    pub fn pictures(&self) -> HashMap<usize, Vec<Picture>> {
+        self.pictures.iter().cloned().enumerate().filter(|(_, all)| !all.is_empty()).collect()
+    }
+
+    /// As many as are shown at once, oldest first, each with its message's place.
+    pub fn newest_attachments(&self) -> Vec<(usize, Attachment)> {
+        let mut all = Vec::new();
+        for (place, message) in self.messages.iter().enumerate() {
+            if let Message::User { attachments, .. } = message {
+                all.extend(attachments.iter().map(|attachment| (place, attachment.clone())));
+            }
+        }
+        all.split_off(all.len().saturating_sub(MAX_PICTURES))
+    }
+
+    pub fn show(&mut self, place: usize, picture: Picture) {
+        self.pictures[place].push(picture);
     }
 
     pub fn drop_pictures(&mut self) {
@@ -88,7 +102,7 @@ impl Window {
         context_tokens: usize,
         system: &str,
         tools: &[ToolInfo],
-        audience: &Audience,
+        sink: &EventSink,
     ) -> Result<usize, Cut> {
         let offered = tools.iter().map(tool_tokens);
         let fixed = tokens(&system) + offered.sum::<usize>();
@@ -100,8 +114,7 @@ impl Window {
             return Err(Cut(Ending::Bounded, format!("this turn is over {limit}. {advice}")));
         }
         if self.partial && !std::mem::replace(&mut self.announced, true) {
-            audience
-                .notice(format!("The model no longer sees the oldest part, to stay in {limit}."));
+            sink.notice(format!("The model no longer sees the oldest part, to stay in {limit}."));
         }
         Ok(fixed + self.tokens(0..self.messages.len()))
     }
@@ -124,7 +137,8 @@ impl Window {
         for place in 0..newest.unwrap_or(0) {
             let before = self.tokens(place..place + 1);
             if let (true, Message::Tool { text, .. }) = (used > room, &mut self.messages[place]) {
-                (*text, self.pictures[place], self.partial) = (LEFT_OUT.to_owned(), None, true);
+                (*text, self.pictures[place], self.partial) =
+                    (LEFT_OUT.to_owned(), Vec::new(), true);
                 used = used - before + self.tokens(place..place + 1);
             }
         }
@@ -133,8 +147,8 @@ impl Window {
 
     fn keep_pictures(&mut self, newest: usize, why: &str) {
         let shown = self.messages.iter_mut().zip(&mut self.pictures).rev();
-        for (message, picture) in shown.filter(|(_, picture)| picture.is_some()).skip(newest) {
-            *picture = None;
+        for (message, picture) in shown.filter(|(_, picture)| !picture.is_empty()).skip(newest) {
+            picture.clear();
             if let Message::Tool { text, .. } = message {
                 text.extend(["\n", why]);
             }
@@ -164,7 +178,7 @@ mod tests {
     use super::*;
 
     fn user(text: &str) -> Message {
-        Message::User { text: text.to_owned() }
+        Message::user(text.to_owned())
     }
 
     fn step(result: &str) -> [Message; 2] {
@@ -175,7 +189,12 @@ mod tests {
                 thoughts: None,
                 usage: None,
             },
-            Message::Tool { call_id: "1".into(), tool: "a".into(), text: result.to_owned() },
+            Message::Tool {
+                call_id: "1".into(),
+                tool: "a".into(),
+                text: result.to_owned(),
+                failed: false,
+            },
         ]
     }
 

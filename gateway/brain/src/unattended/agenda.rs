@@ -6,11 +6,11 @@ use hexis_policy::gate::Context;
 use hexis_protocol::JobState;
 use hexis_store::{Intake, JobFilter, StoreError};
 use hexis_text as text;
+use hexis_tools::planning::{describe_goal, intake_of_goals};
 use jiff::Timestamp;
 
 use crate::Brain;
 use crate::config::Config;
-use crate::tool::{describe_goal, intake_of_goals};
 
 /// Lines in one section.
 const MOST: u32 = 30;
@@ -43,7 +43,7 @@ impl Brain {
     ) -> Result<Agenda, StoreError> {
         let (store, now, zone) = (self.store(), beat.started_at, config.settings.zone());
         let when = |time: Timestamp| zone.to_datetime(time).strftime("%F %R").to_string();
-        let mut tools = self.tools_at_hand(config).await;
+        let mut tools = self.services.extensions.tools_at_hand(&config.for_tools()).await;
         tools.retain(|tool| tool.is_usable_in(Context::Heartbeat) && tool.terms.cost > 0);
         let costs =
             text::join(tools.iter().map(|tool| format!("{} {}", tool.name, tool.terms.cost)));

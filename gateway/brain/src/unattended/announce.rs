@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use hexis_contract::ItemKind;
-use hexis_protocol::{Call, Capability, NodeId};
+use hexis_protocol::{Call, NodeId, capability};
 use hexis_store::Node;
 use hexis_text as text;
 use uuid::Uuid;
 
-use crate::{Brain, BrainError, tool};
+use crate::{Brain, BrainError};
 
 const LATEST_ITEMS: u32 = 100;
 /// More at once become one notification.
@@ -87,7 +87,7 @@ impl Brain {
             for call in notifications(&due) {
                 let order = hexis_mesh::Order {
                     queue: true,
-                    ..tool::order(&config, &node.to_string(), call)
+                    ..hexis_tools::nodes::order(&config.for_tools(), &node.to_string(), call)
                 };
                 outcome = outcome.and(self.mesh.submit(&order).await.map(drop).map_err(Into::into));
             }
@@ -96,7 +96,7 @@ impl Brain {
     }
 
     async fn herald(&self, name: &str) -> Result<Node, BrainError> {
-        let (node, wanted) = (self.store().find_node(name).await?, Capability::system_notify());
+        let (node, wanted) = (self.store().find_node(name).await?, capability::NOTIFY.capability());
         if node.approved.contains(&wanted) && node.offer.capabilities.contains(&wanted) {
             return Ok(node);
         }
@@ -146,15 +146,15 @@ impl Brain {
 
 fn notifications(due: &[&Subject]) -> Vec<Call> {
     if due.len() > MAX_SEPARATE {
-        return vec![Call::notify(
+        return vec![capability::NOTIFY.call([
             "Hexis".to_owned(),
             format!("{} things wait for you. See: hexis inbox", due.len()),
-        )];
+        ])];
     }
     let show = |subject: &&Subject| {
         let mut text: String = subject.text.chars().take(CHARACTERS).collect();
         text.extend((text.len() < subject.text.len()).then_some('…'));
-        Call::notify(subject.title.clone(), text)
+        capability::NOTIFY.call([subject.title.clone(), text])
     };
     due.iter().map(show).collect()
 }

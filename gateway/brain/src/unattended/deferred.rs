@@ -7,11 +7,10 @@ use hexis_contract::{Decision, ToolCall};
 use hexis_policy::gate::Context;
 use hexis_store::Deferred;
 use hexis_text as text;
+use hexis_tools::{BeatState, Caller, EventSink, Output, ToolError, nodes};
 
-use super::{Conduct, TICK};
-use crate::gate::Caller;
-use crate::tool::{self, Failure, Output, Scene};
-use crate::{Brain, BrainError, Events};
+use super::TICK;
+use crate::{Brain, BrainError};
 
 const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 /// Of the arguments and of the result, in a report.
@@ -20,9 +19,9 @@ const MAX_REPORTED: usize = 2000;
 impl Brain {
     pub(crate) async fn defer(
         &self,
-        beat: &Conduct,
+        beat: &BeatState,
         record: &mut ToolCall,
-    ) -> Result<Output, Failure> {
+    ) -> Result<Output, ToolError> {
         let target = |call: &ToolCall| call.binding.clone().map(|it| (it.target, it.argv));
         let is_same = |other: &ToolCall| {
             let is_alike = other.arguments == record.arguments || other.binding.is_some();
@@ -38,7 +37,10 @@ impl Brain {
         if waits {
             beat.leave(left);
             return Err(self
-                .refuse(record, "the same call waits for approval already".into())
+                .refuse(
+                    record,
+                    ToolError::Forbidden("the same call waits for approval already".into()),
+                )
                 .await);
         }
         (record.decision, record.expires_at) = (Decision::Waiting, Some(self.now() + LIFETIME));
@@ -89,25 +91,26 @@ impl Brain {
     }
 
     /// The approval names its job, so after a crash that job's record says whether it was sent.
-    async fn run_once(&self, call: &ToolCall, interrupted: bool) -> Result<String, Failure> {
+    async fn run_once(&self, call: &ToolCall, interrupted: bool) -> Result<String, ToolError> {
         let job = call.binding.as_ref().map(|binding| binding.job);
         if interrupted {
             let id = job.ok_or("the gateway stopped meanwhile, so it may or may not have run")?;
             while let Some(job) = self.store().job(id).await? {
                 if job.state.is_settled() {
-                    let report = tool::report(&job, &self.mesh.record(&job).await?);
-                    return if job.exit_code == Some(0) { Ok(report) } else { Err(report.into()) };
+                    let report = nodes::report(&job, &self.mesh.record(&job).await?);
+                    return if job.exit_code == Some(0) {
+                        Ok(report)
+                    } else {
+                        Err(ToolError::Failed(report))
+                    };
                 }
                 tokio::time::sleep(TICK).await;
             }
         }
-        let (config, (audience, _events)) = (self.files.load()?, Events::open());
-        let caller = Caller::new(Context::Heartbeat, call.asked_by.clone(), audience);
+        let (config, sink) = (self.files.load()?, EventSink::open());
+        let caller = Caller::new(Context::Heartbeat, call.asked_by.clone(), sink);
         let caller = Caller { conversation: call.conversation, job, marks: call.marks, ..caller };
-        Ok(self
-            .run_approved(&Scene { brain: self, config: &config, caller: &caller }, call)
-            .await?
-            .text)
+        Ok(self.run_approved(&self.context(&config, &caller), call).await?.text)
     }
 }
 

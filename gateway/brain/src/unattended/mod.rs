@@ -2,30 +2,22 @@
 
 mod agenda;
 mod announce;
-mod conduct;
 mod deferred;
 mod firing;
-mod goals;
 mod runs;
-mod schedules;
 mod switch;
 
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hexis_contract::{HeartbeatStatus, InboxItem};
+use hexis_contract::HeartbeatStatus;
 use hexis_policy::budget::Effort;
 use hexis_text as text;
 use tokio::sync::Mutex;
 
 pub(crate) use self::agenda::Agenda;
-pub(crate) use self::conduct::Conduct;
 use crate::{Brain, BrainError};
-/// Of a message, an answer, a description or a reason, in characters.
-pub(crate) const MAX_TEXT: usize = 2000;
-/// Of a title or a name.
-const MAX_TITLE: usize = 200;
 /// The database is asked, since another gateway on it may have made the work.
 const TICK: Duration = Duration::from_secs(1);
 
@@ -67,33 +59,6 @@ impl Brain {
             last: store.beats(None, None, 1).await?.pop(),
         })
     }
-
-    /// Answers an item or, with no answer, dismisses it. That starts no work.
-    pub async fn close_item(
-        &self,
-        asked: &str,
-        answer: Option<&str>,
-    ) -> Result<InboxItem, BrainError> {
-        let answer = answer.map(|answer| checked("an answer", answer, MAX_TEXT)).transpose()?;
-        let id = self.store().find_item(asked).await?.id;
-        Ok(self.store().close_item(id, answer.as_deref(), self.now()).await?)
-    }
-}
-
-/// The text without the space around it.
-pub(crate) fn checked(what: &str, text: &str, most: usize) -> Result<String, BrainError> {
-    match text.trim() {
-        text if (1..=most).contains(&text.chars().count()) => Ok(text.to_owned()),
-        _ => Err(BrainError::Invalid(format!(
-            "{what} takes some text, and at most {most} characters"
-        ))),
-    }
-}
-
-fn optional(what: &str, text: Option<String>) -> Result<Option<String>, BrainError> {
-    text.filter(|text| !text.trim().is_empty())
-        .map(|text| checked(what, &text, MAX_TEXT))
-        .transpose()
 }
 
 /// A failure that lasts is logged once.

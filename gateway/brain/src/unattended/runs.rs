@@ -1,40 +1,18 @@
 //! The jobs of schedules that run an alias. A firing fixes its job's id, so any gateway may send
 //! it, any number of times, and it runs once.
 
-use std::time::Duration;
-
 use futures_util::{StreamExt, TryStreamExt, stream};
-use hexis_contract::{Action, Schedule};
-use hexis_mesh::{MeshError, Order, TimeLimit};
+use hexis_contract::Schedule;
+use hexis_mesh::MeshError;
+use hexis_protocol::JobState;
 use hexis_protocol::output::Excerpt;
-use hexis_protocol::{Call, Capability, JobId, JobState};
 use hexis_store::{Job, StoreError};
+use hexis_tools::planning::order_of;
 
 use crate::{Brain, BrainError};
 
-/// How long a run waits for a node that is offline, as all are just after a restart.
-const NODE_PATIENCE: Duration = Duration::from_secs(2 * 60);
 const AT_ONCE: usize = 32;
 const LAST_BYTES: usize = 500;
-
-pub(super) fn order(id: JobId, action: &Action) -> Option<Order> {
-    let Action::RunAlias { node, alias, args, timeout_seconds } = action.clone() else {
-        return None;
-    };
-    let call = Call { capability: Capability::system_run(), command: alias, args };
-    let asked = timeout_seconds.map(|seconds| Duration::from_secs(seconds.into()));
-    let timeout = TimeLimit::new(asked, &call);
-    Some(Order {
-        id,
-        idempotency_key: None,
-        node,
-        call,
-        rule_hash: None,
-        timeout,
-        queue: true,
-        expiry: NODE_PATIENCE,
-    })
-}
 
 impl Brain {
     pub(super) async fn drive_runs(&self) -> Result<(), BrainError> {
@@ -43,7 +21,7 @@ impl Brain {
     }
 
     async fn drive(&self, schedule: Schedule) -> Result<(), StoreError> {
-        let Some(order) = schedule.job.and_then(|id| order(id, &schedule.action)) else {
+        let Some(order) = schedule.job.and_then(|id| order_of(id, &schedule.action)) else {
             return Ok(());
         };
         let failure = match self.store().job(order.id).await? {

@@ -39,7 +39,7 @@ impl Brain {
         let Some(Beat { id, ending: None, .. }) = latest.filter(|_| self.is_heartbeat_off()) else {
             return Ok(());
         };
-        if self.cancel_turn(id) {
+        if self.turns.cancel_all_in(id) {
             let _ = tokio::time::timeout(STOP_PATIENCE, self.unattended.beating.lock()).await;
             return Ok(());
         }

@@ -133,7 +133,7 @@ async fn a_repeat_or_a_refused_memory_adds_nothing() {
     assert_eq!(remember(&memories, &format!(" {SISTER}\n")).await, first);
     assert!(matches!(memories.remember(fact(" \0\n")).await, Err(MemoryError::Empty)));
     let long = fact(&"é".repeat(MAX_CONTENT + 1));
-    assert!(matches!(memories.remember(long).await, Err(MemoryError::TooLong(_))));
+    assert!(matches!(memories.remember(long).await, Err(MemoryError::TooLong { .. })));
     for importance in [-0.1, 1.1, f64::NAN] {
         let refused = memories.remember(NewMemory { importance, ..fact(CAR) }).await;
         assert!(matches!(refused, Err(MemoryError::Importance(_))));

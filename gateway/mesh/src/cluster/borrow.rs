@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hexis_protocol::NodeId;
-use hexis_protocol::cluster::{PeerRequest, SeatNews, Seated};
+use hexis_protocol::cluster::{LinkNews, OnlineLink, PeerRequest};
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::MAX_FRAME;
 use hexis_protocol::quic::{self, Close};
@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Cluster, socket};
 use crate::Mesh;
-use crate::way::{Link, Way};
+use crate::route::{Link, Route};
 
 const REDIAL: Duration = Duration::from_millis(250);
 
@@ -48,14 +48,14 @@ impl Cluster {
         }
         let (mut send, mut news) = connection.open_bi().await.map_err(io::Error::from)?;
         let mut borrowed = Borrowed { mesh: &self.mesh, connection, links: HashMap::new() };
-        frame::write(&mut send, &PeerRequest::Seats(())).await?;
+        frame::write(&mut send, &PeerRequest::Links(())).await?;
         while let Some(news) = frame::read(&mut news, MAX_FRAME).await? {
             match news {
-                SeatNews::Seated(seated) => borrowed.seat(seated),
-                SeatNews::Left(node) => {
+                LinkNews::Online(held) => borrowed.add(held),
+                LinkNews::Left(node) => {
                     borrowed.links.remove(&node).map_or((), |it| borrowed.end(&it))
                 }
-                SeatNews::Complete(()) => introduced.cancel(),
+                LinkNews::Complete(()) => introduced.cancel(),
             }
         }
         Ok(())
@@ -63,22 +63,22 @@ impl Cluster {
 }
 
 impl Borrowed<'_> {
-    fn seat(&mut self, Seated { link: name, journal, serving, age_ms }: Seated) {
+    fn add(&mut self, OnlineLink { link: name, journal, serving, age_ms }: OnlineLink) {
         let known = self.links.get(&name.node).filter(|link| link.name == name).cloned();
         let link = known.unwrap_or_else(|| {
             let now = Instant::now();
             let opened = now.checked_sub(Duration::from_millis(age_ms)).unwrap_or(now);
-            let way = Way::Tunnelled { left: CancellationToken::new() };
-            Arc::new(Link { name, journal, opened, connection: self.connection.clone(), way })
+            let route = Route::Tunnelled { left: CancellationToken::new() };
+            Arc::new(Link { name, journal, opened, connection: self.connection.clone(), route })
         });
-        self.mesh.presence.seat(&link, serving);
+        self.mesh.presence.set_online(&link, serving);
         if let Some(earlier) = self.links.insert(name.node, link).filter(|it| it.name != name) {
             self.end(&earlier);
         }
     }
 
     fn end(&self, link: &Arc<Link>) {
-        if let Way::Tunnelled { left } = &link.way {
+        if let Route::Tunnelled { left } = &link.route {
             left.cancel();
         }
         self.mesh.presence.depart(link);

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use hexis_protocol::cluster::{LinkName, PeerRequest, SeatNews, Seated};
+use hexis_protocol::cluster::{LinkName, LinkNews, OnlineLink, PeerRequest};
 use hexis_protocol::frame::{self, Frame, FrameError};
 use hexis_protocol::limits::{MAX_FRAME, OUTPUT_CHUNK};
 use hexis_protocol::quic;
@@ -11,7 +11,7 @@ use quinn::{Incoming, RecvStream, SendStream};
 
 use super::Cluster;
 use crate::Mesh;
-use crate::way::Link;
+use crate::route::Link;
 
 impl Cluster {
     pub(super) async fn lend(self: Arc<Self>) {
@@ -42,11 +42,11 @@ impl Mesh {
     ) -> Result<(), FrameError> {
         let Some(frame) = Frame::read(&mut receive, MAX_FRAME).await? else { return Ok(()) };
         let find = |name: LinkName| {
-            let seat = self.presence.direct_seat(name.node).filter(|(link, _)| link.name == name);
-            seat.map(|(link, _)| link).ok_or(io::Error::from(io::ErrorKind::NotConnected))
+            let online = self.presence.direct_link(name.node).filter(|(link, _)| link.name == name);
+            online.map(|(link, _)| link).ok_or(io::Error::from(io::ErrorKind::NotConnected))
         };
         match frame.decode()? {
-            Some(PeerRequest::Seats(())) => self.tell_seats(send).await?,
+            Some(PeerRequest::Links(())) => self.tell_links(send).await?,
             Some(PeerRequest::Tunnel(name)) => tunnel(&*find(name)?, send, receive).await?,
             Some(PeerRequest::Forget((name, job))) => find(name)?.forget(job).await,
             None => {}
@@ -54,20 +54,25 @@ impl Mesh {
         Ok(())
     }
 
-    async fn tell_seats(&self, mut send: SendStream) -> Result<(), FrameError> {
+    async fn tell_links(&self, mut send: SendStream) -> Result<(), FrameError> {
         let _ = send.set_priority(1);
         let mut changes = self.presence.watch();
-        let news = |node| match self.presence.direct_seat(node) {
-            None => SeatNews::Left(node),
+        let news = |node| match self.presence.direct_link(node) {
+            None => LinkNews::Left(node),
             Some((link, serving)) => {
                 let age_ms = link.opened.elapsed().as_millis() as u64;
-                SeatNews::Seated(Seated { link: link.name, journal: link.journal, serving, age_ms })
+                LinkNews::Online(OnlineLink {
+                    link: link.name,
+                    journal: link.journal,
+                    serving,
+                    age_ms,
+                })
             }
         };
         while let Ok(node) = changes.try_recv() {
             frame::write(&mut send, &news(node)).await?;
         }
-        frame::write(&mut send, &SeatNews::Complete(())).await?;
+        frame::write(&mut send, &LinkNews::Complete(())).await?;
         loop {
             tokio::select! {
                 Some(node) = changes.recv() => frame::write(&mut send, &news(node)).await?,

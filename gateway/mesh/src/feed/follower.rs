@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use hexis_policy::deadline::GRACE;
-use hexis_protocol::message::Output;
 use hexis_protocol::output::Offsets;
+use hexis_protocol::output::Output;
 use hexis_store::Job;
 
 use super::{Feed, IN_FLIGHT};

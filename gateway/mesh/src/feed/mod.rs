@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 
 use hexis_policy::deadline::GRACE;
 use hexis_protocol::JobId;
-use hexis_protocol::limits::{IDLE_TIMEOUT, OUTPUT_CHUNK, RECORD_EDGE, STREAM_WINDOW};
-use hexis_protocol::message::Output;
+use hexis_protocol::limits::{
+    IDLE_TIMEOUT, OPERATOR_WINDOW, OUTPUT_CHUNK, RECORD_EDGE, STREAM_WINDOW,
+};
+use hexis_protocol::output::Output;
 use hexis_protocol::output::{Offsets, Record, Spool, Stream};
 use hexis_store::Job;
 use tokio::sync::watch;
@@ -21,7 +23,7 @@ use crate::presence::lock;
 /// How far the node may run ahead of the slowest caller. One more piece still fits in the spool.
 const LEAD: u64 = (RECORD_EDGE - OUTPUT_CHUNK) as u64;
 /// More than can be on its way over one QUIC stream, with the buffers at both ends.
-const IN_FLIGHT: usize = 2 * STREAM_WINDOW;
+const IN_FLIGHT: usize = OPERATOR_WINDOW + STREAM_WINDOW;
 /// How many feeds are kept after their jobs have ended.
 const MAX_ENDED: usize = 16;
 

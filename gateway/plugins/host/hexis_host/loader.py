@@ -59,20 +59,22 @@ class Source:
         text = str(error)
         if isinstance(error, SyntaxError) and error.filename in self._modules:
             place, text = f"{error.filename}:{error.lineno or 1}", error.msg
-        if isinstance(error, ModuleNotFoundError) and error.name:
-            text += self._advice(error.name.partition(".")[0])
+        if fix := self.fix(error):
+            text += f". Check that this is its package's name, and run: {fix}"
         return f"{place}: {type(error).__name__}: {text}"
 
-    def _advice(self, module: str) -> str:
-        if module == "plugins":
-            return ""
+    def fix(self, error: BaseException) -> str | None:
+        """The commands that install what the plugin could not import."""
+        name = error.name if isinstance(error, ModuleNotFoundError) else None
+        module = (name or "").partition(".")[0]
+        if module in ("", "plugins"):
+            return None
         own = self._folder.parent / ".venv"
         steps = [[str(own / "bin/pip"), "install", PACKAGES.get(module, module)]]
         if not own.exists():
             steps.insert(0, ["python3", "-m", "venv", "--system-site-packages", str(own)])
         steps.append(["hexis", "plugins", "reload"])
-        commands = " && ".join(map(shlex.join, steps))
-        return f". Check that this is its package's name, and run: {commands}"
+        return " && ".join(map(shlex.join, steps))
 
 
 # Common modules whose packages have other names.

@@ -29,6 +29,7 @@ class Host:
         self._source, self._output = source, output
         self._api = Api()
         self._load_error: str | None = None
+        self._fix: str | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._loaded = False
         self.loop = asyncio.new_event_loop()
@@ -48,7 +49,7 @@ class Host:
             self.loop.run_until_complete(self._api.routes.start())
             self._source.keep()
         except BaseException as error:  # noqa: BLE001
-            self._load_error = self._source.explain(error)
+            self._load_error, self._fix = self._source.explain(error), self._source.fix(error)
         faulthandler.cancel_dump_traceback_later()
         asyncio.set_event_loop(self.loop)
         self._loaded = True
@@ -67,7 +68,7 @@ class Host:
         try:
             answer["result"] = await self._perform(request["method"], request.get("params") or {})
         except Exception as error:  # noqa: BLE001
-            answer["error"] = {"code": FAILED, "message": str(error)}
+            answer["error"] = {"code": FAILED, "message": str(error), "data": {"fix": self._fix}}
         line = json.dumps(answer, ensure_ascii=False) + "\n"
         # A file's name can hold half a surrogate pair, which is not UTF-8.
         self._output.write(line.encode(errors="replace"))

@@ -1,64 +1,63 @@
 //! The capabilities of `hexis-voice`. The gateway chooses none of its commands or flags, and the
 //! two that a job runs never open the microphone.
 
-use hexis_policy::NodePolicy;
-use hexis_protocol::limits::{MAX_SPOKEN_BYTES, RECORD_EDGE};
-use hexis_protocol::{Call, Capability};
+use hexis_policy::{NodePolicy, Permit};
+use hexis_protocol::{Call, Outcome, capability};
 use hexis_voice_contract::PROGRAM;
 
-use super::{Provider, Work, helper};
+use super::{Handler, Obstacle, helper};
 use crate::NodeHome;
 
-/// A whole transcript fits in a job's record: about twenty hours of speech.
-const MAX_TRANSCRIPT: u64 = 2 * RECORD_EDGE as u64;
-
-pub(super) const SPEAK: Provider =
-    Provider { name: Capability::AUDIO_SPEAK, obstacle, plan: speak };
-pub(super) const TRANSCRIBE: Provider =
-    Provider { name: Capability::AUDIO_TRANSCRIBE, obstacle, plan: transcribe };
-pub(super) const TURN: Provider = Provider {
-    name: Capability::VOICE_TURN,
+pub(super) static SPEAK: Handler = Handler {
+    descriptor: &capability::SPEAK,
     obstacle,
-    plan: |_, _, _| Err("a spoken turn begins on the node, and no job can begin one".to_owned()),
+    permit: |home, policy, call| match call.args[0].as_str() {
+        blank if blank.trim().is_empty() => Err("say takes one text that is not empty".to_owned()),
+        text => permit(home, policy, call, &["voice", "say", "--", text]),
+    },
+    explain,
 };
 
-fn obstacle(home: &NodeHome) -> Option<String> {
+pub(super) static TRANSCRIBE: Handler = Handler {
+    descriptor: &capability::TRANSCRIBE,
+    obstacle,
+    permit: |home, policy, call| {
+        permit(home, policy, call, &["voice", "transcribe", "--", "/dev/stdin"])
+    },
+    explain,
+};
+
+/// It has no commands, so only its obstacle is ever asked for.
+pub(super) static TURN: Handler = Handler {
+    descriptor: &capability::VOICE_TURN,
+    obstacle,
+    permit: |_, _, _| Err("it is no job".to_owned()),
+    explain,
+};
+
+fn obstacle(home: &NodeHome) -> Option<Obstacle> {
     let voice = home.voice();
     let (state, command) = match voice.settings() {
-        Ok(settings) if settings.enabled => return helper::find(PROGRAM).err(),
+        Ok(settings) if settings.enabled => return helper::missing(PROGRAM),
         Ok(_) if voice.is_set_up() => ("speech is switched off", "start"),
         Ok(_) => ("speech is not set up", "setup"),
         Err(_) => ("voice.toml cannot be read", "status"),
     };
-    Some(format!("{state}. On the node, run: hexis voice {command}"))
+    Some(Obstacle { why: state.to_owned(), fix: Some(format!("hexis voice {command}")) })
 }
 
-fn speak(home: &NodeHome, policy: &NodePolicy, call: &Call) -> Result<Work, String> {
-    match (call.command.as_str(), call.args.as_slice()) {
-        (Call::SAY, [text]) if text.len() <= MAX_SPOKEN_BYTES && !text.trim().is_empty() => {
-            work(home, policy, call, &["voice", "say", "--", text])
-        }
-        _ => Err(format!("audio.speak takes one text, of at most {} KiB", MAX_SPOKEN_BYTES >> 10)),
-    }
-}
-
-fn transcribe(home: &NodeHome, policy: &NodePolicy, call: &Call) -> Result<Work, String> {
-    match (call.command.as_str(), call.args.as_slice()) {
-        (Call::TRANSCRIBE, [_]) => {
-            work(home, policy, call, &["voice", "transcribe", "--", "/dev/stdin"])
-        }
-        _ => Err("audio.transcribe takes one recording".to_owned()),
-    }
-}
-
-fn work(home: &NodeHome, policy: &NodePolicy, call: &Call, args: &[&str]) -> Result<Work, String> {
+fn permit(
+    home: &NodeHome,
+    policy: &NodePolicy,
+    call: &Call,
+    args: &[&str],
+) -> Result<Permit, String> {
     let env = [("HEXIS_HOME".to_owned(), home.hexis_home().display().to_string())];
-    let permit = policy.permit_helper(call, helper::find(PROGRAM)?, args, env.into());
-    let permit = permit.map_err(|refusal| refusal.to_string())?;
-    obstacle(home).map_or(Ok(()), Err)?;
-    let explain = |outcome, stderr: &[u8]| {
-        let said = String::from_utf8_lossy(stderr).replace("/dev/stdin", "the recording");
-        helper::explain(PROGRAM, outcome, said.as_bytes())
-    };
-    Ok(Work { permit, max_output: MAX_TRANSCRIPT, explain })
+    let permit = helper::permit(PROGRAM, args, env.into(), policy, call)?;
+    obstacle(home).map_or(Ok(permit), |obstacle| Err(obstacle.to_string()))
+}
+
+fn explain(outcome: Outcome, stderr: &[u8]) -> Outcome {
+    let said = String::from_utf8_lossy(stderr).replace("/dev/stdin", "the recording");
+    helper::explain(PROGRAM, outcome, said.as_bytes())
 }

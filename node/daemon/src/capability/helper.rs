@@ -1,6 +1,11 @@
 //! Hexis's helper programs, which keep native display and audio code out of the daemon.
 
-use hexis_protocol::{JobState, Outcome};
+use std::collections::BTreeMap;
+
+use hexis_policy::{NodePolicy, Permit};
+use hexis_protocol::{Call, JobState, Outcome};
+
+use super::Obstacle;
 
 /// The helper beside the daemon's own executable, or else on PATH.
 pub fn find(name: &str) -> Result<String, String> {
@@ -8,6 +13,21 @@ pub fn find(name: &str) -> Result<String, String> {
     found.and_then(|path| path.into_os_string().into_string().ok()).ok_or_else(|| {
         format!("{name} is not installed on the node. Install the package hexis-desktop, or put it beside hexis.")
     })
+}
+
+pub(super) fn missing(name: &str) -> Option<Obstacle> {
+    find(name).err().map(|why| Obstacle { why, fix: None })
+}
+
+/// Leave to run a helper for `call`.
+pub(super) fn permit(
+    name: &str,
+    args: &[&str],
+    env: BTreeMap<String, String>,
+    policy: &NodePolicy,
+    call: &Call,
+) -> Result<Permit, String> {
+    policy.permit_helper(call, find(name)?, args, env).map_err(|why| why.to_string())
 }
 
 /// A helper is part of Hexis, so its exit status is not the caller's to see.

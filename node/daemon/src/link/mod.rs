@@ -4,6 +4,7 @@ mod control;
 mod input;
 mod request;
 
+use hexis_protocol::quic::Role;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -59,6 +60,7 @@ impl<'a> Link<'a> {
         loop {
             let jitter = rand::random();
             let (trouble, wait) = match dial::connect(
+                Role::Node,
                 &self.node.identity.key,
                 &self.gateway.addresses,
                 self.gateway.fingerprint,

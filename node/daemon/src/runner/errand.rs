@@ -27,6 +27,7 @@ pub(super) async fn run(
         env,
         cwd: process::working_folder(permit),
         disposable: false,
+        secrets: Vec::new(),
     };
     let server = servers.get(errand.server.as_str(), Launch::Program(program));
     let work = async {

@@ -1,4 +1,5 @@
-//! The one place where a node starts a job's program.
+//! The one place where a node starts a job's program. process-wrap, which other children go through,
+//! cannot make one adopt its orphans, and its signals reach one process group only.
 
 #![allow(unsafe_code, reason = "the standard library cannot yet start a child in a new session")]
 

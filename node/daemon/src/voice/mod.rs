@@ -5,10 +5,8 @@ mod turn;
 use std::convert::Infallible;
 use std::io;
 use std::process::Stdio;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
-use hexis_protocol::Capability;
-use hexis_protocol::message::Offer;
 use hexis_text as text;
 use hexis_voice_contract::PROGRAM;
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -17,30 +15,11 @@ use tokio::process::{Child, ChildStderr, Command};
 use crate::NodeHome;
 use crate::capability::helper;
 use crate::link::Node;
+use crate::speech::Speech;
 
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 /// A helper that lasted this long worked, and one that never does is tried this seldom.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-
-/// What a helper was started for. When any of it changes, the helper is replaced.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Speech {
-    turns: bool,
-    /// When its settings and its wake references were last written.
-    written: [Option<SystemTime>; 2],
-}
-
-impl Speech {
-    pub fn wanted(home: &NodeHome, offer: &Offer) -> Option<Self> {
-        let voice = home.voice();
-        let written = [voice.settings_path(), voice.wake_folder()]
-            .map(|path| path.metadata().and_then(|file| file.modified()).ok());
-        let turns =
-            offer.problem.is_none() && offer.capabilities.contains(&Capability::voice_turn());
-        let is_on = !offer.paused && voice.settings().is_ok_and(|settings| settings.enabled);
-        is_on.then_some(Self { turns, written })
-    }
-}
 
 pub(crate) async fn supervise(node: &Node, home: &NodeHome) -> Infallible {
     let mut wanted = node.policy.speech();

@@ -1,6 +1,6 @@
 //! `voice say`.
 
-use hexis_speech::{Voice, write_audio};
+use hexis_speech::write_audio;
 use hexis_voice_contract::args::Say;
 
 use crate::home::Home;
@@ -13,7 +13,7 @@ pub fn run(home: &Home, say: &Say) -> Result {
         return Err("that text has nothing to say aloud. Give it some words".into());
     }
     let Some(output) = &say.output else { return speaker::say(home, &say.text) };
-    let voice = Voice::load(&home.models, &home.voice.settings()?.voice.parse()?)?;
+    let voice = home.models.load_voice(&home.voice.settings()?.voice.parse()?)?;
     let mut sound = Vec::new();
     for sentence in &sentences {
         sound.extend(Clip::of(&voice, sentence)?.samples);

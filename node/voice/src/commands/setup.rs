@@ -69,7 +69,7 @@ impl Choice {
                 self.voice
             );
         }
-        Ok(Voice::load(&home.models, &self.voice)?)
+        Ok(home.models.load_voice(&self.voice)?)
     }
 
     pub fn apply(&self, settings: &mut Settings) {

@@ -25,7 +25,7 @@ impl Kit {
             Ok((WakeDetector::load(&home.models, &folder, phrase.clone(), threshold)?, phrase))
         };
         Ok(Self {
-            voice: Voice::load(&home.models, &settings.voice.parse()?)?,
+            voice: home.models.load_voice(&settings.voice.parse()?)?,
             transcriber: turns.then(transcriber).transpose()?,
             wake: (turns && settings.wake.enabled).then(wake),
         })

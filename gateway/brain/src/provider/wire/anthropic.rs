@@ -41,7 +41,11 @@ pub(super) fn body(model: &Model, request: &Request) -> Value {
 
 fn message(entry: &Entry) -> Value {
     let (role, content): (_, Value) = match entry {
-        Entry::User(text) => ("user", text.as_str().into()),
+        Entry::User(text, pictures) if pictures.is_empty() => ("user", text.as_str().into()),
+        Entry::User(text, pictures) => {
+            let said = json!({"type": "text", "text": text});
+            ("user", pictures.iter().copied().map(image).chain([said]).collect())
+        }
         Entry::Assistant(parts) => ("assistant", parts.iter().map(block).collect()),
         Entry::Results(results) => ("user", results.iter().map(result).collect()),
     };
@@ -58,11 +62,14 @@ fn block(part: &Part) -> Value {
     }
 }
 
+fn image(Picture { media_type, base64 }: &Picture) -> Value {
+    json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": **base64}})
+}
+
 fn result(Outcome { call_id, text, picture, .. }: &Outcome) -> Value {
-    let content = picture.map_or(json!(text), |Picture { media_type, base64 }| {
-        let source = json!({"type": "base64", "media_type": media_type, "data": **base64});
+    let content = picture.map_or(json!(text), |picture| {
         let said = (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}));
-        said.into_iter().chain([json!({"type": "image", "source": source})]).collect()
+        said.into_iter().chain([image(picture)]).collect()
     });
     json!({"type": "tool_result", "tool_use_id": call_id, "content": content})
 }

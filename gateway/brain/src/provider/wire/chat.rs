@@ -10,7 +10,7 @@ use super::frames::DONE;
 use super::{Fields, Reader, append, data_url, function, items, pick, text, with};
 use crate::provider::reply::{Draft, End};
 use crate::provider::request::{Entry, Outcome, Part, Request};
-use crate::provider::{Model, Stop};
+use crate::provider::{Model, Picture, Stop};
 
 /// The least that is taken for the reasoning of a message that had none.
 const PLACEHOLDER: &str = " ";
@@ -27,7 +27,15 @@ pub(super) fn body(model: &Model, request: &Request) -> Value {
     let mut messages = vec![json!({"role": "system", "content": request.system})];
     for entry in &request.entries {
         match entry {
-            Entry::User(text) => messages.push(json!({"role": "user", "content": text})),
+            Entry::User(text, pictures) if pictures.is_empty() => {
+                messages.push(json!({"role": "user", "content": text}))
+            }
+            Entry::User(text, pictures) => {
+                let said = [json!({"type": "text", "text": text})];
+                let content: Value =
+                    said.into_iter().chain(pictures.iter().copied().map(image)).collect();
+                messages.push(json!({"role": "user", "content": content}));
+            }
             Entry::Assistant(parts) => messages.push(assistant(model, parts)),
             Entry::Results(results) => messages.extend(answers(results)),
         }
@@ -91,15 +99,16 @@ fn assistant(model: &Model, parts: &[Part]) -> Value {
 fn answers(results: &[Outcome]) -> impl Iterator<Item = Value> {
     let pictures = results.iter().filter_map(Outcome::captioned_picture);
     let content: Vec<_> = pictures
-        .flat_map(|(caption, picture)| {
-            let image = json!({"type": "image_url", "image_url": {"url": data_url(picture)}});
-            [json!({"type": "text", "text": caption}), image]
-        })
+        .flat_map(|(caption, picture)| [json!({"type": "text", "text": caption}), image(picture)])
         .collect();
     let pictures = (!content.is_empty()).then(|| json!({"role": "user", "content": content}));
     let answer =
         |it: &Outcome| json!({"role": "tool", "tool_call_id": it.call_id, "content": it.text});
     results.iter().map(answer).chain(pictures)
+}
+
+fn image(picture: &Picture) -> Value {
+    json!({"type": "image_url", "image_url": {"url": data_url(picture)}})
 }
 
 impl Reader for Chunks {

@@ -35,7 +35,10 @@ pub(super) fn body(model: &Model, request: &Request) -> Value {
     };
     for entry in &request.entries {
         match entry {
-            Entry::User(text) => add("user", vec![json!({"text": text})]),
+            Entry::User(text, pictures) => add(
+                "user",
+                pictures.iter().copied().map(image).chain([json!({"text": text})]).collect(),
+            ),
             Entry::Assistant(parts) => add("model", said(model, parts)),
             Entry::Results(results) => {
                 add("user", results.iter().map(result).collect());
@@ -74,8 +77,12 @@ fn result(Outcome { call_id, tool, text, .. }: &Outcome) -> Value {
     json!({"functionResponse": {"id": call_id, "name": tool, "response": {"output": text}}})
 }
 
-fn picture((caption, Picture { media_type, base64 }): (String, &Picture)) -> [Value; 2] {
-    [json!({"text": caption}), json!({"inlineData": {"mimeType": media_type, "data": **base64}})]
+fn picture((caption, picture): (String, &Picture)) -> [Value; 2] {
+    [json!({"text": caption}), image(picture)]
+}
+
+fn image(Picture { media_type, base64 }: &Picture) -> Value {
+    json!({"inlineData": {"mimeType": media_type, "data": **base64}})
 }
 
 impl Reader for Chunks {

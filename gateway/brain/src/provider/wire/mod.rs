@@ -13,26 +13,14 @@ mod responses;
 use hexis_contract::Provider;
 use reqwest::RequestBuilder;
 use reqwest::header::CONTENT_TYPE;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 pub(super) use self::frames::Frames;
 use super::names::Tool;
 use super::reply::Draft;
-use super::request::Request;
+use super::request::{Fields, Request};
 use super::{Model, Picture};
-/// A provider's own fields on a part of a reply, which it wants back there.
-pub(super) type Fields = Map<String, Value>;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wire {
-    Anthropic,
-    /// OpenAI's.
-    Responses,
-    /// OpenAI's older Chat Completions, which most other servers speak.
-    Chat,
-    Gemini,
-    Ollama,
-}
+use crate::config::Wire;
 
 pub(super) trait Reader: Send {
     fn read(&mut self, frame: Value, draft: &mut Draft);
@@ -42,7 +30,7 @@ pub(super) trait Reader: Send {
 }
 
 impl Wire {
-    pub fn reader(self) -> Box<dyn Reader> {
+    pub(super) fn reader(self) -> Box<dyn Reader> {
         match self {
             Self::Anthropic => Box::<anthropic::Events>::default(),
             Self::Responses => Box::new(responses::Events),

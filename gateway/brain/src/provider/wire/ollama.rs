@@ -17,7 +17,13 @@ pub(super) fn body(model: &Model, request: &Request) -> Value {
     let mut messages = vec![json!({"role": "system", "content": request.system})];
     for entry in &request.entries {
         match entry {
-            Entry::User(text) => messages.push(json!({"role": "user", "content": text})),
+            Entry::User(text, pictures) if pictures.is_empty() => {
+                messages.push(json!({"role": "user", "content": text}))
+            }
+            Entry::User(text, pictures) => {
+                let images: Vec<_> = pictures.iter().map(|picture| &*picture.base64).collect();
+                messages.push(json!({"role": "user", "content": text, "images": images}));
+            }
             Entry::Assistant(parts) => messages.push(assistant(parts)),
             Entry::Results(results) => {
                 let result = |it: &Outcome| json!({"role": "tool", "tool_name": it.tool, "content": it.text});

@@ -8,7 +8,7 @@ use super::{Fields, Reader, data_url, parse_arguments, pick, text, with};
 use crate::provider::names::Tool;
 use crate::provider::reply::{Draft, End};
 use crate::provider::request::{Entry, Outcome, Part, Request};
-use crate::provider::{Model, Stop};
+use crate::provider::{Model, Picture, Stop};
 
 pub(super) struct Events;
 
@@ -30,7 +30,9 @@ pub(super) fn body(model: &Model, request: &Request) -> Value {
 
 fn input(entry: &Entry) -> Vec<Value> {
     match entry {
-        Entry::User(text) => vec![json!({"role": "user", "content": text})],
+        Entry::User(text, pictures) => {
+            vec![json!({"role": "user", "content": content(text, pictures)})]
+        }
         Entry::Assistant(parts) => parts.iter().map(item).collect(),
         Entry::Results(results) => results.iter().map(result).collect(),
     }
@@ -47,12 +49,20 @@ fn item(part: &Part) -> Value {
     }
 }
 
+fn content(text: &str, pictures: &[&Picture]) -> Value {
+    let image =
+        |it: &&Picture| json!({"type": "input_image", "image_url": data_url(it), "detail": "auto"});
+    match pictures {
+        [] => json!(text),
+        _ => [json!({"type": "input_text", "text": text})]
+            .into_iter()
+            .chain(pictures.iter().map(image))
+            .collect(),
+    }
+}
+
 fn result(Outcome { call_id, text, picture, .. }: &Outcome) -> Value {
-    let output = picture.map_or(json!(text), |picture| {
-        let image =
-            json!({"type": "input_image", "image_url": data_url(picture), "detail": "auto"});
-        json!([{"type": "input_text", "text": text}, image])
-    });
+    let output = content(text, picture.as_slice());
     json!({"type": "function_call_output", "call_id": call_id, "output": output})
 }
 

@@ -45,7 +45,7 @@ fn waiting() -> ToolCall {
 }
 
 fn said(text: &str) -> Message {
-    Message::User { text: text.into() }
+    Message::user(text)
 }
 
 #[tokio::test]

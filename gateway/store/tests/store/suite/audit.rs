@@ -135,7 +135,10 @@ async fn a_change_of_tags_is_logged_and_bounded() {
     for _ in 0..2 {
         assert_eq!(store.tag_node(node, &tags(0..64), &none, at(1)).await.unwrap().tags.len(), 64);
     }
-    assert_fails!(store.tag_node(node, &tags(64..65), &none, at(1)).await, StoreError::TooManyTags);
+    assert_fails!(
+        store.tag_node(node, &tags(64..65), &none, at(1)).await,
+        StoreError::TooManyTags(64)
+    );
     store.tag_node(node, &none, &tags(1..64), at(1)).await.unwrap();
     assert_eq!(store.find_node("desk").await.unwrap().tags, ["t0".parse().unwrap()].into());
     assert_eq!(check(&store).await.unwrap().entries, 3);

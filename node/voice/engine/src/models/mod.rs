@@ -51,6 +51,11 @@ impl Models {
         self.has(&Model::Voice(name.clone()))
     }
 
+    pub fn load_voice(&self, name: &VoiceName) -> Result<Voice> {
+        let files = self.check(&Model::Voice(name.clone()))?;
+        Voice::from_files(&files[0], &files[1])?.warmed_up()
+    }
+
     /// What to get from `origin`, or `None` if the model is here and sound.
     pub fn order(&self, model: Model, origin: &Origin) -> Result<Option<Order>> {
         if self.check(&model).is_ok() {

@@ -14,7 +14,7 @@ use unicode_normalization::UnicodeNormalization;
 use self::text::Clause;
 use crate::audio::normalise;
 use crate::espeak::Espeak;
-use crate::{Model, Models, Result, SpeechError, VoiceName};
+use crate::{Result, SpeechError};
 
 /// Leaves room for the overshoot of a resampler.
 const PEAK: f32 = 0.85;
@@ -54,12 +54,10 @@ struct Inference {
 }
 
 impl Voice {
-    pub fn load(models: &Models, name: &VoiceName) -> Result<Self> {
-        let files = models.check(&Model::Voice(name.clone()))?;
-        let voice = Self::from_files(&files[0], &files[1])?;
-        // Finds a missing espeak-ng now, and leaves one waiting for the first sentence.
-        voice.espeak.phonemes(&["a"])?;
-        Ok(voice)
+    /// Finds a missing espeak-ng now, and leaves one waiting for the first sentence.
+    pub(crate) fn warmed_up(self) -> Result<Self> {
+        self.espeak.phonemes(&["a"])?;
+        Ok(self)
     }
 
     pub(crate) fn from_files(network: &Path, settings: &Path) -> Result<Self> {

@@ -1,0 +1,97 @@
+//! A user's message, checked and ready to be stored.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hexis_contract::{
+    Attachment, MAX_ATTACHED, MAX_ATTACHMENTS, MAX_MESSAGE, NewAttachment, NewTurn,
+};
+use hexis_policy::flow::Marks;
+use hexis_policy::links;
+use hexis_store::Intake;
+use hexis_text as text;
+use hexis_tools::Image;
+use image::ImageFormat;
+use uuid::Uuid;
+
+use crate::BrainError;
+use crate::provider::Picture;
+
+const MAX_NAME: usize = 255;
+/// In pixels: the most that any provider takes.
+const KEPT_EDGE: u32 = 3072;
+
+#[derive(Default)]
+pub(crate) struct Incoming {
+    pub text: String,
+    /// What the text and the images bring.
+    pub intake: Intake,
+    pub images: Vec<(Attachment, Vec<u8>)>,
+}
+
+impl Incoming {
+    /// Only the message itself is the operator's own writing.
+    pub async fn written(
+        NewTurn { message, input, attachments, .. }: NewTurn,
+    ) -> Result<Self, BrainError> {
+        if attachments.len() > MAX_ATTACHMENTS {
+            return Err(BrainError::Invalid(format!(
+                "a message takes at most {MAX_ATTACHMENTS} attachments"
+            )));
+        } else if attachments.iter().map(|it| it.base64.len() / 4 * 3).sum::<usize>()
+            > MAX_ATTACHED + 8
+        {
+            let most = MAX_ATTACHED >> 20;
+            return Err(BrainError::Invalid(format!(
+                "a message's attachments take at most {most} MiB"
+            )));
+        }
+        let marks = Marks { foreign: input.is_some() || !attachments.is_empty(), private: false };
+        let intake = Intake { marks, links: links::typed_in(&message) };
+        let mut incoming = Self { text: message, intake, images: Vec::new() };
+        incoming.text.extend(input.iter().flat_map(|input| ["\n\n", input]));
+        for attachment in attachments {
+            let name = text::quote(&attachment.name.chars().take(MAX_NAME).collect::<String>());
+            let attached = incoming.attach(attachment).await;
+            attached.map_err(|why| BrainError::Invalid(format!("cannot attach {name}: {why}")))?;
+        }
+        Ok(incoming)
+    }
+
+    pub fn check(&self) -> Result<(), BrainError> {
+        if self.text.trim().is_empty() || self.text.len() > MAX_MESSAGE {
+            let limit = MAX_MESSAGE / 1024;
+            return Err(BrainError::Invalid(format!(
+                "a message takes some text, and at most {limit} KiB"
+            )));
+        }
+        Ok(())
+    }
+
+    async fn attach(
+        &mut self,
+        NewAttachment { name, base64 }: NewAttachment,
+    ) -> Result<(), String> {
+        if !(1..=MAX_NAME).contains(&name.chars().count()) {
+            return Err(format!("a name takes 1 to {MAX_NAME} characters"));
+        }
+        let bytes =
+            BASE64_STANDARD.decode(base64).map_err(|why| format!("it is not base64: {why}"))?;
+        if matches!(image::guess_format(&bytes), Ok(ImageFormat::Png | ImageFormat::Jpeg)) {
+            // Written anew, it has none of the places and times that a camera notes.
+            let picture =
+                Picture::of(Image(bytes), KEPT_EDGE).await.map_err(|why| why.to_string())?;
+            let (media_type, bytes) = picture.into_file();
+            self.images.push((
+                Attachment { id: Uuid::new_v4(), name: text::escape(&name), media_type },
+                bytes,
+            ));
+            return Ok(());
+        }
+        let is_text = |text: &String| !text.starts_with("%PDF-") && !text.contains('\0');
+        let contents = String::from_utf8(bytes).ok().filter(is_text);
+        let contents =
+            contents.ok_or("only PNG and JPEG images, and text files in UTF-8, can be attached")?;
+        let contents = contents.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        self.text += &format!("\n\nThe attached file {}:\n{contents}", text::quote(&name));
+        Ok(())
+    }
+}

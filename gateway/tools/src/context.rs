@@ -1,0 +1,91 @@
+//! What every call has, whichever services its tool needs.
+
+use hexis_policy::flow::Marks;
+use hexis_policy::gate::Context;
+use hexis_store::{Intake, Store, StoreError};
+
+use crate::{Caller, Setup, ToolError, lock};
+
+pub struct ToolContext<'a> {
+    pub setup: Setup<'a>,
+    pub caller: &'a Caller,
+    /// Only for the marks of what the caller reads.
+    store: &'a Store,
+}
+
+impl<'a> ToolContext<'a> {
+    pub fn new(setup: Setup<'a>, caller: &'a Caller, store: &'a Store) -> Self {
+        Self { setup, caller, store }
+    }
+
+    /// The text without any secret, or its two ends and how much lay between them. A cut is announced.
+    pub fn bound(&self, text: &str) -> String {
+        let (text, most) = (self.setup.secrets.redact(text), self.most());
+        if text.len() <= most {
+            return text.into_owned();
+        }
+        let (head, tail) =
+            (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len() - most / 2));
+        self.caller.events.notice(format!(
+            "A result of {} bytes was cut to {most}, the limit on a tool's output.",
+            text.len()
+        ));
+        format!(
+            "{}\n[… {} bytes left out: the result was too long …]\n{}",
+            &text[..head],
+            tail - head,
+            &text[tail..]
+        )
+    }
+
+    /// For a tool that cuts its own output, which leaves it room to say so.
+    pub(crate) fn limit(&self) -> usize {
+        self.most() * 4 / 5
+    }
+
+    /// Runs `work`, and drops it if the caller cancels.
+    pub(crate) async fn cancellable<T>(
+        &self,
+        work: impl Future<Output = T>,
+    ) -> Result<T, ToolError> {
+        let done = self.caller.events.cancelled.run_until_cancelled(work).await;
+        done.ok_or(ToolError::Cancelled)
+    }
+
+    /// One result may take about a third of the model's context.
+    pub fn most(&self) -> usize {
+        let set = self.setup.tools.max_output_bytes.get() as usize;
+        self.setup.context_tokens.map_or(set, |tokens| set.min(tokens))
+    }
+
+    /// A conversation takes on the marks of what it reads. They are stored before the text is.
+    pub async fn take_in(&self, mut more: Intake) -> Result<(), StoreError> {
+        let is_new = {
+            let known = lock(&self.caller.intake);
+            more.links.retain(|link| !known.links.contains(link));
+            !more.links.is_empty() || known.marks | more.marks != known.marks
+        };
+        if let Some(conversation) = self.caller.conversation.filter(|_| is_new) {
+            self.store.take_in(conversation, &more).await?;
+        }
+        let mut known = lock(&self.caller.intake);
+        known.marks |= more.marks;
+        known.links.extend(more.links);
+        Ok(())
+    }
+
+    pub async fn mark(&self, marks: Marks) -> Result<(), StoreError> {
+        self.take_in(Intake { marks, ..Intake::default() }).await
+    }
+
+    /// Whether the caller may read text with these marks. A voice's replies are said in a room, and
+    /// no gate stands between an MCP client and the web.
+    pub fn may_show(&self, marks: Marks) -> bool {
+        let is_private = |room| self.setup.is_private(room);
+        marks.may_show(match self.caller.context {
+            Context::Chat | Context::Heartbeat => true,
+            Context::Voice => self.caller.room.as_ref().is_some_and(is_private),
+            Context::Mcp => false,
+        })
+    }
+}

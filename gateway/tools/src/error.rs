@@ -1,0 +1,66 @@
+use hexis_mesh::MeshError;
+use hexis_store::StoreError;
+
+/// Why a call gave no result. Its text is for a model or a person.
+#[derive(Debug, thiserror::Error)]
+pub enum ToolError {
+    /// The caller's own fault, which other arguments would mend. A bare text becomes this.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// An operator must set something up first.
+    #[error("{0}")]
+    NotSetUp(String),
+    /// This caller may not.
+    #[error("{0}")]
+    Forbidden(String),
+    /// The gate did not let it through.
+    #[error("nothing was run: {0}")]
+    NotRun(String),
+    #[error("the user cancelled it")]
+    Cancelled,
+    /// An MCP server or a plugin failed.
+    #[error("{0}")]
+    Server(String),
+    /// The work was begun, and did not succeed.
+    #[error("{0}")]
+    Failed(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Mesh(MeshError),
+}
+
+macro_rules! classify {
+    ($($variant:ident: $($source:ty),+;)+) => {$($(
+        impl From<$source> for ToolError {
+            fn from(error: $source) -> Self {
+                Self::$variant(error.to_string())
+            }
+        }
+    )+)+};
+}
+
+classify! {
+    Invalid: &str, String, hexis_protocol::Invalid;
+    NotSetUp: hexis_secrets::SecretError;
+    Forbidden: hexis_policy::gate::Barred;
+    Failed: std::io::Error, serde_json::Error, tokio::task::JoinError, hexis_local::Error,
+        hexis_memory::MemoryError, hexis_skills::SkillError;
+}
+
+impl From<MeshError> for ToolError {
+    fn from(error: MeshError) -> Self {
+        match error {
+            MeshError::Store(error) => Self::Store(error),
+            other => Self::Mesh(other),
+        }
+    }
+}
+
+impl From<hexis_mcp::McpError> for ToolError {
+    fn from(error: hexis_mcp::McpError) -> Self {
+        Self::Server(error.in_full())
+    }
+}

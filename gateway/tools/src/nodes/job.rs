@@ -1,0 +1,182 @@
+//! What every tool that reaches a node does: bind one job, and then see it through.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use hexis_contract::Binding;
+use hexis_mesh::{Event, Mesh, MeshError, Order, TimeLimit};
+use hexis_policy::gate::Target;
+use hexis_protocol::limits::DEFAULT_TIMEOUT;
+use hexis_protocol::output::{Excerpt, Record, Stream};
+use hexis_protocol::{Call, JobId, JobState};
+use hexis_store::Job;
+use hexis_text as text;
+use tokio::fs::File;
+use tokio::io::AsyncReadExt;
+
+use super::Nodes;
+use crate::{Image, Output, Setup, ToolContext, ToolError};
+
+/// The very job that was decided on.
+#[derive(Default)]
+pub(super) struct NodeJob {
+    order: Option<Order>,
+    pub input: Option<File>,
+}
+
+impl NodeJob {
+    pub async fn bind(
+        &mut self,
+        nodes: &Nodes,
+        context: &ToolContext<'_>,
+        node: &str,
+        call: Call,
+    ) -> Result<Option<Binding>, ToolError> {
+        let mut order = order(&context.setup, node, call);
+        order.id = context.caller.job.unwrap_or(order.id);
+        let preview = nodes.mesh.preview(&order).await.map_err(explain)?;
+        let (node_id, Call { capability, command, .. }) = (preview.node.id, order.call.clone());
+        (order.node, order.rule_hash) = (node_id.to_string(), Some(preview.rule_hash.clone()));
+        Ok(Some(Binding {
+            target: Target { node_id, capability, command, rule_hash: preview.rule_hash },
+            node: preview.node.name,
+            argv: preview.argv.unwrap_or_default(),
+            job: self.order.insert(order).id,
+        }))
+    }
+
+    pub async fn run(self, nodes: &Nodes, context: &ToolContext<'_>) -> Result<Output, ToolError> {
+        let (mesh, order) = (&nodes.mesh, self.order.ok_or("the call was never bound")?);
+        if let Some(file) = self.input {
+            mesh.stage_input(order.id, file).await?;
+        }
+        let job = mesh.submit(&order).await.map_err(explain)?;
+        let job = match context.cancellable(mesh.settled(&job)).await {
+            Ok(settled) => settled?,
+            Err(_) => mesh.cancel(&job).await?,
+        };
+        let mut text = report(&job, &mesh.record(&job).await?);
+        if job.state != JobState::Succeeded {
+            return Err(ToolError::Failed(text));
+        }
+        let Some(kind) = job.asked.call.artifact() else { return Ok(text.into()) };
+        let (id, mut bytes) = (job.asked.id, Vec::new());
+        text += &match mesh.artifact_path(id, kind) {
+            path if path.exists() => format!("\nThe {} is saved as {}", kind.noun, path.display()),
+            _ => format!(
+                "\nThe {} is kept. The user can save it with: hexis node jobs wait {id}",
+                kind.noun
+            ),
+        };
+        if !kind.media_type.starts_with("image/") {
+            return Ok(text.into());
+        }
+        mesh.open_artifact(id, kind).await?.read_to_end(&mut bytes).await?;
+        Ok(Output { text, image: Some(Image(bytes)) })
+    }
+
+    /// For a job whose output is of use only whole.
+    pub async fn run_for_answer(
+        self,
+        nodes: &Nodes,
+        context: &ToolContext<'_>,
+    ) -> Result<Vec<u8>, ToolError> {
+        let order = self.order.ok_or("the call was never bound")?;
+        let cancelled = context.caller.events.cancelled.cancelled();
+        answer(&nodes.mesh, &order, hexis_mcp::MAX_MESSAGE, cancelled).await
+    }
+}
+
+pub fn order(setup: &Setup, node: &str, call: Call) -> Order {
+    let timeout = match setup.tools.timeout_s.duration() {
+        // Its work takes longer than most, whatever the tools are given.
+        set if call.default_timeout() > DEFAULT_TIMEOUT => set.max(call.default_timeout()),
+        set => set,
+    };
+    Order {
+        id: JobId::random(),
+        idempotency_key: None,
+        node: node.to_owned(),
+        call,
+        rule_hash: None,
+        timeout: TimeLimit::RuleOr(timeout),
+        queue: false,
+        expiry: timeout,
+    }
+}
+
+/// All the stdout of a job that ran to its end, if that is at most `most` bytes.
+pub(super) async fn answer(
+    mesh: &Arc<Mesh>,
+    order: &Order,
+    most: usize,
+    cancelled: impl Future<Output = ()>,
+) -> Result<Vec<u8>, ToolError> {
+    let (job, mut follower) = mesh.submit_and_follow(order).await.map_err(explain)?;
+    let mut answer = Vec::new();
+    let collect = async {
+        loop {
+            match follower.next().await {
+                Event::Output(piece) if piece.stream == Stream::Stdout => {
+                    if piece.offset != answer.len() as u64 || piece.end() > most as u64 {
+                        break Err(format!(
+                            "the answer is over {} MiB, or was cut on its way",
+                            most >> 20
+                        ));
+                    }
+                    answer.extend(piece.data);
+                }
+                Event::Settled(job) => break Ok(*job),
+                _ => {}
+            }
+        }
+    };
+    let ended = tokio::select! {
+        ended = collect => ended,
+        () = cancelled => Err("the user cancelled it".to_owned()),
+    };
+    drop(follower);
+    match ended {
+        Ok(job) if job.exit_code.is_some() => Ok(answer),
+        Ok(job) => Err(ToolError::Failed(report(&job, &Record::default()))),
+        Err(why) => Err(ToolError::Failed(format!(
+            "{why}\n{}",
+            report(&mesh.cancel(&job).await?, &Record::default())
+        ))),
+    }
+}
+
+/// The mesh's own advice is for an operator.
+fn explain(error: MeshError) -> ToolError {
+    match error {
+        MeshError::Offline(node) => ToolError::Failed(format!("{node} is offline")),
+        other => other.into(),
+    }
+}
+
+pub fn report(job: &Job, record: &Record) -> String {
+    let Job { asked, node_name, state, exit_code, reason, .. } = job;
+    let mut text = format!("state: {state}");
+    text.extend(exit_code.map(|code| format!(", exit code {code}")));
+    let _ = write!(text, " (job {} on {node_name})", asked.id);
+    text.extend(reason.iter().map(|reason| format!("\nreason: {}", text::escape(reason))));
+    if !state.is_settled() || *state == JobState::Unknown {
+        text += "\nNobody knows whether it ran. Tell the user so, and do not run it again unasked.";
+    }
+    for (name, excerpt) in [("stdout", &record.stdout), ("stderr", &record.stderr)] {
+        if excerpt.total > 0 {
+            let _ = write!(
+                text,
+                "\n{name} ({} bytes):\n{}",
+                excerpt.total,
+                as_text(excerpt).trim_end()
+            );
+        }
+    }
+    text
+}
+
+fn as_text(excerpt: &Excerpt) -> String {
+    let gap: &[u8] = if excerpt.omitted() > 0 { b"\n[...]\n" } else { b"" };
+    String::from_utf8_lossy(&[&excerpt.head, gap, &excerpt.tail].concat()).into_owned()
+}

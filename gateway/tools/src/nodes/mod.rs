@@ -1,0 +1,33 @@
+//! The tools that reach the user's machines.
+
+mod invoke;
+mod job;
+mod list;
+mod mcp;
+mod speech;
+
+use std::sync::Arc;
+
+use hexis_mesh::Mesh;
+
+pub(crate) use self::invoke::NodeInvoke;
+pub use self::job::{order, report};
+pub(crate) use self::list::NodeList;
+pub(crate) use self::mcp::NodeMcp;
+use self::mcp::SeenTools;
+pub(crate) use self::speech::{Speak, Transcribe};
+use crate::tool::Group;
+
+const GROUP: Group = Group::core("nodes");
+
+#[derive(Clone)]
+pub struct Nodes {
+    mesh: Arc<Mesh>,
+    seen_tools: Arc<SeenTools>,
+}
+
+impl Nodes {
+    pub(crate) fn new(mesh: Arc<Mesh>) -> Self {
+        Self { mesh, seen_tools: Arc::default() }
+    }
+}

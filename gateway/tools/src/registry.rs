@@ -1,0 +1,90 @@
+//! Every built-in tool.
+
+use hexis_contract::ToolInfo;
+use hexis_local::web::{FetchArgs, SearchArgs};
+use hexis_local::{EditArgs, GlobArgs, GrepArgs, ReadArgs, WriteArgs};
+use hexis_policy::flow::Marks;
+use hexis_policy::gate::Context;
+use hexis_text::{self as text, spelling};
+use serde_json::Value;
+
+use crate::tool::{Group, Tool};
+use crate::{GrantScope, Prepared, Setup, groups, memory, nodes, planning, schema, skills, user};
+
+pub(crate) static REGISTRY: &[BuiltIn] = &[
+    BuiltIn::of::<user::AskUser>(),
+    BuiltIn::of::<user::QueueUserMessage>(),
+    BuiltIn::of::<planning::ManageGoals>(),
+    BuiltIn::of::<planning::ManageSchedule>(),
+    BuiltIn::of::<nodes::NodeList>(),
+    BuiltIn::of::<nodes::NodeInvoke>(),
+    BuiltIn::of::<nodes::NodeMcp>(),
+    BuiltIn::of::<nodes::Speak>(),
+    BuiltIn::of::<nodes::Transcribe>(),
+    BuiltIn::of::<memory::Remember>(),
+    BuiltIn::of::<memory::Recall>(),
+    BuiltIn::of::<memory::Sense>(),
+    BuiltIn::of::<ReadArgs>(),
+    BuiltIn::of::<WriteArgs>(),
+    BuiltIn::of::<EditArgs>(),
+    BuiltIn::of::<GlobArgs>(),
+    BuiltIn::of::<GrepArgs>(),
+    BuiltIn::of::<hexis_local::shell::Args>(),
+    BuiltIn::of::<FetchArgs>(),
+    BuiltIn::of::<SearchArgs>(),
+    BuiltIn::of::<skills::UseSkill>(),
+    BuiltIn::of::<skills::UnpackSkill>(),
+    BuiltIn::of::<groups::OpenTools>(),
+];
+
+type Parser = fn(&Value) -> Result<Box<dyn Prepared>, String>;
+
+/// What a [`Tool`] declares.
+pub struct BuiltIn {
+    pub(crate) name: &'static str,
+    pub(crate) description: &'static str,
+    pub(crate) group: &'static Group,
+    pub(crate) cost: u32,
+    pub(crate) contexts: &'static [Context],
+    pub(crate) needs_approval: bool,
+    pub(crate) grant: GrantScope,
+    pub(crate) read_only: bool,
+    pub(crate) result: Marks,
+    pub(crate) frees_links: bool,
+    pub(crate) schema: fn() -> Value,
+    pub(crate) obstacle: fn(&Setup) -> Option<String>,
+    pub(crate) parse: Parser,
+}
+
+pub(crate) fn built_in(name: &str) -> Result<&'static BuiltIn, String> {
+    REGISTRY.iter().find(|tool| tool.name == name).ok_or_else(|| {
+        let known = text::join(REGISTRY.iter().map(|tool| tool.name));
+        let hint = spelling::hint(name, REGISTRY.iter().map(|tool| tool.name));
+        format!("there is no tool {}.{hint} There are: {known}.", text::quote(name))
+    })
+}
+
+/// Whether a name in the settings is that of an MCP server's tool or a plugin's.
+pub fn is_foreign(key: &str) -> bool {
+    key.starts_with("mcp_") || key.starts_with(ToolInfo::PLUGIN)
+}
+
+impl BuiltIn {
+    const fn of<T: Tool>() -> Self {
+        Self {
+            name: T::NAME,
+            description: T::DESCRIPTION,
+            group: T::GROUP,
+            cost: T::COST,
+            contexts: T::CONTEXTS,
+            needs_approval: T::NEEDS_APPROVAL,
+            grant: T::GRANT,
+            read_only: T::READ_ONLY,
+            result: T::RESULT,
+            frees_links: T::FREES_LINKS,
+            schema: schema::of::<T>,
+            obstacle: T::obstacle,
+            parse: |arguments| Ok(Box::new(schema::parse::<T>(arguments)?)),
+        }
+    }
+}

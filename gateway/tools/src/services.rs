@@ -1,0 +1,67 @@
+//! What tools work through. Each tool names the few that it needs, and gets no others.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hexis_memory::Memories;
+use hexis_mesh::Mesh;
+use hexis_plugins::Plugins;
+use jiff::Timestamp;
+
+use crate::extensions::Extensions;
+use crate::files::Workspaces;
+use crate::nodes::Nodes;
+use crate::planning::{Goals, Schedules};
+use crate::tool::Service;
+use crate::user::{Inbox, Questions};
+
+/// Tells the time by which beats, schedules, approvals and grants fall due.
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+macro_rules! services {
+    ($($visibility:vis $field:ident: $service:ty,)+) => {
+        pub struct Services {
+            $($visibility $field: $service,)+
+        }
+
+        $(impl Service for $service {
+            fn pick(services: &Services) -> Self {
+                services.$field.clone()
+            }
+        })+
+    };
+}
+
+services! {
+    pub nodes: Nodes,
+    pub memories: Arc<Memories>,
+    pub goals: Goals,
+    pub schedules: Schedules,
+    pub inbox: Inbox,
+    pub questions: Questions,
+    pub extensions: Extensions,
+    workspaces: Workspaces,
+}
+
+impl Services {
+    /// `hidden` is Hexis's own state, which no tool may reach.
+    pub fn new(
+        mesh: &Arc<Mesh>,
+        memories: Arc<Memories>,
+        plugins: Arc<Plugins>,
+        hidden: Vec<PathBuf>,
+        clock: &Clock,
+    ) -> Self {
+        let store = mesh.store();
+        Self {
+            nodes: Nodes::new(Arc::clone(mesh)),
+            memories,
+            goals: Goals::new(store.clone(), Arc::clone(clock)),
+            schedules: Schedules::new(Arc::clone(mesh), Arc::clone(clock)),
+            inbox: Inbox::new(store.clone(), Arc::clone(clock)),
+            questions: Questions::default(),
+            extensions: Extensions::new(plugins),
+            workspaces: Workspaces::new(hidden),
+        }
+    }
+}
