@@ -41,6 +41,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
             "gateway/tools",
         ],
     ),
+    ("gateway/backup", &["gateway/brain", "gateway/store"]),
     ("gateway/tools/", &[]),
     (
         "gateway/tools",
@@ -125,4 +126,23 @@ fn policy_has_no_means_of_input_or_output_of_its_own() {
     assert!(
         linked.is_disjoint(&["tokio", "quinn", "rustix", "hexis-files"].map(String::from).into())
     );
+}
+
+#[test]
+fn the_manual_s_examples_and_folders_are_the_real_ones() {
+    let (root, page) =
+        (std::path::Path::new(env!("CARGO_MANIFEST_DIR")), include_str!("../docs/architecture.md"));
+    let examples: Vec<_> = page.split("```rust\n// ").skip(1).collect();
+    assert_eq!(examples.len(), 4);
+    for example in examples {
+        let (file, code) = example.split("```").next().unwrap().split_once('\n').unwrap();
+        assert!(
+            std::fs::read_to_string(root.join(file)).unwrap().contains(code),
+            "{file} has changed"
+        );
+    }
+    let places = page.lines().filter_map(|row| row.strip_prefix("| `")?.split(" | ").next());
+    for folder in places.flat_map(|cell| cell.split('`')).filter(|word| word.ends_with('/')) {
+        assert!(root.join(folder).is_dir(), "{folder}");
+    }
 }

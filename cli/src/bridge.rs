@@ -81,18 +81,25 @@ pub fn open(login: &Login, key: Keypair, invite: Option<Secret>) -> Result<Bridg
     {
         return Ok(open.bridge.clone());
     }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
+    let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    listener.set_nonblocking(true)?;
     let bridge = Bridge {
         address: listener.local_addr()?,
         token: Secret::random(),
         verdict: Arc::default(),
     };
     let (target, own, (report, dialled)) = (login.clone(), bridge.clone(), mpsc::channel());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let thread = std::thread::spawn(move || {
         runtime.block_on(async {
-            let (connection, answers) = match greet(&target, &key, invite).await {
-                Ok(greeted) => greeted,
+            let opened = async {
+                Ok::<_, BridgeError>((
+                    TcpListener::from_std(listener)?,
+                    greet(&target, &key, invite).await?,
+                ))
+            };
+            let (listener, (connection, answers)) = match opened.await {
+                Ok(opened) => opened,
                 Err(error) => return drop(report.send(Err(error))),
             };
             drop(report.send(Ok(connection.clone())));

@@ -210,7 +210,9 @@ fn the_agent_s_settings_and_keys_are_the_same_at_every_gateway_and_sealed_in_the
     let (Cluster { near, mut far, postgres, .. }, model) =
         (cluster(), Provider::start(Wire::OpenAi));
     let agree = |one: &Gateway, other: &Gateway| {
-        let shown = |gateway: &Gateway| gateway.json("config show");
+        let shown = |gateway: &Gateway| {
+            ["llm", "agent", "chat"].map(|it| gateway.json("config show")[it].take())
+        };
         wait_until("the same settings", || (shown(one) == shown(other)).then_some(()));
     };
     near.ok(&model.init("openai"));

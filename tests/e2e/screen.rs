@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 
 use hexis_testkit::display::Desktop;
+use hexis_testkit::systemd::Systemd;
 use hexis_testkit::world::{Gateway, Machine, Node};
 
 const CAPTURE: &str = "node invoke desk screen.capture --yes";
@@ -94,5 +95,36 @@ fn a_node_that_started_before_its_display_captures_once_it_is_there() {
         let monitor = &desktop.monitors()[0];
         let path = gateway.ok(&format!("{CAPTURE} --monitor {}", monitor.name));
         monitor.assert_shown_in(&fs::read(path).unwrap());
+    }
+}
+
+#[test]
+fn a_daemon_asks_systemd_for_a_later_desktop_once_and_again_after_a_new_login() {
+    let mut owner = Machine::fresh();
+    let _systemd = Systemd::start(&mut owner);
+    let runtime = owner.shell("printf %s $XDG_RUNTIME_DIR");
+    // Other tests' displays come and go in that folder.
+    let mut machine =
+        Machine::with_mounts("mkdir -p /tmp/.X11-unix && mount -t tmpfs tmpfs /tmp/.X11-unix");
+    let systemctl = machine.shell("command -v systemctl");
+    machine.write(
+        "bin/systemctl",
+        format!("#!/bin/sh\necho >> ~/asked\nexec {} \"$@\"\n", systemctl.trim()),
+    );
+    machine.shell("chmod +x bin/systemctl");
+    let path = format!("{}:/usr/bin:/bin", machine.path("bin").display());
+    machine.set_env([("XDG_RUNTIME_DIR", &*runtime), ("PATH", &path)]);
+    let (gateway, mut node) = (Gateway::start(), Node::init_on(machine, "desk"));
+    node.allow_script("display", "echo $DISPLAY");
+    node.join(&gateway);
+    assert_eq!((gateway.ok("run desk display"), node.read("asked")), Default::default());
+
+    for login in 1..=2 {
+        let _socket = UnixListener::bind(format!("{runtime}/wayland-{login}")).unwrap();
+        owner.shell(&format!("systemctl --user set-environment DISPLAY=:{login}; touch -d '1 hour ago' {runtime} {runtime}/wayland-*"));
+        for _ in 0..3 {
+            assert_eq!(gateway.ok("run desk display"), format!(":{login}"));
+        }
+        assert_eq!(node.read("asked").len(), login);
     }
 }

@@ -2,7 +2,7 @@
 
 use hexis_testkit::postgres::Postgres;
 use hexis_testkit::provider::Answer;
-use hexis_testkit::world::{Gateway, Machine};
+use hexis_testkit::world::{Api, Gateway, Machine};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -44,9 +44,15 @@ fn a_reply_is_shown_as_it_is_written_and_one_conversation_takes_one_turn_at_a_ti
     model.answer(Answer { pieces, stalls: true, ..Answer::default() }).say("Next.");
     let chat = gateway.spawn(CHAT);
     chat.await_text(r"Early \u{1b}[2J");
-    gateway.run(&format!("{CHAT} --resume")).exited(1).saying("in the middle of a turn");
+    let again = json!({"conversation": gateway.json("conversations")[0]["id"], "message": "Now"});
+    assert!(matches!(
+        Api::of(&gateway).try_call("/chat", Some(&again)),
+        Err(ureq::Error::StatusCode(409))
+    ));
+    let next = gateway.spawn(&format!("{CHAT} --resume"));
+    next.await_text("waits for the turn");
     chat.end(Signal::INT).exited(130);
-    assert_eq!(gateway.ok(&format!("{CHAT} --resume")), "Next.");
+    assert_eq!(next.wait().exited(0).text(), "Next.\n");
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
         "recall": 1, "remember": 1, "read_file": 1, "glob": 1, "grep": 1,
         "web_search": 2, "web_fetch": 2, "write_file": 2, "edit_file": 2,
         "shell": 3, "node_invoke": 3, "speak": 2, "transcribe": 3,
-        "node_mcp": 3, "use_skill": 0, "unpack_skill": 2,
+        "node_mcp": 3, "use_skill": 0, "unpack_skill": 2, "open_tools": 0,
         "queue_user_message": 0, "manage_goals": 1, "manage_schedule": 1,
     });
     assert_eq!(machine.json("tools status")["costs"], costs);
@@ -36,7 +36,7 @@ fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
         names(&chat).into_iter().filter(|name| !names(&heartbeat).contains(name)).collect();
     assert_eq!(
         (names(&chat).len(), attended),
-        (22, vec!["write_file", "edit_file", "shell", "unpack_skill"])
+        (23, vec!["write_file", "edit_file", "shell", "unpack_skill"])
     );
     for line in ["disable ask_user", "set-cost ask_user 1", "set-cost grep=1 1", "enable nothing"] {
         machine.run(&format!("tools {line}")).exited(1);
@@ -50,7 +50,7 @@ fn a_disabled_tool_is_neither_offered_nor_run() {
     model.call("write_file", json!({"path": "a", "content": ""})).say("No.");
     gateway.ok(CHAT);
     let offered = model.last()["tools"].clone();
-    assert_eq!(names(&offered).len(), 18);
+    assert_eq!(names(&offered).len(), 16);
     assert!(!names(&offered).contains(&"write_file") && !names(&offered).contains(&"web_search"));
     assert!(
         model.results()[0].contains("is disabled") && !gateway.path("hexis-workspace/a").exists()

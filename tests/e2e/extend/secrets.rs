@@ -18,8 +18,8 @@ fn holders(gateway: &Gateway, text: &str) -> String {
 fn a_server_gets_its_secret_and_cannot_pass_it_to_a_result_or_the_log() {
     let gateway = Gateway::start();
     let [python, script] = moody_server(&gateway);
-    gateway.ok(&format!("tools set-api-key door {TOKEN}-2"));
     gateway.ok(&format!("tools add-mcp moody {python} --args {script} --no-approval --env API_TOKEN={TOKEN} --env DOOR=secret:door"));
+    gateway.ok(&format!("tools set-api-key door {TOKEN}-2"));
 
     let seen = gateway.ok(&by_hand("mcp_moody_look", json!({})));
     assert!(

@@ -30,12 +30,9 @@ impl Tool for QueueUserMessage {
 
     async fn run(self, inbox: Self::Needs, context: &ToolContext<'_>) -> Result<Output, ToolError> {
         let message = checked("a message", &self.message, MAX_TEXT)?;
-        context
-            .caller
-            .beat
-            .iter()
-            .try_for_each(|beat| beat.count_message())
-            .map_err(ToolError::Forbidden)?;
+        if let Some(beat) = &context.caller.beat {
+            beat.count_message().map_err(ToolError::Forbidden)?;
+        }
         // Said again on a later day, it may be about another event.
         let item = NewItem::message(AGENT, &message, context.caller.marks);
         let said = match inbox.file(&inbox.today(), item).await?.times {

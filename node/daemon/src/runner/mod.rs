@@ -1,5 +1,6 @@
 //! The jobs that a node holds. They outlive the link that they came over.
 
+mod desktop;
 pub(crate) mod environment;
 mod errand;
 mod job;
