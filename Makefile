@@ -14,7 +14,9 @@ PROGRAMS := hexis hexis-gateway hexis-screen hexis-voice
 
 build:
 	dev/scripts/install-packages build
-	cargo build --locked --release --workspace $(addprefix --bin ,$(PROGRAMS))
+	cargo build --locked --release --workspace $(addprefix --bin ,$(filter-out hexis,$(PROGRAMS)) $(ALSO))
+	RUSTFLAGS="$$RUSTFLAGS -C force-unwind-tables=no" cargo build --locked --profile small --no-default-features --bin hexis
+	install "$(CARGO_TARGET_DIR)/small/hexis" "$(CARGO_TARGET_DIR)/release"
 
 up: install
 	@dev/scripts/first-node "$(BIN)/hexis"
@@ -56,9 +58,9 @@ lint:
 # Each node of the load generator has a buffer of 3 MB that it hardly touches. From the heap, glibc
 # would clear them all. The measured programs do not get this variable.
 bench: export MALLOC_MMAP_THRESHOLD_ = 131072
-bench:
+bench: ALSO = hexis-bench
+bench: build
 	dev/scripts/install-packages bench
-	cargo build --locked --release --workspace $(addprefix --bin ,$(PROGRAMS) hexis-bench)
 	CARGO_BIN_EXE_hexis="$(CARGO_TARGET_DIR)/release/hexis" "$(CARGO_TARGET_DIR)/release/hexis-bench" $(ONLY)
 
 # The fuzzed crates have no unsafe code, so no sanitizer and no nightly Rust is needed.

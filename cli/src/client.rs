@@ -142,6 +142,8 @@ impl Client {
         let config =
             Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         let config = config
+            // Each of its pages would be touched. Requests are small, or else sent in pieces.
+            .output_buffer_size(16 * 1024)
             .max_idle_connections(KEPT_CONNECTIONS)
             .max_idle_connections_per_host(KEPT_CONNECTIONS);
         Self {

@@ -3,8 +3,8 @@
 
 use std::ffi::c_int;
 use std::io::{self, IsTerminal};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -26,12 +26,14 @@ pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
     for signal in heeded() {
         flag::register(signal, Arc::clone(&stop))?;
     }
-    std::thread::spawn(|| {
-        if await_closed_stdout(None) {
-            std::thread::sleep(LAST_LINE);
-            ask_to_stop();
-        }
-    });
+    if is_stdout_a_pipe() {
+        std::thread::spawn(|| {
+            if await_closed_stdout(None) {
+                std::thread::sleep(LAST_LINE);
+                ask_to_stop();
+            }
+        });
+    }
     Ok(stop)
 }
 
@@ -53,21 +55,23 @@ pub fn ask_to_stop() {
 
 /// Whether stdout is a pipe that nobody reads any more, as after `| head -1`.
 pub fn is_stdout_closed() -> bool {
-    await_closed_stdout(Some(&Timespec::default()))
+    is_stdout_a_pipe() && await_closed_stdout(Some(&Timespec::default()))
+}
+
+fn is_stdout_a_pipe() -> bool {
+    fstat(io::stdout()).is_ok_and(|it| FileType::from_raw_mode(it.st_mode) == FileType::Fifo)
 }
 
 fn await_closed_stdout(patience: Option<&Timespec>) -> bool {
     let stdout = io::stdout();
-    if !fstat(&stdout).is_ok_and(|it| FileType::from_raw_mode(it.st_mode) == FileType::Fifo) {
-        return false;
-    }
     let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
     let _ = rustix::io::retry_on_intr(|| poll(&mut watched, patience));
     watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
 }
 
 fn heeded() -> Vec<c_int> {
-    [SIGINT, SIGTERM].into_iter().chain((!is_under_nohup()).then_some(SIGHUP)).collect()
+    static IS_UNDER_NOHUP: LazyLock<bool> = LazyLock::new(is_under_nohup);
+    [SIGINT, SIGTERM].into_iter().chain((!*IS_UNDER_NOHUP).then_some(SIGHUP)).collect()
 }
 
 /// Where the system does not list the ignored signals: `nohup` takes the terminal from stderr.

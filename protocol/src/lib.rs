@@ -1,6 +1,7 @@
 //! What a node and a gateway share: identities, wire messages, framing and the QUIC set-up.
 //! `docs/protocol.md` describes the wire.
 
+mod batching;
 pub mod capability;
 pub mod cluster;
 pub mod dial;

@@ -95,6 +95,14 @@ messages! {
 }
 
 messages! {
+    /// From the gateway, after a check.
+    Foresight {
+        /// The start of this job is about to follow, so the node may prepare its journal.
+        0x0404 => Expect(JobId),
+    }
+}
+
+messages! {
     /// The answers to a request.
     Reply {
         /// The request, whose kind this is, is unknown here. The link stays up.

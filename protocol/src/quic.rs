@@ -9,11 +9,13 @@ use std::time::Duration;
 use aws_lc_rs::hmac;
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::{
-    AsyncUdpSocket, Connection, ConnectionError, Endpoint, EndpointConfig, TransportConfig, VarInt,
+    AsyncUdpSocket, Connection, ConnectionError, Endpoint, EndpointConfig, Runtime,
+    TransportConfig, VarInt,
 };
 use quinn_proto::HashedConnectionIdGenerator;
 use rustls::pki_types::CertificateDer;
 
+use crate::batching::Batching;
 use crate::limits::{
     IDLE_TIMEOUT, KEEP_ALIVE, MAX_HELD_JOBS, MAX_UNPAIRED_FRAME, OPERATOR_WINDOW, STREAM_WINDOW,
 };
@@ -190,8 +192,11 @@ async fn handshake(
         IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
         IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
     };
-    let (socket, runtime) = (bind(SocketAddr::new(local, 0))?, Arc::new(quinn::TokioRuntime));
-    let endpoint = Endpoint::new(EndpointConfig::default(), None, socket, runtime)?;
+    let runtime = Arc::new(quinn::TokioRuntime);
+    let socket =
+        Arc::new(Batching::new(runtime.wrap_udp_socket(bind(SocketAddr::new(local, 0))?)?));
+    let endpoint =
+        Endpoint::new_with_abstract_socket(EndpointConfig::default(), None, socket, runtime)?;
     let connection =
         endpoint.connect_with(config, address, "hexis").map_err(io::Error::other)?.await?;
     let found = peer_key(&connection).ok_or_else(|| io::Error::other("it presented no key"))?;

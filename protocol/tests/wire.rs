@@ -170,6 +170,7 @@ fn job_controls_keep_their_bytes() {
         (JobControl::Cancel(()), 0x0402, &[]),
         (JobControl::Input(vec![0, 0xff].into()), 0x0403, &[b"\x02\x00\xff"]),
     ]);
+    assert_all_kinds(&[(Foresight::Expect(job()), 0x0404, &[JOB])]);
 }
 
 #[test]

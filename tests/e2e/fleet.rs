@@ -120,3 +120,17 @@ fn each_side_prunes_by_its_setting_and_the_chain_stays_whole() {
     node.start().await_text("Online");
     assert_eq!(node.json("node history"), json!([]));
 }
+
+#[test]
+fn a_name_leads_to_its_new_holder_from_the_very_next_job() {
+    let (gateway, desk) = hexis_testkit::world::mesh();
+    let mut nas = Node::init("nas");
+    nas.join(&gateway);
+    desk.ok("node allow who -- echo first");
+    nas.ok("node allow who -- echo second");
+    assert_eq!(gateway.ok("run desk who"), "first");
+    gateway.ok("node rename desk old");
+    gateway.run("run desk who").exited(125);
+    gateway.ok("node rename nas desk");
+    assert_eq!(gateway.ok("run desk who"), "second");
+}

@@ -1,6 +1,6 @@
 //! The network fails, and the node comes back by itself.
 
-use hexis_testkit::world::{Gateway, Machine, Node, Relay, mesh, own_address, relayed_mesh};
+use hexis_testkit::world::{Gateway, Machine, Node, Relay, Weather, mesh, own_address, relayed_mesh};
 
 use crate::crashes::{assert_ran_once, ended_unheard, lost_on_the_way};
 
@@ -153,4 +153,15 @@ fn once_ends_with_the_first_link() {
     gateway.await_online("desk", true);
     gateway.restart();
     daemon.wait().exited(0);
+}
+
+#[test]
+fn a_flood_comes_whole_over_a_path_of_small_packets_that_loses_some() {
+    let (gateway, mut node) = (Gateway::start(), Node::init("desk"));
+    let relay = Relay::to(gateway.listen());
+    relay.set_weather(Weather { largest: Some(1472), loss: 0.001, ..Weather::default() }, 1);
+    node.allow_script("flood", "head -c 20M /dev/urandom | tee sent");
+    node.dial(&gateway.invite_at(relay.address()));
+    gateway.await_online("desk", true);
+    assert!(gateway.run("run desk flood").exited(0).stdout == std::fs::read(node.path("sent")).unwrap());
 }

@@ -170,3 +170,15 @@ async fn a_stranger_that_calls_itself_an_operator_is_turned_away() {
     assert_eq!(peer.closed().await.0, Close::Rejected);
     assert!(gateway.requests().is_empty());
 }
+
+#[test]
+fn the_request_that_travels_with_a_revoked_key_s_hello_is_not_served() {
+    let (gateway, node) = mesh();
+    node.allow_work();
+    node.release();
+    let laptop = laptop(&gateway);
+    laptop.ok("run desk work");
+    gateway.ok("operator revoke laptop --yes");
+    laptop.run("run desk work").exited(125).saying("revoked");
+    assert_eq!((gateway.jobs().len(), node.runs()), (1, 1));
+}

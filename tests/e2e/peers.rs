@@ -2,7 +2,7 @@
 
 use hexis_protocol::frame::{self, Header};
 use hexis_protocol::limits::{MAX_FRAME, MAX_UNPAIRED_FRAME};
-use hexis_protocol::message::{Answer, GatewayEvent, NodeEvent, Offer, Reply};
+use hexis_protocol::message::{Answer, Foresight, GatewayEvent, NodeEvent, Offer, Reply, Request, Resume};
 use hexis_protocol::quic::Close;
 use hexis_protocol::{Call, JobId, JobState};
 use hexis_testkit::peer::{Peer, call, start};
@@ -123,4 +123,31 @@ async fn a_gateway_that_stops_spreads_the_return_of_its_nodes_by_their_number() 
         assert_eq!(peer.closed().await, (Close::Leaving, "it is stopping".to_owned()));
         assert_eq!(Close::spread(&peer.connection).as_millis(), 15);
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_job_that_was_only_expected_has_not_run_and_can_still_run_once() {
+    let mut node = Node::init("desk");
+    node.allow_work();
+    node.release();
+    let (hash, work) = (node.rule_hash("work"), call("system.run", "work"));
+    let peer = Peer::gateway(&mut node).await;
+    let expect = async |job| {
+        let check = frame::encode(&Request::Check(work.clone())).unwrap();
+        let frames = [check, frame::encode(&Foresight::Expect(job)).unwrap()].concat();
+        assert!(matches!(peer.ask(&frames).await, Reply::Plan(_)));
+    };
+    let (abandoned, job) = (JobId::random(), JobId::random());
+    expect(abandoned).await;
+    let resume = Resume { job: abandoned, offsets: Default::default(), live: false };
+    assert_eq!(peer.ask(&frame::encode(&Request::Resume(resume)).unwrap()).await, Reply::NoRecord(()));
+    node.await_empty_journal();
+
+    for _ in 0..2 {
+        expect(job).await;
+        let ended = peer.ask(&start(job, work.clone(), &hash)).await;
+        assert!(matches!(ended, Reply::Finished(outcome) if outcome.state() == JobState::Succeeded));
+    }
+    assert_eq!(node.runs(), 1);
+    assert!(node.path(&format!(".hexis/node/journal/{job}")).exists());
 }

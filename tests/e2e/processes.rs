@@ -95,3 +95,25 @@ fn what_a_finished_job_left_goes_on_writing_through_a_pause_and_a_restart() {
         (lines() > before + 2).then_some(())
     });
 }
+
+#[test]
+fn a_program_starts_with_nothing_of_the_daemon_s_and_leaves_no_zombie() {
+    let (gateway, node) = mesh();
+    node.ok("node allow files -- ls /proc/self/fd");
+    assert_eq!(gateway.ok("run desk files"), "0\n1\n2\n3");
+    node.ok("node allow signals -- grep -E '^Sig(Blk|Ign)' /proc/self/status");
+    let mask = |line: &str| u64::from_str_radix(&line[8..], 16).unwrap();
+    let masks: Vec<_> = gateway.ok("run desk signals").lines().map(mask).collect();
+    assert_eq!((masks[0], masks[1] & 1 << (Signal::PIPE.as_raw() - 1)), (0, 0));
+
+    node.shell("mkdir place; echo 'echo $# in ${PWD##*/}' > plain; chmod +x plain");
+    node.ok("node allow plain --allow-args --cwd place -- ./plain");
+    assert_eq!(gateway.ok(&format!("run desk plain {}", "x ".repeat(256))), "256 in place");
+    node.shell("rmdir place");
+    gateway.run("run desk plain").exited(125).saying("cannot start").saying("No such file");
+
+    node.ok("node allow slow -- sleep 600");
+    gateway.run("run --timeout 0.1 desk slow").exited(124);
+    let children = format!("pgrep -P {} || true", node.daemon().pid());
+    wait_until("the daemon to have no child", || node.shell(&children).is_empty().then_some(()));
+}

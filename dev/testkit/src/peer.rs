@@ -31,10 +31,14 @@ pub fn call(capability: &str, command: &str) -> Call {
 
 impl Peer {
     pub async fn node(url: &str) -> Self {
+        Self::with_key(&Keypair::generate(), url).await
+    }
+
+    async fn with_key(key: &Keypair, url: &str) -> Self {
         let url: JoinUrl = url.parse().unwrap();
-        let (key, address) = (Keypair::generate(), url.address.to_string().parse().unwrap());
+        let address = url.address.to_string().parse().unwrap();
         let Dialled { endpoint, connection } =
-            quic::dial(quic::Role::Node, &key, address, url.fingerprint.unwrap()).await.unwrap();
+            quic::dial(quic::Role::Node, key, address, url.fingerprint.unwrap()).await.unwrap();
         let (send, receive) = connection.open_bi().await.unwrap();
         Self { connection, send, receive, _endpoint: endpoint }
     }
@@ -59,7 +63,11 @@ impl Peer {
 
     /// A node that offers `voice.turn`, paired by `invite`.
     pub async fn paired(invite: &str, name: &str) -> Self {
-        let mut peer = Self::node(invite).await;
+        Self::paired_as(&Keypair::generate(), invite, name).await
+    }
+
+    pub async fn paired_as(key: &Keypair, invite: &str, name: &str) -> Self {
+        let mut peer = Self::with_key(key, invite).await;
         let capabilities = Capabilities::from([capability::VOICE_TURN.capability()]);
         let hello = Hello { capabilities, ..Self::hello(invite, name, Hello::ROLE_NODE, "") };
         frame::write(&mut peer.send, &NodeEvent::Hello(hello)).await.unwrap();

@@ -4,12 +4,12 @@
 use std::io;
 use std::time::Duration;
 
-use hexis_protocol::Capability;
 use hexis_protocol::capability::Rule;
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT};
-use hexis_protocol::message::{AliasOffer, Plan, Reply, Request};
+use hexis_protocol::message::{AliasOffer, Foresight, Plan, Reply, Request};
 use hexis_protocol::quic::Close;
+use hexis_protocol::{Capability, JobId};
 use hexis_store::{Node, StoreError};
 use hexis_text as text;
 use jiff::Timestamp;
@@ -44,23 +44,30 @@ impl Mesh {
     /// Says what an order would run, and runs nothing.
     pub async fn preview(&self, order: &Order) -> Result<Preview, MeshError> {
         check_limits(order)?;
-        self.preview_on(self.store.find_node(&order.node).await?, order).await
+        self.preview_on(self.store.find_node(&order.node).await?, order, None).await
     }
 
     /// The node with what it offers at this moment or, while it is away, what it last offered.
     pub async fn current_node(&self, asked: &str) -> Result<Node, StoreError> {
         let node = self.store.find_node(asked).await?;
-        Ok(match ask(&self.presence.paired(node.id), &Request::Offer(())).await {
+        Ok(match ask(&self.presence.paired(node.id), &Request::Offer(()), None).await {
             Some((Reply::Offer(offer), _)) => Node { offer, ..node },
             _ => node,
         })
     }
 
-    pub(crate) async fn preview_on(&self, node: Node, order: &Order) -> Result<Preview, MeshError> {
+    /// `next` is the job that will be started if the node agrees.
+    pub(crate) async fn preview_on(
+        &self,
+        node: Node,
+        order: &Order,
+        next: Option<JobId>,
+    ) -> Result<Preview, MeshError> {
         let (call, paired) = (&order.call, self.presence.paired(node.id));
         self.require_approval(&node, &call.capability).await?;
         let waits = order.queue && !paired.online.borrow().is_serving();
-        let answer = if waits { None } else { ask(&paired, &Request::Check(call.clone())).await };
+        let answer =
+            if waits { None } else { ask(&paired, &Request::Check(call.clone()), next).await };
 
         let is_alias = call.capability.rule() == Some(Rule::Aliases);
         let mut aliases = node.offer.aliases.iter().filter(|_| is_alias);
@@ -119,10 +126,10 @@ impl Mesh {
 }
 
 /// `None` if the node is offline.
-async fn ask(paired: &PairedNode, request: &Request) -> Option<Answer> {
+async fn ask(paired: &PairedNode, request: &Request, next: Option<JobId>) -> Option<Answer> {
     loop {
         let link = paired.online.borrow().open_link()?;
-        match tokio::time::timeout(CHECK_PATIENCE, ask_on(&link, request)).await {
+        match tokio::time::timeout(CHECK_PATIENCE, ask_on(&link, request, next)).await {
             Ok(Ok(answer)) => return Some(answer),
             Ok(Err(fault)) => link.close(Close::Violation, fault),
             Err(_) => link.close(Close::Leaving, "the node did not answer in time"),
@@ -131,9 +138,12 @@ async fn ask(paired: &PairedNode, request: &Request) -> Option<Answer> {
     }
 }
 
-async fn ask_on(link: &Link, request: &Request) -> Result<Answer, FrameError> {
+async fn ask_on(link: &Link, request: &Request, next: Option<JobId>) -> Result<Answer, FrameError> {
     let (mut send, mut receive) = link.open().await?;
-    frame::write(&mut send, request).await?;
+    // In one write, since a node may answer the first frame and stop reading.
+    let expect = next.map(|job| frame::encode(&Foresight::Expect(job))).transpose()?;
+    let frames = [frame::encode(request)?, expect.unwrap_or_default()].concat();
+    send.write_all(&frames).await.map_err(io::Error::from)?;
     drop(send);
     let mut limit = None;
     loop {

@@ -78,7 +78,7 @@ impl Mesh {
         attach: bool,
     ) -> Result<(Job, Option<Follower>), MeshError> {
         check_limits(order)?;
-        let node = self.store.lookup_node(&order.node).await?;
+        let node = self.store.node_for_job(&order.node).await?;
         let earlier = || self.store.earlier_job(order.id, order.idempotency_key.as_ref());
         // A repeat with no key has the first one's id, and so can make no second job. Few orders
         // are repeats, so it is looked for only after a failure.
@@ -127,7 +127,7 @@ impl Mesh {
             created_at: now,
             expires_at: now + order.expiry,
         };
-        let preview = match self.preview_on(node.clone(), order).await {
+        let preview = match self.preview_on(node.clone(), order, Some(order.id)).await {
             Err(MeshError::Refused { node, reason }) => {
                 // Recorded without its key, which stays free for when the cause is mended.
                 self.store.insert_refused_job(&asked, &reason).await?;

@@ -13,6 +13,7 @@ pub use self::reading::AuditFilter;
 use self::reading::Stored;
 use crate::chain::Chain;
 use crate::database::patiently;
+use crate::recent::Recent;
 use crate::{Store, StoreError};
 tokio::task_local! {
     static ACTOR: String;
@@ -31,13 +32,19 @@ pub(crate) fn actor() -> Option<String> {
 pub(crate) struct Exclusive<'a> {
     transaction: Transaction<'static, Any>,
     chain: &'a Chain,
+    recent: &'a Recent,
     head: Head,
 }
 
 impl Store {
     pub(crate) async fn exclusive(&self) -> sqlx::Result<Exclusive<'_>> {
         let transaction = self.lock().await?;
-        Ok(Exclusive { transaction, chain: &self.chain, head: self.known_audit_head() })
+        Ok(Exclusive {
+            transaction,
+            chain: &self.chain,
+            recent: &self.recent,
+            head: self.known_audit_head(),
+        })
     }
 
     /// The latest entry that this gateway wrote or was told of.
@@ -100,6 +107,14 @@ impl Exclusive<'_> {
     }
 
     pub async fn commit(self) -> sqlx::Result<()> {
+        let recent = self.recent;
+        let committed = self.commit_jobs().await;
+        recent.clear();
+        committed
+    }
+
+    /// For a transaction that has decided nothing about a node or a token.
+    pub async fn commit_jobs(self) -> sqlx::Result<()> {
         self.transaction.commit().await?;
         self.chain.advance(self.head);
         Ok(())

@@ -7,6 +7,7 @@ use sqlx::{Any, AnyConnection, AnyPool, Transaction};
 
 use crate::GatewayId;
 use crate::chain::Chain;
+use crate::recent::Recent;
 use crate::writes::Group;
 
 pub(crate) const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
@@ -26,6 +27,7 @@ pub struct Store {
     pub(crate) gateway: GatewayId,
     pub(crate) chain: Arc<Chain>,
     pub(crate) group: Arc<Group>,
+    pub(crate) recent: Arc<Recent>,
     /// Keys that nobody has approved take turns, so that all of them delay a write by one commit.
     pub(crate) strangers: Arc<tokio::sync::Mutex<()>>,
 }

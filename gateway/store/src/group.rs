@@ -72,7 +72,7 @@ impl Store {
             }
             jobs.push(job);
         }
-        transaction.commit().await.map(|()| jobs)
+        transaction.commit_jobs().await.map(|()| jobs)
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {

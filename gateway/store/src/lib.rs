@@ -33,6 +33,7 @@ mod nodes;
 mod open;
 mod operators;
 mod pairings;
+mod recent;
 mod restore;
 mod revocations;
 mod revoke_again;

@@ -118,6 +118,11 @@ impl Store {
         lookup(&self.reader, asked).await
     }
 
+    /// Like [`Self::lookup_node`], but when it was last seen may be out of date.
+    pub async fn node_for_job(&self, asked: &str) -> Result<Node, StoreError> {
+        self.recent.get("nodes", asked, self.lookup_node(asked)).await
+    }
+
     /// Like [`Self::lookup_node`], but a revoked node is an error.
     pub async fn find_node(&self, asked: &str) -> Result<Node, StoreError> {
         self.lookup_node(asked).await?.unless_revoked()
@@ -189,7 +194,9 @@ impl Store {
                 .bind(contact.version.clone())
                 .bind(now.as_millisecond())
         };
-        self.commit(update, None).await.map(drop)
+        let committed = self.commit(update, None).await;
+        self.recent.clear();
+        committed.map(drop)
     }
 
     /// Notes that these nodes are still there.

@@ -9,6 +9,7 @@ use sqlx::any::AnyPoolOptions;
 
 use crate::chain::Chain;
 use crate::database::CONNECT_PATIENCE;
+use crate::recent::Recent;
 use crate::{GatewayId, SCHEMA, Store, StoreError, inspect};
 
 /// A commit is on disk before it returns, and what is deleted is overwritten. On macOS only
@@ -64,6 +65,7 @@ impl Store {
             gateway: if postgres { GatewayId::random() } else { GatewayId::SOLE },
             chain: Arc::new(Chain::new(key)),
             group: Arc::default(),
+            recent: Arc::new(Recent::new(!postgres)),
             strangers: Arc::default(),
         })
     }

@@ -36,8 +36,16 @@ impl Store {
     }
 
     pub async fn token_for(&self, secret: &Secret) -> Result<Option<Token>, StoreError> {
-        let found = query("SELECT * FROM tokens WHERE digest = $1").bind(secret.digest());
-        Ok(found.try_map(stored).fetch_optional(&self.reader).await?)
+        let digest = secret.digest();
+        let found = query("SELECT * FROM tokens WHERE digest = $1").bind(digest.clone());
+        match self
+            .recent
+            .get("tokens", &digest, found.try_map(stored).fetch_one(&self.reader))
+            .await
+        {
+            Err(sqlx::Error::RowNotFound) => Ok(None),
+            found => Ok(Some(found?)),
+        }
     }
 
     pub async fn revoke_token(&self, name: &TokenName) -> Result<(), StoreError> {

@@ -1,6 +1,9 @@
 //! The jobs that this node has begun, one file each, kept until the gateway has their results.
 //!
 //! The file's existence is what makes a job run at most once: it is on disk before the spawn.
+//! It may be made ahead, while the gateway commits the job. Such a file counts for nothing if it says
+//! no more than that, and the machine has not restarted since, which could have lost what followed.
+//!
 //! Its contents are entries of a length (`u32`, big-endian), the first 8 bytes of the body's
 //! SHA-256, and a postcard body. An entry that a crash cut short is ignored.
 
@@ -16,9 +19,10 @@ use hexis_protocol::receipt::{Receipt, Statement};
 use hexis_protocol::{JobId, Outcome};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use tempfile::TempPath;
 
 use crate::ledger::Ledger;
-use crate::runner::Leader;
+use crate::runner::{Leader, boot_id};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Journal {
@@ -35,6 +39,15 @@ pub(crate) enum Entry {
     Begun(Statement),
     Spawned(Leader),
     Finished(Outcome, Option<Receipt>, Record),
+    /// With the id of the machine's boot.
+    Reserved(String),
+}
+
+/// A file whose name is durable, for a job that has not begun. It is removed when this is dropped.
+#[derive(Debug)]
+pub(crate) struct Reservation {
+    page: Page,
+    path: TempPath,
 }
 
 /// One job's file.
@@ -77,23 +90,27 @@ impl Journal {
         for file in fs::read_dir(&self.folder).map_err(FileError::of("read", &self.folder))? {
             let path = file.map_err(FileError::of("read", &self.folder))?.path();
             if let Some(job) = path.file_name().and_then(|name| name.to_str()?.parse().ok()) {
-                jobs.push((job, replay(&fs::read(&path).map_err(FileError::of("read", &path))?)));
+                let bytes = fs::read(&path).map_err(FileError::of("read", &path))?;
+                if reserved_now().is_some_and(|entry| encode(&entry).is_ok_and(|it| it == bytes)) {
+                    files::remove(&path)?;
+                } else {
+                    jobs.push((job, replay(&bytes)));
+                }
             }
         }
         Ok(jobs)
     }
 
-    /// Durably notes that `job` is about to be spawned. Blocks.
-    pub fn begin(&self, job: Statement) -> Result<Page, FileError> {
-        let path = self.path(job.job);
+    /// Does the slow part of noting that `job` is about to be spawned. Blocks.
+    pub fn reserve(&self, job: JobId) -> Result<Reservation, FileError> {
+        let path = self.path(job);
         let file = File::options().append(true).create_new(true).mode(0o600).open(&path);
         let page = Page(file.map_err(FileError::of("write", &path))?);
-        let written = page.append(&Entry::Begun(job));
-        if let Err(error) = written.and_then(|()| File::open(&self.folder)?.sync_all()) {
-            let _ = fs::remove_file(&path);
-            return Err(FileError::of("write", &path)(error));
-        }
-        Ok(page)
+        let removed = TempPath::try_from_path(&path).map_err(FileError::of("write", &path))?;
+        let written = reserved_now().map_or(Ok(()), |entry| page.append(&entry));
+        let synced = written.and_then(|()| File::open(&self.folder)?.sync_all());
+        synced.map_err(FileError::of("write", &path))?;
+        Ok(Reservation { page, path: removed })
     }
 
     /// The page of a job that an earlier daemon began.
@@ -114,18 +131,36 @@ impl Journal {
     }
 }
 
+impl Reservation {
+    /// From here on, the job may have run.
+    pub fn begin(mut self, job: Statement) -> Result<Page, FileError> {
+        self.page.append(&Entry::Begun(job)).map_err(FileError::of("write", &self.path))?;
+        self.path.disable_cleanup(true);
+        Ok(self.page)
+    }
+}
+
 impl Page {
     /// Outlasts the daemon at once, and the machine after [`Self::sync`].
     pub fn append(&self, entry: &Entry) -> io::Result<()> {
-        let body = postcard::to_stdvec(entry).map_err(io::Error::other)?;
-        let length = u32::try_from(body.len()).map_err(io::Error::other)?;
-        (&self.0).write_all(&[&length.to_be_bytes(), &Sha256::digest(&body)[..8], &body].concat())
+        (&self.0).write_all(&encode(entry)?)
     }
 
     /// Blocks.
     pub fn sync(&self) -> io::Result<()> {
         self.0.sync_data()
     }
+}
+
+/// `None` on a system that does not tell its boots apart.
+fn reserved_now() -> Option<Entry> {
+    boot_id().map(|boot| Entry::Reserved(boot.to_owned()))
+}
+
+fn encode(entry: &Entry) -> io::Result<Vec<u8>> {
+    let body = postcard::to_stdvec(entry).map_err(io::Error::other)?;
+    let length = u32::try_from(body.len()).map_err(io::Error::other)?;
+    Ok([&length.to_be_bytes(), &Sha256::digest(&body)[..8], &body].concat())
 }
 
 fn replay(mut bytes: &[u8]) -> Recovered {
@@ -144,7 +179,7 @@ fn replay(mut bytes: &[u8]) -> Recovered {
                 recovered.result = Some((outcome, receipt, record));
             }
             Some(Entry::Begun(statement)) => recovered.begun = Some(statement),
-            None => {}
+            Some(Entry::Reserved(_)) | None => {}
         }
     }
     recovered
@@ -166,18 +201,41 @@ mod tests {
     fn a_job_cannot_begin_twice_even_after_a_restart() {
         let (folder, job) = (tempfile::tempdir().unwrap(), JobId::random());
         let first = Journal::open(folder.path()).unwrap();
-        first.begin(begun(job)).unwrap();
+        first.reserve(job).unwrap().begin(begun(job)).unwrap();
         let second = Journal::open(folder.path()).unwrap();
-        assert!(second.begin(begun(job)).is_err());
+        assert!(second.reserve(job).is_err());
         assert_eq!(second.id(), first.id());
         assert_eq!(second.recover().unwrap().len(), 1);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_reservation_counts_as_a_run_unless_it_is_whole_alone_and_of_this_boot() {
+        let (folder, job) = (tempfile::tempdir().unwrap(), JobId::random());
+        let journal = Journal::open(folder.path()).unwrap();
+        let reservation = journal.reserve(job).unwrap();
+        let reserved = fs::read(journal.path(job)).unwrap();
+        reservation.begin(begun(job)).unwrap();
+        let whole = fs::read(journal.path(job)).unwrap();
+        let counts = |bytes: &[u8]| {
+            fs::write(journal.path(job), bytes).unwrap();
+            !journal.recover().unwrap().is_empty()
+        };
+        for length in 0..=whole.len() {
+            assert_eq!(counts(&whole[..length]), length != reserved.len(), "{length}");
+        }
+        assert!(counts(&encode(&Entry::Reserved("an earlier boot".into())).unwrap()));
+        assert!(!counts(&reserved) && !journal.path(job).exists());
+
+        drop(journal.reserve(job).unwrap());
+        assert!(!journal.path(job).exists());
     }
 
     #[test]
     fn a_result_that_was_cut_short_or_damaged_is_no_result() {
         let (folder, job) = (tempfile::tempdir().unwrap(), JobId::random());
         let journal = Journal::open(folder.path()).unwrap();
-        let page = journal.begin(begun(job)).unwrap();
+        let page = journal.reserve(job).unwrap().begin(begun(job)).unwrap();
         page.append(&Entry::Finished(Outcome::exited(3), None, Record::default())).unwrap();
         let whole = fs::read(journal.path(job)).unwrap();
         assert_eq!(replay(&whole).result.unwrap().0, Outcome::exited(3));

@@ -1,4 +1,5 @@
-//! HTTP.
+//! Fetching a model's file, and resuming that. hf-hub 1.0 would do it with 220 crates, a runtime and
+//! a transfer protocol of its own among them, and the files would still have to be checked here.
 
 use std::path::Path;
 use std::sync::Arc;

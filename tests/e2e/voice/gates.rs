@@ -158,3 +158,16 @@ async fn a_voice_is_foreign_and_hears_private_things_only_through_a_node_that_is
     gateway.ok("config unset voice.private_nodes");
     assert!(!knows().await);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_node_goes_on_with_its_conversation_after_the_gateway_has_restarted() {
+    let ((mut gateway, model), key) = (agent(), hexis_protocol::Keypair::generate());
+    let invite = gateway.ok("node invite --capability voice.turn");
+    model.say("Noted.").say("Blue.");
+    let peer = Peer::paired_as(&key, &invite, "kitchen").await;
+    assert_eq!(reply(&peer.request(&turn("The lid is blue", None)).await), "Noted.");
+    gateway.restart();
+    let peer = Peer::paired_as(&key, &gateway.url(), "kitchen").await;
+    assert_eq!(reply(&peer.request(&turn("Which colour?", None)).await), "Blue.");
+    assert!(model.typed(1).contains("The lid is blue"));
+}

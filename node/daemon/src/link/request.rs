@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use hexis_protocol::frame::{self, Frame, FrameError};
 use hexis_protocol::limits::{MAX_REQUEST_FRAME, MAX_WORD};
-use hexis_protocol::message::{JobControl, Reply, Request, Start};
+use hexis_protocol::message::{Foresight, JobControl, Reply, Request, Start};
 use hexis_protocol::output::Offsets;
 use hexis_protocol::{JobState, Outcome};
 use quinn::{Connection, RecvStream, SendStream};
@@ -50,7 +50,15 @@ async fn serve(
                 if let Some(limit) = work.permit.time_limit() {
                     frame::write(&mut send, &Reply::TimeLimit(limit.as_millis() as u64)).await?;
                 }
-                Reply::Plan(work.permit.plan())
+                let _ = send.set_priority(1);
+                frame::write(&mut send, &Reply::Plan(work.permit.plan())).await?;
+                drop((send, work, call));
+                if let Some(Foresight::Expect(job)) =
+                    frame::read(&mut receive, MAX_REQUEST_FRAME).await?
+                {
+                    node.runner.expect(job);
+                }
+                return Ok(());
             }
             Err(reason) => refusal(reason),
         },
@@ -136,7 +144,11 @@ async fn carry(
     let deliver = async {
         loop {
             match delivery.next().await {
-                Ok(output) => frame::write(&mut send, &output).await?,
+                Ok(output) => {
+                    // Handed over whole, so that it is not copied again.
+                    let frame = frame::encode(&output)?.into();
+                    send.write_chunk(frame).await.map_err(io::Error::from)?;
+                }
                 Err(ending) => return end(&mut send, ending).await,
             }
         }

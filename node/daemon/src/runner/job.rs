@@ -16,7 +16,9 @@ use tokio::time::Instant;
 const LEAD: u64 = 256 * 1024;
 /// The further lead of a program that has exited. It is more than a pipe holds, so that the job ends
 /// and frees its slot without waiting for its caller.
-const LAST_LEAD: u64 = 128 * 1024;
+const LAST_LEAD: u64 = FLOODED_PIPE as u64 + 64 * 1024;
+/// What the pipe of a program with much output is made to hold.
+pub(super) const FLOODED_PIPE: usize = 256 * 1024;
 /// Output kept for a resume. It covers the lead, QUIC's window, and what a killed gateway had not
 /// yet handed to its caller.
 const RETAINED: usize = 2 * STREAM_WINDOW;

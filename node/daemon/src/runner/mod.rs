@@ -3,7 +3,11 @@
 mod desktop;
 pub(crate) mod environment;
 mod errand;
+mod expected;
 mod job;
+#[cfg_attr(target_os = "linux", path = "launch/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "launch/unix.rs")]
+mod launch;
 mod notary;
 mod pipe;
 mod process;
@@ -25,9 +29,10 @@ use hexis_text as text;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::spawn_blocking;
 
+use self::expected::{Expected, Reserving};
 pub(crate) use self::job::{Ending, Job};
 pub(crate) use self::notary::Notary;
-pub(crate) use self::tree::Leader;
+pub(crate) use self::tree::{Leader, boot_id};
 use crate::LivePolicy;
 use crate::capability::Work;
 use crate::journal::{Entry, Journal, Page, Recovered};
@@ -55,6 +60,7 @@ pub(crate) struct Runner {
     pub notary: Notary,
     policy: Arc<LivePolicy>,
     forgotten: Mutex<VecDeque<JobId>>,
+    expected: Arc<Expected>,
     jobs: watch::Sender<HashMap<JobId, Arc<Job>>>,
     slots: [Semaphore; Queue::ALL.len()],
     inputs: Arc<Semaphore>,
@@ -93,6 +99,7 @@ impl Runner {
             notary,
             policy,
             forgotten: Mutex::default(),
+            expected: Arc::default(),
             slots: Queue::ALL.map(|_| Semaphore::new(MAX_RUNNING_JOBS)),
             inputs: Arc::new(Semaphore::new(MAX_INPUTS)),
             servers: hexis_mcp::Pool::default(),
@@ -116,9 +123,16 @@ impl Runner {
         Arc::clone(&self.inputs).acquire_owned().await.ok()
     }
 
+    /// Prepares for a job that is about to be started. It is not held by that.
+    pub fn expect(&self, id: JobId) {
+        if self.get(id).is_none() {
+            self.expected.add(&self.journal, id);
+        }
+    }
+
     /// Starts a job, unless it is already held. `None` if it has been and gone.
     pub fn start(self: &Arc<Self>, start: Start, input: Option<Input>) -> Option<Arc<Job>> {
-        let held = self.get(start.job);
+        let (held, reserving) = (self.get(start.job), self.expected.take(start.job));
         if held.is_some() || self.forgotten().contains(&start.job) {
             return held;
         }
@@ -134,7 +148,7 @@ impl Runner {
         }
         let job = Job::new(start.live);
         self.jobs.send_modify(|jobs| drop(jobs.insert(start.job, Arc::clone(&job))));
-        tokio::spawn(Arc::clone(self).run(start, input, Arc::clone(&job)));
+        tokio::spawn(Arc::clone(self).run(start, input, reserving, Arc::clone(&job)));
         Some(job)
     }
 
@@ -185,20 +199,32 @@ impl Runner {
         self.forgotten.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn run(self: Arc<Self>, start: Start, input: Option<Input>, job: Arc<Job>) {
+    async fn run(
+        self: Arc<Self>,
+        start: Start,
+        input: Option<Input>,
+        mut reserving: Option<Reserving>,
+        job: Arc<Job>,
+    ) {
         let id = start.job;
         let give_up = |state, reason: &str| {
             job.finish(self.unstarted(&start, Outcome::new(state, reason)));
         };
         let slots = &self.slots[Queue::of(&start.call.capability) as usize];
-        job.set_waiting(slots.available_permits() == 0);
+        if slots.available_permits() == 0 {
+            job.set_waiting(true);
+            // After a power cut, a job that was only waiting must still be known not to have run.
+            if let Some(reserving) = reserving.take() {
+                drop(reserving.await);
+            }
+        }
         let slot = tokio::select! {
             biased;
             reason = job.stopped() => return give_up(JobState::Cancelled, reason),
             slot = slots.acquire() => slot,
         };
         job.set_waiting(false);
-        let (work, begun, page) = match self.admit(&start).await {
+        let (work, begun, page) = match self.admit(&start, reserving).await {
             Ok(admitted) => admitted,
             Err(reason) => {
                 tracing::warn!("Refused job {id}: {}", text::escape(&reason));
@@ -234,14 +260,19 @@ impl Runner {
     }
 
     /// Asks the policy, and journals the job if it may run.
-    async fn admit(&self, start: &Start) -> Result<(Work, Statement, Page), String> {
+    async fn admit(
+        &self,
+        start: &Start,
+        reserving: Option<Reserving>,
+    ) -> Result<(Work, Statement, Page), String> {
         let mut work = self.policy.decide(&start.call)?;
         work.permit =
             work.permit.as_seen(&start.rule_hash).map_err(|refusal| refusal.to_string())?;
         self.notary.check_room()?;
         let begun = Statement::begun(start, work.permit.argv().to_vec());
-        let (journal, entry) = (self.journal.clone(), begun.clone());
-        match spawn_blocking(move || journal.begin(entry)).await {
+        let reserved =
+            reserving.unwrap_or_else(|| expected::reserve(&self.journal, start.job)).await;
+        match reserved.map(|reservation| reservation?.begin(begun.clone())) {
             Ok(Ok(page)) => Ok((work, begun, page)),
             Ok(Err(error)) => Err(format!("nothing was run, since it {error}")),
             Err(error) => Err(error.to_string()),

@@ -5,25 +5,27 @@ use std::time::Duration;
 
 use hexis_protocol::limits::OUTPUT_CHUNK;
 use hexis_protocol::output::Stream;
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe::Receiver;
 use tokio::time::Instant;
 
+use super::job::FLOODED_PIPE;
 use super::{Job, process};
 
 /// How long a pipe is read after the program has exited, for what its own children still write.
 /// Time spent waiting for a slow caller does not count.
 const LINGER: Duration = Duration::from_secs(1);
 
-pub(super) struct Pipe<R> {
+pub(super) struct Pipe {
     /// `None` once every writer has closed it.
-    reader: Option<R>,
+    reader: Option<Receiver>,
     stream: Stream,
     buffer: Vec<u8>,
 }
 
-impl<R: AsyncRead + AsFd + Unpin> Pipe<R> {
-    pub fn new(reader: Option<R>, stream: Stream) -> Self {
-        Self { reader, stream, buffer: Vec::with_capacity(OUTPUT_CHUNK) }
+impl Pipe {
+    pub fn new(reader: Receiver, stream: Stream) -> Self {
+        Self { reader: Some(reader), stream, buffer: Vec::with_capacity(OUTPUT_CHUNK) }
     }
 
     /// Relays at the caller's pace. Returns only if the stream passes `limit`. Cancel-safe.
@@ -68,7 +70,14 @@ impl<R: AsyncRead + AsFd + Unpin> Pipe<R> {
         let Some(reader) = &mut self.reader else { return };
         self.buffer.clear();
         match reader.read_buf(&mut self.buffer).await {
-            Ok(1..) => job.write(self.stream, &self.buffer),
+            Ok(count @ 1..) => {
+                // A program that fills its pipe is then woken less often.
+                #[cfg(target_os = "linux")]
+                if count == OUTPUT_CHUNK && job.written(self.stream) < 16 * FLOODED_PIPE as u64 {
+                    let _ = rustix::pipe::fcntl_setpipe_size(&*reader, FLOODED_PIPE);
+                }
+                job.write(self.stream, &self.buffer[..count]);
+            }
             Ok(0) | Err(_) => self.reader = None,
         }
     }

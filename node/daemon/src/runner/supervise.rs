@@ -26,8 +26,8 @@ pub(super) async fn run(
     let permit = &work.permit;
     let mut variables = environment::build(permit).await;
     variables.insert(environment::JOB_ID.into(), id.to_string().into());
-    let mut child = match process::spawn(permit, variables, stdin) {
-        Ok(child) => child,
+    let (mut child, [stdout, stderr]) = match process::spawn(permit, variables, stdin) {
+        Ok(started) => started,
         Err(error) => {
             let program = text::escape(&permit.argv()[0]);
             let place = permit.cwd().map(|cwd| format!(" in {cwd}")).unwrap_or_default();
@@ -39,13 +39,12 @@ pub(super) async fn run(
         }
     };
     let deadline = Instant::now() + timeout;
-    let pid = child.id();
-    if let Some(leader) = pid.and_then(Leader::of) {
+    if let Some(leader) = Leader::of(child.pid) {
         // Without this entry, a successor still finds the processes by their environment.
         let _ = page.append(&Entry::Spawned(leader));
     }
-    let mut stdout = Pipe::new(child.stdout.take(), Stream::Stdout);
-    let mut stderr = Pipe::new(child.stderr.take(), Stream::Stderr);
+    let mut stdout = Pipe::new(stdout, Stream::Stdout);
+    let mut stderr = Pipe::new(stderr, Stream::Stderr);
 
     let ended = tokio::select! {
         biased;
@@ -69,13 +68,12 @@ pub(super) async fn run(
             _ = job.stopped() => {}
             () = sleep_until(deadline) => {}
         }
-    } else if let Some(pid) = pid {
+    } else {
         // Relaying goes on, so that a program can write as it cleans up.
         tokio::select! {
-            () = tree::end(id, pid) => {}
+            () = tree::end(id, child.pid) => {}
             _ = async { tokio::join!(stdout.relay(job, u64::MAX), stderr.relay(job, u64::MAX)) } => {}
         }
-        let _ = child.try_wait();
     }
 
     let held_open = stdout.close(job).await | stderr.close(job).await;

@@ -7,6 +7,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use hexis_protocol::JobId;
@@ -58,9 +59,14 @@ enum Target {
 
 impl Leader {
     pub(super) fn of(pid: u32) -> Option<Self> {
-        let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-        Some(Self { pid, started: Process::of(pid)?.started, boot })
+        Some(Self { pid, started: Process::of(pid)?.started, boot: boot_id()?.to_owned() })
     }
+}
+
+pub(crate) fn boot_id() -> Option<&'static str> {
+    static ID: LazyLock<Option<String>> =
+        LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").ok());
+    ID.as_deref()
 }
 
 /// Ends every process of a job whose first process has not been reaped.

@@ -1,6 +1,7 @@
 //! The readable text of a page, with its headings, lists and links marked as in Markdown.
 //!
-//! It works on tokens and builds no tree, so nesting costs neither stack nor time.
+//! It works on tokens and builds no tree, so nesting costs neither stack nor time. htmd 0.7 builds one,
+//! and a page of 10,000 nested `div`s, which is 50 KB, overflows its stack and ends the process.
 
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 use url::Url;
