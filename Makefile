@@ -9,13 +9,16 @@ BIN := $(DESTDIR)$(PREFIX)/bin
 LINTERS := $(CARGO_TARGET_DIR)/linters
 NODE_BIN := $(LINTERS)/node_modules/.bin
 PROGRAMS := hexis hexis-gateway hexis-screen hexis-voice
+ifeq ($(shell uname),Linux)
+SMALLER := -C link-arg=-Wl,--no-eh-frame-hdr,-T,packaging/no-unwind-tables.ld
+endif
 
 .PHONY: docs build up install packages test lint bench fuzz
 
 build:
 	dev/scripts/install-packages build
 	cargo build --locked --release --workspace $(addprefix --bin ,$(filter-out hexis,$(PROGRAMS)) $(ALSO))
-	RUSTFLAGS="$$RUSTFLAGS -C force-unwind-tables=no" cargo build --locked --profile small --no-default-features --bin hexis
+	cargo rustc --locked --profile small --no-default-features --bin hexis -- $(SMALLER)
 	install "$(CARGO_TARGET_DIR)/small/hexis" "$(CARGO_TARGET_DIR)/release"
 
 up: install

@@ -24,6 +24,12 @@ use crate::{Result, signals};
 const SUBMIT_PATIENCE: Duration = Duration::from_secs(8);
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
 
+/// After so many bytes, a pipe is made to hold more.
+#[cfg(target_os = "linux")]
+const FLOOD: usize = 4 << 20;
+#[cfg(target_os = "linux")]
+const FLOODED_PIPE: usize = 1 << 20;
+
 pub const QUEUE: &str = "To wait for it, add --queue.";
 
 pub type Sinks<'a> = PerStream<Box<dyn Write + 'a>>;
@@ -34,9 +40,32 @@ pub fn passthrough(call: &Call) -> io::Result<Sinks<'static>> {
         if !matches!(call.returns(), Returns::Streams) {
             return Ok(Box::new(io::sink()));
         }
-        Ok(Box::new(File::from(own.try_clone_to_owned()?)))
+        Ok(Box::new(Passthrough { file: File::from(own.try_clone_to_owned()?), written: 0 }))
     };
     Ok(Sinks { stdout: sink(io::stdout().as_fd())?, stderr: sink(io::stderr().as_fd())? })
+}
+
+struct Passthrough {
+    file: File,
+    written: usize,
+}
+
+impl Write for Passthrough {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.file.write(bytes)?;
+        let before = self.written;
+        self.written = before.saturating_add(count);
+        // If this is a pipe, its reader is then woken less often.
+        #[cfg(target_os = "linux")]
+        if (before..self.written).contains(&FLOOD) {
+            let _ = rustix::pipe::fcntl_setpipe_size(&self.file, FLOODED_PIPE);
+        }
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// A settled job, as its caller saw it.

@@ -15,6 +15,7 @@ use hexis_instance::task::{Serving, Task};
 use hexis_instance::{Instance, Settings};
 use hexis_policy::deadline::GRACE;
 use hexis_protocol::Secret;
+use hexis_protocol::limits::OUTPUT_CHUNK;
 use serde::de::DeserializeOwned;
 use ureq::{Agent, AsSendBody};
 
@@ -142,8 +143,9 @@ impl Client {
         let config =
             Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         let config = config
-            // Each of its pages would be touched. Requests are small, or else sent in pieces.
+            // Each page of these is cleared at the start, which a short command notices.
             .output_buffer_size(16 * 1024)
+            .input_buffer_size(OUTPUT_CHUNK + 4096)
             .max_idle_connections(KEPT_CONNECTIONS)
             .max_idle_connections_per_host(KEPT_CONNECTIONS);
         Self {

@@ -27,7 +27,7 @@ mod watch;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use hexis_instance::{Instance, InstanceError};
 use hexis_protocol::InstanceName;
 use hexis_text as text;
@@ -66,7 +66,7 @@ struct Cli {
 }
 
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match plain_run().map_or_else(Cli::try_parse, Ok) {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && passes_status_on() => {
             let _ = error.print();
@@ -89,6 +89,21 @@ pub fn main() -> ExitCode {
             return Interrupted::STATUS.into();
         }
         if passes_status_on() { exit::HEXIS_FAILED.into() } else { ExitCode::FAILURE }
+    })
+}
+
+/// `hexis run …` with nothing wrong and no instance named. Making the parser of every other command
+/// would take a tenth of a short job's time.
+fn plain_run() -> Option<Cli> {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if words.first()? != "run" || std::env::var_os(Instance::NAME_VARIABLE).is_some() {
+        return None;
+    }
+    let matches =
+        commands::Run::augment_args(clap::Command::new("run")).try_get_matches_from(words).ok()?;
+    Some(Cli {
+        command: Command::Run(commands::Run::from_arg_matches(&matches).ok()?),
+        instance: None,
     })
 }
 

@@ -1,6 +1,8 @@
 //! The network fails, and the node comes back by itself.
 
-use hexis_testkit::world::{Gateway, Machine, Node, Relay, Weather, mesh, own_address, relayed_mesh};
+use hexis_testkit::world::{
+    Gateway, Machine, Node, Relay, Weather, mesh, own_address, relayed_mesh,
+};
 
 use crate::crashes::{assert_ran_once, ended_unheard, lost_on_the_way};
 
@@ -163,5 +165,7 @@ fn a_flood_comes_whole_over_a_path_of_small_packets_that_loses_some() {
     node.allow_script("flood", "head -c 20M /dev/urandom | tee sent");
     node.dial(&gateway.invite_at(relay.address()));
     gateway.await_online("desk", true);
-    assert!(gateway.run("run desk flood").exited(0).stdout == std::fs::read(node.path("sent")).unwrap());
+    assert!(
+        gateway.run("run desk flood").exited(0).stdout == std::fs::read(node.path("sent")).unwrap()
+    );
 }

@@ -2,7 +2,9 @@
 
 use hexis_protocol::frame::{self, Header};
 use hexis_protocol::limits::{MAX_FRAME, MAX_UNPAIRED_FRAME};
-use hexis_protocol::message::{Answer, Foresight, GatewayEvent, NodeEvent, Offer, Reply, Request, Resume};
+use hexis_protocol::message::{
+    Answer, Foresight, GatewayEvent, NodeEvent, Offer, Reply, Request, Resume,
+};
 use hexis_protocol::quic::Close;
 use hexis_protocol::{Call, JobId, JobState};
 use hexis_testkit::peer::{Peer, call, start};
@@ -140,13 +142,18 @@ async fn a_job_that_was_only_expected_has_not_run_and_can_still_run_once() {
     let (abandoned, job) = (JobId::random(), JobId::random());
     expect(abandoned).await;
     let resume = Resume { job: abandoned, offsets: Default::default(), live: false };
-    assert_eq!(peer.ask(&frame::encode(&Request::Resume(resume)).unwrap()).await, Reply::NoRecord(()));
+    assert_eq!(
+        peer.ask(&frame::encode(&Request::Resume(resume)).unwrap()).await,
+        Reply::NoRecord(())
+    );
     node.await_empty_journal();
 
     for _ in 0..2 {
         expect(job).await;
         let ended = peer.ask(&start(job, work.clone(), &hash)).await;
-        assert!(matches!(ended, Reply::Finished(outcome) if outcome.state() == JobState::Succeeded));
+        assert!(
+            matches!(ended, Reply::Finished(outcome) if outcome.state() == JobState::Succeeded)
+        );
     }
     assert_eq!(node.runs(), 1);
     assert!(node.path(&format!(".hexis/node/journal/{job}")).exists());

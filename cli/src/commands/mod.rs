@@ -36,6 +36,7 @@ mod worker;
 use std::process::ExitCode;
 
 pub use self::logs::NoLog;
+pub use self::node::Run;
 use crate::Result;
 use crate::home::Home;
 use crate::json::Format;
