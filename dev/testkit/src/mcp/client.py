@@ -5,9 +5,8 @@ import json
 import sys
 
 import httpx2
-from mcp.client.streamable_http import streamable_http_client
-
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 
 def transport(where, token=None):
