@@ -9,6 +9,7 @@ use hexis_files::RetentionClock;
 use hexis_instance::Instance;
 use hexis_mesh::Mesh;
 use hexis_store::{JobFilter, Revoked};
+use jiff::Timestamp;
 
 use crate::error::ServerError;
 
@@ -36,10 +37,10 @@ pub(crate) async fn prune(mesh: &Mesh, brain: &Brain, instance: &Instance) -> In
             if let Err(error) = mesh.store().prune_unattended(jobs).await {
                 tracing::warn!("Cannot prune old beats: {error}");
             }
-            if let Err(error) = mesh.store().prune_audit_texts(jobs).await {
+            if let Err(error) = mesh.store().prune_audit_texts(jobs, Timestamp::now()).await {
                 tracing::warn!("Cannot prune the words of old audit entries: {error}");
             }
-            match mesh.store().prune_jobs(jobs).await {
+            match mesh.store().prune_jobs(jobs, Timestamp::now()).await {
                 Ok(0) => {}
                 Ok(count) => {
                     tracing::info!("Pruned {count} jobs older than {} days", keep.keep_days)

@@ -159,13 +159,15 @@ impl Store {
     }
 
     /// Deletes the jobs that ended before `cutoff`, and counts them. Their audit entries stay.
-    pub async fn prune_jobs(&self, cutoff: Timestamp) -> Result<u64, StoreError> {
-        // By time and not by order, since a wrong clock leaves jobs from the future among old ones.
-        let due = "SELECT seq FROM jobs WHERE created_at < $1 AND finished_at < $1 \
+    pub async fn prune_jobs(&self, cutoff: Timestamp, now: Timestamp) -> Result<u64, StoreError> {
+        let young = self.first_young("jobs", cutoff, now).await?;
+        // The sum keeps the planner to the index of times.
+        let due = "SELECT seq FROM jobs WHERE created_at < $1 AND finished_at < $1 AND seq + 0 < $3 \
                    ORDER BY created_at LIMIT $2";
         let mut count = 0;
         loop {
-            let step = sqlx::query_scalar(due).bind(cutoff.as_millisecond()).bind(PRUNE_STEP);
+            let step =
+                sqlx::query_scalar(due).bind(cutoff.as_millisecond()).bind(PRUNE_STEP).bind(young);
             let step: Vec<i64> = step.fetch_all(&self.reader).await?;
             if step.is_empty() {
                 return Ok(count);

@@ -35,6 +35,7 @@ mod operators;
 mod pairings;
 mod recent;
 mod restore;
+mod retention;
 mod revocations;
 mod revoke_again;
 mod rollback;

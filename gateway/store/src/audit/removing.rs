@@ -13,10 +13,17 @@ const STEP: i64 = 2000;
 
 impl Store {
     /// Deletes the words that were written before `cutoff`.
-    pub async fn prune_audit_texts(&self, cutoff: Timestamp) -> Result<(), StoreError> {
+    pub async fn prune_audit_texts(
+        &self,
+        cutoff: Timestamp,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        let young = self.first_young("audit_texts", cutoff, now).await?;
         let sql = "DELETE FROM audit_texts WHERE seq IN \
-                   (SELECT seq FROM audit_texts WHERE created_at < $1 LIMIT $2)";
-        let step = || query(sql).bind(cutoff.as_millisecond()).bind(STEP).execute(&self.writer);
+                   (SELECT seq FROM audit_texts WHERE created_at < $1 AND seq + 0 < $3 LIMIT $2)";
+        let step = || {
+            query(sql).bind(cutoff.as_millisecond()).bind(STEP).bind(young).execute(&self.writer)
+        };
         while step().await?.rows_affected() > 0 {}
         Ok(())
     }

@@ -103,7 +103,7 @@ async fn pruning_takes_only_old_ends_and_leaves_the_chain_whole() {
     let young = NewJob { created_at: at(60), ..new_job(node) };
     store.insert_refused_job(&young, "no").await.unwrap();
 
-    assert_eq!(store.prune_jobs(at(50)).await.unwrap(), 450);
+    assert_eq!(store.prune_jobs(at(50), at(99)).await.unwrap(), 450);
     let left = store.jobs(Default::default(), 9).await.unwrap();
     assert_eq!(left.iter().map(|job| job.asked.id).collect::<Vec<_>>(), [young.id, late, open]);
     assert_eq!(check(&store).await.unwrap().jobs, 452);
@@ -162,9 +162,9 @@ async fn a_receipt_that_is_out_of_proportion_is_not_kept_and_a_long_one_not_for_
             .unwrap();
         assert_eq!(check(&store).await.unwrap().receipts, kept);
     }
-    store.prune_audit_texts(at(2)).await.unwrap();
+    store.prune_audit_texts(at(2), at(99)).await.unwrap();
     assert_eq!(check(&store).await.unwrap().receipts, 2);
-    store.prune_audit_texts(at(3)).await.unwrap();
+    store.prune_audit_texts(at(3), at(99)).await.unwrap();
     let summary = check(&store).await.unwrap();
     assert_eq!((summary.jobs, summary.receipts, summary.deleted), (4, 1, 1));
 }
@@ -184,4 +184,20 @@ async fn a_long_stretch_is_archived_only_up_to_the_very_entry_that_was_exported(
     assert_eq!((summary.archived, summary.entries), (2101, 1));
     store.site.execute("DELETE FROM audit WHERE seq = 2101").await;
     assert_eq!(check(&store).await.unwrap_err().entry(), Some(1));
+}
+
+#[tokio::test]
+async fn what_a_wrong_clock_wrote_is_pruned_no_sooner_than_what_came_before_it() {
+    let store = ENGINE.store().await;
+    let node = pair(&store, &applicant("desk")).await;
+    for time in [1000, 10, 60, 5] {
+        let mut job = NewJob { created_at: at(time), ..new_job(node) };
+        job.call.args = vec!["words".to_owned()];
+        store.insert_refused_job(&job, "no").await.unwrap();
+    }
+    for (cutoff, pruned, deleted) in [(50, 1, 1), (70, 2, 3)] {
+        store.prune_audit_texts(at(cutoff), at(99)).await.unwrap();
+        assert_eq!(store.prune_jobs(at(cutoff), at(99)).await.unwrap(), pruned);
+        assert_eq!(check(&store).await.unwrap().deleted, deleted);
+    }
 }

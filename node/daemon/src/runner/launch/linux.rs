@@ -86,6 +86,8 @@ extern "C" fn child(plan: *mut c_void) -> c_int {
             }
         }
         libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong);
+        // What the daemon itself inherited is not for the program. Before Linux 5.11 it stays open.
+        libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC);
         let none: libc::sigset_t = mem::zeroed();
         if plan.streams.iter().zip(0..).all(|(from, to)| libc::dup2(*from, to) >= 0)
             && libc::chdir(plan.folder) == 0
