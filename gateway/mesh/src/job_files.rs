@@ -37,14 +37,22 @@ impl Mesh {
 
     /// Deletes the artifacts that were made before `cutoff`.
     pub async fn prune_artifacts(&self, cutoff: Timestamp) -> Result<(), StoreError> {
+        let is_young = |job| self.store.is_job_young(job, cutoff, Timestamp::now());
         for (path, made_at) in files_in(&self.folders.artifacts).await {
             let is_ours = |kind: &Artifact| path.extension() == Some(kind.extension.as_ref());
-            if made_at < cutoff && job_of(&path).is_some() && artifact_kinds().any(is_ours) {
+            if let Some(job) = job_of(&path)
+                && artifact_kinds().any(is_ours)
+                && made_at < cutoff
+                && !is_young(job).await?
+            {
                 let _ = fs::remove_file(path).await;
             }
         }
         for (file, made_at) in self.shared_files().await? {
-            if matches!(file, JobFile::Artifact(_)) && made_at < cutoff {
+            if let JobFile::Artifact(job) = file
+                && made_at < cutoff
+                && !is_young(job).await?
+            {
                 self.store.remove_job_file(file).await?;
             }
         }

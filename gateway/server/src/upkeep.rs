@@ -34,7 +34,7 @@ pub(crate) async fn prune(mesh: &Mesh, brain: &Brain, instance: &Instance) -> In
             {
                 tracing::warn!("Cannot prune old captures: {error}");
             }
-            if let Err(error) = mesh.store().prune_unattended(jobs).await {
+            if let Err(error) = mesh.store().prune_unattended(jobs, Timestamp::now()).await {
                 tracing::warn!("Cannot prune old beats: {error}");
             }
             if let Err(error) = mesh.store().prune_audit_texts(jobs, Timestamp::now()).await {

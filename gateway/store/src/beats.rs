@@ -165,26 +165,6 @@ impl Store {
         }
         Ok(beats)
     }
-
-    /// Deletes old beats with their messages and calls, calls of no conversation, closed inbox items, invites, and news that no beat came for.
-    pub async fn prune_unattended(&self, before: Timestamp) -> Result<(), StoreError> {
-        for sql in [
-            "DELETE FROM calls WHERE conversation_id IS NULL AND created_at < $1 AND erasing = 0",
-            "DELETE FROM calls WHERE deferred IS NULL AND erasing = 0 \
-             AND conversation_id IN (SELECT id FROM beats WHERE started_at < $1)",
-            "DELETE FROM conversations WHERE id IN (SELECT id FROM beats WHERE started_at < $1)",
-            "DELETE FROM beats WHERE started_at < $1",
-            "DELETE FROM inbox WHERE closed_at < $1",
-            "DELETE FROM invites WHERE expires_at < $1",
-            "DELETE FROM operator_invites WHERE expires_at < $1",
-            "DELETE FROM news WHERE created_at < $1",
-            "DELETE FROM announcements WHERE created_at < $1 \
-             AND subject NOT IN (SELECT id FROM inbox WHERE closed_at IS NULL)",
-        ] {
-            query(sql).bind(before.as_millisecond()).execute(&self.writer).await?;
-        }
-        Ok(())
-    }
 }
 
 pub(crate) async fn charge(

@@ -13,7 +13,7 @@ use crate::database::patiently;
 use crate::jobs::with_job;
 use crate::row::json;
 use crate::writes::Ending;
-use crate::{Job, NewJob, Store, StoreError};
+use crate::{Job, NewJob, Store, StoreError, retention};
 
 /// Jobs that one step of pruning deletes, so that other writes get their turn.
 const PRUNE_STEP: i64 = 200;
@@ -160,7 +160,7 @@ impl Store {
 
     /// Deletes the jobs that ended before `cutoff`, and counts them. Their audit entries stay.
     pub async fn prune_jobs(&self, cutoff: Timestamp, now: Timestamp) -> Result<u64, StoreError> {
-        let young = self.first_young("jobs", cutoff, now).await?;
+        let young = self.first_young(&retention::JOBS, cutoff, now).await?;
         // The sum keeps the planner to the index of times.
         let due = "SELECT seq FROM jobs WHERE created_at < $1 AND finished_at < $1 AND seq + 0 < $3 \
                    ORDER BY created_at LIMIT $2";

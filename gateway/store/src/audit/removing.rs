@@ -6,7 +6,7 @@ use sqlx::{query, query_as, query_scalar};
 
 use super::reading::Stored;
 use super::{Exclusive, actor};
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, retention};
 
 /// Rows in one commit, so that other writes get their turn.
 const STEP: i64 = 2000;
@@ -18,7 +18,7 @@ impl Store {
         cutoff: Timestamp,
         now: Timestamp,
     ) -> Result<(), StoreError> {
-        let young = self.first_young("audit_texts", cutoff, now).await?;
+        let young = self.first_young(&retention::AUDIT_TEXTS, cutoff, now).await?;
         let sql = "DELETE FROM audit_texts WHERE seq IN \
                    (SELECT seq FROM audit_texts WHERE created_at < $1 AND seq + 0 < $3 LIMIT $2)";
         let step = || {

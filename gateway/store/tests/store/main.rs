@@ -22,6 +22,7 @@ mod sqlite {
     mod memories;
     mod nodes;
     mod pairing;
+    mod retention;
     mod rollback;
     mod tokens;
 }
@@ -41,6 +42,7 @@ mod postgres {
     mod memories;
     mod nodes;
     mod pairing;
+    mod retention;
     mod rollback;
     mod tokens;
 }
