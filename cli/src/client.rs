@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use ureq::{Agent, AsSendBody};
 
 use crate::bridge::{self, Bridge, BridgeError};
-use crate::gateway_program::Working;
+use crate::gateway_program::{self, Working};
 use crate::login::Login;
 
 /// Above the longest that the gateway takes to begin an answer.
@@ -34,7 +34,10 @@ const KEPT_CONNECTIONS: usize = 512;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
-    #[error("no gateway is running here. To start one, run: hexis up")]
+    #[error(
+        "no gateway is running here. {}",
+        gateway_program::or_install("To start one, run: hexis up")
+    )]
     NotRunning,
     #[error("the gateway does not answer ({0}). See: hexis logs")]
     Lost(#[from] io::Error),

@@ -22,6 +22,17 @@ use crate::Result;
 )]
 pub struct NotInstalled;
 
+/// What to do where no gateway runs: `advice`, if one can be started on this machine.
+pub fn or_install(advice: &'static str) -> &'static str {
+    match require() {
+        Ok(()) => advice,
+        Err(NotInstalled) => {
+            "Install the package hexis to have one here. To work with a gateway on another machine, \
+             run: hexis login URL"
+        }
+    }
+}
+
 /// A task that is under way. Dropping this closes its stdin, and waits for its end.
 pub struct Working(Child);
 

@@ -11,12 +11,13 @@ use hexis_contract::{BackupQuery, Status};
 use hexis_files::{self as files, FileError};
 use hexis_protocol::Secret;
 
-use crate::Result;
 use crate::client::Client;
 use crate::database::{self, DatabaseFlag};
 use crate::home::Home;
+use crate::login::Login;
 use crate::prompt::{Prompt, Reply};
 use crate::terminal::{Interrupted, Person};
+use crate::{Result, gateway_program};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -41,6 +42,9 @@ pub struct Backup {
 impl Backup {
     /// Prints the file's path.
     pub fn run(self, home: &Home) -> Result {
+        if Login::of(&home.instance)?.is_none() {
+            gateway_program::require()?;
+        }
         let given = self.file.clone().or(self.output.clone());
         if given.as_deref().is_some_and(is_stream) {
             if io::stdout().is_terminal() {

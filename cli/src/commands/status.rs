@@ -8,12 +8,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::node::describe_link;
-use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::login::Login;
 use crate::table::{Table, relative};
+use crate::{Result, gateway_program};
 
 #[derive(Serialize)]
 struct Overview {
@@ -43,7 +43,8 @@ pub fn status(home: &Home, format: Format) -> Result<ExitCode> {
             print(status)
         }
         None => {
-            say!("The gateway is not running. To start it, run: hexis up");
+            let advice = gateway_program::or_install("To start it, run: hexis up");
+            say!("The gateway is not running. {advice}");
             if home.node.is_initialised() {
                 say!("For this machine's node, run: hexis node status");
             }

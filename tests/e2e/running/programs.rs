@@ -14,11 +14,33 @@ fn alone(machine: &Machine, words: &[&str]) -> Ended {
 #[test]
 fn a_command_that_needs_the_gateway_says_what_to_install_and_changes_nothing() {
     let machine = Machine::fresh();
-    for line in ["up", "gateway run", "config show", "demo", "restore a.backup", "memory pull"] {
+    for line in [
+        "up",
+        "gateway run",
+        "config show",
+        "demo",
+        "restore a.backup",
+        "memory pull",
+        "backup",
+        "inbox",
+    ] {
         let words: Vec<_> = line.split(' ').collect();
         alone(&machine, &words).exited(1).saying("Install the package hexis");
     }
     assert!(!machine.path(".hexis").exists());
+}
+
+#[test]
+fn no_advice_is_given_that_hexis_alone_cannot_follow() {
+    let machine = Machine::fresh();
+    for (command, advice) in
+        [("status", "hexis login"), ("doctor", "hexis node init"), ("backup", "hexis login")]
+    {
+        let ended = alone(&machine, &[command]).exited(1);
+        let said = format!("{}{}", String::from_utf8_lossy(&ended.stdout), ended.stderr);
+        assert!(said.contains(advice), "{said}");
+        assert!(!said.contains("hexis up") && !said.contains("--no-encrypt"), "{said}");
+    }
 }
 
 #[test]

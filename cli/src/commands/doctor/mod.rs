@@ -13,12 +13,12 @@ use serde::Serialize;
 
 use self::findings::{Finding, Findings, Verdict};
 use super::demo;
-use crate::Result;
 use crate::home::Home;
 use crate::json::Format;
 use crate::login::Login;
 use crate::service::Service;
 use crate::table::Table;
+use crate::{Result, gateway_program};
 
 #[derive(clap::Args)]
 pub struct Doctor {
@@ -69,7 +69,8 @@ impl Doctor {
             desktop::speech(&mut found, home);
         }
         if !is_gateway && !is_node {
-            found.fail("setup", "this machine is neither a gateway nor a node", "hexis up --node");
+            let fix = gateway_program::require().map_or("hexis node init", |()| "hexis up --node");
+            found.fail("setup", "this machine is neither a gateway nor a node", fix);
         }
         if self.demo {
             for proof in demo::prove(&[])?.proofs {
