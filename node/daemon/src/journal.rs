@@ -9,7 +9,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,10 +18,13 @@ use hexis_protocol::receipt::{Receipt, Statement};
 use hexis_protocol::{JobId, Outcome};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::ledger::Ledger;
 use crate::runner::{Leader, boot_id};
+
+/// How the name of a file begins that is not yet a job's.
+const UNNAMED: &str = ".unnamed";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Journal {
@@ -89,7 +91,10 @@ impl Journal {
         let mut jobs = Vec::new();
         for file in fs::read_dir(&self.folder).map_err(FileError::of("read", &self.folder))? {
             let path = file.map_err(FileError::of("read", &self.folder))?.path();
-            if let Some(job) = path.file_name().and_then(|name| name.to_str()?.parse().ok()) {
+            let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+            if name.starts_with(UNNAMED) {
+                files::remove(&path)?;
+            } else if let Ok(job) = name.parse() {
                 let bytes = fs::read(&path).map_err(FileError::of("read", &path))?;
                 if reserved_now().is_some_and(|entry| encode(&entry).is_ok_and(|it| it == bytes)) {
                     files::remove(&path)?;
@@ -104,13 +109,18 @@ impl Journal {
     /// Does the slow part of noting that `job` is about to be spawned. Blocks.
     pub fn reserve(&self, job: JobId) -> Result<Reservation, FileError> {
         let path = self.path(job);
-        let file = File::options().append(true).create_new(true).mode(0o600).open(&path);
-        let page = Page(file.map_err(FileError::of("write", &path))?);
-        let removed = TempPath::try_from_path(&path).map_err(FileError::of("write", &path))?;
-        let written = reserved_now().map_or(Ok(()), |entry| page.append(&entry));
-        let synced = written.and_then(|()| File::open(&self.folder)?.sync_all());
-        synced.map_err(FileError::of("write", &path))?;
-        Ok(Reservation { page, path: removed })
+        // An empty file under the job's name counts as a run, so it gets that name last.
+        let make = || {
+            let mut unnamed = NamedTempFile::with_prefix_in(UNNAMED, &self.folder)?;
+            if let Some(entry) = reserved_now() {
+                unnamed.write_all(&encode(&entry)?)?;
+            }
+            let page = Page(unnamed.persist_noclobber(&path)?);
+            let reservation = Reservation { page, path: TempPath::try_from_path(&path)? };
+            File::open(&self.folder)?.sync_all()?;
+            Ok(reservation)
+        };
+        make().map_err(FileError::of("write", &path))
     }
 
     /// The page of a job that an earlier daemon began.
@@ -229,6 +239,25 @@ mod tests {
 
         drop(journal.reserve(job).unwrap());
         assert!(!journal.path(job).exists());
+    }
+
+    /// What another thread sees is what a `kill -9` would leave.
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn at_no_moment_does_a_reservation_look_like_a_run() {
+        let (folder, job) = (tempfile::tempdir().unwrap(), JobId::random());
+        let journal = Journal::open(folder.path()).unwrap();
+        std::thread::scope(|scope| {
+            let reserving =
+                scope.spawn(|| (0..300).for_each(|_| drop(journal.reserve(job).unwrap())));
+            while !reserving.is_finished() {
+                assert_ne!(fs::read(journal.path(job)).ok(), Some(Vec::new()));
+            }
+        });
+
+        let left = journal.folder.join(format!("{UNNAMED}x"));
+        fs::write(&left, "").unwrap();
+        assert!(journal.recover().unwrap().is_empty() && !left.exists());
     }
 
     #[test]
