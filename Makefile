@@ -10,7 +10,7 @@ LINTERS := $(CARGO_TARGET_DIR)/linters
 NODE_BIN := $(LINTERS)/node_modules/.bin
 PROGRAMS := hexis hexis-gateway hexis-screen hexis-voice
 ifeq ($(shell uname),Linux)
-SMALLER := -C link-arg=-Wl,--no-eh-frame-hdr,-T,packaging/no-unwind-tables.ld
+SMALLER := -C link-arg=-Wl,--no-eh-frame-hdr,-T,packaging/small.ld
 endif
 
 .PHONY: docs build up install packages test lint bench fuzz
