@@ -109,6 +109,24 @@ fn a_forgotten_memory_is_in_no_file_and_its_conversations_go_on() {
 }
 
 #[test]
+fn a_stray_copy_goes_from_a_large_database_too() {
+    let gateway = Gateway::start();
+    let id = &gateway.json("memory add 'The safe is in Zanzibar'")["id"];
+    gateway.write(
+        "grow.sql",
+        "PRAGMA secure_delete = OFF; CREATE TABLE ballast AS SELECT zeroblob(300000000); \
+         CREATE TABLE stray AS SELECT content FROM memories; DROP TABLE stray",
+    );
+    let database = format!("sqlite3.connect('{}/hexis.db', timeout=60)", Gateway::FOLDER);
+    gateway.shell(&format!(
+        "python3 -c \"import sqlite3; {database}.executescript(open('grow.sql').read())\""
+    ));
+
+    gateway.ok(&format!("memory forget {id}"));
+    assert_eq!(gateway.shell("grep -rlai zanzibar .hexis || :"), "");
+}
+
+#[test]
 fn a_memory_is_forgotten_in_any_alphabet_and_in_what_a_node_printed() {
     let (gateway, model, node) = agent_with_node();
     node.ok("node allow tell -- cat secret");

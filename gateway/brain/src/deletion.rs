@@ -37,7 +37,7 @@ impl Brain {
         }
         self.decided.send_replace(());
         // The deletion stands, and a full disk must not make it look as if it had failed.
-        if let Err(error) = self.store().compact(false).await {
+        if let Err(error) = self.store().compact().await {
             tracing::warn!("Cannot yet clear what was deleted out of the database's file: {error}");
         }
         Ok(())

@@ -43,8 +43,8 @@ pub(crate) async fn run(
     let (endpoint, listen) = bind_nodes(instance, &key, settings.listen())?;
     let (listener, api) = bind_api(settings.api()).await?;
     let store = Store::open(&database, &key).await?;
-    // Now, while nothing else waits to write.
-    if let Err(error) = store.compact(true).await {
+    // What a crash has left, while nothing else waits to write.
+    if let Err(error) = store.compact().await {
         tracing::warn!("Cannot yet clear what was deleted out of the database's file: {error}");
     }
     let mut anchor = Anchor::recall(instance, &database, &store)?;

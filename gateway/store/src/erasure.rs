@@ -14,8 +14,6 @@ use crate::{JobFile, Store, StoreError, job_files};
 
 /// What a record shows in place of its words.
 const DELETED: &str = "[deleted]";
-/// Every other write waits for a rewrite, which takes a few seconds at this size.
-const MAX_REWRITTEN_AT_ONCE: i64 = 256 << 20;
 
 impl Store {
     /// Deletes a conversation, and the words of its calls. [`Self::finish_erasing`] must follow.
@@ -77,18 +75,16 @@ impl Store {
     }
 
     /// Leaves nothing that was deleted in SQLite's files. It overwrites a deleted row, but not the
-    /// copies that it left when it moved that row between pages, so the file is written anew. A large
-    /// one waits for a call that `may_take_long`.
-    pub async fn compact(&self, may_take_long: bool) -> Result<(), StoreError> {
+    /// copies that it left when it moved that row between pages, so the file is written anew. Every
+    /// other write waits for that.
+    pub async fn compact(&self) -> Result<(), StoreError> {
         if self.postgres {
             return Ok(());
         }
-        let sql = "SELECT user_version, (page_count - freelist_count) * page_size \
-                   FROM pragma_user_version, pragma_page_count, pragma_freelist_count, pragma_page_size";
-        let (has_deleted, bytes): (i64, i64) = query_as(sql).fetch_one(&self.reader).await?;
         let mut writer = self.writer.acquire().await?;
+        let has_deleted: i64 = query_scalar("PRAGMA user_version").fetch_one(&mut *writer).await?;
         let mut rewritten = Ok(());
-        if has_deleted != 0 && (may_take_long || bytes <= MAX_REWRITTEN_AT_ONCE) {
+        if has_deleted != 0 {
             rewritten = writer.execute("VACUUM; PRAGMA user_version = 0").await.map(drop);
         }
         // The log holds pages as they were. Emptying it waits for readers, and holds up writes

@@ -1,6 +1,7 @@
 //! Opening either engine.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use hexis_instance::Database;
 use hexis_protocol::Keypair;
@@ -16,6 +17,9 @@ use crate::{GatewayId, SCHEMA, Store, StoreError, inspect};
 /// `fullfsync` gets past the drive's cache.
 const SQLITE_WRITER: &str = "PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; \
                              PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
+
+/// A write waits out the rewrite that follows a deletion, also that of a database of many gigabytes.
+const SQLITE_WRITER_PATIENCE: Duration = Duration::from_mins(10);
 
 const SQLITE_READERS: u32 = 2;
 
@@ -52,7 +56,8 @@ impl Store {
             (pool.clone(), pool)
         } else {
             let pool = || pool().test_before_acquire(false).idle_timeout(None).max_lifetime(None);
-            let writer = pool().max_connections(1).after_connect(|connection, _| {
+            let writer = pool().max_connections(1).acquire_timeout(SQLITE_WRITER_PATIENCE);
+            let writer = writer.after_connect(|connection, _| {
                 Box::pin(async move { connection.execute(SQLITE_WRITER).await.map(drop) })
             });
             let reader = pool().max_connections(SQLITE_READERS).connect_lazy(&url)?;

@@ -165,7 +165,7 @@ async fn no_copy_of_a_deleted_message_stays_in_a_page_that_it_has_left() {
     }
     for (which, id) in ids.iter().enumerate() {
         store.delete_conversation(*id, at(1)).await.unwrap();
-        store.compact(false).await.unwrap();
+        store.compact().await.unwrap();
         assert_eq!(store.messages(*id, 1).await.unwrap(), []);
         if let hexis_instance::Database::Sqlite(path) = &store.site.database {
             let grep = std::process::Command::new("grep")

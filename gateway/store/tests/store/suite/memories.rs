@@ -124,7 +124,7 @@ async fn a_forgotten_memory_leaves_only_its_number_which_is_not_used_again() {
     let seen = store.memory_state().await.unwrap().vector_change;
     store.forget_memory(&secret).await.unwrap();
     assert_fails!(store.forget_memory(&secret).await, StoreError::NoMemory(_));
-    store.compact(false).await.unwrap();
+    store.compact().await.unwrap();
 
     assert_eq!(holders(&store, "word").await, [kept.seq]);
     assert_eq!(store.memories_numbered(&[kept.seq, secret.seq]).await.unwrap(), [kept]);
