@@ -47,6 +47,29 @@ fn a_job_that_the_daemon_died_in_is_in_the_history_once() {
 }
 
 #[test]
+fn a_receipt_that_only_the_journal_has_kept_is_put_into_the_history_once() {
+    let (gateway, mut node) = mesh();
+    node.allow_script("wait", "touch begun; until [ -e go ]; do sleep 0.05; done");
+    gateway.ok("run --detach desk wait");
+    hexis_testkit::wait_until("the job", || node.path("begun").exists().then_some(()));
+    gateway.kill();
+    node.write("go", "");
+    let journaled =
+        || node.shell("cat .hexis/node/journal/* | grep -ac succeeded || :").trim() != "0";
+    hexis_testkit::wait_until("the result", || journaled().then_some(()));
+    let history = node.json("node history");
+    assert_eq!(history[0]["statement"]["state"], "succeeded");
+
+    node.kill();
+    node.shell("rm .hexis/node/history/*");
+    for _ in 0..2 {
+        node.start().await_text("is connecting");
+        assert_eq!(node.json("node history"), history);
+        node.kill();
+    }
+}
+
+#[test]
 fn every_decision_is_in_a_chain_that_verifies_elsewhere() {
     let (gateway, node) = mesh();
     node.ok("node allow hello -- echo hello");

@@ -76,9 +76,30 @@ impl History {
             // The line break comes first, so that a cut line does not take the next one with it.
             let line = [&b"\n"[..], &serde_json::to_vec(receipt)?].concat();
             self.bytes.fetch_add(line.len() as u64, Relaxed);
-            file?.write_all(&line)
+            let mut file = file?;
+            if file.metadata()?.len() == 0 {
+                files::sync_folder_of(&self.folder)?;
+                files::sync_folder_of(&path)?;
+            }
+            file.write_all(&line)
         };
         write().map_err(FileError::of("write", &path))
+    }
+
+    /// Adds `receipt` unless it is there.
+    pub(crate) fn restore(&self, receipt: &Receipt) -> Result<(), FileError> {
+        let day = fs::read(self.path(receipt.statement.ended_ms)).unwrap_or_default();
+        let is_there = newest_first(&day).any(|it| it.statement.job == receipt.statement.job);
+        if is_there { Ok(()) } else { self.add(receipt) }
+    }
+
+    /// Makes the day of `receipt` outlast a power cut, unless it was pruned. Blocks.
+    pub(crate) fn sync(&self, receipt: &Receipt) -> Result<(), FileError> {
+        let path = self.path(receipt.statement.ended_ms);
+        match File::open(&path).and_then(|day| day.sync_data()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            synced => synced.map_err(FileError::of("sync", &path)),
+        }
     }
 
     /// Whether another job may be logged, once old days have given way.

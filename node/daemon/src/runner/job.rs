@@ -164,6 +164,10 @@ impl Job {
         self.progress.borrow().ending.is_some()
     }
 
+    pub fn receipt(&self) -> Option<Receipt> {
+        self.progress.borrow().ending.as_ref()?.1.clone()
+    }
+
     pub async fn ended(&self) {
         let _ = self.progress.subscribe().wait_for(|progress| progress.ending.is_some()).await;
     }

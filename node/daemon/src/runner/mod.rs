@@ -76,6 +76,7 @@ impl Runner {
     ) -> Result<Self, FileError> {
         let recover = async |(id, recovered): (JobId, Recovered)| {
             if let Some((outcome, receipt, record)) = recovered.result {
+                receipt.iter().for_each(|receipt| notary.restore(receipt));
                 return (id, Job::finished((outcome, receipt), &record));
             }
             tracing::warn!(
@@ -168,6 +169,10 @@ impl Runner {
         let runner = Arc::clone(self);
         tokio::spawn(async move {
             job.ended().await;
+            if let Some(receipt) = job.receipt() {
+                let runner = Arc::clone(&runner);
+                let _ = spawn_blocking(move || runner.notary.sync(&receipt)).await;
+            }
             for attempt in 0.. {
                 let journal = runner.journal.clone();
                 match spawn_blocking(move || journal.forget(id)).await {

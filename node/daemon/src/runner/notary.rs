@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hexis_files::RetentionClock;
+use hexis_files::{FileError, RetentionClock};
 use hexis_protocol::receipt::{Receipt, Statement};
 use hexis_protocol::{Keypair, Outcome};
 use jiff::Timestamp;
@@ -31,12 +31,29 @@ impl Notary {
 
     pub fn sign(&self, begun: Statement, outcome: &Outcome) -> Receipt {
         let receipt = begun.ended(outcome, ms(Timestamp::now())).sign(&self.key);
-        if !receipt.statement.argv.is_empty()
-            && let Err(error) = self.history.add(&receipt)
-        {
-            tracing::warn!("Job {} is missing from the history: {error}", receipt.statement.job);
-        }
+        self.log(&receipt, History::add);
         receipt
+    }
+
+    /// For a receipt from the journal, which a power cut may have kept from the history.
+    pub fn restore(&self, receipt: &Receipt) {
+        self.log(receipt, History::restore);
+    }
+
+    /// For a receipt that is about to leave the journal. Blocks.
+    pub fn sync(&self, receipt: &Receipt) {
+        self.log(receipt, History::sync);
+    }
+
+    fn log(&self, receipt: &Receipt, step: fn(&History, &Receipt) -> Result<(), FileError>) {
+        if !receipt.statement.argv.is_empty()
+            && let Err(error) = step(&self.history, receipt)
+        {
+            tracing::warn!(
+                "Job {} may be missing from the history: {error}",
+                receipt.statement.job
+            );
+        }
     }
 
     /// A job that could not be logged does not run.
