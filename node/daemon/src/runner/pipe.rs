@@ -9,7 +9,6 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
 use tokio::time::Instant;
 
-use super::job::FLOODED_PIPE;
 use super::{Job, process};
 
 /// How long a pipe is read after the program has exited, for what its own children still write.
@@ -73,8 +72,10 @@ impl Pipe {
             Ok(count @ 1..) => {
                 // A program that fills its pipe is then woken less often.
                 #[cfg(target_os = "linux")]
-                if count == OUTPUT_CHUNK && job.written(self.stream) < 16 * FLOODED_PIPE as u64 {
-                    let _ = rustix::pipe::fcntl_setpipe_size(&*reader, FLOODED_PIPE);
+                if count == OUTPUT_CHUNK
+                    && job.written(self.stream) < 16 * super::job::FLOODED_PIPE as u64
+                {
+                    let _ = rustix::pipe::fcntl_setpipe_size(&*reader, super::job::FLOODED_PIPE);
                 }
                 job.write(self.stream, &self.buffer[..count]);
             }
