@@ -28,6 +28,16 @@ fn waiting_inputs(gateway: &Gateway) -> usize {
 }
 
 #[test]
+fn a_set_up_beside_a_running_daemon_advises_no_step_that_it_takes_itself() {
+    let (gateway, mut desk) = (Gateway::start(), Desk::set_up("voice setup -y"));
+    desk.node.ok("node disable voice.turn");
+    desk.join(&gateway, "system.run");
+    assert!(desk.node.ok("voice start").contains("node enable voice.turn"));
+    let said = desk.node.ok("voice setup -y");
+    assert!(said.contains("Speech is on") && !said.contains("node enable"), "{said}");
+}
+
+#[test]
 fn speaking_is_enabled_and_approved_like_any_capability_and_opens_no_microphone() {
     let (gateway, mut desk) = (Gateway::start(), Desk::set_up("voice setup -y"));
     desk.node.ok("node disable voice.turn");

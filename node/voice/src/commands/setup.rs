@@ -20,7 +20,7 @@ pub fn run(home: &Home, setup: &Setup) -> Result {
         choose_device(&mut settings.input, setup.input.as_deref());
         choose_device(&mut settings.output, setup.output.as_deref());
     })?;
-    status::start(home, &setup.start)
+    status::start_anew(home, &setup.start)
 }
 
 pub fn choose_device(device: &mut Option<String>, typed: Option<&str>) {

@@ -37,11 +37,22 @@ struct Report {
 }
 
 pub fn show(home: &Home, format: Format) -> Result {
-    print(home, control::status(&home.voice, ANSWER_TIME)?, format)
+    report(home, control::status(&home.voice, ANSWER_TIME)?)?.print(format)
 }
 
-/// Switches speech on, waits for a running daemon to start it, and prints the status.
 pub fn start(home: &Home, start: &Start) -> Result {
+    switch_on(home, start)?.print(start.format)
+}
+
+/// The end of a set-up, after which `hexis` itself enables spoken turns.
+pub fn start_anew(home: &Home, start: &Start) -> Result {
+    let mut report = switch_on(home, start)?;
+    report.problems.retain(|problem| problem != control::NO_TURNS);
+    report.print(start.format)
+}
+
+/// Switches speech on, and waits for a running daemon to start it.
+fn switch_on(home: &Home, start: &Start) -> Result<Report> {
     if !home.voice.is_set_up() {
         return Err(NOT_SET_UP.into());
     }
@@ -56,7 +67,7 @@ pub fn start(home: &Home, start: &Start) -> Result {
     } else {
         None
     };
-    print(home, helper, start.format)
+    report(home, helper)
 }
 
 pub fn stop(home: &Home, format: Format) -> Result {
@@ -71,7 +82,7 @@ pub fn stop(home: &Home, format: Format) -> Result {
         }
         thread::sleep(POLL_INTERVAL);
     }
-    print(home, None, format)
+    report(home, None)?.print(format)
 }
 
 const NOT_SET_UP: &str = "speech is not set up. Run: hexis voice setup";
@@ -143,9 +154,9 @@ fn problems(home: &Home, settings: &Settings, helper: Option<&Status>) -> Result
     })
 }
 
-fn print(home: &Home, helper: Option<Status>, format: Format) -> Result {
+fn report(home: &Home, helper: Option<Status>) -> Result<Report> {
     let (settings, helper) = (home.voice.settings()?, helper.as_ref());
-    let report = Report {
+    Ok(Report {
         problems: problems(home, &settings, helper)?,
         settings,
         set_up: home.voice.is_set_up(),
@@ -155,8 +166,13 @@ fn print(home: &Home, helper: Option<Status>, format: Format) -> Result {
         turns: helper.is_some_and(|helper| helper.turns),
         microphone_open: helper.is_some_and(|helper| helper.microphone_open),
         log: home.voice.log_path(),
-    };
-    if format.json { terminal::print_json(&report) } else { describe(&report) }
+    })
+}
+
+impl Report {
+    fn print(&self, format: Format) -> Result {
+        if format.json { terminal::print_json(self) } else { describe(self) }
+    }
 }
 
 fn describe(report: &Report) -> Result {
