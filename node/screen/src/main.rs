@@ -1,10 +1,13 @@
-//! `hexis-screen` lists and captures the monitors of the desktop that its environment names, and
-//! shows notifications there.
+//! `hexis-screen` captures the desktop that its environment names, sends it input, uses its
+//! clipboard and shows notifications there.
 //!
-//! The node daemon starts it once per capture, so that the daemon links no display library.
+//! The node daemon starts it once per command, so that the daemon links no display library.
 
+mod clipboard;
 mod desktop;
 mod error;
+mod input;
+mod lifetime;
 #[cfg(target_os = "linux")]
 mod linux;
 mod monitor;
@@ -21,10 +24,10 @@ use xcap::image::codecs::png::{CompressionType, FilterType, PngEncoder};
 
 use crate::error::Error;
 #[cfg(target_os = "linux")]
-use crate::linux::{connect, notify::notify};
+use crate::linux::{ask, connect, indicate, notify, serve_clipboard, write_clipboard};
 use crate::monitor::Layout;
 #[cfg(not(target_os = "linux"))]
-use crate::native::{connect, notify};
+use crate::native::{ask, connect, indicate, notify, write_clipboard};
 use crate::request::Request;
 
 fn main() -> ExitCode {
@@ -47,6 +50,16 @@ fn run() -> Result<(), Error> {
         Request::Help => request::HELP.into(),
         Request::Version => format!("hexis-screen {}\n", env!("CARGO_PKG_VERSION")).into(),
         Request::Notify { title, text } => return notify(&title, &text),
+        Request::Ask { title, text } => match ask(&title, &text)? {
+            Some(answer) => format!("{answer}\n").into(),
+            None => Vec::new(),
+        },
+        Request::Indicate { text } => return indicate(&text),
+        Request::Input(input) => return input.send(),
+        Request::ReadClipboard => clipboard::read()?.into(),
+        Request::WriteClipboard { text } => return write_clipboard(&text),
+        #[cfg(target_os = "linux")]
+        Request::ServeClipboard => return serve_clipboard(),
         Request::Monitors => {
             let layout = Layout::new(connect()?.monitors()?)?;
             format!("{}\n", serde_json::to_string(&layout).map_err(Error::failed)?).into()

@@ -1,22 +1,51 @@
 //! Finds the session's display server, when the variables that name it may be stale or partial.
 
+mod banner;
+mod clipboard;
 mod error;
-pub mod notify;
+mod indicator;
+mod keymap;
+mod notification;
+mod notify;
+mod wait;
 mod wayland;
 mod x11;
 
+use std::convert::Infallible;
 use std::env;
 
+use self::banner::Banner;
+pub use self::clipboard::{serve_clipboard, write_clipboard};
 pub use self::error::SessionError;
+pub use self::indicator::indicate;
+pub use self::notify::{ask, notify};
 use self::wayland::Wayland;
 use self::x11::X11;
 use crate::desktop::Desktop;
-use crate::error::Error;
+use crate::error::{Cause, Error};
 
 /// Where Wayland clients look when `WAYLAND_DISPLAY` is not set.
 const DEFAULT_WAYLAND_SOCKET: &str = "wayland-0";
 
+/// Tells whoever started this process that what it waits for has happened.
+type Ready = fn() -> Result<(), Cause>;
+
+/// What a Linux desktop keeps up only for as long as a process stays connected to it.
+trait Session: Desktop {
+    /// Owns the clipboard, and returns when another program takes it.
+    fn serve_clipboard(&self, text: &str, ready: Ready) -> Result<(), Cause>;
+
+    fn can_show_banner(&self) -> bool;
+
+    /// Keeps the banner above everything on each monitor, and returns only when it is lost.
+    fn show_banner(&self, banner: &Banner, ready: Ready) -> Result<Infallible, Cause>;
+}
+
 pub fn connect() -> Result<Box<dyn Desktop>, Error> {
+    Ok(session()?)
+}
+
+fn session() -> Result<Box<dyn Session>, Error> {
     let mut first_absence = None;
     for server in candidates() {
         match server.connect() {
@@ -35,7 +64,7 @@ enum Server {
 }
 
 impl Server {
-    fn connect(&self) -> Result<Box<dyn Desktop>, Error> {
+    fn connect(&self) -> Result<Box<dyn Session>, Error> {
         Ok(match self {
             Self::X11 { display } => Box::new(X11::connect(display)?),
             Self::Wayland { socket } => Box::new(Wayland::connect(socket)?),

@@ -1,29 +1,40 @@
-//! A notification, by the freedesktop.org interface.
+//! The commands `notify` and `ask`.
 
-use std::collections::HashMap;
+use super::notification::{Event, Notification, Server};
+use crate::error::{Cause, Error};
 
-use zbus::blocking::{Connection, Proxy};
-use zbus::zvariant::Value;
-
-use crate::error::Error;
-
-const SERVICE: &str = "org.freedesktop.Notifications";
-const PATH: &str = "/org/freedesktop/Notifications";
-const DESKTOPS_OWN_TIMEOUT: i32 = -1;
+/// Neither is called `default`, which is the action of a click on the body.
+const BUTTONS: [(&str, &str); 2] = [("approve", "Approve"), ("deny", "Deny")];
 
 pub fn notify(title: &str, text: &str) -> Result<(), Error> {
-    send(title, text).map_err(|cause| Error::NotShown(cause.to_string()))
+    let notification = Notification { title, text, buttons: &[], stays: false };
+    Server::connect().and_then(|server| server.show(&notification)).map(drop).map_err(not_shown)
 }
 
-fn send(title: &str, text: &str) -> zbus::Result<()> {
-    let daemon = Proxy::new(&Connection::session()?, SERVICE, PATH, SERVICE)?;
-    let abilities: Vec<String> = daemon.call("GetCapabilities", &())?;
-    // The interface has no markup in a title. In a body, it could make a link or load an image.
-    let body = match abilities.iter().any(|ability| ability == "body-markup") {
-        true => text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
-        false => text.to_owned(),
+/// The button that was pressed, if one was.
+pub fn ask(title: &str, text: &str) -> Result<Option<&'static str>, Error> {
+    await_button(&Notification { title, text, buttons: &BUTTONS, stays: true }).map_err(not_shown)
+}
+
+fn await_button(notification: &Notification) -> Result<Option<&'static str>, Cause> {
+    let server = Server::connect()?;
+    let events = server.listen()?;
+    let shown = server.show(notification)?;
+    let answer = loop {
+        match events.next(&shown)? {
+            Event::Pressed(action) => {
+                if let Some(&(answer, _)) = BUTTONS.iter().find(|(name, _)| *name == action) {
+                    break Some(answer);
+                }
+            }
+            Event::Closed => return Ok(None),
+            Event::End => break None,
+        }
     };
-    let (actions, hints) = (Vec::<&str>::new(), HashMap::<&str, Value>::new());
-    let fields = ("Hexis", 0u32, "", title, body, actions, hints, DESKTOPS_OWN_TIMEOUT);
-    daemon.call_method("Notify", &fields).map(drop)
+    server.withdraw(&shown);
+    Ok(answer)
+}
+
+fn not_shown(cause: Cause) -> Error {
+    Error::NotShown(cause.to_string())
 }

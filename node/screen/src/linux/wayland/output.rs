@@ -38,6 +38,16 @@ pub struct Area {
     pub height: u32,
 }
 
+impl Area {
+    /// The smallest rectangle that holds both.
+    pub fn union(self, other: Self) -> Self {
+        let (x, y) = (self.x.min(other.x), self.y.min(other.y));
+        let width = (self.x.abs_diff(x) + self.width).max(other.x.abs_diff(x) + other.width);
+        let height = (self.y.abs_diff(y) + self.height).max(other.y.abs_diff(y) + other.height);
+        Self { x, y, width, height }
+    }
+}
+
 impl Survey {
     pub fn take(connection: &Connection) -> Result<Self, Error> {
         let (globals, mut queue) = registry_queue_init(connection).map_err(Error::failed)?;

@@ -113,7 +113,7 @@ fn cut_out(
     area: Area,
     (width, height): (u32, u32),
 ) -> Result<RgbImage, Error> {
-    let whole = layout.iter().fold(area, |whole, &next| union(whole, next));
+    let whole = layout.iter().fold(area, |whole, &next| whole.union(next));
     let across = f64::from(screenshot.width()) / f64::from(whole.width);
     let down = f64::from(screenshot.height()) / f64::from(whole.height);
     if (across / down - 1.0).abs() > PROPORTION_TOLERANCE {
@@ -134,13 +134,6 @@ fn cut_out(
     let is_multiple = part.width().is_multiple_of(width) && part.height().is_multiple_of(height);
     let filter = if is_multiple { FilterType::Nearest } else { FilterType::CatmullRom };
     Ok(imageops::resize(&part, width, height, filter))
-}
-
-fn union(a: Area, b: Area) -> Area {
-    let (x, y) = (a.x.min(b.x), a.y.min(b.y));
-    let width = (a.x.abs_diff(x) + a.width).max(b.x.abs_diff(x) + b.width);
-    let height = (a.y.abs_diff(y) + a.height).max(b.y.abs_diff(y) + b.height);
-    Area { x, y, width, height }
 }
 
 #[cfg(test)]
