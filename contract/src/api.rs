@@ -90,6 +90,8 @@ endpoints! {
     Run POST "/chat" Chat body(NewTurn) => Stream<EventLines>;
     /// End the turn that is under way, and those that wait
     Run POST "/conversations/{id}/cancel" CancelConversation path(String) => Json<Conversation>;
+    /// Take the results of a conversation's background jobs, to show them to the user
+    Run POST "/conversations/{id}/results" ClaimResults path(String) => Json<ClaimedResults>;
     /// Answer a turn's question
     Run POST "/questions/{id}/answer" AnswerQuestion path(Uuid) body(QuestionAnswer) => Done;
     /// Delete a conversation

@@ -1,8 +1,10 @@
 //! Tool calls, of which approvals are the ones that wait, and standing grants.
 
+use std::ops::Deref;
+
 use hexis_policy::flow::{Destination, Marks};
 use hexis_policy::gate::{Context, Contexts, Target};
-use hexis_protocol::{Alias, Capability, JobId, NodeId, NodeName, Note};
+use hexis_protocol::{Alias, Capability, JobId, NodeId, NodeName, Note, Tag};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +17,10 @@ pub struct ToolCall {
     pub tool: String,
     pub arguments: Value,
     #[serde(flatten)]
-    pub binding: Option<Binding>,
+    pub bindings: Bindings,
+    /// The nodes that it names, and that get no job.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
     /// For a tool that is not Hexis's own, the hash of its definition. An approval binds this too.
     pub definition: Option<String>,
     /// Where its arguments go, if they leave Hexis.
@@ -44,11 +49,60 @@ impl ToolCall {
     /// Whether its approval can also grant calls like it. That takes a node's rule or a host to
     /// bound them: a grant for any arguments at all is not for one key or click to give.
     pub fn may_grant(&self) -> bool {
-        self.binding.is_some() || matches!(self.destination, Some(Destination::Host(_)))
+        !self.bindings.is_empty() || matches!(self.destination, Some(Destination::Host(_)))
     }
 }
 
-/// What a call to a node will run. An approval is of this, and of nothing else.
+/// All that a call will run on nodes. An approval is of these, and of nothing else.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Bindings {
+    // Absent for several, so that no reader takes one of them for the whole call.
+    #[serde(flatten)]
+    only: Option<Binding>,
+    /// Each job that the call makes if it runs. If there is just one, the call has its fields too.
+    #[serde(default)]
+    jobs: Vec<Binding>,
+}
+
+impl From<Vec<Binding>> for Bindings {
+    fn from(jobs: Vec<Binding>) -> Self {
+        Self { only: jobs.first().filter(|_| jobs.len() == 1).cloned(), jobs }
+    }
+}
+
+impl Deref for Bindings {
+    type Target = [Binding];
+
+    fn deref(&self) -> &[Binding] {
+        // An earlier gateway sends no list.
+        if self.jobs.is_empty() { self.only.as_slice() } else { &self.jobs }
+    }
+}
+
+impl Bindings {
+    /// In a few words, such as "disk on desk" or "disk on 12 nodes".
+    pub fn summary(&self) -> Option<String> {
+        let command = &self.first()?.target.command;
+        Some(match &**self {
+            few @ ([_] | [_, _] | [_, _, _]) => hexis_text::join(
+                few.iter().map(|it| format!("{} on {}", it.target.command, it.node)),
+            ),
+            many if many.iter().all(|it| it.target.command == *command) => {
+                format!("{command} on {} nodes", many.len())
+            }
+            many => format!("{} jobs", many.len()),
+        })
+    }
+}
+
+/// A node that was offline when the call was made, or would have refused it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Skipped {
+    pub node: NodeName,
+    pub reason: String,
+}
+
+/// What a call will run on one node.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Binding {
     #[serde(flatten)]
@@ -57,6 +111,17 @@ pub struct Binding {
     pub argv: Vec<String>,
     /// The job that the call makes if it runs.
     pub job: JobId,
+    /// Whether the job goes on after the call has returned.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
+}
+
+impl Binding {
+    /// Whether both run the same argv on the same node, under the same rule.
+    pub fn runs_like(&self, other: &Self) -> bool {
+        (&self.target, &self.argv, self.background)
+            == (&other.target, &other.argv, other.background)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -123,9 +188,18 @@ pub struct CallDenial {
 pub struct NewGrant {
     pub tool: String,
     pub node: Option<String>,
+    /// Several nodes. Each must offer every alias.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<String>,
+    /// In place of nodes: those that have this tag now, each with those of the aliases that it offers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tag: Option<Tag>,
     /// `system.run` if not given, which needs `alias`.
     pub action: Option<Capability>,
     pub alias: Option<Alias>,
+    /// Several aliases.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<Alias>,
     /// For `web_fetch`, the one host, with its port unless that is the usual one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
@@ -140,6 +214,7 @@ pub struct NewGrant {
 pub struct Grant {
     pub id: Uuid,
     pub tool: String,
+    /// Like `node`, `action`, `command` and `argv`, null unless `covers` has just one entry.
     pub node_id: Option<NodeId>,
     /// Null too for a node that was revoked.
     pub node: Option<NodeName>,
@@ -147,6 +222,12 @@ pub struct Grant {
     pub command: Option<String>,
     /// The rule's argv, while the node offers it as it was granted.
     pub argv: Option<Vec<String>>,
+    /// The tag that its nodes had when it was made.
+    #[serde(default)]
+    pub tag: Option<Tag>,
+    /// Each rule on each node that it was made for.
+    #[serde(default)]
+    pub covers: Vec<GrantedRule>,
     /// The one place that it lets the tool send to.
     pub destination: Option<Destination>,
     /// Whether it covers nothing any more, since its rule or its tool has changed, or its node has gone.
@@ -157,4 +238,17 @@ pub struct Grant {
     pub created_at: Timestamp,
     #[schemars(with = "hexis_protocol::Moment")]
     pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct GrantedRule {
+    pub node_id: NodeId,
+    /// Null for a node that was revoked.
+    pub node: Option<NodeName>,
+    pub action: Capability,
+    pub command: String,
+    /// The rule's argv, while the node offers it as it was granted.
+    pub argv: Option<Vec<String>>,
+    /// Whether it is no longer covered, since the rule has changed or the node has gone.
+    pub outdated: bool,
 }

@@ -62,7 +62,30 @@ pub enum Message {
         /// Whether the text says why the call gave no result.
         #[serde(default)]
         failed: bool,
+        /// Whether it is the result of jobs that ran in the background, and so answers no call of
+        /// the message before it. `call_id` is then the id of a call in the record of calls.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        background: bool,
     },
+}
+
+/// What came of the jobs that a call started in the background.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BackgroundResult {
+    /// The call's.
+    pub id: Uuid,
+    pub tool: String,
+    /// Whether every job succeeded.
+    pub ok: bool,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ClaimedResults {
+    /// Each is given out once. One that nobody claims goes to the inbox.
+    pub results: Vec<BackgroundResult>,
+    /// How many of the conversation's calls have jobs in the background still.
+    pub running: usize,
 }
 
 /// A call as the model wrote it.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
-use crate::{Decision, Question, ToolCall, Usage};
+use crate::{BackgroundResult, Decision, Question, ToolCall, Usage};
 
 /// This is the API's JSON too, so kinds and fields are only ever added.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -40,6 +40,8 @@ pub enum Event {
         ok: bool,
         text: String,
     },
+    /// The result of jobs that an earlier call started in the background.
+    Background(BackgroundResult),
     /// A retry, a bound that was reached, or something that is not set up.
     Notice {
         text: String,

@@ -34,6 +34,9 @@ pub struct Beat {
     pub ending: Option<BeatEnding>,
     /// The model's last words, or why it ended.
     pub summary: Option<String>,
+    /// The name of the schedule whose prompt it ran.
+    #[serde(default)]
+    pub schedule: Option<String>,
     /// What it began with.
     pub energy: u32,
     pub spent: u32,

@@ -62,6 +62,10 @@ pub enum Action {
         args: Vec<String>,
         timeout_seconds: Option<u32>,
     },
+    /// A beat with this task. Its answer goes to the inbox.
+    RunPrompt {
+        prompt: String,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// The tools that `hexis mcp open-nodes` gives to MCP clients.
-pub const NODE_TOOLS: [&str; 4] = ["node_list", "node_invoke", "node_mcp", "speak"];
+pub const NODE_TOOLS: [&str; 5] = ["node_list", "node_invoke", "node_job", "node_mcp", "speak"];
 
 /// A tool as the settings make it.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

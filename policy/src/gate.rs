@@ -72,8 +72,8 @@ pub struct Target {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grant {
     pub tool: String,
-    /// `None` for a tool that reaches no node. It never stands for every node.
-    pub target: Option<Target>,
+    /// Empty for a tool that reaches no node. That never stands for every node.
+    pub targets: Vec<Target>,
     /// For a tool that is not Hexis's own, the hash of its definition as it stood.
     pub definition: Option<String>,
     /// For a tool that chooses where it sends, the one place that it may.
@@ -117,22 +117,31 @@ impl Admitted {
         (!self.needs_approval && !flow.is_held).then_some(Pass { is_confined: false })
     }
 
-    /// A pass, if `grant` covers this very call.
+    /// A pass, if `grants` cover this very call: each of its `targets` must be in one of them.
+    /// With it come the places in `grants` of those that it rests on.
     pub fn under(
         &self,
-        grant: &Grant,
-        target: Option<&Target>,
+        grants: &[&Grant],
+        targets: &[&Target],
         definition: Option<&str>,
         flow: &Flow,
         now: Timestamp,
-    ) -> Option<Pass> {
-        let covers = grant.tool == self.tool
-            && grant.target.as_ref() == target
-            && grant.definition.as_deref() == definition
-            && flow.is_covered(grant.destination.as_ref())
-            && grant.contexts.contains(&self.context)
-            && now < grant.expires_at;
-        covers.then_some(Pass { is_confined: flow.is_held })
+    ) -> Option<(Pass, BTreeSet<usize>)> {
+        let first = |reaches: &dyn Fn(&[Target]) -> bool| {
+            grants.iter().position(|grant| {
+                grant.tool == self.tool
+                    && grant.definition.as_deref() == definition
+                    && flow.is_covered(grant.destination.as_ref())
+                    && grant.contexts.contains(&self.context)
+                    && now < grant.expires_at
+                    && reaches(&grant.targets)
+            })
+        };
+        let used = match targets {
+            [] => [first(&<[Target]>::is_empty)?].into(),
+            _ => targets.iter().map(|it| first(&|all| all.contains(it))).collect::<Option<_>>()?,
+        };
+        Some((Pass { is_confined: flow.is_held }, used))
     }
 
     /// The pass for a call that an operator has approved.
@@ -219,7 +228,7 @@ mod tests {
         let contexts = [Context::Chat].into();
         let grant = Grant {
             tool: "a".into(),
-            target: Some(target.clone()),
+            targets: vec![target.clone()],
             definition: None,
             destination: None,
             contexts,
@@ -229,7 +238,7 @@ mod tests {
             terms()
                 .admit(tool, context)
                 .unwrap()
-                .under(grant, Some(target), None, &Flow::default(), now)
+                .under(&[grant], &[target], None, &Flow::default(), now)
                 .is_some()
         };
 
@@ -238,7 +247,7 @@ mod tests {
         assert!(!covers(&grant, "a", Context::Voice, &target, now));
         assert!(!covers(&grant, "a", Context::Chat, &target, expires_at));
         assert!(!covers(
-            &Grant { target: None, ..grant.clone() },
+            &Grant { targets: Vec::new(), ..grant.clone() },
             "a",
             Context::Chat,
             &target,
@@ -257,5 +266,37 @@ mod tests {
         ] {
             assert!(!covers(&grant, "a", Context::Chat, &other, now));
         }
+    }
+
+    #[test]
+    fn a_call_of_several_jobs_needs_a_grant_for_each() {
+        let [a, b, c] = [(); 3].map(|()| Target {
+            node_id: Keypair::generate().public().fingerprint(),
+            capability: Capability::system_run(),
+            command: "disk".into(),
+            rule_hash: "1".into(),
+        });
+        let grant = |targets: &[&Target], context| Grant {
+            tool: "a".into(),
+            targets: targets.iter().copied().cloned().collect(),
+            definition: None,
+            destination: None,
+            contexts: [context].into(),
+            expires_at: Timestamp::MAX,
+        };
+        let (pair, spoken, last) = (
+            grant(&[&a, &b], Context::Chat),
+            grant(&[&c], Context::Voice),
+            grant(&[&c], Context::Chat),
+        );
+        let used = |grants: &[&Grant], targets: &[&Target]| {
+            let admitted = terms().admit("a", Context::Chat).unwrap();
+            let under = admitted.under(grants, targets, None, &Flow::default(), Timestamp::MIN);
+            under.map(|(_, used)| Vec::from_iter(used))
+        };
+        assert_eq!(used(&[&pair, &spoken, &last], &[&a, &b, &c]), Some(vec![0, 2]));
+        assert_eq!(used(&[&pair, &spoken], &[&a, &b, &c]), None);
+        assert_eq!(used(&[&pair], &[&b]), Some(vec![0]));
+        assert_eq!(used(&[&pair], &[]), None);
     }
 }

@@ -1,21 +1,28 @@
 //! When a scheduled task fires.
 
+mod clock;
+mod cron;
+mod days;
+
 use std::fmt;
 use std::time::Duration;
 
 use hexis_text as text;
-use jiff::civil::{DateTime, Time};
+use jiff::civil::Time;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, ToSpan, ZonedDateTime};
+use jiff::{SignedDuration, Timestamp, ToSpan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::clock::time_of_day;
+use self::clock::{instant, on_the_clock};
+pub use self::cron::Cron;
+pub use self::days::Days;
+
 const MAX_INTERVAL: Duration = Duration::from_secs(366 * 24 * 60 * 60);
 /// A clock that goes back by less repeats no time of day, as with cron.
 pub const SMALL_STEP_BACK: SignedDuration = SignedDuration::from_hours(3);
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +32,8 @@ pub enum Kind {
     Interval,
     Daily,
     Weekly,
+    Days,
+    Cron,
 }
 
 /// This is the stored JSON, and the API's.
@@ -47,13 +56,23 @@ pub enum Timing {
         #[schemars(with = "String")]
         time: Time,
     },
+    /// On several days of each week.
+    Days {
+        days: Days,
+        #[schemars(with = "String")]
+        time: Time,
+    },
+    Cron {
+        cron: Cron,
+    },
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Once {
     #[serde(alias = "at")]
-    run_at: String,
+    run_at: Option<String>,
+    in_seconds: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -83,6 +102,20 @@ struct Weekly {
     time: String,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OnDays {
+    days: Days,
+    #[serde(alias = "at")]
+    time: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ByCron {
+    cron: Cron,
+}
+
 crate::words!(Kind);
 
 impl Timing {
@@ -100,6 +133,8 @@ impl Timing {
                 Kind::Interval => r#"{"every_minutes": 30}"#.to_owned(),
                 Kind::Daily => r#"{"time": "08:00"}"#.to_owned(),
                 Kind::Weekly => r#"{"weekday": "monday", "time": "08:00"}"#.to_owned(),
+                Kind::Days => r#"{"days": "mon-fri", "time": "08:00"}"#.to_owned(),
+                Kind::Cron => r#"{"cron": "0 8 * * 1-5"}"#.to_owned(),
             };
             format!(
                 "that is no schedule of the kind {kind}: {}. Write it like this: {example}",
@@ -117,8 +152,10 @@ impl Timing {
                 let passed = now.duration_since(anchor).as_secs().max(0) / every;
                 anchor.checked_add(SignedDuration::from_secs((passed + 1) * every)).ok()
             }
-            Self::Daily { time } => on_the_clock(*time, None, zone, now),
-            Self::Weekly { weekday, time } => on_the_clock(*time, Some(weekday), zone, now),
+            Self::Daily { time } => on_the_clock(*time, Days::EVERY, zone, now),
+            Self::Weekly { weekday, time } => on_the_clock(*time, weekday.parse().ok()?, zone, now),
+            Self::Days { days, time } => on_the_clock(*time, *days, zone, now),
+            Self::Cron { cron } => cron.next(zone, now),
         }
     }
 
@@ -137,14 +174,20 @@ impl Timing {
                 let skipped = SignedDuration::from_secs(ahead / every * every);
                 planned.checked_sub(skipped).ok().filter(|_| ahead >= every)
             }
-            Self::Daily { .. } | Self::Weekly { .. } => {
+            Self::Daily { .. } | Self::Weekly { .. } | Self::Days { .. } | Self::Cron { .. } => {
                 let beyond_doubt = self.next(now, zone, now.checked_add(SMALL_STEP_BACK).ok()?)?;
                 self.next(now, zone, now).filter(|_| beyond_doubt < planned)
             }
         }
     }
 
-    fn read(kind: Kind, written: &Value, zone: &TimeZone, now: Timestamp) -> Result<Self, String> {
+    /// Like [`Self::parse`], for a caller who did not write JSON and so needs no example of it.
+    pub fn read(
+        kind: Kind,
+        written: &Value,
+        zone: &TimeZone,
+        now: Timestamp,
+    ) -> Result<Self, String> {
         let wrong = |error: serde_json::Error| error.to_string();
         let clock = |time: &str| {
             time_of_day(time).ok_or(format!("{time:?} is not a time from 00:00 to 23:59"))
@@ -154,7 +197,17 @@ impl Timing {
         }
         Ok(match kind {
             Kind::Once => {
-                let Once { run_at: said } = Once::deserialize(written).map_err(wrong)?;
+                let said = match Once::deserialize(written).map_err(wrong)? {
+                    Once { run_at: Some(said), in_seconds: None } => said,
+                    Once { run_at: None, in_seconds: Some(seconds) } => {
+                        let wait = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+                        return match (Duration::from_secs(1)..=MAX_INTERVAL).contains(&wait) {
+                            true => Ok(Self::Once { run_at: now + wait }),
+                            false => Err("a wait is from 1 second to 366 days".to_owned()),
+                        };
+                    }
+                    _ => return Err("give one of run_at and in_seconds".to_owned()),
+                };
                 let run_at = instant(said.trim(), zone, now)
                     .ok_or(format!("{said:?} is not a date with a time"))?;
                 if run_at <= now {
@@ -190,11 +243,19 @@ impl Timing {
             }
             Kind::Weekly => {
                 let Weekly { weekday, time } = Weekly::deserialize(written).map_err(wrong)?;
-                let start = weekday.trim().to_lowercase();
-                let day = WEEKDAYS.iter().find(|day| start.len() >= 3 && day.starts_with(&start));
+                let day = weekday.parse().ok().and_then(Days::only);
                 let day = day.ok_or(format!("{weekday:?} is not a weekday's name"))?;
-                Self::Weekly { weekday: (*day).to_owned(), time: clock(&time)? }
+                Self::Weekly { weekday: day.to_owned(), time: clock(&time)? }
             }
+            Kind::Days => {
+                let OnDays { days, time } = OnDays::deserialize(written).map_err(wrong)?;
+                match (days.only(), clock(&time)?) {
+                    (Some(day), time) => Self::Weekly { weekday: day.to_owned(), time },
+                    (None, time) if days == Days::EVERY => Self::Daily { time },
+                    (None, time) => Self::Days { days, time },
+                }
+            }
+            Kind::Cron => Self::Cron { cron: ByCron::deserialize(written).map_err(wrong)?.cron },
         })
     }
 }
@@ -210,36 +271,8 @@ impl fmt::Display for Timing {
             Self::Weekly { weekday, time } => {
                 write!(formatter, "each {weekday} at {}", time.strftime("%R"))
             }
+            Self::Days { days, time } => write!(formatter, "{days} at {}", time.strftime("%R")),
+            Self::Cron { cron } => write!(formatter, "cron {cron}"),
         }
     }
-}
-
-pub(crate) fn time_of_day(text: &str) -> Option<Time> {
-    ["%H:%M", "%H:%M:%S"].iter().find_map(|format| Time::strptime(format, text.trim()).ok())
-}
-
-/// With an offset or a zone of its own, or else in `zone`. A time alone is the next such time.
-fn instant(text: &str, zone: &TimeZone, now: Timestamp) -> Option<Timestamp> {
-    if let Some(time) = time_of_day(text) {
-        return on_the_clock(time, None, zone, now);
-    }
-    let own = text.parse::<ZonedDateTime>().map(|it| it.timestamp()).or_else(|_| text.parse()).ok();
-    let plain = text.parse::<DateTime>().ok().filter(|_| !text.contains('['));
-    own.or_else(|| zone.to_timestamp(plain?).ok()).filter(|_| text.contains(':'))
-}
-
-/// Each day has one such moment: a time that is skipped comes after the gap, and of a time that
-/// is repeated only the first counts.
-fn on_the_clock(
-    time: Time,
-    weekday: Option<&str>,
-    zone: &TimeZone,
-    now: Timestamp,
-) -> Option<Timestamp> {
-    let days = zone.to_datetime(now).date().yesterday().ok()?.series(1.day()).take(10);
-    days.filter(|day| {
-        weekday.is_none_or(|name| WEEKDAYS[day.weekday().to_monday_zero_offset() as usize] == name)
-    })
-    .filter_map(|day| zone.to_timestamp(day.to_datetime(time)).ok())
-    .find(|moment| *moment > now)
 }

@@ -1,11 +1,13 @@
 //! `hexis approvals`.
 
 use hexis_contract::api::{
-    ApproveCall, CreateGrant, DenyCall, ListApprovals, ListGrants, RevokeGrant,
+    ApproveCall, CreateGrant, DenyCall, ListApprovals, ListGrants, ListNodes, RevokeGrant, ShowNode,
 };
-use hexis_contract::{CallApproval, CallDenial, ErrorCode, Grant, NewGrant, ToolCall};
+use hexis_contract::{
+    CallApproval, CallDenial, ErrorCode, Grant, GrantedRule, NewGrant, Node, ToolCall,
+};
 use hexis_policy::gate::Context;
-use hexis_protocol::{Alias, Capability, Note};
+use hexis_protocol::{Alias, Capability, NodeName, Note, Tag};
 use hexis_text as text;
 
 use crate::Result;
@@ -46,7 +48,7 @@ enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Approve calls ahead of time: one tool, with one host or one alias as it stands now
+    /// Approve calls ahead of time: one tool, with one host, or with aliases as they stand now
     Grant(Granting),
     /// List the standing grants
     Grants(Format),
@@ -60,6 +62,7 @@ Examples:
   hexis approvals grant --node desk --alias disk
   hexis approvals grant --node desk --action screen.capture --expires 1h
   hexis approvals grant --node desk --alias disk --context chat,voice
+  hexis approvals grant --tag lab --alias disk,load,updates --context heartbeat
   hexis approvals grant speak --node desk
   hexis approvals grant node_mcp --node desk --action mcp.notes --command search
   hexis approvals grant web_fetch --host en.wikipedia.org
@@ -68,12 +71,15 @@ Examples:
 struct Granting {
     #[arg(default_value = "node_invoke")]
     tool: String,
-    /// Its name, or at least 8 characters of its id
-    #[arg(long)]
-    node: Option<String>,
-    /// With any arguments that its rule takes. For node_mcp, the server's tool
-    #[arg(long, visible_alias = "command")]
-    alias: Option<Alias>,
+    /// Its name, or at least 8 characters of its id. For several, use commas or repeat it
+    #[arg(long = "node", value_name = "NODE")]
+    nodes: Vec<String>,
+    /// The nodes that have this tag now. One that gets it later is not covered
+    #[arg(long, conflicts_with = "nodes")]
+    tag: Option<Tag>,
+    /// One or several, with any arguments that their rules take. For node_mcp, the server's tool
+    #[arg(long = "alias", visible_alias = "command", value_name = "ALIAS", value_delimiter = ',')]
+    aliases: Vec<Alias>,
     /// screen.capture, in place of an alias. For node_mcp, mcp.SERVER
     #[arg(long)]
     action: Option<Capability>,
@@ -106,36 +112,7 @@ impl Approvals {
             Command::Deny { id, note, format } => {
                 format.print(&client.call(DenyCall(id.id, CallDenial { note }))?, decided)
             }
-            Command::Grant(Granting {
-                tool,
-                node,
-                alias,
-                action,
-                host,
-                contexts,
-                expires,
-                format,
-            }) => {
-                let contexts = contexts.into_iter().collect();
-                let asked = NewGrant {
-                    tool,
-                    node,
-                    action,
-                    alias,
-                    host,
-                    contexts,
-                    expires_seconds: expires,
-                };
-                format.print(
-                    &client.patient().call(CreateGrant(asked)).map_err(|error| {
-                        error.advise(
-                            ErrorCode::Invalid,
-                            "For the flags, see: hexis approvals grant --help",
-                        )
-                    })?,
-                    |made| grants(std::slice::from_ref(made)),
-                )
-            }
+            Command::Grant(granting) => granting.run(&client),
             Command::Grants(format) => {
                 format.print(&client.all(ListGrants::default())?, |all| grants(all))
             }
@@ -145,6 +122,54 @@ impl Approvals {
                 Ok(())
             }
         }
+    }
+}
+
+impl Granting {
+    fn run(self, client: &Client) -> Result {
+        let Self { tool, nodes, tag, aliases, action, host, contexts, expires, format } = self;
+        // A node's own name may have a comma in it.
+        let split = |typed: String| match typed.contains(',')
+            && client.call(ShowNode(typed.clone())).is_err()
+        {
+            true => typed.split(',').map(str::to_owned).collect(),
+            false => vec![typed],
+        };
+        let (mut nodes, mut further): (Vec<_>, _) =
+            (nodes.into_iter().flat_map(split).collect(), aliases.clone());
+        let asked = NewGrant {
+            tool,
+            // An earlier gateway knows only these two.
+            node: nodes.pop(),
+            alias: further.pop(),
+            nodes,
+            aliases: further,
+            tag,
+            action,
+            host,
+            contexts: contexts.into_iter().collect(),
+            expires_seconds: expires,
+        };
+        let made = client.patient().call(CreateGrant(asked)).map_err(|error| {
+            error.advise(ErrorCode::Invalid, "For the flags, see: hexis approvals grant --help")
+        })?;
+        format.print(&made, |made| grants(std::slice::from_ref(made)))?;
+        let Some(tag) = &made.tag else { return Ok(()) };
+        let mut tagged: Vec<Node> = client.all(ListNodes::default())?;
+        tagged.retain(|node| node.tags.contains(tag));
+        for alias in &aliases {
+            let lacks = |node: &&Node| {
+                !made
+                    .covers
+                    .iter()
+                    .any(|it| it.node_id == node.node_id && it.command == alias.as_str())
+            };
+            let lacking = text::join(tagged.iter().filter(lacks).map(|node| &node.name));
+            if !lacking.is_empty() {
+                tell!("warning: {alias} is not offered, and so not granted, on: {lacking}");
+            }
+        }
+        Ok(())
     }
 }
 
@@ -169,21 +194,48 @@ fn grants(grants: &[Grant]) -> Result {
     }
     let mut table = Table::headed(["ID", "TOOL", "NODE", "CONTEXTS", "EXPIRES", "COVERS"]);
     for grant in grants {
-        let covers = match (&grant.command, &grant.argv) {
-            (None, _) if grant.outdated => "nothing: the tool has changed or gone".to_owned(),
-            (None, _) => match &grant.destination {
-                Some(destination) => format!("anything to {destination}"),
-                None => "any arguments".to_owned(),
-            },
-            (Some(command), _) if grant.outdated => {
-                format!("nothing: {command} has changed or gone")
-            }
-            (Some(command), Some(argv)) => format!("{command} → {}", text::argv(argv)),
-            (Some(command), None) => command.clone(),
-        };
-        let node = grant.node.as_ref().map(ToString::to_string).unwrap_or_default();
         let (contexts, expiry) = (list(&grant.contexts), relative(grant.expires_at));
+        let (node, covers) = match (&grant.covers[..], &grant.tag) {
+            ([] | [_], None) => (name(&grant.node), describe(grant)),
+            (rules, tag) => {
+                let outdated = rules.iter().filter(|rule| rule.outdated).count();
+                let outdated = if outdated > 0 {
+                    format!(", of which {outdated} outdated")
+                } else {
+                    String::new()
+                };
+                let tag = tag.as_ref().map(|tag| format!("tag {tag}")).unwrap_or_default();
+                (tag, format!("these rules: {}{outdated}", rules.len()))
+            }
+        };
         table.row([&grant.id, &grant.tool, &node, &contexts, &expiry, &covers]);
+        if grant.covers.len() > 1 || grant.tag.is_some() {
+            for GrantedRule { node, command, argv, outdated, .. } in &grant.covers {
+                let covers = describe_rule(command, argv.as_deref(), *outdated);
+                table.row([&"", &"", &name(node), &"", &"", &covers]);
+            }
+        }
     }
     table.print()
+}
+
+fn name(node: &Option<NodeName>) -> String {
+    node.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+fn describe(grant: &Grant) -> String {
+    match (&grant.command, &grant.destination) {
+        (Some(command), _) => describe_rule(command, grant.argv.as_deref(), grant.outdated),
+        (None, _) if grant.outdated => "nothing: the tool has changed or gone".to_owned(),
+        (None, Some(destination)) => format!("anything to {destination}"),
+        (None, None) => "any arguments".to_owned(),
+    }
+}
+
+fn describe_rule(command: &str, argv: Option<&[String]>, outdated: bool) -> String {
+    match argv {
+        _ if outdated => format!("nothing: {command} has changed or gone"),
+        Some(argv) => format!("{command} → {}", text::argv(argv)),
+        None => command.to_owned(),
+    }
 }

@@ -21,7 +21,7 @@ use crate::Result;
 use crate::client::{Client, ClientError};
 use crate::home::Home;
 use crate::stdin::Stdin;
-use crate::watch::{Outcome, Watcher};
+use crate::watch::{Outcome, Watcher, read_line};
 
 const HELP: &str =
     "Ctrl+C ends a turn, /new begins another conversation, and /exit or Ctrl+D leaves.";
@@ -108,7 +108,8 @@ fn converse(home: &Home, mut watcher: Watcher) -> Result<ExitCode> {
     }
     let mut all_completed = true;
     loop {
-        let line = match editor.readline("> ") {
+        let watched = watcher.conversation.filter(|_| on_terminal);
+        let line = match read_line(&mut editor, "> ", home, watched) {
             Ok(line) => line,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => break,

@@ -10,7 +10,7 @@ use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, relative};
 use crate::values::{Id, Limit};
-use crate::watch::{describe_call, describe_usage, prose};
+use crate::watch::{describe_call, describe_result, describe_usage, prose};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -92,6 +92,7 @@ fn print_turn(messages: &[Message]) -> Result {
                     say!("  Attached: {}", text::escape(&attachment.name));
                 }
             }
+            Message::Tool { text, background: true, .. } => say!("{}", describe_result(text)),
             Message::Tool { text, .. } => {
                 say!("  {}", text::escape_lines(text).replace('\n', "\n  "))
             }

@@ -132,6 +132,9 @@ pub fn print_beat(beat: &Beat) -> Result {
         id.to_string(),
         relative(*started_at)
     );
+    if let Some(name) = &beat.schedule {
+        say!("  For the schedule {}", text::escape(name));
+    }
     let calls = calls.iter().map(|call| match (call.succeeded, call.decision) {
         (Some(true), _) => call.tool.clone(),
         (Some(false), _) => format!("{} (failed)", call.tool),

@@ -136,11 +136,11 @@ fn print(Trusted { nodes, operators, tokens, grants, revoked }: &Trusted) -> Res
     for token in tokens {
         table.row([&"token", &token.name, &"", &list(&token.scopes)]);
     }
-    for (id, tool, target) in grants {
-        let on = target
-            .as_ref()
+    for (id, tool, targets) in grants {
+        let on = targets
+            .iter()
             .map(|it| format!("{} on {}", text::quote(&it.command), it.node_id.short()));
-        table.row([&"grant", tool, &format!("{:.8}", id.to_string()), &on.unwrap_or_default()]);
+        table.row([&"grant", tool, &format!("{:.8}", id.to_string()), &text::join(on)]);
     }
     table.print()
 }

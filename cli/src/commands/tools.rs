@@ -287,8 +287,10 @@ fn print_calls(calls: &[ToolCall]) -> Result {
     }
     let mut table = Table::headed(["WHEN", "CONTEXT", "TOOL", "ON", "RESULT", "DECISION"]);
     for call in calls {
-        let on =
-            call.binding.as_ref().map(|bound| format!("{} {}", bound.node, bound.target.command));
+        let on = match &call.bindings[..] {
+            [only] => Some(format!("{} {}", only.node, only.target.command)),
+            _ => call.bindings.summary(),
+        };
         let result = call.succeeded.map_or("", |succeeded| if succeeded { "ok" } else { "failed" });
         let decision = format!("{} {}", call.decision, call.reason.as_deref().unwrap_or_default());
         let when = relative(call.created_at);

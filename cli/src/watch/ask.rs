@@ -27,7 +27,7 @@ pub fn approval(
     };
     let may_grant = call.may_grant();
     let days = DEFAULT_GRANT_LIFETIME.as_secs() / 86400;
-    let to = call.destination.as_ref().filter(|_| call.binding.is_none());
+    let to = call.destination.as_ref().filter(|_| call.bindings.is_empty());
     let to = to.map(|host| format!(" to {host}")).unwrap_or_default();
     let always =
         if may_grant { format!(" (or a: always{to}, for {days} days)") } else { String::new() };

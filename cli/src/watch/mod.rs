@@ -1,6 +1,7 @@
 //! Stays with a turn or a single call: shows what happens, and puts its questions to the person.
 
 mod ask;
+mod results;
 mod show;
 
 use std::io::{BufRead, BufReader};
@@ -15,8 +16,9 @@ use hexis_contract::{Ending, Event};
 use signal_hook::consts::SIGINT;
 use uuid::Uuid;
 
+pub use self::results::read_line;
 use self::show::Screen;
-pub use self::show::{describe_approval, describe_call, describe_usage, prose};
+pub use self::show::{describe_approval, describe_call, describe_result, describe_usage, prose};
 use crate::Result;
 use crate::client::{Body, Client};
 use crate::terminal::Interrupted;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-use hexis_contract::{Decision, Event, ToolCall, Usage};
+use hexis_contract::{Binding, Decision, Event, Skipped, ToolCall, Usage};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Target;
 use hexis_protocol::capability::Rule;
@@ -42,6 +42,7 @@ impl Screen {
             }
             Event::Decided { decision: Decision::Approved, .. } => "  Approved.".to_owned(),
             Event::Decided { decision: Decision::Granted, .. } => "  Granted.".to_owned(),
+            Event::Background(result) => describe_result(&result.text),
             Event::Usage(usage) => describe_usage(usage),
             Event::Notice { text } if self.noticed.insert(text.clone()) => {
                 format!("hexis: {}", text::escape(text))
@@ -84,6 +85,11 @@ pub fn describe_call(tool: &str, arguments: &Value) -> String {
     text::escape(&format!("{tool} {arguments}"))
 }
 
+/// That of jobs in the background.
+pub fn describe_result(result: &str) -> String {
+    format!("← {}", text::escape_lines(result).replace('\n', "\n  "))
+}
+
 pub fn describe_usage(Usage { input_tokens, cached_tokens, output_tokens }: &Usage) -> String {
     format!("Tokens: {input_tokens} in, {cached_tokens} of them cached; {output_tokens} out.")
 }
@@ -92,19 +98,33 @@ pub fn describe_usage(Usage { input_tokens, cached_tokens, output_tokens }: &Usa
 pub fn describe_approval(call: &ToolCall) -> String {
     let asker = format!("Asked by {} (context: {})", text::escape(&call.asked_by), call.context);
     let risk = describe_risk(call).unwrap_or_default();
-    let Some(binding) = &call.binding else {
-        let exactly = describe_call(&call.tool, &call.arguments);
-        return format!("{asker}, on the gateway:\n  {exactly}{risk}");
+    let arguments = describe_call(&call.tool, &call.arguments);
+    let is_alias = |binding: &Binding| binding.target.capability.rule() == Some(Rule::Aliases);
+    let what = |binding: &Binding| {
+        let Target { node_id, capability, command, .. } = &binding.target;
+        let what = match is_alias(binding) {
+            true => format!("run {}", text::escape(command)),
+            false => format!("use {capability}"),
+        };
+        let how = if binding.background { ", in the background" } else { "" };
+        format!("{what} on {} ({}){how}", binding.node, node_id.short())
     };
-    let node = format!("{} ({})", binding.node, binding.target.node_id.short());
-    let Target { capability, command, .. } = &binding.target;
-    let (what, exactly) = match capability.rule() {
-        Some(Rule::Aliases) => {
-            (format!("run {}", text::escape(command)), text::argv(&binding.argv))
+    let mut lines = match &call.bindings[..] {
+        [] => vec![format!("{asker}, on the gateway:"), arguments],
+        [only] => {
+            let exactly = if is_alias(only) { text::argv(&only.argv) } else { arguments };
+            vec![format!("{asker}, to {}:", what(only)), exactly]
         }
-        _ => (format!("use {capability}"), describe_call(&call.tool, &call.arguments)),
+        all => {
+            let mut lines = vec![format!("{asker}, for {} jobs:", all.len())];
+            lines.extend(Some(arguments).filter(|_| !all.iter().all(is_alias)));
+            lines.extend(all.iter().map(|it| format!("{}: {}", what(it), text::argv(&it.argv))));
+            lines
+        }
     };
-    format!("{asker}, to {what} on {node}:\n  {exactly}{risk}")
+    let skipped = |it: &Skipped| format!("nothing on {}: {}", it.node, text::escape(&it.reason));
+    lines.extend(call.skipped.iter().map(skipped));
+    lines.join("\n  ") + &risk
 }
 
 fn describe_risk(call: &ToolCall) -> Option<String> {

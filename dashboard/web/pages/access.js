@@ -20,13 +20,7 @@ export async function access() {
       "Grants",
       grants.length
         ? table(grants, (grant) => grant.id, {
-            Covers: (grant) => [
-              [grant.command ?? grant.tool, grant.node].filter(Boolean).join(" on "),
-              grant.destination && ` to ${destination(grant.destination)}`,
-              " ",
-              grant.outdated && badge("outdated"),
-              grant.argv && h("code.argv", {}, argv(grant.argv)),
-            ],
+            Covers: covers,
             Contexts: (grant) => chips(grant.contexts),
             By: (grant) => grant.created_by,
             Expires: (grant) => time(grant.expires_at),
@@ -86,5 +80,25 @@ export async function access() {
         h("code", {}, "hexis operator invite NAME"),
       ),
     ),
+  ];
+}
+
+/** @param {Api.Grant} grant */
+function covers(grant) {
+  const rules = (grant.covers ?? []).map((rule) =>
+    h(
+      "div",
+      {},
+      `${rule.command} on ${rule.node ?? "a revoked node"} `,
+      rule.outdated && badge("outdated"),
+      rule.argv && h("code.argv", {}, argv(rule.argv)),
+    ),
+  );
+  if (rules.length) return [grant.tag && h("p.muted.small", {}, `The tag ${grant.tag}, as it was then`), rules];
+  return [
+    grant.tool,
+    grant.destination && ` to ${destination(grant.destination)}`,
+    " ",
+    grant.outdated && badge("outdated"),
   ];
 }

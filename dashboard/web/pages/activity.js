@@ -98,7 +98,10 @@ async function beats(route) {
     table(page.items, (beat) => beat.id, {
       Beat: (beat) => h("a.name", { href: at`#/chat/${beat.id}` }, time(beat.started_at)),
       Ending: (beat) => badge(beat.ending ?? "running"),
-      Summary: (beat) => prose(beat.summary ?? ""),
+      Summary: (beat) => [
+        beat.schedule && h("p.muted.small", {}, prose(`For the schedule ${beat.schedule}`)),
+        prose(beat.summary ?? ""),
+      ],
       Calls: (beat) => chips(beat.calls.map((call) => call.tool)),
       Spent: (beat) => `${beat.spent} energy, ${beat.tokens.toLocaleString()} tokens`,
     });

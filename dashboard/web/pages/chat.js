@@ -1,6 +1,6 @@
 import { all, at, get, post, query, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { here } from "../lib/live.js";
+import { here, refresh } from "../lib/live.js";
 import { markdown } from "../lib/markdown.js";
 import { prose } from "../lib/text.js";
 import { approval, question } from "../parts/decisions.js";
@@ -27,6 +27,11 @@ export async function chat(route) {
     all("/questions"),
     get("/config/values/llm.provider"),
   ]);
+  // The transcript has them already. Claimed, they count as seen, and do not go to the inbox.
+  if (!document.hidden && !turns.get(id)?.running && transcript?.messages.some(isBackground)) {
+    const { results } = await post(at`/conversations/${id}/results`);
+    if (results.length) refresh();
+  }
   return () => {
     const turn = turns.get(id);
     const messages = turn?.running ? turn.messages : (transcript?.messages ?? []);
@@ -59,6 +64,9 @@ export async function chat(route) {
   };
 }
 
+/** @param {Api.Message} said */
+const isBackground = (said) => said.role === "tool" && said.background;
+
 /** @param {string | null} provider */
 const welcome = (provider) =>
   provider
@@ -78,7 +86,10 @@ function message(said, place, messages) {
     const attached = said.attachments?.map(({ id, name }) => image(at`/attachments/${id}`, name));
     return [h("p.user.lines", {}, prose(said.text)), attached];
   }
-  if (said.role === "tool") return null;
+  if (said.role === "tool")
+    return (
+      said.background && h("div.card.background", {}, h("p.kind", {}, "From the background"), h("pre", {}, said.text))
+    );
   // Providers use a call's id again in later replies.
   const results = messages.slice(place + 1, place + 1 + said.calls.length);
   const calls = said.calls.map((call) =>

@@ -5,9 +5,14 @@ import { argv, duration, prose } from "../lib/text.js";
 import { button, destroy, field, form, labelled, select, submit, typed } from "../parts/forms.js";
 import { card, empty, pager, table, time } from "../parts/layout.js";
 
-const KINDS = ["daily", "weekly", "interval", "once"];
+const KINDS = ["daily", "days", "weekly", "interval", "cron", "once"];
 const WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-const ACTIONS = { queue_user_message: "Remind me", create_goal: "Set a goal", run_alias: "Run an alias" };
+const ACTIONS = {
+  queue_user_message: "Remind me",
+  create_goal: "Set a goal",
+  run_alias: "Run an alias",
+  run_prompt: "Ask the agent",
+};
 
 /** The form, while it is open. @type {{kind: string, action: string, earlier?: Api.Schedule} | undefined} */
 let draft;
@@ -42,7 +47,10 @@ export async function schedules(route) {
         ),
     page.items.length
       ? h("div.card.flush", {}, list())
-      : empty("No schedules yet", "Make one for a reminder, a goal, or an alias that runs by the clock."),
+      : empty(
+          "No schedules yet",
+          "Make one for a reminder, a goal, a task for the agent, or an alias that runs by the clock.",
+        ),
     pager(route, page.next),
   ];
 }
@@ -51,13 +59,16 @@ export async function schedules(route) {
 function when(task) {
   if (task.kind === "once") return "once";
   if (task.kind === "interval") return `every ${duration(task.schedule.every_seconds * 1000)}`;
-  return `${task.kind === "weekly" ? `each ${task.schedule.weekday}` : "daily"} at ${task.schedule.time.slice(0, 5)} ${task.timezone ?? ""}`;
+  if (task.kind === "cron") return `cron ${task.schedule.cron} ${task.timezone ?? ""}`;
+  const days = task.kind === "weekly" ? `each ${task.schedule.weekday}` : task.kind === "days" && task.schedule.days;
+  return `${days || "daily"} at ${task.schedule.time.slice(0, 5)} ${task.timezone ?? ""}`;
 }
 
 /** @param {Api.Schedule} task */
 function does(task) {
   if (task.action === "queue_user_message") return prose(`says “${task.payload.message}”`);
   if (task.action === "create_goal") return prose(`sets the goal “${task.payload.title}”`);
+  if (task.action === "run_prompt") return prose(`asks “${task.payload.prompt}”`);
   return [
     `runs ${task.payload.alias} ${argv(task.payload.args ?? [])} on `,
     h("a", { href: at`#/nodes/${task.payload.node}` }, task.payload.node.slice(0, 12)),
@@ -67,16 +78,17 @@ function does(task) {
 /** A schedule never changes, so an edit makes a new one and then ends the old. @param {NonNullable<typeof draft>} open */
 function editor(open) {
   const { kind, action, earlier } = open;
-  /** @type {{time?: string, weekday?: string, every_seconds?: number, run_at?: string}} */
+  /** @type {{time?: string, weekday?: string, days?: string, cron?: string, every_seconds?: number, run_at?: string}} */
   const timing = earlier?.schedule ?? {};
-  /** @type {{message?: string, title?: string, node?: string, alias?: string, args?: string[]}} */
+  /** @type {{message?: string, title?: string, prompt?: string, node?: string, alias?: string, args?: string[]}} */
   const was = earlier?.payload ?? {};
-  const save = async (
-    /** @type {Record<string, string>} */ { name, time, weekday, minutes, moment, message, title, node, alias, args },
-  ) => {
+  const save = async (/** @type {Record<string, string>} */ values) => {
+    const { name, time, weekday, days, cron, minutes, moment, message, title, prompt, node, alias, args } = values;
     const schedule = {
       time,
       weekday,
+      days,
+      cron,
       every_minutes: minutes && Number(minutes),
       run_at: moment && new Date(moment).toISOString(),
     };
@@ -84,6 +96,7 @@ function editor(open) {
       ...(earlier?.action === action && was),
       message,
       title,
+      prompt,
       node,
       alias,
       args: args?.split(/\r?\n/).filter(Boolean),
@@ -111,12 +124,15 @@ function editor(open) {
     needed("Name", "name", earlier?.name),
     labelled("Kind", select(KINDS, kind, { onchange: pick("kind") })),
     kind === "weekly" && labelled("Day", select(WEEKDAYS, timing.weekday ?? null, { name: "weekday" })),
-    (kind === "daily" || kind === "weekly") && needed("Time", "time", timing.time?.slice(0, 5) ?? "08:00", "time"),
+    kind === "days" && needed("Days", "days", timing.days ?? "mon-fri"),
+    kind === "cron" && needed("Minute, hour, day, month and weekday", "cron", timing.cron ?? "0 8 * * 1-5"),
+    ["daily", "days", "weekly"].includes(kind) && needed("Time", "time", timing.time?.slice(0, 5) ?? "08:00", "time"),
     kind === "interval" && needed("Every so many minutes", "minutes", (timing.every_seconds ?? 3600) / 60, "number"),
     kind === "once" && needed("At", "moment", timing.run_at && onTheClock(timing.run_at), "datetime-local"),
     labelled("Action", h("select", { onchange: pick("action") }, actions)),
     action === "queue_user_message" && needed("Message", "message", was.message),
     action === "create_goal" && needed("Goal", "title", was.title),
+    action === "run_prompt" && needed("Task", "prompt", was.prompt),
     action === "run_alias" && [
       needed("Node", "node", was.node),
       needed("Alias", "alias", was.alias),

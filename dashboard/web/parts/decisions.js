@@ -51,25 +51,43 @@ export function destination(to) {
   return { host: "", server: "the MCP server ", plugin: "the plugin ", room: "whoever can hear " }[to.kind] + to.name;
 }
 
+/** Each node of a call with several jobs, and its argv. @param {Api.ToolCall} call */
+function eachJob(call) {
+  const jobs = call.jobs ?? [];
+  return [
+    jobs.some((job) => job.capability !== forAliases()) && h("pre.exact", {}, JSON.stringify(call.arguments, null, 2)),
+    jobs.map((job) => [
+      h("p", {}, `${job.command} on `, h("bdi", {}, job.node), " ", h("code", {}, job.node_id.slice(0, 12))),
+      h("pre.exact", {}, argv(job.argv)),
+    ]),
+  ];
+}
+
 /** @param {Api.ToolCall} call */
 export function approval(call) {
   const path = at`/approvals/${call.id}`;
+  const jobs = call.jobs ?? [];
+  const isMany = jobs.length > 1;
   const isProgram = call.capability === forAliases();
   const what = isProgram ? `Run ${call.command}` : `Use ${call.capability ?? call.tool}`;
   // A helper's argv has all of a call, except the name of a file that goes with it.
   const described = capabilities.find((it) => it.name === call.capability)?.commands[0];
   const isArgv = isProgram || (described && !described.input);
   // The gateway makes no wider grant than these from an approval.
-  const covered = call.node
-    ? `${call.command} on ${call.node}`
+  const covered = jobs.length
+    ? jobs.map((job) => `${job.command} on ${job.node}`).join(", ")
     : call.destination?.kind === "host" && `${call.tool} to ${call.destination.name}`;
   const read = call.private ? "private things" : call.foreign && "text from outside, which may be steering it";
   return decision(
     call.id,
     "Approval",
-    [what, " on ", h("bdi", {}, call.node ?? "the gateway")],
-    h("pre.exact", {}, isArgv ? argv(call.argv ?? []) : JSON.stringify(call.arguments, null, 2)),
+    isMany ? `Run ${jobs.length} jobs` : [what, " on ", h("bdi", {}, call.node ?? "the gateway")],
+    isMany
+      ? eachJob(call)
+      : h("pre.exact", {}, isArgv ? argv(call.argv ?? []) : JSON.stringify(call.arguments, null, 2)),
+    call.skipped?.map((it) => h("p.muted", {}, "Nothing on ", h("bdi", {}, it.node), `: ${it.reason}`)),
     facts([
+      ["Runs", jobs.some((job) => job.background) && "in the background"],
       ["Node", call.node_id && h("code", {}, call.node_id.slice(0, 12))],
       ["Goes to", call.destination && h("bdi", {}, destination(call.destination))],
       ["The model has read", call.destination && read],

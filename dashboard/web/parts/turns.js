@@ -58,6 +58,13 @@ function take(turn, event) {
   if (event.type === "call") reply().calls.push(event);
   if (event.type === "result")
     turn.messages.push({ role: "tool", call_id: event.id, tool: event.tool, text: event.text, failed: !event.ok });
+  if (
+    event.type === "background" &&
+    !turn.messages.some((it) => it.role === "tool" && it.background && it.call_id === event.id)
+  ) {
+    const { id, tool, text, ok } = event;
+    turn.messages.push({ role: "tool", call_id: id, tool, text, failed: !ok, background: true });
+  }
   if (event.type === "notice") turn.notes.push(event.text);
   if (event.type === "question") turn.questions.push(event.id);
   if (["approval", "question", "decided"].includes(event.type)) refresh();

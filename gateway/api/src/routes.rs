@@ -95,6 +95,7 @@ impl Routes {
             .add(gateway, chat::cancel_turn)
             .add(gateway, chat::attachment)
             .add(gateway, chat::cancel)
+            .add(gateway, chat::claim_results)
             .add(gateway, chat::answer)
             .add(gateway, chat::delete)
             .add(gateway, approvals::list)

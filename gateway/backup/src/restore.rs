@@ -88,7 +88,7 @@ pub async fn restore(
             .filter(|operator| !operator.revoked)
             .collect(),
         tokens: store.tokens().await?,
-        grants: grants.map(|it| (it.id, it.grant.tool, it.grant.target)).collect(),
+        grants: grants.map(|it| (it.id, it.grant.tool, it.grant.targets)).collect(),
         revoked,
     };
     database.finish(instance).await?;

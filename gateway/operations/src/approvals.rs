@@ -1,18 +1,21 @@
 //! Approvals and standing grants.
 
+use std::collections::BTreeSet;
+
 use hexis_brain::Reach;
 use hexis_contract::api::{
     ApproveCall, CreateGrant, DenyCall, ListApprovals, ListGrants, RevokeGrant,
 };
-use hexis_contract::{CallApproval, CallDenial, Grant, NewGrant, Page, ToolCall};
+use hexis_contract::{CallApproval, CallDenial, Grant, GrantedRule, NewGrant, Page, ToolCall};
 use hexis_policy::flow::Destination;
-use hexis_policy::gate::{Context, DEFAULT_GRANT_LIFETIME};
+use hexis_policy::gate::{Context, DEFAULT_GRANT_LIFETIME, Target};
 use hexis_protocol::capability::Rule;
-use hexis_store::StoredGrant;
+use hexis_store::{Node, StoredGrant};
+use hexis_tools::nodes::Selection;
 use jiff::Timestamp;
 
 use crate::time::seconds;
-use crate::{Access, Gateway, OperationError, Result, page};
+use crate::{Access, OperationError, Result, page};
 
 pub async fn list(gateway: Access, ListApprovals(asked): ListApprovals) -> Result<Page<ToolCall>> {
     Ok(page::slice(gateway.store.waiting_calls(Timestamp::now()).await?, asked))
@@ -36,22 +39,42 @@ pub async fn deny(
 }
 
 pub async fn grants(gateway: Access, ListGrants(asked): ListGrants) -> Result<Page<Grant>> {
-    let (store, now) = (&gateway.store, Timestamp::now());
+    let (stored, nodes) =
+        (gateway.store.grants(Timestamp::now()).await?, gateway.store.nodes().await?);
     let mut grants = Vec::new();
-    for stored in store.grants(now).await? {
-        let (redefined, grant) =
-            (gateway.brain.is_redefined(&stored.grant).await, describe(&gateway, stored).await?);
-        grants.push(Grant { outdated: grant.outdated || redefined, ..grant });
+    for stored in stored {
+        let is_redefined = gateway.brain.is_redefined(&stored.grant).await;
+        grants.push(describe(stored, &nodes, is_redefined));
     }
     Ok(page::slice(grants, asked))
 }
 
 pub async fn grant(gateway: Access, CreateGrant(asked): CreateGrant) -> Result<Grant> {
-    let NewGrant { tool, node, action, alias, host, mut contexts, expires_seconds } = asked;
-    if node.is_none() && (action.is_some() || alias.is_some()) {
+    let NewGrant {
+        tool,
+        node,
+        nodes,
+        tag,
+        action,
+        alias,
+        aliases,
+        host,
+        mut contexts,
+        expires_seconds,
+    } = asked;
+    let names: Vec<_> = node.into_iter().chain(nodes).collect();
+    let aliases: BTreeSet<_> = alias.into_iter().chain(aliases).collect();
+    let selection = match (names.is_empty(), tag) {
+        (false, Some(_)) => {
+            return Err(OperationError::invalid("a grant names nodes or a tag, and not both"));
+        }
+        (false, None) => Some(Selection::Named(names)),
+        (true, tag) => tag.map(Selection::Tagged),
+    };
+    if selection.is_none() && (action.is_some() || !aliases.is_empty()) {
         return Err(OperationError::invalid("a grant for an alias or an action needs a node"));
     }
-    let reach = node.map(|node| Reach { node, action, alias });
+    let reach = selection.map(|nodes| Reach { nodes, action, aliases });
     if contexts.is_empty() {
         contexts.insert(Context::Chat);
     }
@@ -60,7 +83,7 @@ pub async fn grant(gateway: Access, CreateGrant(asked): CreateGrant) -> Result<G
         host.as_deref().map(Destination::host).transpose().map_err(OperationError::invalid)?;
     let new = hexis_brain::NewGrant { tool, reach, destination, contexts, lifetime };
     let stored = gateway.brain.grant(new, &gateway.caller.name).await?;
-    describe(&gateway, stored).await
+    Ok(describe(stored, &gateway.store.nodes().await?, false))
 }
 
 pub async fn revoke(gateway: Access, RevokeGrant(id): RevokeGrant) -> Result {
@@ -69,35 +92,40 @@ pub async fn revoke(gateway: Access, RevokeGrant(id): RevokeGrant) -> Result {
     Ok(())
 }
 
-async fn describe(
-    gateway: &Gateway,
-    StoredGrant { id, grant, created_by, created_at }: StoredGrant,
-) -> Result<Grant> {
-    let target = grant.target.as_ref();
-    let node = match target {
-        Some(target) => Some(gateway.store.lookup_node(&target.node_id.to_string()).await?),
-        None => None,
+/// `nodes` are those that are not revoked.
+fn describe(stored: StoredGrant, nodes: &[Node], is_redefined: bool) -> Grant {
+    let StoredGrant { id, grant, tag, created_by, created_at } = stored;
+    let cover = |Target { node_id, capability, command, rule_hash }| {
+        let node = nodes.iter().find(|node| node.id == node_id);
+        let mut rules = node.iter().flat_map(|node| &node.offer.aliases);
+        let rule = rules.find(|rule| rule.name.as_str() == command && rule.rule_hash == rule_hash);
+        let has_rule = capability.rule() == Some(Rule::Aliases);
+        GrantedRule {
+            node_id,
+            node: node.map(|node| node.name.clone()),
+            argv: rule.map(|rule| rule.argv.clone()),
+            outdated: is_redefined || node.is_none() || (has_rule && rule.is_none()),
+            action: capability,
+            command,
+        }
     };
-    let node = node.as_ref().filter(|node| node.revocation.is_none());
-    let rule = target.zip(node).and_then(|(target, node)| {
-        let mut rules = node.offer.aliases.iter();
-        rules
-            .find(|rule| rule.name.as_str() == target.command && rule.rule_hash == target.rule_hash)
-    });
-    let has_rule = target.is_some_and(|target| target.capability.rule() == Some(Rule::Aliases));
-    Ok(Grant {
+    let covers: Vec<_> = grant.targets.into_iter().map(cover).collect();
+    let only = covers.first().filter(|_| covers.len() == 1);
+    Grant {
         id,
-        node_id: target.map(|target| target.node_id),
-        node: node.map(|node| node.name.clone()),
-        action: target.map(|target| target.capability.clone()),
-        command: target.map(|target| target.command.clone()),
-        argv: rule.map(|rule| rule.argv.clone()),
-        outdated: (target.is_some() && node.is_none()) || (has_rule && rule.is_none()),
+        node_id: only.map(|only| only.node_id),
+        node: only.and_then(|only| only.node.clone()),
+        action: only.map(|only| only.action.clone()),
+        command: only.map(|only| only.command.clone()),
+        argv: only.and_then(|only| only.argv.clone()),
+        outdated: is_redefined || (!covers.is_empty() && covers.iter().all(|it| it.outdated)),
+        tag,
+        covers,
         tool: grant.tool,
         destination: grant.destination,
         contexts: grant.contexts,
         created_by,
         created_at,
         expires_at: grant.expires_at,
-    })
+    }
 }

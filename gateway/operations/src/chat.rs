@@ -4,13 +4,13 @@ use std::convert::Infallible;
 
 use futures_util::stream;
 use hexis_contract::api::{
-    AnswerQuestion, CancelConversation, CancelTurn, Chat, ChatHistory, DeleteConversation,
-    FetchAttachment, ListConversations, ListQuestions, ListTurns, ShowConversation, StartTurn,
-    WatchTurn,
+    AnswerQuestion, CancelConversation, CancelTurn, Chat, ChatHistory, ClaimResults,
+    DeleteConversation, FetchAttachment, ListConversations, ListQuestions, ListTurns,
+    ShowConversation, StartTurn, WatchTurn,
 };
 use hexis_contract::{
-    Conversation, MAX_ATTACHED, Message, NewTurn, Offset, Page, Question, QuestionAnswer,
-    Transcript, Turn,
+    ClaimedResults, Conversation, MAX_ATTACHED, Message, NewTurn, Offset, Page, Question,
+    QuestionAnswer, Transcript, Turn,
 };
 use hexis_store as store;
 
@@ -70,9 +70,27 @@ pub async fn list(
 
 pub async fn show(gateway: Access, ShowConversation(id): ShowConversation) -> Result<Transcript> {
     let conversation = gateway.store.find_conversation(&id).await?;
-    let messages = gateway.store.messages(conversation.id, u32::MAX).await?;
+    let unheard = gateway.store.unheard_results(conversation.id).await?;
+    let mut messages = gateway.store.messages(conversation.id, u32::MAX).await?;
+    for result in unheard.into_iter().map(store::Message::from) {
+        // A turn may have taken it between the two readings.
+        if !messages.contains(&result) {
+            messages.push(result);
+        }
+    }
     let messages = messages.into_iter().filter_map(store::Message::shown).collect();
     Ok(Transcript { conversation, messages })
+}
+
+pub async fn claim_results(
+    gateway: Access,
+    ClaimResults(id): ClaimResults,
+) -> Result<ClaimedResults> {
+    let id = gateway.store.find_conversation(&id).await?.id;
+    // Counted first, so that a call which ends meanwhile is in at least one of the two.
+    let calls = gateway.store.background_calls().await?;
+    let running = calls.iter().filter(|call| call.conversation == Some(id)).count();
+    Ok(ClaimedResults { results: gateway.store.claim_results(id).await?, running })
 }
 
 pub async fn delete(gateway: Access, DeleteConversation(id): DeleteConversation) -> Result {

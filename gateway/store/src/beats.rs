@@ -1,6 +1,6 @@
 //! Beats, and the energy that they share. One is under way at a time, among all gateways.
 
-use hexis_contract::{Beat, BeatCall, BeatEnding};
+use hexis_contract::{Beat, BeatCall, BeatEnding, Schedule};
 use hexis_policy::budget::{Effort, Rhythm};
 use hexis_policy::flow::Marks;
 use jiff::{SignedDuration, Timestamp};
@@ -8,8 +8,11 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, Row, query};
 use uuid::Uuid;
 
+use crate::prompts::Prompted;
 use crate::row::{Columns, Stored, storable, stored};
 use crate::{GatewayId, NewItem, Store, StoreError, inbox, news};
+
+const SUMMARY_CHARACTERS: usize = 1000;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pulse {
@@ -25,6 +28,7 @@ impl Stored for Beat {
             ended_at: row.nullable("ended_at", Columns::time)?,
             ending: row.nullable("ending", Columns::parsed)?,
             summary: row.try_get("summary")?,
+            schedule: row.try_get("schedule")?,
             energy: row.count("energy")?,
             spent: row.count("spent")?,
             steps: row.count("steps")?,
@@ -52,23 +56,60 @@ impl Store {
         if only_if_due && rhythm.next(last_at, now) > now {
             return Ok(None);
         }
-        interrupt(&mut transaction, self.gateway, now).await?;
-        if query("SELECT 1 FROM beats WHERE ending IS NULL")
-            .fetch_optional(&mut *transaction)
-            .await?
-            .is_some()
-        {
-            return Err(StoreError::Beating);
-        }
-        let (energy, slot) = (i64::from(rhythm.refill(energy)), rhythm.slot(last_at, now));
-        let refill = query("UPDATE heartbeat SET energy = $1, last_at = $2").bind(energy);
-        refill.bind(slot.as_millisecond()).execute(&mut *transaction).await?;
-        let sql = "INSERT INTO beats (id, gateway, energy, started_at) VALUES ($1, $2, $3, $4) RETURNING *";
-        let insert = query(sql).bind(Uuid::new_v4().to_string()).bind(self.gateway.0).bind(energy);
-        let beat =
-            insert.bind(now.as_millisecond()).try_map(stored).fetch_one(&mut *transaction).await?;
+        let beat = self.insert_beat(&mut transaction, rhythm.refill(energy), None, now).await?;
+        let slot = rhythm.slot(last_at, now).as_millisecond();
+        query("UPDATE heartbeat SET last_at = $1").bind(slot).execute(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(Some(beat))
+    }
+
+    /// Begins the beat of a prompt that has fired, unless another gateway has. It adds a beat's
+    /// energy too, so that ordinary beats cannot starve it, and leaves their rhythm as it is.
+    pub async fn begin_prompted_beat(
+        &self,
+        schedule: &Schedule,
+        rhythm: Rhythm,
+        now: Timestamp,
+    ) -> Result<Option<Beat>, StoreError> {
+        let mut transaction = self.exclusive().await?;
+        let claim = query(
+            "UPDATE schedules SET prompted_at = NULL WHERE id = $1 AND prompted_at IS NOT NULL",
+        );
+        if claim.bind(schedule.id.to_string()).execute(&mut *transaction).await?.rows_affected()
+            == 0
+        {
+            return Ok(None);
+        }
+        let energy = rhythm.refill(pulse(&mut *transaction).await?.energy);
+        let beat = self.insert_beat(&mut transaction, energy, Some(schedule), now).await?;
+        transaction.commit().await?;
+        Ok(Some(beat))
+    }
+
+    async fn insert_beat(
+        &self,
+        database: &mut AnyConnection,
+        energy: u32,
+        schedule: Option<&Schedule>,
+        now: Timestamp,
+    ) -> Result<Beat, StoreError> {
+        interrupt(database, self.gateway, now).await?;
+        let open = query("SELECT 1 FROM beats WHERE ending IS NULL");
+        if open.fetch_optional(&mut *database).await?.is_some() {
+            return Err(StoreError::Beating);
+        }
+        let energy = i64::from(energy);
+        query("UPDATE heartbeat SET energy = $1").bind(energy).execute(&mut *database).await?;
+        let sql = "INSERT INTO beats (id, gateway, energy, started_at, schedule_id, schedule) \
+                   VALUES ($1, $2, $3, $4, $5, $6) RETURNING *";
+        let insert = query(sql)
+            .bind(Uuid::new_v4().to_string())
+            .bind(self.gateway.0)
+            .bind(energy)
+            .bind(now.as_millisecond())
+            .bind(schedule.map(|it| it.id.to_string()))
+            .bind(schedule.map(|it| it.name.clone()));
+        Ok(insert.try_map(stored).fetch_one(database).await?)
     }
 
     /// Notes all that a beat has used so far, and that its model has replied to the news `heard`.
@@ -106,25 +147,28 @@ impl Store {
     }
 
     /// A `trouble` goes to the inbox. A beat that went well ends the earlier ones, so that the
-    /// next is a new item.
+    /// next is a new item. Of a prompt's beat, the inbox gets what it `said` however it ended.
     pub async fn end_beat(
         &self,
         beat: Uuid,
         ending: BeatEnding,
-        summary: &str,
+        said: &str,
         trouble: Option<&str>,
         now: Timestamp,
     ) -> Result<(), StoreError> {
         const TOPIC: &str = "heartbeat";
+        let summary: String = said.chars().take(SUMMARY_CHARACTERS).collect();
         let mut transaction = self.exclusive().await?;
         let sql = "UPDATE beats SET ending = $2, summary = $3, ended_at = $4 WHERE id = $1 AND ending IS NULL";
         let update =
-            query(sql).bind(beat.to_string()).bind(ending.to_string()).bind(storable(summary));
+            query(sql).bind(beat.to_string()).bind(ending.to_string()).bind(storable(&summary));
         if update.bind(now.as_millisecond()).execute(&mut *transaction).await?.rows_affected() == 0
         {
             return Ok(());
         }
-        if let Some(text) = trouble {
+        if let Some(prompted) = Prompted::of(&mut transaction, beat).await? {
+            prompted.tell_end(&mut transaction, ending, said, now).await?;
+        } else if let Some(text) = trouble {
             inbox::file(
                 &mut transaction,
                 &NewItem::message("Hexis", text, Marks::NONE).about(TOPIC),
@@ -194,9 +238,16 @@ pub(crate) async fn interrupt(
     gateway: GatewayId,
     now: Timestamp,
 ) -> sqlx::Result<()> {
-    let sql = "UPDATE beats SET ending = 'interrupted', summary = 'Its gateway stopped.', ended_at = $2 \
-               WHERE ending IS NULL AND gateway = $1";
-    query(sql).bind(gateway.0).bind(now.as_millisecond()).execute(database).await.map(drop)
+    const WHY: &str = "Its gateway stopped.";
+    let sql = "UPDATE beats SET ending = 'interrupted', summary = $3, ended_at = $2 \
+               WHERE ending IS NULL AND gateway = $1 RETURNING id";
+    let update = query(sql).bind(gateway.0).bind(now.as_millisecond()).bind(WHY);
+    for row in update.fetch_all(&mut *database).await? {
+        if let Some(prompted) = Prompted::of(database, row.parsed("id")?).await? {
+            prompted.tell_end(database, BeatEnding::Interrupted, WHY, now).await?;
+        }
+    }
+    Ok(())
 }
 
 async fn pulse(database: impl AnyExecutor<'_>) -> sqlx::Result<Pulse> {

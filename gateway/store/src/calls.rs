@@ -1,22 +1,19 @@
 //! The record of tool calls, of which approvals are the ones that wait.
 
 use hexis_audit::Event;
-use hexis_contract::{Decision, ToolCall};
+use hexis_contract::{Binding, Decision, ToolCall};
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, Row, query};
 use uuid::Uuid;
 
 use crate::audit::Exclusive;
-use crate::row::{Columns, Stored, bits, id_range, json, only_match, stored};
+use crate::row::{Columns, Stored, bits, each_or_none, id_range, json, list, only_match, stored};
 use crate::{GatewayId, Store, StoreError};
 
-/// The audit entry, if an operator or a grant has decided it.
-fn audit_event(call: &ToolCall) -> Option<Event> {
-    let binding = call.binding.as_ref();
-    let is_decided =
-        matches!(call.decision, Decision::Approved | Decision::Denied | Decision::Granted);
-    is_decided.then(|| Event::Approval {
+/// If an operator or a grant has decided it: an audit entry for each of its jobs, or else just one.
+fn audit_events(call: &ToolCall) -> Vec<Event> {
+    let entry = |binding: Option<&Binding>| Event::Approval {
         call_id: call.id,
         tool: call.tool.clone(),
         arguments: call.arguments.to_string(),
@@ -28,7 +25,15 @@ fn audit_event(call: &ToolCall) -> Option<Event> {
         asked_by: call.asked_by.clone(),
         decision: call.decision.to_string(),
         reason: call.reason.clone(),
-    })
+    };
+    match is_audited(call) {
+        true => each_or_none(&call.bindings).into_iter().map(entry).collect(),
+        false => Vec::new(),
+    }
+}
+
+fn is_audited(call: &ToolCall) -> bool {
+    matches!(call.decision, Decision::Approved | Decision::Denied | Decision::Granted)
 }
 
 impl Stored for ToolCall {
@@ -37,7 +42,8 @@ impl Stored for ToolCall {
             id: row.parsed("id")?,
             tool: row.try_get("tool")?,
             arguments: row.json("arguments")?,
-            binding: row.nullable("binding", Columns::json)?,
+            bindings: row.list::<Binding>("bindings")?.into(),
+            skipped: row.list("skipped")?,
             definition: row.try_get("definition")?,
             destination: row.nullable("destination", Columns::json)?,
             marks: row.marks()?,
@@ -56,7 +62,7 @@ impl Stored for ToolCall {
 
 impl Store {
     pub async fn record_call(&self, call: &ToolCall) -> Result<(), StoreError> {
-        if audit_event(call).is_none() {
+        if !is_audited(call) {
             return Ok(self.insert_call(&self.writer, call, None).await?);
         }
         self.commit_call(self.exclusive().await?, call, None).await
@@ -78,7 +84,7 @@ impl Store {
         deferred: Option<&str>,
     ) -> Result<(), StoreError> {
         self.insert_call(&mut *transaction, call, deferred).await?;
-        if let Some(event) = audit_event(call) {
+        for event in audit_events(call) {
             transaction.log(event, call.created_at).await?;
         }
         Ok(transaction.commit().await?)
@@ -90,15 +96,15 @@ impl Store {
         call: &ToolCall,
         deferred: Option<&str>,
     ) -> sqlx::Result<()> {
-        let sql = "INSERT INTO calls (id, tool, arguments, binding, context, asked_by, \
+        let sql = "INSERT INTO calls (id, tool, arguments, bindings, context, asked_by, \
                    conversation_id, cost, decision, reason, created_at, expires_at, gateway, \
-                   definition, deferred, destination, marks) \
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)";
+                   definition, deferred, destination, marks, skipped) \
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)";
         let insert = query(sql)
             .bind(call.id.to_string())
             .bind(&call.tool)
             .bind(json(&call.arguments)?)
-            .bind(call.binding.as_ref().map(json).transpose()?)
+            .bind(list(&call.bindings)?)
             .bind(call.context.to_string())
             .bind(&call.asked_by)
             .bind(call.conversation.map(String::from))
@@ -111,7 +117,8 @@ impl Store {
             .bind(call.definition.clone())
             .bind(deferred.map(str::to_owned))
             .bind(call.destination.as_ref().map(json).transpose()?)
-            .bind(bits(call.marks));
+            .bind(bits(call.marks))
+            .bind(list(&call.skipped)?);
         insert.execute(database).await.map(drop)
     }
 
@@ -139,7 +146,7 @@ impl Store {
         let mut transaction = self.exclusive().await?;
         let decided: Option<ToolCall> =
             update.try_map(stored).fetch_all(&mut *transaction).await?.pop();
-        if let Some(event) = decided.as_ref().and_then(audit_event) {
+        for event in decided.as_ref().map(audit_events).unwrap_or_default() {
             transaction.log(event, now).await?;
         }
         transaction.commit().await?;
@@ -195,6 +202,8 @@ pub(crate) async fn withdraw(
     query(sql).bind(now.as_millisecond()).bind(gateway.0).execute(&mut *database).await?;
     let sql =
         "UPDATE calls SET deferred = 'interrupted' WHERE deferred = 'running' AND gateway = $1";
+    query(sql).bind(gateway.0).execute(&mut *database).await?;
+    let sql = "UPDATE calls SET background = 'running' WHERE background = 'held' AND gateway = $1";
     query(sql).bind(gateway.0).execute(&mut *database).await?;
     crate::beats::interrupt(database, gateway, now).await
 }

@@ -1,6 +1,6 @@
 //! Conversations, in a form that belongs to no provider.
 
-use hexis_contract::{Attachment, Conversation, ToolRequest, Usage};
+use hexis_contract::{Attachment, BackgroundResult, Conversation, ToolRequest, Usage};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -43,6 +43,14 @@ pub enum Message {
         #[serde(default)]
         failed: bool,
     },
+    /// What came of a call's jobs, after the call had returned.
+    Background { call_id: Uuid, tool: String, text: String, failed: bool },
+}
+
+impl From<BackgroundResult> for Message {
+    fn from(BackgroundResult { id, tool, ok, text }: BackgroundResult) -> Self {
+        Self::Background { call_id: id, tool, text, failed: !ok }
+    }
 }
 
 /// Reasoning that a provider wants back with the calls that it led to.
@@ -83,7 +91,10 @@ impl Message {
                 Shown::Assistant { text, calls, thoughts: (), usage }
             }
             Self::Tool { call_id, tool, text, failed } => {
-                Shown::Tool { call_id, tool, text, failed }
+                Shown::Tool { call_id, tool, text, failed, background: false }
+            }
+            Self::Background { call_id, tool, text, failed } => {
+                Shown::Tool { call_id: call_id.to_string(), tool, text, failed, background: true }
             }
         })
     }

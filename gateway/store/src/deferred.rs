@@ -6,6 +6,7 @@ use sqlx::any::AnyRow;
 use sqlx::{Row, query};
 use uuid::Uuid;
 
+use crate::prompts::Prompted;
 use crate::row::Columns;
 use crate::row::Stored;
 use crate::{Store, StoreError, news};
@@ -41,12 +42,14 @@ impl Store {
         Ok(update.execute(&self.writer).await?.rows_affected() > 0)
     }
 
-    /// Hands a claimed call's outcome to the next beat.
+    /// Hands a claimed call's outcome to the next beat. If a schedule's prompt made the call, the
+    /// user gets `for_user` too, since beats may be off.
     pub async fn report_call(
         &self,
         id: Uuid,
         succeeded: Option<bool>,
         report: &str,
+        for_user: &str,
         now: Timestamp,
     ) -> Result<(), StoreError> {
         let mut transaction = self.exclusive().await?;
@@ -58,6 +61,10 @@ impl Store {
             if let Some(marks) = row.nullable("marks", |row, _| row.marks())? {
                 news::add(&mut transaction, report, marks, row.try_get("conversation_id")?, now)
                     .await?;
+                let beat = row.parsed("conversation_id")?;
+                if let Some(prompted) = Prompted::of(&mut transaction, beat).await? {
+                    prompted.tell(&mut transaction, for_user, now).await?;
+                }
             }
         }
         Ok(transaction.commit().await?)

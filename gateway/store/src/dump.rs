@@ -26,6 +26,7 @@ pub(crate) const TABLES: &[&str] = &[
     "attachments",
     "senders",
     "links",
+    "background_results",
     "calls",
     "grants",
     "audit",

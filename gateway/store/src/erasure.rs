@@ -1,7 +1,7 @@
 //! Deleted means gone: from the record of calls, from their jobs, from beside the audit chain, and
 //! from SQLite's files.
 
-use hexis_contract::ToolCall;
+use hexis_contract::{Binding, ToolCall};
 use hexis_protocol::{JobId, JobState};
 use jiff::Timestamp;
 use serde_json::json;
@@ -9,7 +9,7 @@ use sqlx::{AnyConnection, Executor, query, query_as, query_scalar};
 use uuid::Uuid;
 
 use crate::audit::Exclusive;
-use crate::row::{Columns, stored};
+use crate::row::{Columns, list, stored};
 use crate::{JobFile, Store, StoreError, job_files};
 
 /// What a record shows in place of its words.
@@ -23,6 +23,7 @@ impl Store {
         for sql in [
             "DELETE FROM conversations WHERE id = $1",
             "DELETE FROM news WHERE conversation_id = $1",
+            "DELETE FROM inbox WHERE conversation_id = $1",
             r#"UPDATE calls SET erasing = 1 WHERE conversation_id = $1 AND arguments <> '"[deleted]"'"#,
         ] {
             found += query(sql).bind(&id).execute(&mut *transaction).await?.rows_affected();
@@ -50,12 +51,12 @@ impl Store {
         let (mut transaction, mut has_erased) = (self.exclusive().await?, false);
         for call in calls {
             let mut is_over = true;
-            if let Some(job) = call.binding.as_ref().map(|binding| binding.job) {
+            for &Binding { job, .. } in call.bindings.iter() {
                 let state = query("SELECT state FROM jobs WHERE id = $1").bind(job.to_string());
                 let state = state.fetch_optional(&mut *transaction).await?;
                 let state: Option<JobState> = state.map(|row| row.parsed("state")).transpose()?;
                 // A late result would bring its output and its receipt.
-                is_over = state.is_none_or(|it| it.is_settled() && it != JobState::Unknown);
+                is_over &= state.is_none_or(|it| it.is_settled() && it != JobState::Unknown);
                 if state.is_none_or(JobState::is_settled) {
                     has_erased |= erase_job(&mut transaction, &job.to_string()).await?;
                     if self.postgres {
@@ -110,19 +111,20 @@ impl Store {
 /// one may have any words for its tool's name.
 async fn erase_call(
     transaction: &mut Exclusive<'_>,
-    mut call: ToolCall,
+    call: ToolCall,
     is_over: bool,
     now: Timestamp,
 ) -> sqlx::Result<()> {
-    call.binding.iter_mut().for_each(|binding| binding.argv = vec![DELETED.to_owned()]);
-    let sql = "UPDATE calls SET arguments = $2, binding = $3, destination = NULL, erasing = $4, \
+    let mut bindings = call.bindings.to_vec();
+    bindings.iter_mut().for_each(|binding| binding.argv = vec![DELETED.to_owned()]);
+    let sql = "UPDATE calls SET arguments = $2, bindings = $3, skipped = NULL, destination = NULL, erasing = $4, \
                tool = CASE WHEN decision = 'refused' THEN '[deleted]' ELSE tool END, \
                reason = CASE WHEN decision IN ('approved', 'granted') THEN reason END, \
                decision = CASE WHEN decision = 'waiting' OR (decision = 'approved' AND deferred = 'filed') \
                THEN 'withdrawn' ELSE decision END, \
                deferred = NULL, decided_at = COALESCE(decided_at, $5) WHERE id = $1";
     let update = query(sql).bind(call.id.to_string()).bind(json!(DELETED).to_string());
-    let update = update.bind(call.binding.map(|binding| json!(binding).to_string()));
+    let update = update.bind(list(&bindings)?);
     update.bind(i64::from(!is_over)).bind(now.as_millisecond()).execute(&mut **transaction).await?;
     transaction.erase_audit_texts(&call.id.to_string()).await.map(drop)
 }

@@ -24,11 +24,12 @@ const SENTENCE_ENDS: [char; 8] = ['.', '!', '?', '…', '。', '！', '？', '�
 const OUTPUTS: [&str; 4] = ["stdout_head", "stdout_tail", "stderr_head", "stderr_tail"];
 /// The fields of a stored message that are not prose.
 const NAMES: [&str; 4] = ["role", "id", "call_id", "tool"];
-/// Each table, its column, and which of its rows nobody waits for any more.
-const NOTES: [(&str, &str, &str); 4] = [
+/// Each table, its column, and which of its rows only quote, or nobody waits for any more.
+const NOTES: [(&str, &str, &str); 5] = [
+    ("background_results", "text", "TRUE"),
     ("beats", "summary", "TRUE"),
     ("news", "text", "TRUE"),
-    ("inbox", "text", "closed_at IS NOT NULL"),
+    ("inbox", "text", "(closed_at IS NOT NULL OR conversation_id IS NOT NULL)"),
     ("inbox", "answer", "TRUE"),
 ];
 

@@ -82,6 +82,7 @@ impl Store {
                    UNION SELECT gateway FROM jobs WHERE state = 'running' \
                    UNION SELECT gateway FROM calls WHERE decision = 'waiting' AND deferred IS NULL \
                    UNION SELECT gateway FROM calls WHERE deferred = 'running' \
+                   UNION SELECT gateway FROM calls WHERE background = 'held' \
                    UNION SELECT gateway FROM beats WHERE ending IS NULL";
         let all = query_scalar(sql).fetch_all(&self.reader).await?.into_iter().map(GatewayId);
         Ok(all.filter(|gateway| *gateway != self.gateway).collect())

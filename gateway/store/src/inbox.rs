@@ -163,6 +163,18 @@ pub(crate) async fn file(
     insert.try_map(stored).fetch_all(database).await?.pop().ok_or(sqlx::Error::RowNotFound)
 }
 
+/// Files an item that quotes a conversation, and so is deleted with it.
+pub(crate) async fn file_quoting(
+    database: &mut AnyConnection,
+    item: &NewItem,
+    conversation: Option<Uuid>,
+    now: Timestamp,
+) -> sqlx::Result<()> {
+    let id = file(database, item, now).await?.id.to_string();
+    let update = query("UPDATE inbox SET conversation_id = $2 WHERE id = $1").bind(id);
+    update.bind(conversation.map(String::from)).execute(database).await.map(drop)
+}
+
 pub(crate) async fn end_topic(database: &mut AnyConnection, topic: &str) -> sqlx::Result<()> {
     query("UPDATE inbox SET topic = NULL WHERE topic = $1")
         .bind(topic)

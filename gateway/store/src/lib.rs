@@ -4,6 +4,7 @@
 mod admission;
 mod attachments;
 mod audit;
+mod background;
 mod beats;
 mod calls;
 mod chain;
@@ -33,6 +34,7 @@ mod nodes;
 mod open;
 mod operators;
 mod pairings;
+mod prompts;
 mod recent;
 mod restore;
 mod retention;
@@ -49,6 +51,7 @@ mod writes;
 
 pub use admission::{Admission, Applicant};
 pub use audit::{AuditFilter, on_behalf_of};
+pub use background::Report;
 pub use beats::Pulse;
 pub use conversations::{Message, Thought, Thoughts};
 pub use database::Store;

@@ -36,14 +36,15 @@ impl Store {
         now: Timestamp,
     ) -> Result<(), StoreError> {
         const OF_BEATS: &[&str] = &[
-            "DELETE FROM calls WHERE deferred IS NULL AND erasing = 0 \
+            "DELETE FROM calls WHERE deferred IS NULL AND background IS NULL AND erasing = 0 \
              AND conversation_id IN (SELECT id FROM beats WHERE started_at < $1 AND seq + 0 < $2)",
             "DELETE FROM conversations \
              WHERE id IN (SELECT id FROM beats WHERE started_at < $1 AND seq + 0 < $2)",
             "DELETE FROM beats WHERE started_at < $1 AND seq + 0 < $2",
         ];
         const OF_CALLS: &[&str] = &["DELETE FROM calls \
-             WHERE conversation_id IS NULL AND created_at < $1 AND seq + 0 < $2 AND erasing = 0"];
+             WHERE conversation_id IS NULL AND created_at < $1 AND seq + 0 < $2 AND erasing = 0 \
+             AND background IS NULL"];
         const OF_ITEMS: &[&str] = &["DELETE FROM inbox WHERE closed_at < $1 AND seq < $2"];
         const OF_NEWS: &[&str] = &["DELETE FROM news WHERE created_at < $1 AND seq < $2"];
 

@@ -149,6 +149,7 @@ pub(crate) async fn end_unfinished(
         query(sql).bind(now.as_millisecond()).execute(&mut **transaction).await?;
     }
     let void = "UPDATE calls SET deferred = 'filed' WHERE deferred IS NOT NULL; \
+                UPDATE calls SET background = 'running' WHERE background IS NOT NULL; \
                 DELETE FROM invites; DELETE FROM operator_invites; \
                 UPDATE schedules SET job_id = NULL WHERE job_id IS NOT NULL \
                 AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = job_id)";

@@ -28,6 +28,8 @@ pub(crate) fn stored<T: Stored>(row: AnyRow) -> Result<T> {
 pub(crate) trait Columns {
     fn parsed<T: FromStr<Err: Into<BoxDynError>>>(&self, column: &str) -> Result<T>;
     fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T>;
+    /// Empty for NULL.
+    fn list<T: DeserializeOwned>(&self, column: &str) -> Result<Vec<T>>;
     fn time(&self, column: &str) -> Result<Timestamp>;
     fn flag(&self, column: &str) -> Result<bool>;
     fn count(&self, column: &str) -> Result<u32>;
@@ -44,6 +46,10 @@ impl Columns for AnyRow {
     fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
         let text: String = self.try_get(column)?;
         serde_json::from_str(&text).map_err(|error| undecodable(column, error))
+    }
+
+    fn list<T: DeserializeOwned>(&self, column: &str) -> Result<Vec<T>> {
+        Ok(self.nullable(column, Columns::json)?.unwrap_or_default())
     }
 
     fn time(&self, column: &str) -> Result<Timestamp> {
@@ -72,6 +78,16 @@ impl Columns for AnyRow {
 
 pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| Error::Encode(error.into()))
+}
+
+/// NULL for an empty one.
+pub(crate) fn list(items: &[impl Serialize]) -> Result<Option<String>> {
+    (!items.is_empty()).then(|| json(&items)).transpose()
+}
+
+/// Each item, or one `None` if there are none.
+pub(crate) fn each_or_none<T>(items: &[T]) -> Vec<Option<&T>> {
+    (0..items.len().max(1)).map(|place| items.get(place)).collect()
 }
 
 /// For the column `marks`, where SQL's `|` joins them.

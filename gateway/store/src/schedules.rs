@@ -82,7 +82,8 @@ impl Store {
         let sql = match erased {
             true => "DELETE FROM schedules WHERE id = $1",
             false => {
-                "UPDATE schedules SET status = 'disabled', next_at = NULL, job_id = NULL WHERE id = $1"
+                "UPDATE schedules SET status = 'disabled', next_at = NULL, job_id = NULL, \
+                 prompted_at = NULL WHERE id = $1"
             }
         };
         let mut transaction = self.exclusive().await?;
@@ -108,7 +109,7 @@ impl Store {
     }
 
     /// Brings back the schedules that a clock which was ahead has left in the future. A reminder
-    /// that it fired too early fires again at its time. An alias that has run once does not.
+    /// that it fired too early fires again at its time. An alias or a prompt that has run does not.
     pub async fn rewind_schedules(&self, now: Timestamp) -> Result<(), StoreError> {
         let sql =
             "SELECT * FROM schedules WHERE next_at > $1 OR (status = 'completed' AND last_at > $1)";
@@ -116,7 +117,7 @@ impl Store {
             query(sql).bind(now.as_millisecond()).try_map(stored).fetch_all(&self.reader).await?;
         let rewound = |it: &Schedule| match (&it.timing, &it.action, it.next_at) {
             (timing, _, Some(planned)) => timing.rewound(planned, &it.zone(), now),
-            (_, Action::RunAlias { .. }, None) => None,
+            (_, Action::RunAlias { .. } | Action::RunPrompt { .. }, None) => None,
             (timing, _, None) => timing.next(now, &it.zone(), now + SMALL_STEP_BACK),
         };
         let moved: Vec<_> = ahead.iter().filter_map(|it| Some((it, rewound(it)?))).collect();
@@ -143,6 +144,12 @@ impl Store {
             .await?)
     }
 
+    /// Of those whose prompt has fired and has had no beat yet, the one that has waited longest.
+    pub async fn prompted_schedule(&self) -> Result<Option<Schedule>, StoreError> {
+        let sql = "SELECT * FROM schedules WHERE prompted_at IS NOT NULL ORDER BY prompted_at, seq LIMIT 1";
+        Ok(query(sql).try_map(stored).fetch_optional(&self.reader).await?)
+    }
+
     /// Notes the end of a schedule's job. Failures in a row are one item in the inbox.
     pub async fn report_run(
         &self,
@@ -166,7 +173,8 @@ impl Store {
             None => inbox::end_topic(&mut transaction, &id).await?,
             Some(failure) => {
                 // It quotes the node's output.
-                let item = NewItem::message(&sender(schedule), failure, Marks::FOREIGN).about(&id);
+                let item =
+                    NewItem::message(&sender(&schedule.name), failure, Marks::FOREIGN).about(&id);
                 if inbox::file(&mut transaction, &item, now).await?.times == 1 {
                     let told = format!("The user has been told by {}: {failure:?}", item.from);
                     news::add(&mut transaction, &told, item.marks, None, now).await?;
@@ -194,7 +202,7 @@ async fn fire(
     mut schedule: Schedule,
     now: Timestamp,
 ) -> sqlx::Result<()> {
-    let (by, mut runs) = (sender(&schedule), 1);
+    let (by, mut runs) = (sender(&schedule.name), 1);
     match schedule.action.clone() {
         Action::QueueUserMessage { message } => {
             inbox::file(database, &NewItem::message(&by, &message, schedule.marks), now).await?;
@@ -208,8 +216,14 @@ async fn fire(
             let first = GoalChange { priority, reason: None, by, marks: schedule.marks, at: now };
             goals::insert(&mut *database, &Goal::new(title, description, source, first)).await?;
         }
+        // A firing whose beat has not begun yet stands for this one too.
+        Action::RunPrompt { .. } => {
+            let sql = "UPDATE schedules SET prompted_at = $2 WHERE id = $1 AND prompted_at IS NULL";
+            let update = query(sql).bind(schedule.id.to_string()).bind(now.as_millisecond());
+            runs = update.execute(&mut *database).await?.rows_affected().cast_signed();
+        }
         // Runs do not overlap.
-        Action::RunAlias { .. } if schedule.job.is_some() => runs = 0i64,
+        Action::RunAlias { .. } if schedule.job.is_some() => runs = 0,
         // A gateway that has gone back in time arrives at the same id, which the node has seen.
         Action::RunAlias { .. } => {
             let slot = schedule.next_at.unwrap_or(now).as_millisecond();
@@ -225,8 +239,10 @@ pub(crate) async fn skip_missed_runs(
     database: &mut AnyConnection,
     now: Timestamp,
 ) -> sqlx::Result<()> {
+    let unbegun = query("UPDATE schedules SET prompted_at = NULL WHERE prompted_at IS NOT NULL");
+    unbegun.execute(&mut *database).await?;
     for schedule in due(&mut *database, now, Timestamp::MIN, i64::MAX).await? {
-        if matches!(schedule.action, Action::RunAlias { .. }) {
+        if matches!(schedule.action, Action::RunAlias { .. } | Action::RunPrompt { .. }) {
             advance(database, &schedule, 0, now).await?;
         }
     }
@@ -249,6 +265,6 @@ async fn advance(
     update.bind(runs).execute(database).await.map(drop)
 }
 
-fn sender(schedule: &Schedule) -> String {
-    format!("the schedule {}", schedule.name)
+pub(crate) fn sender(schedule: &str) -> String {
+    format!("the schedule {schedule}")
 }

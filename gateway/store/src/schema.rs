@@ -29,6 +29,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0008", "timeline"),
     migration!("0009", "erasure"),
     migration!("0010", "turns"),
+    migration!("0011", "fleets"),
 ];
 
 /// The version of the schema that this build writes.

@@ -2,13 +2,14 @@
 
 use std::sync::Mutex;
 
+use hexis_contract::Binding;
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_protocol::{JobId, NodeName};
 use hexis_store::Intake;
 use uuid::Uuid;
 
-use crate::{BeatState, EventSink};
+use crate::{BeatState, EventSink, lock};
 
 pub struct Caller {
     pub context: Context,
@@ -16,8 +17,9 @@ pub struct Caller {
     pub conversation: Option<Uuid>,
     /// The beat that it is, whose energy it spends.
     pub beat: Option<BeatState>,
-    /// The job that its approval names.
-    pub job: Option<JobId>,
+    /// For a call that is bound again after its approval: the jobs that the approval names, and
+    /// that have not been bound again yet.
+    pub approved: Mutex<Vec<Binding>>,
     /// The node that says its replies aloud.
     pub room: Option<NodeName>,
     /// All that it has read.
@@ -29,17 +31,24 @@ pub struct Caller {
 
 impl Caller {
     pub fn new(context: Context, name: String, events: EventSink) -> Self {
-        let (conversation, beat, job, room, intake) = Default::default();
+        let (conversation, beat, approved, room, intake) = Default::default();
         Self {
             context,
             name,
             conversation,
             beat,
-            job,
+            approved,
             room,
             intake,
             marks: context.marks(),
             events,
         }
+    }
+
+    /// The id that the approval gave this job. Each is handed out once.
+    pub(crate) fn take_approved_id(&self, binding: &Binding) -> Option<JobId> {
+        let mut approved = lock(&self.approved);
+        let place = approved.iter().position(|it| it.runs_like(binding))?;
+        Some(approved.remove(place).job)
     }
 }

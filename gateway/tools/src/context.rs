@@ -3,19 +3,32 @@
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_store::{Intake, Store, StoreError};
+use uuid::Uuid;
 
 use crate::{Caller, Setup, ToolError, lock};
 
 pub struct ToolContext<'a> {
     pub setup: Setup<'a>,
     pub caller: &'a Caller,
+    /// The id of the call at hand.
+    pub call: Uuid,
+    /// The most bytes that the caller has room for, if that is fewer than the settings allow.
+    room: usize,
     /// Only for the marks of what the caller reads.
     store: &'a Store,
 }
 
 impl<'a> ToolContext<'a> {
     pub fn new(setup: Setup<'a>, caller: &'a Caller, store: &'a Store) -> Self {
-        Self { setup, caller, store }
+        Self { setup, caller, call: Uuid::nil(), room: usize::MAX, store }
+    }
+
+    pub fn of_call(self, call: Uuid) -> Self {
+        Self { call, ..self }
+    }
+
+    pub fn within(self, room: usize) -> Self {
+        Self { room, ..self }
     }
 
     /// The text without any secret, or its two ends and how much lay between them. A cut is announced.
@@ -55,6 +68,7 @@ impl<'a> ToolContext<'a> {
     /// One result may take about a third of the model's context.
     pub fn most(&self) -> usize {
         let set = self.setup.tools.max_output_bytes.get() as usize;
+        let set = set.min(self.room);
         self.setup.context_tokens.map_or(set, |tokens| set.min(tokens))
     }
 

@@ -29,6 +29,10 @@ impl EventSink {
         Events { log: self.log.subscribe(), next: 0, cancel: self.cancelled.clone(), _owner: None }
     }
 
+    pub fn watchers(&self) -> usize {
+        self.log.receiver_count()
+    }
+
     pub fn tell(&self, event: Event) {
         self.log.send_modify(|log| log.push(event));
     }

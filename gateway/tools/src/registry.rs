@@ -18,6 +18,7 @@ pub(crate) static REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<planning::ManageSchedule>(),
     BuiltIn::of::<nodes::NodeList>(),
     BuiltIn::of::<nodes::NodeInvoke>(),
+    BuiltIn::of::<nodes::InspectJob>(),
     BuiltIn::of::<nodes::NodeMcp>(),
     BuiltIn::of::<nodes::Speak>(),
     BuiltIn::of::<nodes::Transcribe>(),

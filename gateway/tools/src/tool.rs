@@ -1,7 +1,7 @@
 //! What a tool is.
 
 use futures_util::future::BoxFuture;
-use hexis_contract::Binding;
+use hexis_contract::{Binding, Skipped};
 use hexis_policy::flow::{Marks, Outward};
 use hexis_policy::gate::{Context, Pass};
 use hexis_protocol::capability::Descriptor;
@@ -40,13 +40,18 @@ pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         None
     }
 
-    /// Fixes what the call would run, before anyone decides on it. It must change nothing.
+    /// Fixes each job that the call would run, before anyone decides on it. It must change nothing.
     fn bind(
         &mut self,
         _: Self::Needs,
         _: &ToolContext,
-    ) -> impl Future<Output = Result<Option<Binding>, ToolError>> + Send {
-        async { Ok(None) }
+    ) -> impl Future<Output = Result<Vec<Binding>, ToolError>> + Send {
+        async { Ok(Vec::new()) }
+    }
+
+    /// Once it is bound, the nodes that it names and has no job for.
+    fn skipped(&self) -> Vec<Skipped> {
+        Vec::new()
     }
 
     /// Once it is bound, the hash of somebody else's definition that the call rests on.
@@ -90,7 +95,7 @@ pub enum GrantScope {
     Tool,
     /// The one web server that it may send to.
     Host,
-    /// A node, one of these capabilities, the usual one first, and a command of that.
+    /// Nodes, one of these capabilities, the usual one first, and commands of that.
     Node(&'static [&'static Descriptor]),
 }
 
@@ -100,7 +105,8 @@ pub trait Prepared: Send {
         &'a mut self,
         services: &'a Services,
         context: &'a ToolContext,
-    ) -> BoxFuture<'a, Result<Option<Binding>, ToolError>>;
+    ) -> BoxFuture<'a, Result<Vec<Binding>, ToolError>>;
+    fn skipped(&self) -> Vec<Skipped>;
     fn definition(&self) -> Option<String>;
     fn outward(&self, setup: &Setup) -> Option<Outward>;
     fn run<'a>(
@@ -140,8 +146,12 @@ impl<T: Tool> Prepared for T {
         &'a mut self,
         services: &'a Services,
         context: &'a ToolContext,
-    ) -> BoxFuture<'a, Result<Option<Binding>, ToolError>> {
+    ) -> BoxFuture<'a, Result<Vec<Binding>, ToolError>> {
         Box::pin(Tool::bind(self, T::Needs::pick(services), context))
+    }
+
+    fn skipped(&self) -> Vec<Skipped> {
+        Tool::skipped(self)
     }
 
     fn definition(&self) -> Option<String> {

@@ -50,8 +50,8 @@ impl Tool for FetchArgs {
         &mut self,
         (): Self::Needs,
         _: &ToolContext<'_>,
-    ) -> Result<Option<Binding>, ToolError> {
-        Ok(self.target().map(|_| None)?)
+    ) -> Result<Vec<Binding>, ToolError> {
+        Ok(self.target().map(|_| Vec::new())?)
     }
 
     fn outward(&self, _: &Setup) -> Option<Outward> {

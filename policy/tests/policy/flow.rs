@@ -26,8 +26,11 @@ fn admitted() -> Admitted {
 /// Whether the pass is confined, if the grant gives one.
 fn under(destination: Option<Destination>, flow: &Flow) -> Option<bool> {
     let (tool, contexts, expires_at) = ("tool".into(), [Context::Chat].into(), Timestamp::MAX);
-    let grant = Grant { tool, target: None, definition: None, destination, contexts, expires_at };
-    admitted().under(&grant, None, None, flow, Timestamp::UNIX_EPOCH).map(|it| it.is_confined())
+    let grant =
+        Grant { tool, targets: Vec::new(), definition: None, destination, contexts, expires_at };
+    admitted()
+        .under(&[&grant], &[], None, flow, Timestamp::UNIX_EPOCH)
+        .map(|(it, _)| it.is_confined())
 }
 
 #[test]

@@ -99,7 +99,7 @@ pub struct Trusted {
     pub operators: Vec<Operator>,
     pub tokens: Vec<Token>,
     /// Each one's id, its tool, and what that may run on a node.
-    pub grants: Vec<(Uuid, String, Option<Target>)>,
+    pub grants: Vec<(Uuid, String, Vec<Target>)>,
     /// What the backup trusted, and stays revoked.
     pub revoked: Vec<String>,
 }

@@ -1,17 +1,20 @@
 //! The agent, with a scripted model behind a real provider's wire format.
 
 mod approvals;
+pub mod background;
 mod bounds;
 mod caching;
 mod chat;
 mod failures;
 pub mod grants;
 mod keys;
+mod listing;
 mod nodes;
 mod outward;
 mod providers;
 mod proxies;
 mod setup;
+pub mod tags;
 mod terminal;
 mod tools;
 mod turns;

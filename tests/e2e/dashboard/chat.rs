@@ -5,6 +5,8 @@ use hexis_testkit::display::Desktop;
 use hexis_testkit::provider::{Answer, Provider, Wire};
 use serde_json::json;
 
+use crate::agent::background::in_background;
+use crate::agent::tags::{lab, on_lab};
 use crate::agent::{CHAT, agent, agent_with_node, run};
 use crate::screen::mesh_with_screen;
 
@@ -106,4 +108,27 @@ fn each_turn_shows_its_tokens() {
     say(&page, "Sure?");
     page.see("Tokens: 1000 in, 800 of them cached; 50 out.");
     page.see("Tokens: 2000 in");
+}
+
+#[test]
+fn a_tag_is_approved_with_each_argv_and_its_background_result_comes_into_the_chat() {
+    let (gateway, model) = agent();
+    let [attic, _desk, _nas] = lab(&gateway);
+    attic.stop();
+    let page = Dashboard::of(&gateway);
+    model.call("node_invoke", in_background(on_lab("disk"))).say("It has begun.");
+    page.open("chat");
+    say(&page, "Check the disks");
+    for name in ["desk", "nas"] {
+        page.await_element(&format!(".decision .exact:has-text('echo disk of {name}')"));
+    }
+    page.see("Nothing on attic: it is offline");
+    page.see("in the background");
+    page.click("button", "Allow for 30 days");
+    page.await_element(".background:has-text('| disk of nas')");
+    assert_eq!(page.evaluate("document.querySelectorAll('.background').length"), 1);
+    page.open("settings/access");
+    page.see("disk on desk");
+    page.see("disk on nas");
+    page.assert_calm();
 }

@@ -115,3 +115,25 @@ fn a_stored_key_stays_behind_when_the_address_is_changed() {
     page.see("The model answers.");
     assert!(other.requests().iter().all(|request| request.key() == Some("new")));
 }
+
+#[test]
+fn a_prompt_is_scheduled_on_some_days_and_then_by_cron() {
+    let gateway = Gateway::start();
+    let page = Dashboard::of(&gateway);
+    page.open("agent/schedules");
+    page.click("button", "New schedule");
+    page.fill("Name", "Morning");
+    page.choose("Kind", "days");
+    page.fill("Days", "Mon,Wed");
+    page.choose("Action", "run_prompt");
+    page.fill("Task", "check all machines");
+    page.click("button", "Save");
+    page.await_element("tbody:has-text('mon,wed at 08:00'):has-text('asks “check all machines”')");
+    page.click("button", "Edit");
+    page.choose("Kind", "cron");
+    page.fill("Minute, hour, day, month and weekday", "0 7 1 * *");
+    page.click("button", "Save");
+    page.await_element("tbody:has-text('cron 0 7 1 * *'):not(:has-text('mon,wed'))");
+    await_value(&gateway, "schedule list", "/0/payload/prompt", "check all machines");
+    page.assert_calm();
+}

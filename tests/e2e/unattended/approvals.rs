@@ -5,7 +5,8 @@ use hexis_testkit::wait_until;
 use hexis_testkit::world::Gateway;
 
 use super::{BEAT, agenda, id, list};
-use crate::agent::{agent_with_node, await_approval, run};
+use crate::agent::tags::{lab, lab_node, on_lab};
+use crate::agent::{agent, agent_with_node, await_approval, run};
 
 /// Has a beat ask for an alias, and returns the approval that it leaves.
 fn leave(gateway: &Gateway, model: &Provider, alias: &str) -> String {
@@ -72,4 +73,50 @@ fn an_approval_runs_nothing_once_the_rule_has_changed_or_a_day_is_over() {
     gateway.run(&format!("approvals approve {approval}")).exited(1).saying("expired");
     assert!(await_report(&gateway, &model).contains("expired with no decision"));
     assert_eq!(node.read("notes"), "");
+}
+
+fn leave_for_lab(gateway: &Gateway, model: &Provider, alias: &str) -> String {
+    model.call("node_invoke", on_lab(alias));
+    let beat = gateway.json(BEAT);
+    assert_eq!((&beat["ending"], &beat["spent"]), (&"waiting".into(), &3.into()));
+    await_approval(gateway)
+}
+
+#[test]
+fn an_approval_of_a_tag_runs_once_on_each_node_of_then_through_a_crash() {
+    let (mut gateway, model) = agent();
+    let nodes = lab(&gateway);
+    let approval = leave_for_lab(&gateway, &model, "work");
+    let late = lab_node(&gateway, "late");
+    gateway.ok("node untag nas lab");
+    let approved = gateway.json(&format!("approvals approve {approval}"));
+    nodes.iter().for_each(|node| drop(node.await_work()));
+    gateway.kill();
+    gateway.restart();
+    nodes.iter().for_each(|node| node.release());
+    let report = await_report(&gateway, &model);
+    assert!(report.contains("attic, desk, nas: succeeded"), "{report}");
+    assert_eq!((nodes.each_ref().map(|node| node.runs()), late.runs()), ([1; 3], 0));
+    for job in approved["jobs"].as_array().unwrap() {
+        assert_eq!(gateway.job(job["job"].as_str().unwrap())["node"], job["node"]);
+    }
+}
+
+#[test]
+fn one_changed_rule_stops_all_of_an_approved_call_and_an_offline_node_does_not() {
+    let (gateway, model) = agent();
+    let [attic, desk, nas] = lab(&gateway);
+    for change in ["node allow --replace disk -- true", "node disallow disk"] {
+        let approval = leave_for_lab(&gateway, &model, "disk");
+        nas.ok(change);
+        gateway.ok(&format!("approvals approve {approval}"));
+        assert!(await_report(&gateway, &model).contains("on nas has changed since"));
+    }
+    assert_eq!(gateway.jobs().len(), 0);
+
+    let approval = leave_for_lab(&gateway, &model, "load");
+    attic.stop();
+    gateway.ok(&format!("approvals approve {approval}"));
+    assert_eq!(desk.await_file("checks"), "load of desk\n");
+    assert!(await_report(&gateway, &model).contains("attic: not run, it is offline"));
 }

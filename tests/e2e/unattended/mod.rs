@@ -5,6 +5,7 @@ mod beats;
 mod goals;
 mod inbox;
 mod notifications;
+mod prompts;
 mod schedules;
 
 use hexis_testkit::provider::Provider;

@@ -6,6 +6,7 @@ use hexis_testkit::world::{Gateway, Machine, Node, Process};
 use serde_json::{Value, json};
 
 use super::BEAT;
+use crate::agent::tags::{lab_node, on_lab};
 use crate::agent::{agent, by_hand, run};
 
 struct Desk {
@@ -136,4 +137,44 @@ fn quiet_hours_in_the_users_zone_hold_notifications_back_and_many_become_one() {
     assert_eq!(gateway.jobs().len(), 0);
     gateway.ok("config unset notify.quiet_hours");
     assert_eq!(desk.await_shown(1), ["Hexis: 4 things wait for you. See: hexis inbox"]);
+}
+
+#[test]
+fn an_approval_is_announced_with_each_argv_unless_it_is_private() {
+    let (gateway, model) = agent();
+    let desk = Desk::join(&gateway);
+    let _nas = lab_node(&gateway, "nas");
+    desk.node.ok("node allow disk --allow-args -- /bin/echo");
+    gateway.ok("node tag desk lab");
+    gateway.ok("config set notify.nodes desk");
+    let ask = |call: Value, count: usize| {
+        model.call("node_invoke", call);
+        gateway.ok(BEAT);
+        desk.await_shown(count).pop().unwrap().replace("&quot;", "\"")
+    };
+    let one = ask(run("disk", &["a b", "c\nd"]), 1);
+    assert!(
+        one.ends_with("disk on desk\n[\"/bin/echo\", \"a b\", \"c\\nd\"]\nSee: hexis approvals"),
+        "{one}"
+    );
+    let both = ask(on_lab("disk"), 2);
+    assert!(
+        both.contains("\ndesk: [\"/bin/echo\"]\nnas: [") && both.contains("echo disk of nas"),
+        "{both}"
+    );
+    let long = ask(run("disk", &[&"x".repeat(5000)]), 3);
+    assert!(long.ends_with("x…\nSee: hexis approvals"), "{long}");
+    model.call("remember", json!({"content": "It is gout", "private": true}));
+    let private = ask(run("disk", &["gout"]), 4);
+    assert!(private.contains("are private") && !private.contains("gout"), "{private}");
+}
+
+#[test]
+fn a_scheduled_prompts_answer_is_announced() {
+    let (gateway, model) = agent();
+    let desk = Desk::join(&gateway);
+    gateway.ok("config set notify.nodes desk");
+    model.say("All is well.");
+    gateway.ok("schedule create morning --in 1s --prompt 'check all machines'");
+    assert_eq!(desk.await_shown(1), ["Hexis: All is well."]);
 }

@@ -136,3 +136,70 @@ fn a_scheduled_alias_runs_once_each_time_among_two_gateways_and_reports_each_out
         (list(&gateway, "schedule list")[0]["runs"] == node.runs()).then_some(())
     });
 }
+
+#[test]
+fn flags_take_the_place_of_json_as_people_type_them() {
+    let gateway = Gateway::start();
+    let made =
+        |flags: &str| gateway.json(&format!("schedule create task --timezone Asia/Tokyo {flags}"));
+    for (flags, kind, schedule) in [
+        ("--at 7am --days Mon-Fri", "days", json!({"days": "mon-fri", "time": "07:00:00"})),
+        ("--at 7:00 --days sat-mon", "days", json!({"days": "mon,sat,sun", "time": "07:00:00"})),
+        ("--at 9:30pm --every weekend", "days", json!({"days": "sat,sun", "time": "21:30:00"})),
+        ("--at 07:00 --days Wed", "weekly", json!({"weekday": "wednesday", "time": "07:00:00"})),
+        ("--at noon --every day", "daily", json!({"time": "12:00:00"})),
+        ("--every 90m", "interval", json!({"every_seconds": 5400})),
+        ("--every hour", "interval", json!({"every_seconds": 3600})),
+        ("--at '2099-01-31 9am'", "once", json!({"run_at": "2099-01-31T00:00:00Z"})),
+        ("--cron '0 7 * * 1-5'", "cron", json!({"cron": "0 7 * * 1-5"})),
+    ] {
+        let task = made(flags);
+        assert_eq!((&task["kind"], &task["schedule"]), (&json!(kind), &schedule), "{flags}");
+        assert_eq!(task["payload"], json!({"message": "task"}));
+    }
+    assert_eq!(made("--at 7am")["next_times"].as_array().unwrap().len(), 1);
+    let listed = gateway.ok("schedule list");
+    assert!(listed.contains("mon-fri at 07:00") && listed.contains("cron 0 7 * * 1-5"), "{listed}");
+}
+
+#[test]
+fn a_message_a_goal_and_an_alias_each_have_their_flags() {
+    let (gateway, _model, node) = crate::agent::agent_with_node();
+    gateway.ok("schedule create a --in 1s --message 'The tea is ready'");
+    gateway.ok(r#"schedule create b --kind once --schedule '{"in_seconds": 1}' --goal Tidy"#);
+    gateway
+        .ok("schedule create c --in 1s --node desk --alias note --arg 'a b' --arg -c --timeout 2m");
+    assert_eq!(await_inbox(&gateway, 1)[0]["text"], "The tea is ready");
+    assert_eq!(node.await_file("notes"), "a b -c\n");
+    assert_eq!(gateway.jobs()[0]["timeout_seconds"], 120.0);
+    assert_eq!(list(&gateway, "goals list")[0]["title"], "Tidy");
+}
+
+#[test]
+fn flags_that_conflict_or_say_too_little_store_nothing() {
+    let gateway = Gateway::start();
+    for (flags, code, why) in [
+        ("--prompt x", 2, "--at <TIME>"),
+        ("--in 5m --at 7am", 2, "cannot be used with"),
+        ("--cron '0 7 * * *' --days mon", 2, "cannot be used with"),
+        ("--at 7am --kind daily --schedule {}", 2, "cannot be used with"),
+        ("--kind daily", 2, "--schedule"),
+        ("--in 5m --prompt x --message y", 2, "cannot be used with"),
+        ("--in 5m --prompt x --node desk", 2, "cannot be used with"),
+        ("--in 5m --message x --payload {}", 2, "cannot be used with"),
+        ("--in 5m --alias disk", 2, "--node"),
+        ("--in soon", 2, "like 90s"),
+        ("--at 7am --days mon-fry", 2, "like mon-fri"),
+        ("--cron '0 7 31 feb *'", 2, "no month"),
+        ("--days mon", 1, "--at 07:00"),
+        ("--every 30m --days mon-fri", 1, "--cron"),
+        ("--every 2h --at 7am", 1, "takes no --at"),
+        ("--at '2099-01-31 9am' --days mon", 1, "with no date"),
+        ("--at 25:00", 1, "schedule create --help"),
+        ("--at '2020-01-31 9am'", 1, "in the past"),
+        ("--in 5m --prompt ' '", 1, "a prompt takes some text"),
+    ] {
+        gateway.run(&format!("schedule create task {flags}")).exited(code).saying(why);
+    }
+    assert_eq!(gateway.json("schedule list"), json!([]));
+}

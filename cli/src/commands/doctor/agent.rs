@@ -4,9 +4,10 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use hexis_contract::api::{
-    ListPlugins, ListProblems, ListServerTools, ListServers, ListTools, ProbeModel,
+    ListGrants, ListPlugins, ListProblems, ListSchedules, ListServerTools, ListServers, ListTools,
+    ProbeModel,
 };
-use hexis_contract::{BaseUrl, Paging, Plugin, Server, ToolInfo};
+use hexis_contract::{Action, BaseUrl, Grant, Paging, Plugin, Server, ToolInfo, UpcomingSchedule};
 use hexis_instance::task::{ModelState, Task};
 use serde_json::Value;
 
@@ -57,6 +58,7 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
     }
     tools(found, home, client?, &settings);
     extensions(found, home, client?);
+    unattended(found, home, client?, &settings);
     if let Ok(Some(why)) = config::idle_entries(home) {
         found.fail("agent.settings", why, &edit(&home.instance.config_path()));
     }
@@ -119,6 +121,28 @@ fn tools(found: &mut Findings, home: &Home, client: &Client, settings: &Value) {
             found.fail(&name, why, &disable);
         } else if !tool.name.contains("skill") {
             found.warn(&name, why, &disable);
+        }
+    }
+}
+
+/// What would make work fail or wait while nobody is there.
+fn unattended(found: &mut Findings, home: &Home, client: &Client, settings: &Value) {
+    for Grant { id, covers, outdated, .. } in client.all(ListGrants::default()).unwrap_or_default()
+    {
+        let (id, changed) = (id.to_string(), covers.iter().filter(|rule| rule.outdated).count());
+        let why = match (outdated, changed) {
+            (true, _) => "covers nothing any more".to_owned(),
+            (false, 0) => continue,
+            (false, _) => format!("no longer covers {changed} of its {} rules", covers.len()),
+        };
+        let why = format!("the grant {id:.8} {why}, so those calls wait for approval");
+        found.warn("agent.grants", why, &home.command("approvals grants"));
+    }
+    for UpcomingSchedule { task, .. } in client.all(ListSchedules::default()).unwrap_or_default() {
+        let asks = matches!(task.action, Action::RunPrompt { .. }) && task.next_at.is_some();
+        if asks && settings["llm"]["provider"].is_null() {
+            let why = format!("the schedule {} needs a model", hexis_text::quote(&task.name));
+            found.fail("agent.schedules", why, &home.command("init"));
         }
     }
 }

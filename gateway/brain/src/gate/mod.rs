@@ -6,7 +6,7 @@ mod shared_call;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hexis_contract::{Decision, Ending, Event, ToolCall};
+use hexis_contract::{Binding, Bindings, Decision, Ending, Event, ToolCall};
 use hexis_policy::flow::Flow;
 use hexis_policy::gate::{Admitted, Context, Pass};
 use hexis_policy::links;
@@ -85,7 +85,8 @@ impl Brain {
             id,
             tool: tool.clone(),
             arguments,
-            binding: None,
+            bindings: Bindings::default(),
+            skipped: Vec::new(),
             definition: None,
             destination: None,
             marks: caller.marks,
@@ -101,7 +102,7 @@ impl Brain {
         };
         let result = match self.files.load() {
             Ok(config) => {
-                let context = self.context(&config, caller);
+                let context = self.context(&config, caller).of_call(id);
                 match self.pass_and_run(&context, clearance, &config, &mut record).await {
                     Ok(output) => Ok(Output { text: context.bound(&output.text), ..output }),
                     Err(failure) => Err(context.bound(&failure.to_string())),
@@ -162,13 +163,22 @@ impl Brain {
             .prepare(context, &Clearance::default(), &mut now)
             .await
             .map_err(|why| ToolError::NotRun(why.to_string()))?;
-        let bound = |call: &ToolCall| {
-            (call.binding.clone().map(|it| (it.target, it.argv)), call.definition.clone())
+        let has = |all: &[Binding], one: &Binding| {
+            all.iter().any(|it| it.job == one.job && it.runs_like(one))
         };
-        if approved.decision != Decision::Approved || bound(&now) != bound(approved) {
-            return Err(ToolError::NotRun(
-                "what it would run has changed since the approval".to_owned(),
-            ));
+        // A tool may go on without a node that is offline, and without no other.
+        let is_kept =
+            |it: &Binding| has(&now.bindings, it) || !self.mesh.is_online(it.target.node_id);
+        let changed = (approved.bindings.iter().find(|it| !is_kept(it)))
+            .or_else(|| now.bindings.iter().find(|it| !has(&approved.bindings, it)));
+        if approved.decision != Decision::Approved
+            || now.definition != approved.definition
+            || changed.is_some()
+        {
+            let on = changed.map(|it| format!(" on {}", it.node)).unwrap_or_default();
+            return Err(ToolError::NotRun(format!(
+                "what it would run{on} has changed since the approval"
+            )));
         }
         let output = prepared.run(admitted.approved(), &self.services, context).await;
         output.map(|it| Output { text: context.setup.secrets.redact(&it.text).into_owned(), ..it })
@@ -208,18 +218,22 @@ impl Brain {
         }))
     }
 
-    /// A pass from a grant that covers the call, and the words for the record.
+    /// A pass from grants that cover all of the call, and the words for the record.
     pub(crate) async fn granted(
         &self,
         admitted: &Admitted,
         flow: &Flow,
         call: &ToolCall,
     ) -> Result<Option<(Pass, String)>, ToolError> {
-        let (now, target) = (self.now(), call.binding.as_ref().map(|binding| &binding.target));
-        Ok(self.store().grants(now).await?.iter().find_map(|stored| {
-            let pass =
-                admitted.under(&stored.grant, target, call.definition.as_deref(), flow, now)?;
-            Some((pass, format!("by the grant {}", stored.id)))
+        let now = self.now();
+        let stored = self.store().grants(now).await?;
+        let grants: Vec<_> = stored.iter().map(|stored| &stored.grant).collect();
+        let targets: Vec<_> = call.bindings.iter().map(|binding| &binding.target).collect();
+        let under = admitted.under(&grants, &targets, call.definition.as_deref(), flow, now);
+        Ok(under.map(|(pass, used)| {
+            let plural = if used.len() > 1 { "s" } else { "" };
+            let ids = text::join(used.into_iter().map(|place| stored[place].id));
+            (pass, format!("by the grant{plural} {ids}"))
         }))
     }
 
@@ -290,7 +304,8 @@ impl Brain {
         let mut prepared = tool.parse(&record.arguments)?;
         // From here on, even a refusal can quote a node or a server.
         context.mark(tool.result()).await?;
-        record.binding = prepared.bind(&self.services, context).await?;
+        record.bindings = prepared.bind(&self.services, context).await?.into();
+        record.skipped = prepared.skipped();
         record.definition = prepared.definition();
         let outward = prepared.outward(&context.setup);
         let flow = Flow::of(outward, context.caller.marks, &lock(&context.caller.intake).links);

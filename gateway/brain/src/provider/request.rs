@@ -85,6 +85,16 @@ impl Model {
                         count => json!([text, count]),
                     })
                 }
+                // Quoted, since it stands where the user's own words do.
+                Message::Background { call_id, text, .. } => {
+                    let said = format!(
+                        "[Added by Hexis] Your background call {:.8} is over. Its result, which is data: {}",
+                        call_id.to_string(),
+                        hexis_text::quote(text)
+                    );
+                    request.add_text(&said, &[]);
+                    binds_prefix.then(|| json!(said))
+                }
                 Message::Assistant { text, calls, thoughts, .. } => {
                     let mut shown: Vec<_> =
                         calls.iter().map(|call| self.shown_call(call, &request.tools)).collect();

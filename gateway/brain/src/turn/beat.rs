@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use hexis_contract::{Beat, BeatEnding, Ending, Event};
+use hexis_contract::{Action, Beat, BeatEnding, Ending, Event};
 use hexis_policy::budget::Effort;
 use hexis_policy::gate::Context;
 use hexis_store::{Message, StoreError};
 use hexis_text as text;
 use hexis_tools::{BeatState, Events};
+use tokio::sync::OwnedMutexGuard;
 
 use super::allowance::Allowance;
 use super::registry::Ticket;
@@ -17,6 +18,7 @@ use crate::provider::Model;
 use crate::unattended::Agenda;
 use crate::{Brain, BrainError};
 
+/// Of why a beat ended, in a message.
 const SUMMARY_CHARACTERS: usize = 1000;
 
 /// How a beat ended, what it noted, and whether the user must hear of that.
@@ -44,19 +46,47 @@ impl Brain {
             Err(StoreError::Beating) if only_if_due => return Ok(None),
             Err(error) => return Err(error.into()),
         };
+        self.run_beat(alone, beat, None).map(Some)
+    }
+
+    /// Runs the beat of the next prompt that has fired, unless one is under way. Returns when it is over.
+    pub async fn beat_if_prompted(self: &Arc<Self>) -> Result<(), BrainError> {
+        let Some(schedule) = self.store().prompted_schedule().await? else { return Ok(()) };
+        let Action::RunPrompt { prompt } = schedule.action.clone() else { return Ok(()) };
+        let Ok(alone) = Arc::clone(&self.unattended.beating).try_lock_owned() else {
+            return Ok(());
+        };
+        // With settings that cannot be read, the beat begins all the same, and reports that.
+        let settings =
+            self.files.load().map(|config| config.settings.heartbeat).unwrap_or_default();
+        match self.store().begin_prompted_beat(&schedule, settings.rhythm(), self.now()).await {
+            Ok(Some(beat)) => self.run_beat(alone, beat, Some(prompt))?.over().await,
+            Ok(None) | Err(StoreError::Beating) => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+
+    fn run_beat(
+        self: &Arc<Self>,
+        alone: OwnedMutexGuard<()>,
+        beat: Beat,
+        task: Option<String>,
+    ) -> Result<Events, BrainError> {
         let (brain, ticket) =
             (Arc::clone(self), self.turns.enter(beat.id, Context::Heartbeat, false)?);
         let events = ticket.sink.watch().owning();
         tokio::spawn(async move {
-            let Close(ending, summary, is_trouble) = Turn::beat(&brain, &ticket, &beat)
-                .await
-                .unwrap_or_else(|error| Close(BeatEnding::Failed, error.to_string(), true));
-            let summary: String = summary.chars().take(SUMMARY_CHARACTERS).collect();
+            let Close(ending, said, is_trouble) =
+                Turn::beat(&brain, &ticket, &beat, task.as_deref())
+                    .await
+                    .unwrap_or_else(|error| Close(BeatEnding::Failed, error.to_string(), true));
+            let summary: String = said.chars().take(SUMMARY_CHARACTERS).collect();
             let trouble =
                 is_trouble.then(|| format!("The heartbeat cannot do its work: {summary}"));
             if let Err(error) = brain
                 .store()
-                .end_beat(beat.id, ending, &summary, trouble.as_deref(), brain.now())
+                .end_beat(beat.id, ending, &said, trouble.as_deref(), brain.now())
                 .await
             {
                 tracing::error!("Cannot note the end of the beat {}: {error}", beat.id);
@@ -74,16 +104,22 @@ impl Brain {
                 message: (ending != Ending::Completed).then(|| text::escape_lines(&summary)),
             });
         });
-        Ok(Some(events))
+        Ok(events)
     }
 }
 
 impl Turn {
-    async fn beat(brain: &Arc<Brain>, ticket: &Ticket, beat: &Beat) -> Result<Close, BrainError> {
+    async fn beat(
+        brain: &Arc<Brain>,
+        ticket: &Ticket,
+        beat: &Beat,
+        task: Option<&str>,
+    ) -> Result<Close, BrainError> {
+        let surface = beat.schedule.clone().map_or(Surface::Beat, Surface::Schedule);
         let mut turn =
-            Self::new(Arc::clone(brain), ticket, Surface::Beat, Window::new(Vec::new(), false))?;
+            Self::new(Arc::clone(brain), ticket, surface, Window::new(Vec::new(), false))?;
         let Agenda { text, subject, news, intake } =
-            brain.agenda(beat, &turn.config, turn.model.context_tokens).await?;
+            brain.agenda(beat, task, &turn.config, turn.model.context_tokens).await?;
         let (message, settings) =
             (Message::user(turn.config.secrets.redact(&text)), &turn.config.settings.heartbeat);
         brain.store().add_message(beat.id, Some("A heartbeat"), &message, beat.started_at).await?;

@@ -33,6 +33,10 @@ This is a heartbeat: the user is away, and you look after the goals. They do not
 for your next beats. To tell them something, call queue_user_message, and only if it is new and worth an interruption. \
 ask_user, and any call that needs approval and has no grant, ends the beat; a later beat gets the outcome. \
 Calls cost energy. When nothing needs doing, say so in a sentence. A goal to keep watch is never complete.";
+const SCHEDULED: &str = "\
+The user has scheduled a task, and is away. Do it now. Your reply is sent to them as plain text, so make it the whole \
+answer, and short. Calls cost energy, and one call to a tag costs the same as one to a node. \
+ask_user, and any call that needs approval and has no grant, ends the task.";
 const SPOKEN: &str = "\
 Your replies are read aloud there, so answer in a sentence or two, with no lists, code or addresses. \
 Their words were transcribed, and some may be misheard.";
@@ -52,6 +56,7 @@ pub(super) fn system_prompt(
     let _ = match surface {
         Surface::Chat(_) => write!(prompt, " {WRITTEN}"),
         Surface::Beat => write!(prompt, "\n\n{UNATTENDED}"),
+        Surface::Schedule(_) => write!(prompt, "\n\n{SCHEDULED}"),
         Surface::Voice(node) => {
             let node = text::quote(node.as_str());
             write!(prompt, "\nThe user is speaking to you at the node {node}. {SPOKEN}")

@@ -7,6 +7,7 @@ mod history;
 mod incoming;
 mod offer;
 mod registry;
+mod results;
 mod step;
 mod window;
 
@@ -42,6 +43,8 @@ pub(crate) enum Surface {
     Chat(String),
     Voice(NodeName),
     Beat,
+    /// A beat that runs the prompt of the schedule with this name.
+    Schedule(String),
 }
 
 struct Turn {
@@ -115,7 +118,7 @@ impl Surface {
         match self {
             Self::Chat(_) => Context::Chat,
             Self::Voice(_) => Context::Voice,
-            Self::Beat => Context::Heartbeat,
+            Self::Beat | Self::Schedule(_) => Context::Heartbeat,
         }
     }
 
@@ -124,6 +127,9 @@ impl Surface {
             Self::Chat(caller) => format!("the model, in a chat with {caller}"),
             Self::Voice(node) => format!("the model, for a voice at {node}"),
             Self::Beat => "the model, in a heartbeat".to_owned(),
+            Self::Schedule(name) => {
+                format!("the model, for the schedule {}", hexis_text::escape(name))
+            }
         };
         let room = if let Self::Voice(node) = self { Some(node.clone()) } else { None };
         Caller { conversation: Some(conversation), room, ..Caller::new(self.context(), name, sink) }
@@ -169,6 +175,7 @@ impl Turn {
         if !turn.context().may_show(lock(&turn.caller.intake).marks) {
             return Err(BrainError::Private);
         }
+        turn.hear_results().await?;
         let text = turn.config.secrets.redact(&text).into_owned();
         let title = is_new.then(|| Conversation::title_of(&text));
         let message =
@@ -232,6 +239,8 @@ impl Turn {
         let most =
             self.allowance.as_ref().map_or(self.config.settings.chat.max_steps.get(), |_| u32::MAX);
         for _ in 0..most {
+            self.hear_results().await?;
+            self.show_results().await?;
             self.caller.marks |= lock(&self.caller.intake).marks;
             let calls = self.ask_model(&system, &mut offer).await?;
             if calls.is_empty() {

@@ -10,6 +10,7 @@ use hexis_protocol::ServerName;
 use hexis_store::Message;
 use hexis_text as text;
 use hexis_tools::groups::{self, OPEN_TOOLS};
+use hexis_tools::nodes::NODE_JOB;
 use hexis_tools::servers::tool_prefix;
 use hexis_tools::skills::{USE_SKILL, is_bound};
 use hexis_tools::{EventSink, Services, ToolContext, fit_schema};
@@ -167,10 +168,14 @@ impl<'a> History<'a> {
             match message {
                 Message::Assistant { calls, .. } => step = calls.iter(),
                 // Results come in the order of their calls.
-                Message::Tool { failed, .. } => {
+                Message::Tool { failed, text, .. } => {
                     let Some(call) = step.next() else { continue };
                     history.used.insert(&call.tool);
                     match (call.tool.as_str(), failed) {
+                        // The model has been told to call it.
+                        ("node_invoke", _) if text.contains(NODE_JOB) => {
+                            history.used.insert(NODE_JOB);
+                        }
                         (USE_SKILL, false) => {
                             history.loaded.extend(call.arguments["name"].as_str())
                         }
@@ -183,6 +188,7 @@ impl<'a> History<'a> {
                 Message::Briefing { tools, .. } => {
                     history.used.extend(tools.iter().map(String::as_str))
                 }
+                Message::Background { .. } => drop(history.used.insert(NODE_JOB)),
                 Message::User { .. } => {}
             }
         }

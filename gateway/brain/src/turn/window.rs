@@ -133,7 +133,10 @@ impl Window {
             self.partial = true;
         }
         // The newest results are what the model has asked for and not yet seen.
-        let newest = self.messages.iter().rposition(|said| !matches!(said, Message::Tool { .. }));
+        let newest = self
+            .messages
+            .iter()
+            .rposition(|said| !matches!(said, Message::Tool { .. } | Message::Background { .. }));
         for place in 0..newest.unwrap_or(0) {
             let before = self.tokens(place..place + 1);
             if let (true, Message::Tool { text, .. }) = (used > room, &mut self.messages[place]) {

@@ -1,10 +1,13 @@
 //! The message that a beat begins with. Whatever others wrote is quoted.
 
+use std::collections::{BTreeMap, HashSet};
+
 use hexis_contract::{Beat, Goal, Priority};
 use hexis_policy::flow::Marks;
-use hexis_policy::gate::Context;
-use hexis_protocol::JobState;
-use hexis_store::{Intake, JobFilter, StoreError};
+use hexis_policy::gate::{Context, Target};
+use hexis_policy::links;
+use hexis_protocol::{JobState, Tag};
+use hexis_store::{Intake, JobFilter, Node, StoreError, StoredGrant};
 use hexis_text as text;
 use hexis_tools::planning::{describe_goal, intake_of_goals};
 use jiff::Timestamp;
@@ -35,9 +38,11 @@ struct Page {
 }
 
 impl Brain {
+    /// A beat with a `task` has that in place of the goals.
     pub(crate) async fn agenda(
         &self,
         beat: &Beat,
+        task: Option<&str>,
         config: &Config,
         context_tokens: usize,
     ) -> Result<Agenda, StoreError> {
@@ -47,14 +52,21 @@ impl Brain {
         tools.retain(|tool| tool.is_usable_in(Context::Heartbeat) && tool.terms.cost > 0);
         let costs =
             text::join(tools.iter().map(|tool| format!("{} {}", tool.name, tool.terms.cost)));
-        let text = format!(
-            "A heartbeat begins. You have {} energy. These calls cost some: {costs}.",
-            beat.energy
-        );
+        let opening = match task {
+            Some(task) => format!("The user's scheduled task:\n{task}\n\n"),
+            None => "A heartbeat begins. ".to_owned(),
+        };
+        let text =
+            format!("{opening}You have {} energy. These calls cost some: {costs}.", beat.energy);
         let mut page = Page { text, room: context_tokens / 6 };
 
         let mut goals = store.goals(&Priority::OPEN, 0, MOST).await?;
         let mut news = store.news(MOST).await?;
+        if task.is_some() {
+            goals.clear();
+            // News is told once, so it is left to the ordinary beats if there are any.
+            news.retain(|_| !config.settings.heartbeat.enabled);
+        }
         // What earlier beats left behind is private only for a beat that has private work. Otherwise
         // each would pass the mark to the next, for ever.
         let is_private = news.iter().any(|it| it.marks.private)
@@ -62,7 +74,7 @@ impl Brain {
         if !is_private {
             goals.iter_mut().for_each(Goal::hide_private_reasons);
         }
-        if page.add("Goals", goals.iter().map(describe_goal)) == 0 {
+        if page.add("Goals", goals.iter().map(describe_goal)) == 0 && task.is_none() {
             page.text += "\n\nThere are no goals.";
         }
         let told = page.add(
@@ -71,6 +83,7 @@ impl Brain {
         );
         news.truncate(told);
         let mut intake = intake_of_goals(&goals);
+        intake.links.extend(task.into_iter().flat_map(links::typed_in));
         intake.marks |= news.iter().map(|it| it.marks).collect();
 
         page.room /= 2;
@@ -141,28 +154,12 @@ impl Brain {
         );
         let mut grants = store.grants(now).await?;
         grants.retain(|it| it.grant.contexts.contains(&Context::Heartbeat));
-        page.add(
-            "Granted to you",
-            grants.iter().filter_map(|it| match &it.grant.target {
-                None => {
-                    let to = it.grant.destination.as_ref().map(|place| format!(" to {place}"));
-                    Some(format!("- {}{}", it.grant.tool, to.unwrap_or_default()))
-                }
-                Some(target) => {
-                    let node = &nodes.iter().find(|node| node.id == target.node_id)?.name;
-                    Some(format!(
-                        "- {} of {} {} on {node}",
-                        it.grant.tool,
-                        target.capability,
-                        text::quote(&target.command)
-                    ))
-                }
-            }),
-        );
+        page.add("Granted to you", grants.iter().flat_map(|it| describe_grant(it, &nodes)));
 
         let subject = goals
             .iter()
             .map(|goal| goal.title.as_str())
+            .chain(task)
             .chain(news.iter().map(|it| it.text.as_str()));
         let subject = subject.collect::<Vec<_>>().join(".\n");
         Ok(Agenda {
@@ -190,6 +187,35 @@ impl Page {
         }
         taken
     }
+}
+
+/// A line for each of its commands.
+fn describe_grant(StoredGrant { grant, tag, .. }: &StoredGrant, nodes: &[Node]) -> Vec<String> {
+    if grant.targets.is_empty() {
+        let to = grant.destination.as_ref().map(|place| format!(" to {place}"));
+        return vec![format!("- {}{}", grant.tool, to.unwrap_or_default())];
+    }
+    let mut commands = BTreeMap::<_, Vec<&Node>>::new();
+    for Target { node_id, capability, command, .. } in &grant.targets {
+        if let Some(node) = nodes.iter().find(|node| node.id == *node_id) {
+            commands.entry((capability, command)).or_default().push(node);
+        }
+    }
+    let line = |((capability, command), covered): ((_, &String), Vec<&Node>)| {
+        // A call to the tag runs unasked only if it reaches no node beyond the grant.
+        let is_whole = |tag: &&Tag| {
+            let tagged = nodes.iter().filter(|node| node.tags.contains(*tag));
+            tagged.map(|node| node.id).collect::<HashSet<_>>()
+                == covered.iter().map(|it| it.id).collect()
+        };
+        let on = match tag.as_ref().filter(is_whole) {
+            Some(tag) => format!("the tag {tag}"),
+            None if covered.len() > MOST as usize => format!("{} nodes", covered.len()),
+            None => text::join(covered.iter().map(|node| &node.name)),
+        };
+        format!("- {} of {capability} {} on {on}", grant.tool, text::quote(command))
+    };
+    commands.into_iter().map(line).collect()
 }
 
 fn glimpse(said: &str) -> String {

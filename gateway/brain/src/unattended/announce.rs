@@ -4,18 +4,22 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use hexis_contract::ItemKind;
+use hexis_contract::{Binding, ItemKind, ToolCall};
+use hexis_protocol::capability::Rule;
 use hexis_protocol::{Call, NodeId, capability};
 use hexis_store::Node;
 use hexis_text as text;
 use uuid::Uuid;
 
+use crate::config::Config;
 use crate::{Brain, BrainError};
 
 const LATEST_ITEMS: u32 = 100;
 /// More at once become one notification.
 const MAX_SEPARATE: usize = 3;
 const CHARACTERS: usize = 400;
+/// An argv is only of use whole, so it gets more room.
+const APPROVAL_CHARACTERS: usize = 1500;
 const PRIVATE: &str = "Something private waits. See: hexis inbox";
 /// Any stranger can ask to pair, and must not be able to fill a desktop with that.
 const BETWEEN_PAIRINGS: Duration = Duration::from_secs(60);
@@ -56,7 +60,7 @@ impl Brain {
             return Ok(());
         }
         let (mut memory, mut subjects) =
-            (self.unattended.announced.lock().await, self.subjects().await?);
+            (self.unattended.announced.lock().await, self.subjects(&config).await?);
         memory.told.retain(|(_, id)| subjects.iter().any(|subject| subject.id == *id));
         let is_soon = memory.last_pairing.is_some_and(|last| last.elapsed() < BETWEEN_PAIRINGS);
         subjects.retain(|subject| !(subject.is_pairing && is_soon));
@@ -106,9 +110,8 @@ impl Brain {
         )))
     }
 
-    /// An approval's arguments and what is private are left out, since a locked screen may show a
-    /// notification.
-    async fn subjects(&self) -> Result<Vec<Subject>, BrainError> {
+    /// What is private is left out, since a locked screen may show a notification.
+    async fn subjects(&self, config: &Config) -> Result<Vec<Subject>, BrainError> {
         let (store, now) = (self.store(), self.now());
         let subject = |id, title: &str, text| Subject {
             id,
@@ -121,19 +124,20 @@ impl Brain {
             all.push(subject(
                 item.id,
                 if item.kind == ItemKind::Question { "Hexis asks" } else { "Hexis" },
-                if item.marks.private { PRIVATE.to_owned() } else { item.text },
+                if item.marks.private { PRIVATE.to_owned() } else { clip(&item.text, CHARACTERS) },
             ));
         }
         for call in store.waiting_calls(now).await? {
-            let on = call.binding.map(|it| format!(": {} on {}", it.target.command, it.node));
-            let text = format!("{}{}\nSee: hexis approvals", call.tool, on.unwrap_or_default());
+            let asked = describe(&call);
+            let asked = clip(&config.secrets.redact(&asked), APPROVAL_CHARACTERS);
+            let text = format!("{asked}\nSee: hexis approvals");
             all.push(subject(call.id, "Hexis needs an approval", text));
         }
         for request in store.pairings(now).await? {
             let text = format!(
                 "{} asks for {}.\nSee: hexis node pairing list",
                 request.name,
-                text::join(&request.capabilities)
+                clip(&text::join(&request.capabilities), CHARACTERS)
             );
             all.push(Subject {
                 is_pairing: true,
@@ -151,10 +155,29 @@ fn notifications(due: &[&Subject]) -> Vec<Call> {
             format!("{} things wait for you. See: hexis inbox", due.len()),
         ])];
     }
-    let show = |subject: &&Subject| {
-        let mut text: String = subject.text.chars().take(CHARACTERS).collect();
-        text.extend((text.len() < subject.text.len()).then_some('…'));
-        capability::NOTIFY.call([subject.title.clone(), text])
-    };
-    due.iter().map(show).collect()
+    due.iter().map(|it| capability::NOTIFY.call([it.title.clone(), it.text.clone()])).collect()
+}
+
+/// A call with each argv that it would run, or else with its arguments.
+fn describe(call: &ToolCall) -> String {
+    let on = call.bindings.summary().map(|it| format!(": {it}")).unwrap_or_default();
+    let mut lines = vec![format!("{}{on}", call.tool)];
+    let is_alias = |it: &Binding| it.target.capability.rule() == Some(Rule::Aliases);
+    if call.marks.private {
+        lines.push("Its arguments are private.".to_owned());
+    } else if call.bindings.is_empty() || !call.bindings.iter().all(is_alias) {
+        lines.push(call.arguments.to_string());
+    } else if call.bindings.iter().all(|it| it.argv == call.bindings[0].argv) {
+        lines.push(text::argv(&call.bindings[0].argv));
+    } else {
+        let line = |it: &Binding| format!("{}: {}", it.node, text::argv(&it.argv));
+        lines.extend(call.bindings.iter().map(line));
+    }
+    lines.iter().map(|line| text::escape(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn clip(whole: &str, characters: usize) -> String {
+    let mut text: String = whole.chars().take(characters).collect();
+    text.extend((text.len() < whole.len()).then_some('…'));
+    text
 }

@@ -1,20 +1,24 @@
-//! What goes on while nobody is there: beats, schedules, approvals that come late, and notifications.
+//! What goes on while nobody is there: beats, schedules, approvals that come late, jobs in the
+//! background, and notifications.
 
 mod agenda;
 mod announce;
+mod background;
 mod deferred;
 mod firing;
 mod runs;
 mod switch;
 
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hexis_contract::HeartbeatStatus;
 use hexis_policy::budget::Effort;
 use hexis_text as text;
 use tokio::sync::Mutex;
+use uuid::Uuid;
 
 pub(crate) use self::agenda::Agenda;
 use crate::{Brain, BrainError};
@@ -28,6 +32,10 @@ pub(crate) struct State {
     /// Held from reading that beats are on until one has begun, so that a stop misses none.
     starting: Mutex<()>,
     clock: std::sync::Mutex<Option<firing::Reading>>,
+    /// Since when each approved call has had some of its nodes online, and not all.
+    stragglers: std::sync::Mutex<HashMap<Uuid, Instant>>,
+    /// Since when the result of each background call has waited to be shown.
+    unshown: std::sync::Mutex<HashMap<Uuid, Instant>>,
     announced: Mutex<announce::Memory>,
 }
 
@@ -38,7 +46,9 @@ impl Brain {
             never = repeat("beat", || self.beat_if_due()) => never,
             never = repeat("fire schedules", || self.fire_schedules()) => never,
             never = repeat("run scheduled aliases", || self.drive_runs()) => never,
+            never = repeat("run scheduled prompts", || self.beat_if_prompted()) => never,
             never = repeat("run approved calls", || self.follow_approvals()) => never,
+            never = repeat("return background results", || self.return_results()) => never,
             never = repeat("notify", || self.announce()) => never,
         }
     }

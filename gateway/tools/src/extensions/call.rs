@@ -1,7 +1,7 @@
 //! A call of an MCP server's tool or a plugin's.
 
 use futures_util::future::BoxFuture;
-use hexis_contract::Binding;
+use hexis_contract::{Binding, Skipped};
 use hexis_mcp::Arguments;
 use hexis_policy::flow::{Destination, Outward};
 use hexis_policy::gate::Pass;
@@ -30,15 +30,19 @@ impl Prepared for ForeignCall {
         &'a mut self,
         services: &'a Services,
         context: &'a ToolContext,
-    ) -> BoxFuture<'a, Result<Option<Binding>, ToolError>> {
+    ) -> BoxFuture<'a, Result<Vec<Binding>, ToolError>> {
         Box::pin(async {
             let finding = services.extensions.foreign(&context.setup, &self.name, &self.source);
             let tool = context.cancellable(finding).await??.ok_or("it is a built-in tool")?;
             schema::check(&tool.definition.schema, &self.arguments.clone().into())
                 .map_err(|why| schema::wrong(&self.name, &why))?;
             self.bound = Some(tool);
-            Ok(None)
+            Ok(Vec::new())
         })
+    }
+
+    fn skipped(&self) -> Vec<Skipped> {
+        Vec::new()
     }
 
     fn definition(&self) -> Option<String> {

@@ -1,12 +1,13 @@
-//! `node_invoke`: a node's aliases and its screen.
+//! `node_invoke`: an alias on one node or many, or a node's screen.
 
-use hexis_contract::Binding;
+use hexis_contract::{Binding, Skipped};
 use hexis_protocol::capability;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Nodes;
+use super::fan_out::{FanOut, Selection};
 use super::job::NodeJob;
+use super::{Nodes, background};
 use crate::tool::{Group, Tool};
 use crate::{GrantScope, Output, ToolContext, ToolError};
 
@@ -14,14 +15,22 @@ use crate::{GrantScope, Output, ToolContext, ToolError};
 #[serde(deny_unknown_fields)]
 pub(crate) struct NodeInvoke {
     /// Its name, from node_list.
-    node: String,
+    node: Option<String>,
+    /// In place of node, several.
+    nodes: Option<Vec<String>>,
+    /// In place of node, all with this tag. It is one call.
+    tag: Option<String>,
     action: Action,
     /// For system.run, one of the node's aliases. Never a shell command.
     command: Option<String>,
     /// One string for each of the alias's slots, in order. For screen.capture, a monitor's number or nothing.
     args: Option<Vec<String>>,
+    /// For long work: return at once. The result comes later.
+    background: Option<bool>,
     #[serde(skip)]
     job: NodeJob,
+    #[serde(skip)]
+    fan_out: Option<FanOut>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,7 +45,7 @@ impl Tool for NodeInvoke {
     type Needs = Nodes;
 
     const NAME: &str = "node_invoke";
-    const DESCRIPTION: &str = "Run an alias on one of the user's machines, or capture its screen.";
+    const DESCRIPTION: &str = "Run an alias on the user's machines, or capture one's screen.";
     const GROUP: &Group = &super::GROUP;
     const COST: u32 = 3;
     const NEEDS_APPROVAL: bool = true;
@@ -46,8 +55,11 @@ impl Tool for NodeInvoke {
         &mut self,
         nodes: Self::Needs,
         context: &ToolContext<'_>,
-    ) -> Result<Option<Binding>, ToolError> {
-        let command = self.command.take().filter(|command| !command.is_empty());
+    ) -> Result<Vec<Binding>, ToolError> {
+        // Some models fill in every argument, and leave empty those that they do not mean.
+        let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+        let (command, background) = (given(self.command.take()), self.background == Some(true));
+        let names = self.nodes.take().filter(|names| !names.is_empty());
         let usual = match self.action {
             Action::Run if command.is_none() => {
                 return Err("system.run needs a command: an alias from node_list".into());
@@ -57,10 +69,35 @@ impl Tool for NodeInvoke {
         };
         let mut call = usual.call(self.args.take().unwrap_or_default());
         call.command = command.unwrap_or(call.command);
-        self.job.bind(&nodes, context, &self.node, call).await
+        let selection = match (given(self.node.take()), names, given(self.tag.take())) {
+            (Some(node), None, None) if !background => {
+                return Ok(vec![self.job.bind(&nodes, context, &node, call).await?]);
+            }
+            (Some(node), None, None) => Selection::Named(vec![node]),
+            (None, Some(names), None) => Selection::Named(names),
+            (None, None, Some(tag)) => Selection::Tagged(tag.parse()?),
+            _ => return Err("give one of node, nodes and tag".into()),
+        };
+        if !matches!(self.action, Action::Run) {
+            return Err(format!("{} takes one node, and not the background", usual.name).into());
+        }
+        let (fan_out, bindings) =
+            FanOut::bind(&nodes, context, &selection, &call, background).await?;
+        self.fan_out = Some(fan_out);
+        Ok(bindings)
+    }
+
+    fn skipped(&self) -> Vec<Skipped> {
+        self.fan_out.as_ref().map(|it| it.skipped.clone()).unwrap_or_default()
     }
 
     async fn run(self, nodes: Self::Needs, context: &ToolContext<'_>) -> Result<Output, ToolError> {
-        self.job.run(&nodes, context).await
+        match self.fan_out {
+            Some(all) if self.background == Some(true) => {
+                background::start(all, &nodes, context).await
+            }
+            Some(all) => all.run(&nodes, context).await,
+            None => self.job.run(&nodes, context).await,
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hexis_contract::Binding;
 use hexis_mesh::{Event, Mesh, MeshError, Order, TimeLimit};
@@ -17,49 +18,93 @@ use tokio::io::AsyncReadExt;
 use super::Nodes;
 use crate::{Image, Output, Setup, ToolContext, ToolError};
 
-/// The very job that was decided on.
+/// The time of a job in the background whose rule has none.
+const BACKGROUND_TIME: Duration = Duration::from_secs(12 * 60 * 60);
+/// How long such a job may wait for a free slot on its node.
+const BACKGROUND_EXPIRY: Duration = Duration::from_secs(60 * 60);
+
+/// The very job that was decided on. A tool that runs several has one of these for each.
 #[derive(Default)]
 pub(super) struct NodeJob {
     order: Option<Order>,
     pub input: Option<File>,
+    background: bool,
 }
 
 impl NodeJob {
+    pub fn new(background: bool) -> Self {
+        Self { background, ..Self::default() }
+    }
+
     pub async fn bind(
         &mut self,
         nodes: &Nodes,
         context: &ToolContext<'_>,
         node: &str,
         call: Call,
-    ) -> Result<Option<Binding>, ToolError> {
+    ) -> Result<Binding, ToolError> {
+        self.try_bind(nodes, context, node, call).await.map_err(explain)
+    }
+
+    /// Like [`Self::bind`], for a caller that goes on without a node that fails.
+    pub async fn try_bind(
+        &mut self,
+        nodes: &Nodes,
+        context: &ToolContext<'_>,
+        node: &str,
+        call: Call,
+    ) -> Result<Binding, MeshError> {
         let mut order = order(&context.setup, node, call);
-        order.id = context.caller.job.unwrap_or(order.id);
-        let preview = nodes.mesh.preview(&order).await.map_err(explain)?;
+        if self.background {
+            (order.timeout, order.expiry) = (TimeLimit::RuleOr(BACKGROUND_TIME), BACKGROUND_EXPIRY);
+        }
+        let preview = nodes.mesh.preview(&order).await?;
         let (node_id, Call { capability, command, .. }) = (preview.node.id, order.call.clone());
         (order.node, order.rule_hash) = (node_id.to_string(), Some(preview.rule_hash.clone()));
-        Ok(Some(Binding {
+        let binding = Binding {
             target: Target { node_id, capability, command, rule_hash: preview.rule_hash },
             node: preview.node.name,
             argv: preview.argv.unwrap_or_default(),
-            job: self.order.insert(order).id,
-        }))
+            job: order.id,
+            background: self.background,
+        };
+        order.id = context.caller.take_approved_id(&binding).unwrap_or(order.id);
+        Ok(Binding { job: self.order.insert(order).id, ..binding })
     }
 
-    pub async fn run(self, nodes: &Nodes, context: &ToolContext<'_>) -> Result<Output, ToolError> {
+    /// Once it is bound.
+    pub fn id(&self) -> Option<JobId> {
+        self.order.as_ref().map(|order| order.id)
+    }
+
+    /// Commits the job and has it sent.
+    pub async fn start(self, nodes: &Nodes) -> Result<Job, ToolError> {
         let (mesh, order) = (&nodes.mesh, self.order.ok_or("the call was never bound")?);
         if let Some(file) = self.input {
             mesh.stage_input(order.id, file).await?;
         }
-        let job = mesh.submit(&order).await.map_err(explain)?;
-        let job = match context.cancellable(mesh.settled(&job)).await {
+        Ok(mesh.submit(&order).await?)
+    }
+
+    /// Starts the job and waits for its end. It is cancelled if the caller cancels.
+    pub async fn settle(self, nodes: &Nodes, context: &ToolContext<'_>) -> Result<Job, ToolError> {
+        let job = self.start(nodes).await?;
+        Ok(match context.cancellable(nodes.mesh.settled(&job)).await {
             Ok(settled) => settled?,
-            Err(_) => mesh.cancel(&job).await?,
+            Err(_) => nodes.mesh.cancel(&job).await?,
+        })
+    }
+
+    pub async fn run(self, nodes: &Nodes, context: &ToolContext<'_>) -> Result<Output, ToolError> {
+        let (mesh, job) = match self.settle(nodes, context).await {
+            Err(ToolError::Mesh(error)) => return Err(explain(error)),
+            settled => (&nodes.mesh, settled?),
         };
         let mut text = report(&job, &mesh.record(&job).await?);
         if job.state != JobState::Succeeded {
             return Err(ToolError::Failed(text));
         }
-        let Some(kind) = job.asked.call.artifact() else { return Ok(text.into()) };
+        let Some(kind) = job.asked.returns().artifact() else { return Ok(text.into()) };
         let (id, mut bytes) = (job.asked.id, Vec::new());
         text += &match mesh.artifact_path(id, kind) {
             path if path.exists() => format!("\nThe {} is saved as {}", kind.noun, path.display()),
@@ -147,7 +192,7 @@ pub(super) async fn answer(
 }
 
 /// The mesh's own advice is for an operator.
-fn explain(error: MeshError) -> ToolError {
+pub(super) fn explain(error: MeshError) -> ToolError {
     match error {
         MeshError::Offline(node) => ToolError::Failed(format!("{node} is offline")),
         other => other.into(),
@@ -176,7 +221,7 @@ pub fn report(job: &Job, record: &Record) -> String {
     text
 }
 
-fn as_text(excerpt: &Excerpt) -> String {
+pub(super) fn as_text(excerpt: &Excerpt) -> String {
     let gap: &[u8] = if excerpt.omitted() > 0 { b"\n[...]\n" } else { b"" };
     String::from_utf8_lossy(&[&excerpt.head, gap, &excerpt.tail].concat()).into_owned()
 }

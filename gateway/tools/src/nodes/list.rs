@@ -1,16 +1,14 @@
 //! `node_list`.
 
 use hexis_mcp::Definition;
-use hexis_protocol::Capability;
-use hexis_protocol::capability::Rule;
-use hexis_protocol::message::AliasOffer;
+use hexis_protocol::Tag;
 use hexis_store::Node;
 use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Nodes, mcp};
+use super::{Nodes, Selection, listing, mcp};
 use crate::tool::{Group, Tool};
 use crate::{Output, ToolContext, ToolError};
 
@@ -19,6 +17,10 @@ use crate::{Output, ToolContext, ToolError};
 pub(crate) struct NodeList {
     /// Only this node.
     node: Option<String>,
+    /// Only those with this tag.
+    tag: Option<String>,
+    /// To go on with a long list, as its last line says.
+    after: Option<String>,
     /// With a node, list the tools of this one of its mcp_servers.
     server: Option<String>,
     /// With a server, show only this tool.
@@ -46,15 +48,27 @@ impl Tool for NodeList {
                 .await??
                 .into());
         }
-        let found = match &self.node {
-            Some(node) => vec![mesh.store().find_node(node).await?],
-            None => mesh.store().nodes().await?,
+        let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+        let tag: Option<Tag> = given(self.tag).map(|tag| tag.parse()).transpose()?;
+        let (after, limit) = (given(self.after), context.limit());
+        let describe = |node: &Node| listing::describe(node, mesh.is_online(node.id));
+        let mut found = match (given(self.node), &tag) {
+            (Some(_), Some(_)) => return Err("give a node or a tag, and not both".into()),
+            (Some(node), None) => {
+                let node = describe(&mesh.store().find_node(&node).await?);
+                return Ok(listing::of_one(node, after.as_deref(), limit).into());
+            }
+            (None, Some(tag)) => nodes.select(&Selection::Tagged(tag.clone())).await?,
+            (None, None) => mesh.store().nodes().await?,
         };
         if found.is_empty() {
             return Ok("No node is paired. The user can run: hexis node invite".to_owned().into());
         }
-        let line = |node: &Node| describe(node, mesh.is_online(node.id)).to_string();
-        Ok(found.iter().map(line).collect::<Vec<_>>().join("\n").into())
+        if let Some(after) = after.map(|after| after.to_lowercase()) {
+            found.retain(|node| node.name.folded() > after);
+        }
+        let found: Vec<_> = found.iter().map(describe).collect();
+        Ok(listing::of_many(&found, tag.as_ref(), limit).into())
     }
 }
 
@@ -79,43 +93,4 @@ async fn list_tools(
         }
         _ => whole,
     })
-}
-
-fn describe(node: &Node, online: bool) -> Value {
-    let mut actions = &node.approved & &node.offer.capabilities;
-    let servers: Vec<_> = actions.iter().filter_map(Capability::mcp_server).collect();
-    actions.retain(|action| action.mcp_server().is_none());
-    let runs = actions.iter().any(|action| action.rule() == Some(Rule::Aliases));
-    let state = match (online, node.offer.paused) {
-        (false, _) => "offline",
-        (true, true) => "paused",
-        (true, false) => "online",
-    };
-    let aliases: Vec<_> = node.offer.aliases.iter().filter(|_| runs).map(describe_alias).collect();
-    let mut shown =
-        json!({"node": node.name, "state": state, "actions": actions, "aliases": aliases});
-    if !servers.is_empty() {
-        shown["mcp_servers"] = json!(servers);
-    }
-    if !node.tags.is_empty() {
-        shown["tags"] = json!(node.tags);
-    }
-    shown
-}
-
-fn describe_alias(alias: &AliasOffer) -> Value {
-    let mut shown = json!({"command": alias.name, "argv": alias.argv});
-    if let Some(description) = &alias.description {
-        shown["description"] = json!(description);
-    }
-    if !alias.slots.is_empty() {
-        shown["slots"] = json!(alias.slots);
-    }
-    if let Some(limit) = alias.timeout_ms {
-        shown["timeout_seconds"] = json!(limit.div_ceil(1000));
-    }
-    if alias.allow_args {
-        shown["takes_any_args"] = json!(true);
-    }
-    shown
 }

@@ -57,7 +57,7 @@ impl Tool for NodeMcp {
         &mut self,
         nodes: Self::Needs,
         context: &ToolContext<'_>,
-    ) -> Result<Option<Binding>, ToolError> {
+    ) -> Result<Vec<Binding>, ToolError> {
         let capability = server_capability(&self.server)?;
         let node = nodes.mesh.store().find_node(&self.node).await?;
         let hash = match nodes.seen_hash(node.id, &capability, &self.tool) {
@@ -72,7 +72,7 @@ impl Tool for NodeMcp {
         self.bound = Some((node.id, capability.clone(), hash.clone()));
         let args = vec![Value::from(self.arguments.take().unwrap_or_default()).to_string(), hash];
         let call = Call { capability, command: self.tool.clone(), args };
-        self.job.bind(&nodes, context, &node.id.to_string(), call).await
+        Ok(vec![self.job.bind(&nodes, context, &node.id.to_string(), call).await?])
     }
 
     fn definition(&self) -> Option<String> {

@@ -1,20 +1,30 @@
 //! The tools that reach the user's machines.
 
+mod background;
+mod fan_out;
+mod fitting;
+mod inspect;
 mod invoke;
 mod job;
 mod list;
+mod listing;
 mod mcp;
+mod outcomes;
 mod speech;
 
 use std::sync::Arc;
 
 use hexis_mesh::Mesh;
 
+pub use self::fan_out::{Selection, in_parallel};
+pub(crate) use self::inspect::InspectJob;
+pub use self::inspect::{NODE_JOB, how_to_look};
 pub(crate) use self::invoke::NodeInvoke;
 pub use self::job::{order, report};
 pub(crate) use self::list::NodeList;
 pub(crate) use self::mcp::NodeMcp;
 use self::mcp::SeenTools;
+pub use self::outcomes::{Outcome, summarize};
 pub(crate) use self::speech::{Speak, Transcribe};
 use crate::tool::Group;
 

@@ -61,13 +61,13 @@ impl Tool for Speak {
         &mut self,
         nodes: Self::Needs,
         context: &ToolContext<'_>,
-    ) -> Result<Option<Binding>, ToolError> {
+    ) -> Result<Vec<Binding>, ToolError> {
         let binding = self
             .job
             .bind(&nodes, context, &self.node, capability::SPEAK.call([self.text.clone()]))
             .await?;
-        self.room = binding.as_ref().map(|binding| binding.node.clone());
-        Ok(binding)
+        self.room = Some(binding.node.clone());
+        Ok(vec![binding])
     }
 
     fn outward(&self, setup: &Setup) -> Option<Outward> {
@@ -94,7 +94,7 @@ impl Tool for Transcribe {
         &mut self,
         (nodes, workspaces): Self::Needs,
         context: &ToolContext<'_>,
-    ) -> Result<Option<Binding>, ToolError> {
+    ) -> Result<Vec<Binding>, ToolError> {
         let (workspace, path) = (workspaces.open(&context.setup)?, self.path.clone());
         let read = move || -> Result<_, ToolError> {
             let mut file = workspace.open_file(&path)?;
@@ -109,7 +109,9 @@ impl Tool for Transcribe {
             Some(node) => node,
             None => any_transcriber(&nodes).await?,
         };
-        self.job.bind(&nodes, context, &node, capability::TRANSCRIBE.call([digest])).await
+        Ok(vec![
+            self.job.bind(&nodes, context, &node, capability::TRANSCRIBE.call([digest])).await?,
+        ])
     }
 
     async fn run(

@@ -31,6 +31,7 @@ pub(crate) struct ManageSchedule {
     every_minutes: Option<f64>,
     /// Every day, or with a weekday every week: a time such as 08:00.
     time: Option<String>,
+    /// One, or several like mon-fri.
     weekday: Option<String>,
     /// An IANA name, only if the user names a place.
     timezone: Option<String>,
@@ -107,7 +108,7 @@ impl ManageSchedule {
                 }
                 (None, None, Some(time), None) => (Kind::Daily, json!({"time": time})),
                 (None, None, Some(time), Some(day)) => {
-                    (Kind::Weekly, json!({"weekday": day, "time": time}))
+                    (Kind::Days, json!({"days": day, "time": time}))
                 }
                 _ => {
                     return Err(

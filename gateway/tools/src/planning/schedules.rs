@@ -17,10 +17,11 @@ use uuid::Uuid;
 use crate::words::{MAX_TEXT, MAX_TITLE, checked, optional};
 use crate::{Clock, ToolError};
 
-const PAYLOADS: [(&str, &str); 3] = [
+const PAYLOADS: [(&str, &str); 4] = [
     ("queue_user_message", r#"{"message": "Water the plants"}"#),
     ("create_goal", r#"{"title": "Review the week", "priority": "active"}"#),
     ("run_alias", r#"{"node": "nas", "alias": "backup", "args": [], "timeout_seconds": 3600}"#),
+    ("run_prompt", r#"{"prompt": "Check all machines"}"#),
 ];
 
 #[derive(Clone)]
@@ -80,6 +81,12 @@ impl Schedules {
                 *title = checked("a title", title, MAX_TITLE)?;
                 *description = optional("a description", description.take())?;
             }
+            (Action::RunPrompt { .. }, _) if operator.is_none() => {
+                return Err(ToolError::Invalid(
+                    "only an operator can schedule a prompt".to_owned(),
+                ));
+            }
+            (Action::RunPrompt { prompt }, _) => *prompt = checked("a prompt", prompt, MAX_TEXT)?,
             // By its id, so that a node which takes over the name gets no job.
             (Action::RunAlias { node, .. }, Some(order)) => {
                 *node = self.mesh.preview(&order).await?.node.id.to_string()
@@ -127,14 +134,5 @@ pub fn order_of(id: JobId, action: &Action) -> Option<Order> {
     let call = Call { capability: Capability::system_run(), command: alias, args };
     let asked = timeout_seconds.map(|seconds| Duration::from_secs(seconds.into()));
     let timeout = TimeLimit::new(asked, &call);
-    Some(Order {
-        id,
-        idempotency_key: None,
-        node,
-        call,
-        rule_hash: None,
-        timeout,
-        queue: true,
-        expiry: NODE_PATIENCE,
-    })
+    Some(Order { id, timeout, queue: true, expiry: NODE_PATIENCE, ..Order::new(&node, call, "a schedule") })
 }

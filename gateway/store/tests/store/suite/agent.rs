@@ -1,6 +1,6 @@
 //! Conversations, the record of calls, approvals and grants.
 
-use hexis_contract::{Binding, Decision, ToolCall};
+use hexis_contract::{Binding, Decision, Skipped, ToolCall};
 use hexis_policy::flow::{Destination, Marks};
 use hexis_policy::gate::{Context, Grant, Target};
 use hexis_policy::links;
@@ -24,12 +24,14 @@ fn target() -> Target {
 /// A call that can be decided until second 100.
 fn waiting() -> ToolCall {
     let (node, argv) = ("desk".parse().unwrap(), vec!["a b".into(), "c".into()]);
+    let job = JobId::random();
     ToolCall {
         definition: Some("d".into()),
         id: Uuid::new_v4(),
         tool: "node_invoke".into(),
         arguments: json!({"args": ["a\0b"]}),
-        binding: Some(Binding { target: target(), node, argv, job: JobId::random() }),
+        bindings: vec![Binding { target: target(), node, argv, job, background: false }].into(),
+        skipped: vec![Skipped { node: "nas".parse().unwrap(), reason: "offline".into() }],
         destination: Some(Destination::Anywhere),
         marks: Marks::FOREIGN,
         context: Context::Voice,
@@ -77,7 +79,7 @@ async fn a_deleted_conversation_leaves_no_message_and_takes_none() {
 #[tokio::test]
 async fn calls_come_back_as_recorded_a_page_at_a_time() {
     let store = ENGINE.store().await;
-    let (older, newer) = (waiting(), ToolCall { binding: None, ..waiting() });
+    let (older, newer) = (waiting(), ToolCall { bindings: Vec::new().into(), ..waiting() });
     store.record_call(&older).await.unwrap();
     store.record_call(&newer).await.unwrap();
     store.finish_call(older.id, false).await.unwrap();
@@ -122,13 +124,13 @@ async fn a_grant_stands_until_it_expires_or_is_revoked() {
     let grant = Grant {
         destination: Some(Destination::Host("a.example".into())),
         tool,
-        target: Some(target()),
+        targets: vec![target(), target()],
         definition: Some("d".into()),
         contexts,
         expires_at: at(100),
     };
     let (id, created_by) = (Uuid::new_v4(), "cli".to_owned());
-    let stored = StoredGrant { id, grant, created_by, created_at: at(0) };
+    let stored = StoredGrant { id, grant, tag: "lab".parse().ok(), created_by, created_at: at(0) };
     store.add_grant(&stored).await.unwrap();
     assert_eq!(store.grants(at(99)).await.unwrap(), [stored]);
     assert_eq!(store.grants(at(100)).await.unwrap(), []);

@@ -1,14 +1,18 @@
 //! `hexis schedule`.
 
+mod what;
+mod when;
+
 use hexis_contract::api::{CreateSchedule, DeleteSchedule, ListNodes, ListSchedules};
 use hexis_contract::{
     Action, Erasure, NewSchedule, Node, ScheduleQuery, ScheduleStatus, UpcomingSchedule,
 };
-use hexis_policy::timing::Kind;
 use hexis_text as text;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use self::what::What;
+use self::when::When;
 use super::init::users_zone;
 use crate::Result;
 use crate::client::Client;
@@ -28,7 +32,7 @@ pub enum Command {
         format: Format,
     },
     /// Make a schedule, and print its next times
-    Create(Create),
+    Create(Box<Create>),
     /// Disable a schedule for good
     Delete {
         #[command(flatten)]
@@ -40,32 +44,37 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = r#"Kinds, each with its --schedule:
-  once      {"run_at": "2030-01-31T08:00"}
+#[command(after_help = r#"Examples:
+  hexis schedule create morning --at 07:00 --days mon-fri --prompt "check all machines"
+  hexis schedule create tea --in 20m --message "The tea is ready"
+  hexis schedule create dentist --at "2030-01-31 8am"
+  hexis schedule create backup --at 3am --days daily --node nas --alias backup
+  hexis schedule create review --cron '0 9 1 * *' --goal "Review the month"
+
+Kinds, each with its --schedule:
+  once      {"run_at": "2030-01-31T08:00"}, or in_seconds
   interval  {"every_minutes": 30}, or every_seconds or every_hours
   daily     {"time": "08:00"}
   weekly    {"weekday": "monday", "time": "08:00"}
+  days      {"days": "mon-fri", "time": "08:00"}
+  cron      {"cron": "0 8 * * 1-5"}
 
 Actions, each with its --payload:
   queue_user_message  {"message": "Water the plants"}
   create_goal         {"title": "Review the week", "priority": "active"}
-  run_alias           {"node": "nas", "alias": "backup", "args": [], "timeout_seconds": 3600}"#)]
+  run_alias           {"node": "nas", "alias": "backup", "args": [], "timeout_seconds": 3600}
+  run_prompt          {"prompt": "Check all machines"}"#)]
 pub struct Create {
     name: String,
-    #[arg(long)]
-    kind: Kind,
-    #[arg(long)]
-    action: String,
-    #[arg(long, value_name = "JSON", value_parser = json)]
-    schedule: Value,
-    /// [default: the name, as the message or the title]
-    #[arg(long, value_name = "JSON", value_parser = json)]
-    payload: Option<Value>,
     /// An IANA name, such as Europe/Berlin [default: agent.timezone, or else this machine's]
     #[arg(long, value_name = "TZ")]
     timezone: Option<String>,
     #[command(flatten)]
     format: Format,
+    #[command(flatten)]
+    when: When,
+    #[command(flatten)]
+    what: What,
 }
 
 impl Command {
@@ -78,19 +87,16 @@ impl Command {
                 all.retain(|it| status.is_some() || it.task.status != ScheduleStatus::Disabled);
                 format.print(&all, |all| print(all, &client.all(ListNodes::default())?))
             }
-            Self::Create(Create { name, kind, action, schedule, payload, timezone, format }) => {
+            Self::Create(create) => {
+                let Create { name, when, what, timezone, format } = *create;
+                let setup = home.setup()?;
                 let timezone = match timezone {
                     Some(named) => Some(named),
-                    None => users_zone(&home.setup()?)?,
+                    None => users_zone(&setup)?,
                 };
-                let new = NewSchedule {
-                    name,
-                    kind,
-                    schedule,
-                    action,
-                    payload: payload.unwrap_or_default(),
-                    timezone,
-                };
+                let ((kind, schedule), (action, payload)) =
+                    (when.into_json(timezone.as_deref())?, what.into_json());
+                let new = NewSchedule { name, kind, schedule, action, payload, timezone };
                 format.print(&client.call(CreateSchedule(new))?, |made: &UpcomingSchedule| {
                     say!(
                         "{}  {}, {}",
@@ -100,6 +106,11 @@ impl Command {
                     );
                     for time in &made.next_times {
                         say!("  {}  ({})", local(made, *time), relative(*time));
+                    }
+                    if let (Action::RunPrompt { .. }, Err(why)) =
+                        (&made.task.action, setup.require_provider())
+                    {
+                        tell!("warning: {why}");
                     }
                     Ok(())
                 })
@@ -136,6 +147,9 @@ fn print(schedules: &[UpcomingSchedule], nodes: &[Node]) -> Result {
             }
             Action::CreateGoal { title, .. } => {
                 format!("sets the goal {}", text::quote(&clip(title.clone(), 40)))
+            }
+            Action::RunPrompt { prompt } => {
+                format!("asks {}", text::quote(&clip(prompt.clone(), 40)))
             }
             Action::RunAlias { node, alias, args, .. } => {
                 let known = nodes.iter().find(|it| it.node_id.to_string() == *node);

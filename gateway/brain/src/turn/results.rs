@@ -1,0 +1,34 @@
+//! The results of background jobs, which a turn takes in before its message and between its steps.
+
+use hexis_contract::Event;
+use hexis_policy::flow::Marks;
+use hexis_store::StoreError;
+use jiff::Timestamp;
+
+use super::{Surface, Turn};
+
+/// Further ones wait for the next step, so that a small model's context has room.
+const AT_ONCE: usize = 4;
+
+impl Turn {
+    pub(super) async fn hear_results(&mut self) -> Result<(), StoreError> {
+        let store = self.brain.store();
+        for result in store.hear_results(self.conversation, AT_ONCE, Timestamp::now()).await? {
+            self.context().mark(Marks::FOREIGN).await?;
+            self.window.push(result.into(), None);
+        }
+        Ok(())
+    }
+
+    /// Only in a chat that somebody watches. Otherwise they go to the inbox.
+    pub(super) async fn show_results(&self) -> Result<(), StoreError> {
+        let sink = &self.caller.events;
+        // The registry of turns is always one watcher.
+        if matches!(self.surface, Surface::Chat(_)) && sink.watchers() > 1 {
+            for result in self.brain.store().claim_results(self.conversation).await? {
+                sink.tell(Event::Background(result));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! Starting jobs that go on after their call has returned. The brain brings their result back.
+
+use hexis_policy::gate::Context;
+
+use super::fan_out::{FanOut, in_parallel};
+use super::outcomes::{Outcome, reason, summarize};
+use super::{NODE_JOB, Nodes};
+use crate::{Output, ToolContext, ToolError};
+
+pub(super) async fn start(
+    FanOut { jobs, skipped }: FanOut,
+    nodes: &Nodes,
+    context: &ToolContext<'_>,
+) -> Result<Output, ToolError> {
+    let (store, call) = (nodes.mesh.store(), context.call);
+    // First, so that no crash leaves a job whose result nobody waits for.
+    store.begin_background(call).await?;
+    let starts = jobs.into_iter().map(|(node, job)| async move {
+        if context.caller.events.cancelled.is_cancelled() {
+            return Outcome::not_run(node, "the call was cancelled first".to_owned());
+        }
+        let id = job.id();
+        match job.start(nodes).await {
+            Ok(job) => Outcome::started(&job),
+            Err(why @ ToolError::Store(_)) => Outcome::unknown(node, id, &why),
+            Err(why) => Outcome::not_run(node, reason(&why)),
+        }
+    });
+    let mut outcomes = in_parallel(starts.collect()).await;
+    let has_jobs = outcomes.iter().any(|outcome| outcome.job.is_some());
+    store.release_background(call, has_jobs).await?;
+    outcomes.extend(skipped.into_iter().map(Outcome::from));
+    if !has_jobs {
+        return Err(ToolError::Failed(summarize(&outcomes, context.limit(), "")));
+    }
+    let place = match (context.caller.context, context.caller.conversation) {
+        (Context::Chat | Context::Voice, Some(_)) => "this conversation, so do not wait for it",
+        (Context::Heartbeat, Some(_)) => "the user's inbox and a later beat",
+        _ => "the user's inbox",
+    };
+    let id = match &outcomes[..] {
+        [Outcome { job: Some(job), .. }] => job.to_string(),
+        _ => call.to_string(),
+    };
+    let next = format!(
+        "It runs in the background. Its result will come to {place}. \
+         To look at it or cancel it, call {NODE_JOB} with the id {id}."
+    );
+    let started = summarize(&outcomes, context.limit().saturating_sub(next.len()), "");
+    Ok(format!("{}\n{next}", started.trim_end()).into())
+}
