@@ -80,6 +80,17 @@ impl Server {
         })
     }
 
+    #[cfg(target_os = "linux")]
+    pub(crate) fn pid(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
+    /// The file that takes its stdout and its stderr.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn log(&self) -> &Path {
+        &self.log
+    }
+
     fn is_running(&mut self) -> bool {
         matches!(self.child.try_wait(), Ok(None))
     }

@@ -2,18 +2,27 @@
 //!
 //! Every desktop has its own sockets and folder, so any number can run at once.
 
+mod bus;
+mod dunst;
 mod monitor;
+mod recorder;
 mod sway;
 mod weston;
 mod x_display;
 mod xorg;
 
+use std::fs;
 use std::path::Path;
+use std::process::Command;
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::server::{self, Server};
+pub use bus::Bus;
+pub use dunst::Dunst;
 pub use monitor::Monitor;
+pub use recorder::{Recorder, Recording};
 use x_display::XDisplay;
 
 /// A running desktop. Dropping it ends its processes.
@@ -64,6 +73,41 @@ impl Desktop {
     /// The monitors, from left to right.
     pub fn monitors(&self) -> &[Monitor] {
         self.plan.monitors()
+    }
+
+    /// A command that runs on this desktop, in a UTF-8 locale.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = server::command(program);
+        command.envs(self.env()).env("LC_ALL", "C.UTF-8");
+        command
+    }
+
+    /// Runs a program on this desktop to a good end, and returns what it printed.
+    #[track_caller]
+    pub fn run(&self, program: &str, arguments: &[&str]) -> String {
+        let output = self.command(program).args(arguments).output().unwrap();
+        assert!(output.status.success(), "{program} {arguments:?}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// sway's answer to a command or a query.
+    #[track_caller]
+    pub fn swaymsg(&self, arguments: &[&str]) -> Value {
+        let files = fs::read_dir(self.plan.folder()).unwrap();
+        let mut paths = files.map(|entry| entry.unwrap().path().display().to_string());
+        let socket = paths.find(|path| path.contains("sway-ipc")).expect("sway's socket");
+        let arguments = [&["--raw", "--socket", &socket], arguments].concat();
+        serde_json::from_str(&self.run("swaymsg", &arguments)).unwrap()
+    }
+
+    /// Locks X11's modifiers with these bits, such as Caps Lock, and the layout with this index.
+    pub fn lock_x11_keyboard(&self, modifiers: u16, layout: u8) {
+        xorg::lock_keyboard(&self.plan.x_display, modifiers, layout);
+    }
+
+    /// What is locked now, as [`Self::lock_x11_keyboard`] takes it.
+    pub fn x11_keyboard_locks(&self) -> (u16, u8) {
+        xorg::keyboard_locks(&self.plan.x_display)
     }
 
     /// Adds rootless XWayland to a Wayland desktop, and returns the variables that lead to it.

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use x11rb::connection::Connection;
+use x11rb::protocol::xkb::{ConnectionExt as _, ID};
 use x11rb::protocol::xproto::{ChangeWindowAttributesAux, ConnectionExt, CreateGCAux, Rectangle};
 use x11rb::rust_connection::RustConnection;
 
@@ -90,4 +91,24 @@ fn paint(connection: &RustConnection, monitors: &[Monitor]) {
     let background = ChangeWindowAttributesAux::new().background_pixmap(pixmap);
     connection.change_window_attributes(root, &background).unwrap();
     connection.clear_area(false, root, 0, 0, 0, 0).unwrap().check().unwrap();
+}
+
+pub(super) fn lock_keyboard(display: &XDisplay, modifiers: u16, layout: u8) {
+    let (connection, device) = (with_xkb(display), ID::USE_CORE_KBD.into());
+    let (all, none, modifiers, layout) =
+        (0xffu16.into(), 0u16.into(), modifiers.into(), layout.into());
+    let request =
+        connection.xkb_latch_lock_state(device, all, modifiers, true, layout, none, false, 0);
+    request.unwrap().check().unwrap();
+}
+
+pub(super) fn keyboard_locks(display: &XDisplay) -> (u16, u8) {
+    let state = with_xkb(display).xkb_get_state(ID::USE_CORE_KBD.into()).unwrap().reply().unwrap();
+    (state.locked_mods.into(), state.locked_group.into())
+}
+
+fn with_xkb(display: &XDisplay) -> RustConnection {
+    let connection = display.connect().unwrap();
+    connection.xkb_use_extension(1, 0).unwrap().reply().unwrap();
+    connection
 }
