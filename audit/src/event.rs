@@ -131,7 +131,7 @@ impl JobEnd {
     pub fn fits(&self, Receipt { statement: said, key, .. }: &Receipt) -> bool {
         let state = said.state.parse().unwrap_or(JobState::Unknown);
         // An artifact can still fail on the gateway, after the node has done its part.
-        let spoilt = self.call.artifact().is_some() && self.state == JobState::Failed;
+        let spoilt = self.call.returns().artifact().is_some() && self.state == JobState::Failed;
         key.fingerprint() == self.node_id
             && said.job == self.job_id
             && (&said.capability, &said.command) == (&self.call.capability, &self.call.command)

@@ -30,9 +30,13 @@ const FLOOD: usize = 4 << 20;
 #[cfg(target_os = "linux")]
 const FLOODED_PIPE: usize = 1 << 20;
 
-pub const QUEUE: &str = "To wait for it, add --queue.";
+const QUEUE: &str = "To wait for it, add --queue.";
+
+pub const IGNORE_STDIN: &str = "To ignore the input, add -n before the alias.";
 
 pub type Sinks<'a> = PerStream<Box<dyn Write + 'a>>;
+/// Is shown the job once it exists, so that it can begin to send its stdin.
+pub type OnStart<'a> = &'a mut dyn FnMut(&Client, &Job);
 
 /// This process's own streams, unbuffered, for a call that returns a program's own output.
 pub fn passthrough(call: &Call) -> io::Result<Sinks<'static>> {
@@ -83,10 +87,11 @@ pub fn submit(
     instance: &Instance,
     asked: &NewJob,
     sinks: Sinks,
+    on_start: OnStart,
 ) -> Result<Ended> {
     let id = Arc::new(OnceLock::new());
     cancel_on_stop(instance.clone(), Arc::clone(&id))?;
-    submit_as(client, asked, &id, sinks)
+    submit_as(client, asked, &id, sinks, on_start)
 }
 
 /// Like [`submit`], for a caller that does the cancelling. `id` is set once the job exists.
@@ -95,10 +100,11 @@ pub fn submit_as(
     asked: &NewJob,
     id: &OnceLock<JobId>,
     sinks: Sinks,
+    on_start: OnStart,
 ) -> Result<Ended> {
     let open = |client: &Client| client.call(RunJob(asked.clone()));
     let body = client.persist(open).map_err(|error| unconfirmed(error, asked.id))?;
-    relay(client, body, Offsets::default(), id, sinks, open, Role::Owner)
+    relay(client, body, Offsets::default(), id, sinks, open, Role::Owner(on_start))
 }
 
 /// Stays with a job that exists, from the offsets `from`.
@@ -121,8 +127,13 @@ pub fn unconfirmed(
 ) -> Box<dyn std::error::Error + Send + Sync> {
     match id.filter(|_| error.is_gateway_away()) {
         Some(id) => Unconfirmed(id).into(),
-        None => error.advise(ErrorCode::Offline, QUEUE).into(),
+        None => advised(error).into(),
     }
+}
+
+/// With the flag that would let the job be taken.
+pub fn advised(error: ClientError) -> ClientError {
+    error.advise(ErrorCode::Offline, QUEUE).advise(ErrorCode::TakesNoStdin, IGNORE_STDIN)
 }
 
 fn resume(client: &Client, id: JobId, from: Offsets) -> std::result::Result<Body, ClientError> {
@@ -130,9 +141,8 @@ fn resume(client: &Client, id: JobId, from: Offsets) -> std::result::Result<Body
 }
 
 /// Whether the job ends when nobody reads its output any more.
-#[derive(PartialEq)]
-enum Role {
-    Owner,
+enum Role<'a> {
+    Owner(OnStart<'a>),
     Watcher,
 }
 
@@ -144,14 +154,17 @@ fn relay(
     id: &OnceLock<JobId>,
     mut sinks: Sinks,
     reopen: impl Fn(&Client) -> std::result::Result<Body, ClientError>,
-    role: Role,
+    mut role: Role,
 ) -> Result<Ended> {
     let (mut missed, mut unread) = (0, false);
     loop {
         match StreamEvent::read(&mut body) {
             Ok(StreamEvent::Attached(job)) => {
-                if id.set(job.id).is_ok() && job.state == JobState::Queued && job.argv.is_none() {
-                    tell!("hexis: Job {} waits for {}. Ctrl+C cancels it.", job.id, job.node);
+                if let (Ok(()), Role::Owner(on_start)) = (id.set(job.id), &mut role) {
+                    if job.state == JobState::Queued && job.argv.is_none() {
+                        tell!("hexis: Job {} waits for {}. Ctrl+C cancels it.", job.id, job.node);
+                    }
+                    on_start(client, &job);
                 }
             }
             Ok(StreamEvent::Notice(notice)) => tell!("hexis: {}", text::escape(&notice)),
@@ -167,7 +180,7 @@ fn relay(
                         )
                         .into());
                     }
-                    Err(error) if role == Role::Watcher => return Err(error.into()),
+                    Err(error) if matches!(role, Role::Watcher) => return Err(error.into()),
                     Err(_) if std::mem::replace(&mut unread, true) => {}
                     Err(_) => signals::ask_to_stop(),
                 }

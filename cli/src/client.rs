@@ -1,7 +1,6 @@
 //! Calls the gateway's HTTP API: on this machine, through the bridge to another, or that of a
 //! gateway that is stopped.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::net::SocketAddr;
 use std::process::Stdio;
@@ -61,6 +60,10 @@ impl ClientError {
     pub fn is_gateway_away(&self) -> bool {
         matches!(self, Self::NotRunning | Self::Lost(_))
             || matches!(self, Self::Bridge(error) if error.may_pass())
+    }
+
+    pub fn is(&self, code: ErrorCode) -> bool {
+        matches!(self, Self::Refused(detail) if detail.code == code)
     }
 
     /// With the command line's own next step, if the gateway refused with this code.
@@ -143,16 +146,9 @@ impl Client {
     }
 
     fn new(instance: &Instance, address: SocketAddr, token: &Secret) -> Self {
-        let config =
-            Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
-        let config = config
-            // Each page of these is cleared at the start, which a short command notices.
-            .output_buffer_size(16 * 1024)
-            .input_buffer_size(OUTPUT_CHUNK + 4096)
-            .max_idle_connections(KEPT_CONNECTIONS)
-            .max_idle_connections_per_host(KEPT_CONNECTIONS);
         Self {
-            agent: config.build().new_agent(),
+            // Each page of the buffers is cleared at the start, which a short command notices.
+            agent: agent(16 * 1024),
             patience: Some(ANSWER_PATIENCE),
             base: format!("http://{address}/api"),
             authorization: format!("Bearer {}", token.reveal()),
@@ -174,6 +170,16 @@ impl Client {
         Self { patience: None, ..self.clone() }
     }
 
+    /// For large uploads, which take as long as their reader does.
+    pub fn for_bulk(&self) -> Self {
+        Self { agent: agent(4 * OUTPUT_CHUNK), ..self.patient() }
+    }
+
+    /// To the gateway as it runs now.
+    pub fn reconnected(&self) -> Result<Self, ClientError> {
+        Self::connect(&self.instance)
+    }
+
     /// The gateway as an MCP server.
     pub fn mcp(&self) -> crate::Result<hexis_mcp::Remote> {
         self.check_admitted()?;
@@ -193,12 +199,12 @@ impl Client {
         E::Answer::receive(self.send(&request, &request.body)?)
     }
 
-    pub fn upload(
+    pub fn upload<E: Endpoint<Answer: Receive>>(
         &self,
-        endpoint: impl Endpoint<Answer = Done>,
-        file: &File,
-    ) -> Result<(), ClientError> {
-        self.send(&endpoint.write()?, file).map(drop)
+        endpoint: E,
+        body: impl AsSendBody,
+    ) -> Result<<E::Answer as Receive>::Value, ClientError> {
+        E::Answer::receive(self.send(&endpoint.write()?, body)?)
     }
 
     /// The first `most` items of a list, across its pages. `endpoint` names no limit and no cursor.
@@ -248,7 +254,7 @@ impl Client {
         let began = Instant::now();
         loop {
             std::thread::sleep(POLL);
-            let answer = Self::connect(&self.instance).and_then(|client| {
+            let answer = self.reconnected().and_then(|client| {
                 *self = client;
                 call(self)
             });
@@ -288,6 +294,16 @@ impl Client {
             _ => Err(ClientError::Refused(Json::<ErrorBody>::receive(body.into_reader())?.error)),
         }
     }
+}
+
+fn agent(output_buffer: usize) -> Agent {
+    let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
+    let config = config
+        .output_buffer_size(output_buffer)
+        .input_buffer_size(OUTPUT_CHUNK + 4096)
+        .max_idle_connections(KEPT_CONNECTIONS)
+        .max_idle_connections_per_host(KEPT_CONNECTIONS);
+    config.build().new_agent()
 }
 
 /// The API's address and its token, for a caller that makes its own requests.

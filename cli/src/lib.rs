@@ -21,6 +21,7 @@ mod setup;
 mod signals;
 mod stdin;
 mod table;
+mod upload;
 mod values;
 mod watch;
 

@@ -18,10 +18,17 @@ use crate::exit::HEXIS_FAILED;
 /// A program that has printed its last line gets this long to exit by itself.
 const LAST_LINE: Duration = Duration::from_secs(1);
 
+static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// Whether [`stop_flag`] is set.
+pub fn is_stopping() -> bool {
+    STOP.load(std::sync::atomic::Ordering::SeqCst)
+}
+
 /// A flag that any of those sets. A second Ctrl+C leaves without waiting. TERM and HUP do not, since
 /// each often comes twice: to the process, and to its group.
 pub fn stop_flag() -> io::Result<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
+    let stop = Arc::clone(&STOP);
     flag::register_conditional_shutdown(SIGINT, HEXIS_FAILED.into(), Arc::clone(&stop))?;
     for signal in heeded() {
         flag::register(signal, Arc::clone(&stop))?;

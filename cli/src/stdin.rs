@@ -33,6 +33,10 @@ pub struct Stdin {
 }
 
 impl Stdin {
+    pub fn is_ignored(&self) -> bool {
+        self.no_stdin
+    }
+
     /// Reads nothing. It waits while a program that is piped into this one has yet to write or exit.
     pub fn has_input(&self) -> bool {
         let stdin = io::stdin();

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 
 use hexis_protocol::DEFAULT_PORT;
-use jiff::{SignedDuration, Span, SpanRelativeTo};
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
 #[derive(clap::Args)]
 pub struct Id {
@@ -28,6 +28,12 @@ pub fn seconds(typed: &str) -> Result<f64, &'static str> {
     (typed.parse::<f64>().ok().or_else(span))
         .filter(|seconds| seconds.is_finite() && *seconds > 0.0)
         .ok_or("write a time above zero, in seconds or like 90s, 5m, 2h or 1d")
+}
+
+/// The moment that lies so far ahead, as [`seconds`] reads it.
+pub fn from_now(typed: &str) -> Result<Timestamp, &'static str> {
+    let span = SignedDuration::try_from_secs_f64(seconds(typed)?).ok();
+    span.and_then(|span| Timestamp::now().checked_add(span).ok()).ok_or("that time is too long")
 }
 
 /// An address to bind: `HOST:PORT`, or an IP address alone for the default port.

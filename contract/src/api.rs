@@ -57,8 +57,19 @@ endpoints! {
     Run POST "/jobs/stream" RunJob body(NewJob) => Stream<JobFrames>;
     /// The input for a job that is about to be started
     Run PUT "/jobs/{job}/input" StageInput path(JobId) upload(Bytes) => Done;
+    /// More of the stdin of a job whose rule takes it. It answers once the node has it all
+    Run PUT "/jobs/{job}/stdin" SendStdin path(JobId) query(StdinPart) upload(Bytes) => Json<StdinTaken>;
     /// Cancel a job
     Run POST "/jobs/{job}/cancel" CancelJob path(String) => Json<Job>;
+
+    /// What a folder in a node's share holds, by name
+    Run GET "/nodes/{node}/files" ListFiles path(String) query(FileQuery) => Json<Vec<FileItem>>;
+    /// A file in a node's share
+    Run GET "/nodes/{node}/file" FetchFile path(String) query(FileQuery) => Stream<Bytes>;
+    /// Store a file in a node's share
+    Run PUT "/nodes/{node}/file" StoreFile path(String) query(FileUpload) upload(Bytes) => Json<CopyReport>;
+    /// Copy from one node's share to another's, until the caller hangs up. Each line is a Report
+    Run POST "/copies" CopyFiles body(NewCopy) => Stream<JsonLines>;
 
     /// Entries of the audit chain, newest first
     Read GET "/audit" ListAudit query(AuditQuery) => Json<Page<Value>>;

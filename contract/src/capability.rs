@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CapabilityInfo {
-    /// `mcp.SERVER` stands for each of a node's MCP servers.
+    /// `mcp.SERVER` stands for each of a node's MCP servers, and `share.NAME` for each of its shares.
     pub name: String,
-    /// What a call's command is: one of `commands`, an `alias` of the node's, or an MCP `tool`.
+    /// What a call's command is: one of `commands`, an `alias` of the node's, an MCP `tool`, or one end of a `copy`.
     pub command_is: String,
     /// The usual one first.
     pub commands: Vec<CommandInfo>,
@@ -31,6 +31,8 @@ pub struct ArgumentInfo {
     pub name: String,
     pub about: String,
     pub optional: bool,
+    /// What to send if the user gives none.
+    pub default: Option<String>,
 }
 
 /// The word for it in JSON.
@@ -38,6 +40,7 @@ pub fn returns_word(returns: Returns) -> String {
     String::from(match returns {
         Returns::Streams => "streams",
         Returns::Text => "text",
+        Returns::Transfer => "transfer",
         Returns::Nothing => "nothing",
         Returns::Artifact(kind) => kind.media_type,
     })
@@ -49,6 +52,7 @@ impl From<&Descriptor> for CapabilityInfo {
             Rule::Switch => "commands",
             Rule::Aliases => "alias",
             Rule::Server => "tool",
+            Rule::Share => "copy",
         };
         Self {
             name: descriptor.name.to_owned(),
@@ -65,6 +69,11 @@ impl From<&Command> for CommandInfo {
             name: argument.name.to_owned(),
             about: argument.about.to_owned(),
             optional: argument.need == Need::Optional,
+            default: if let Need::Default(usual) = argument.need {
+                Some(usual.to_owned())
+            } else {
+                None
+            },
         });
         Self {
             name: command.name.to_owned(),

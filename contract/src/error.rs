@@ -28,6 +28,8 @@ pub enum ErrorCode {
     NotFound,
     Ambiguous,
     Busy,
+    /// A listing or a copy was begun, and did not succeed.
+    CopyFailed,
     Damaged,
     Decided,
     KeyReused,
@@ -37,6 +39,7 @@ pub enum ErrorCode {
     Offline,
     Refused,
     Revoked,
+    TakesNoStdin,
     DiskFull,
     /// A model, a plugin or an MCP server failed.
     Upstream,

@@ -2,7 +2,9 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_protocol::output::{Excerpt, Record};
-use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState, NodeId, NodeName};
+use hexis_protocol::{
+    Call, Capability, IdempotencyKey, JobId, JobState, NodeId, NodeName, RuleOptions,
+};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,7 +24,7 @@ pub struct NewJob {
     pub args: Vec<String>,
     /// From a preview. The job is refused if the rule has changed since.
     pub rule_hash: Option<String>,
-    /// Without it, the rule's own limit, or else 60 (900 for audio).
+    /// Without it, the rule's own limit, or else 60 (900 for audio, and a day for a rule that takes stdin).
     #[schemars(range(max = 86_400), extend("exclusiveMinimum" = 0))]
     pub timeout_seconds: Option<f64>,
     pub idempotency_key: Option<IdempotencyKey>,
@@ -30,6 +32,24 @@ pub struct NewJob {
     pub queue: bool,
     #[schemars(range(max = 30 * 86_400), extend("exclusiveMinimum" = 0))]
     pub expires_seconds: Option<f64>,
+    /// The caller has input to send. The job is then refused unless its rule takes some.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stdin: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct StdinPart {
+    /// Where in the input this body begins. What the node has of it already is passed over.
+    pub offset: u64,
+    /// A further part follows, within 30 s. Without this, the input ends with this body.
+    pub more: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct StdinTaken {
+    /// Whether the job takes a further part.
+    pub wants_more: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -44,6 +64,8 @@ pub struct Preview {
     /// How long the job would be given.
     #[serde(default)]
     pub timeout_seconds: f64,
+    #[serde(default)]
+    pub options: RuleOptions,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -64,7 +86,10 @@ pub struct Job {
     pub call: Call,
     pub argv: Option<Vec<String>>,
     pub rule_hash: String,
-    /// What its stdout is: `streams`, `text`, `nothing`, or the media type of its artifact.
+    /// Those of its rule.
+    #[serde(default)]
+    pub options: RuleOptions,
+    /// What its stdout is: `streams`, `text`, `transfer`, `nothing`, or the media type of its artifact.
     #[serde(default)]
     pub returns: String,
     /// The token, or `operator:NAME`. Null for the agent and for schedules.

@@ -1,9 +1,12 @@
 //! Nodes, pairing requests and invites.
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
-use hexis_protocol::message::{AliasOffer, SlotOffer};
-use hexis_protocol::{Capabilities, NodeId, NodeName, Note, PairingCode, Tags};
+use hexis_protocol::message::{AliasOffer, Offer, SlotOffer};
+use hexis_protocol::{
+    Capabilities, Capability, NodeId, NodeName, Note, PairingCode, RuleOptions, Tags,
+};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,6 +25,10 @@ pub struct Node {
     pub offered: Capabilities,
     pub approved: Capabilities,
     pub aliases: Vec<Alias>,
+    /// Those of each capability that has any, such as a share that can be written to.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, RuleOptions>")]
+    pub options: BTreeMap<Capability, RuleOptions>,
     /// Why the node's policy cannot be used, while it cannot.
     pub problem: Option<String>,
     pub address: SocketAddr,
@@ -51,14 +58,20 @@ pub struct Alias {
     pub allow_args: bool,
     pub timeout_seconds: Option<f64>,
     pub rule_hash: String,
+    #[serde(flatten)]
+    pub options: RuleOptions,
 }
 
-impl From<AliasOffer> for Alias {
-    fn from(offer: AliasOffer) -> Self {
+impl Alias {
+    pub fn new(offer: AliasOffer, options: RuleOptions) -> Self {
         let AliasOffer { name, description, argv, slots, allow_args, timeout_ms, rule_hash } =
             offer;
         let timeout_seconds = timeout_ms.map(|milliseconds| milliseconds as f64 / 1000.0);
-        Self { name, description, argv, slots, allow_args, timeout_seconds, rule_hash }
+        Self { name, description, argv, slots, allow_args, timeout_seconds, rule_hash, options }
+    }
+
+    pub fn all_in(offer: &Offer) -> Vec<Self> {
+        offer.aliases.iter().map(|it| Self::new(it.clone(), offer.options_of(&it.name))).collect()
     }
 }
 

@@ -23,4 +23,18 @@ pub enum RuleError {
     Nul,
     #[error("the longest time must be more than 0 and at most {} seconds", MAX_TIMEOUT.as_secs())]
     Timeout,
+    #[error("{0} is not a rate. Write 1 to 10,000 for a minute, an hour or a day, such as 2/hour")]
+    Rate(String),
+    #[error("{0} is not a kind of image. The kinds are png and jpeg")]
+    Image(String),
+    #[error("there is no such capability")]
+    NoCapability,
+    #[error(
+        "confirm and at_most do not go on this capability. They go on an alias or a share, or on one such as screen.capture"
+    )]
+    NoLimits,
+    #[error("a rule cannot have both {0} and {1}")]
+    Conflict(&'static str, &'static str),
+    #[error("the default of {slot} is wrong: {why}")]
+    Default { slot: String, why: String },
 }

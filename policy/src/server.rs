@@ -6,7 +6,7 @@ use hexis_protocol::{Call, ServerName, capability};
 use hexis_text as text;
 use serde::Deserialize;
 
-use crate::{Errand, Permit, Refusal, Request, Rule, RuleError, RuleSpec};
+use crate::{Errand, Permit, Refusal, Request, Rule, RuleError, RuleSpec, Task};
 
 /// As it is written in the policy file.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -56,14 +56,13 @@ impl ServerRule {
             _ => return Err(Refusal::ToolArguments),
         };
         let RuleSpec { argv, cwd, env, .. } = self.rule.spec().clone();
-        let shown = [call.capability.to_string(), call.command.clone()];
+        let shown = Call { args: call.args.iter().take(1).cloned().collect(), ..call.clone() };
         Ok(Permit {
-            argv: shown.into_iter().chain(call.args.first().cloned()).collect(),
             cwd,
             env,
             longest: self.rule.timeout(),
             rule_hash: self.rule.hash(salt),
-            errand: Some(Errand { server, argv, request }),
+            ..Permit::describing(&shown, Task::Errand(Errand { server, argv, request }))
         })
     }
 }

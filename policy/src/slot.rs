@@ -55,6 +55,17 @@ impl Slot {
         self.written.clone()
     }
 
+    /// Says what the slot takes, if `value` can be no default of it. A path is tried at each run.
+    pub(crate) fn check_default(&self, value: &str) -> Result<(), String> {
+        struct NoLinks;
+        impl Paths for NoLinks {
+            fn resolve(&self, path: &Path) -> Option<PathBuf> {
+                Some(path.to_owned())
+            }
+        }
+        self.fill(value, &NoLinks).map(drop)
+    }
+
     /// The text that goes into the argv for `value`, or what the slot takes instead.
     pub(crate) fn fill(&self, value: &str, paths: &impl Paths) -> Result<String, String> {
         let accept_if =

@@ -13,11 +13,13 @@ mod join;
 pub mod limits;
 pub mod message;
 mod names;
+pub mod options;
 pub mod output;
 pub mod quic;
 pub mod receipt;
 mod schema;
 mod tls;
+pub mod transfer;
 pub mod voice;
 
 pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret, Signature};
@@ -25,8 +27,9 @@ pub use job::{Call, JobId, JobState, Outcome, Queue};
 pub use join::{Address, DEFAULT_PORT, JoinUrl};
 pub use names::{
     Alias, Capabilities, Capability, IdempotencyKey, InstanceName, Invalid, NodeName, Note,
-    PairingCode, ServerName, Tag, Tags, TokenName,
+    PairingCode, ServerName, ShareName, Tag, Tags, TokenName,
 };
+pub use options::RuleOptions;
 pub use schema::Moment;
 
 /// The version of this build.

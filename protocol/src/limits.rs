@@ -37,6 +37,12 @@ pub const MAX_HELD_JOBS: usize = 64;
 pub const RECORD_EDGE: usize = 512 * KIB;
 /// The most output in one frame.
 pub const OUTPUT_CHUNK: usize = 64 * KIB;
+/// How much of a job's stdin a node takes before the program has read it.
+pub const INPUT_WINDOW: u64 = 2 * MIB as u64;
+/// How long a job whose gateway is in touch waits for the next part of its stdin to be offered.
+pub const INPUT_PATIENCE: Duration = Duration::from_secs(30);
+/// The most that is put on a clipboard.
+pub const MAX_CLIPBOARD_BYTES: usize = 64 * KIB;
 pub const MAX_CAPTURE: u64 = 128 * MIB as u64;
 pub const MAX_AUDIO_FILE: u64 = 128 * MIB as u64;
 

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::options::{AsJson, OfferOptions, RuleOptions, stored_only};
 use crate::output::{Offsets, Output};
 use crate::receipt::{Receipt, Statement};
 use crate::voice::{Notice, Utterance};
@@ -50,6 +51,8 @@ messages! {
         0x0104 => Stopping(()),
         /// After the welcome and before the first offer: the last one that a gateway sent.
         0x0105 => Checkpoint(String),
+        /// Just before an offer whose rules have any.
+        0x0106 => Options(AsJson<OfferOptions>),
     }
 }
 
@@ -80,6 +83,8 @@ messages! {
         0x0303 => Resume(Resume),
         /// Asks what the node offers at this moment.
         0x0304 => Offer(()),
+        /// Brings more of a job's stdin, in place of any earlier such stream.
+        0x0305 => Stdin(JobId),
     }
 }
 
@@ -91,6 +96,8 @@ messages! {
         0x0402 => Cancel(()),
         /// The next piece of the job's input, once the node has asked. An empty one ends it.
         0x0403 => Input(ByteBuf),
+        /// Straight after a start: who asked, for the node's owner to read.
+        0x0405 => Asker(String),
     }
 }
 
@@ -99,6 +106,7 @@ messages! {
     Foresight {
         /// The start of this job is about to follow, so the node may prepare its journal.
         0x0404 => Expect(JobId),
+        0x0405 => Asker(String),
     }
 }
 
@@ -123,6 +131,12 @@ messages! {
         0x0509 => Offer(Offer),
         /// Whether the job waits for a free slot. It does not until this says so.
         0x050a => Waiting(bool),
+        /// Just before `Plan`, if the rule has any.
+        0x050b => Options(AsJson<RuleOptions>),
+        /// Whether the job waits for the node's owner. It does not until this says so.
+        0x050c => Confirming(bool),
+        /// Answers `Stdin`, at once and whenever it changes.
+        0x050d => Credit(Credit),
     }
 }
 
@@ -185,6 +199,33 @@ pub struct Offer {
     pub paused: bool,
     /// Why the policy cannot be used, while it cannot.
     pub problem: Option<String>,
+    /// On the wire they are a frame of their own.
+    #[serde(default, with = "stored_only")]
+    pub options: OfferOptions,
+}
+
+impl Offer {
+    /// The frames that say all of it.
+    pub fn events(mut self) -> impl Iterator<Item = NodeEvent> {
+        let options = Some(std::mem::take(&mut self.options));
+        let options = options.filter(|options| *options != OfferOptions::default());
+        options.map(AsJson).map(NodeEvent::Options).into_iter().chain([NodeEvent::Offer(self)])
+    }
+
+    pub fn options_of(&self, alias: &Alias) -> RuleOptions {
+        self.options.aliases.get(alias).cloned().unwrap_or_default()
+    }
+}
+
+/// How far a job's stdin has come, and how far it may.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Credit {
+    /// The next `Input` goes on from here.
+    pub received: u64,
+    /// No byte may be sent beyond this.
+    pub limit: u64,
+    /// Whether the job takes no more, since the input has ended or the program has.
+    pub is_over: bool,
 }
 
 /// A rule as the gateway may see it: without its environment.

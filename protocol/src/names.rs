@@ -112,6 +112,13 @@ checked_text!(
     "Use 1 to 32 letters, digits, dashes and underscores, with a letter or digit first."
 );
 checked_text!(
+    /// What a node's owner calls a folder that is shared.
+    ShareName,
+    |text: &str| word(text).filter(|name| name.len() <= 32),
+    "a share's name",
+    "Use 1 to 32 letters, digits, dots, dashes and underscores, with a letter or digit first."
+);
+checked_text!(
     /// The name of one gateway's folder, in lower case, since some file systems ignore case.
     InstanceName,
     |text: &str| word(&text.to_ascii_lowercase()).filter(|name| name.len() <= 32 && !name.contains('.')),
@@ -174,6 +181,14 @@ impl Capability {
 
     pub fn mcp_server(&self) -> Option<ServerName> {
         self.0.strip_prefix("mcp.")?.parse().ok()
+    }
+
+    pub fn share(name: &ShareName) -> Self {
+        Self(format!("share.{name}"))
+    }
+
+    pub fn share_name(&self) -> Option<ShareName> {
+        self.0.strip_prefix("share.")?.parse().ok()
     }
 }
 

@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use crate::{
     Alias, Capability, Fingerprint, IdempotencyKey, JobId, JobState, NodeName, Note, PairingCode,
-    Secret, ServerName, Tag, TokenName,
+    Secret, ServerName, ShareName, Tag, TokenName,
 };
 
 const WORD: &str = "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$";
@@ -47,6 +47,7 @@ describe! {
     PairingCode {}
     Secret {}
     ServerName {"pattern": "^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$"}
+    ShareName {"pattern": "^[A-Za-z0-9][A-Za-z0-9._-]{0,31}$"}
     Tag {"pattern": WORD}
     TokenName {"pattern": WORD}
 }

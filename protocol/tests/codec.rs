@@ -117,7 +117,7 @@ fn node_event() -> impl Strategy<Value = NodeEvent> {
     prop_oneof![
         hello().prop_map(NodeEvent::Hello),
         offer.prop_map(|(capabilities, aliases, paused, problem)| {
-            NodeEvent::Offer(Offer { capabilities, aliases, paused, problem })
+            NodeEvent::Offer(Offer { capabilities, aliases, paused, problem, ..Offer::default() })
         }),
         vec(job(), 0..4).prop_map(NodeEvent::Holding),
         Just(NodeEvent::Stopping(())),

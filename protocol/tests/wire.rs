@@ -5,12 +5,15 @@ use hexis_protocol::output::Output;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
+use hexis_protocol::RuleOptions;
 use hexis_protocol::cluster::*;
 use hexis_protocol::frame::{self, Frame, Message};
 use hexis_protocol::message::*;
+use hexis_protocol::options::{AsJson, OfferOptions};
 use hexis_protocol::output::{Offsets, Stream};
 use hexis_protocol::quic::Close;
 use hexis_protocol::receipt::{Receipt, Statement, Summer};
+use hexis_protocol::transfer::{Begin, Entry, FromReceiver, FromSender, LeftOut, Total, Want};
 use hexis_protocol::voice::{Notice, Utterance};
 use hexis_protocol::{Call, Capabilities, Capability, JobId, JobState, Keypair, Outcome, Secret};
 
@@ -92,7 +95,7 @@ fn node_events_keep_their_bytes() {
         rule_hash: "cd34".into(),
     };
     let (offered, aliases) = (capabilities(&["system.run"]), vec![slotted, free]);
-    let offer = Offer { capabilities: offered, aliases, paused: false, problem: None };
+    let offer = Offer { capabilities: offered, aliases, ..Offer::default() };
     let broken = Offer { paused: true, problem: Some("line 3".into()), ..Offer::default() };
     assert_all_kinds(&[
         (
@@ -124,6 +127,14 @@ fn node_events_keep_their_bytes() {
         (NodeEvent::Holding(vec![job()]), 0x0103, &[b"\x01", JOB]),
         (NodeEvent::Stopping(()), 0x0104, &[]),
         (NodeEvent::Checkpoint("ab".into()), 0x0105, &[b"\x02ab"]),
+        (
+            NodeEvent::Options(AsJson(OfferOptions {
+                aliases: [("ls".parse().unwrap(), stdin())].into(),
+                ..<_>::default()
+            })),
+            0x0106,
+            &[b"\x33", br#"{"aliases":{"ls":{"stdin":true}},"capabilities":{}}"#],
+        ),
     ]);
 }
 
@@ -159,6 +170,7 @@ fn requests_keep_their_bytes() {
         (Request::Start(start), 0x0302, &[JOB, CALL, b"\x04ab12", b"\xac\x02", b"\x01"]),
         (Request::Resume(resume), 0x0303, &[JOB, b"\x80\x80\x80\x80\x10", b"\x05", b"\x00"]),
         (Request::Offer(()), 0x0304, &[]),
+        (Request::Stdin(job()), 0x0305, &[JOB]),
     ]);
 }
 
@@ -169,8 +181,45 @@ fn job_controls_keep_their_bytes() {
         (JobControl::Live(true), 0x0401, &[b"\x01"]),
         (JobControl::Cancel(()), 0x0402, &[]),
         (JobControl::Input(vec![0, 0xff].into()), 0x0403, &[b"\x02\x00\xff"]),
+        (JobControl::Asker("cli".into()), 0x0405, &[b"\x03cli"]),
     ]);
-    assert_all_kinds(&[(Foresight::Expect(job()), 0x0404, &[JOB])]);
+    assert_all_kinds(&[
+        (Foresight::Expect(job()), 0x0404, &[JOB]),
+        (Foresight::Asker("cli".into()), 0x0405, &[b"\x03cli"]),
+    ]);
+}
+
+fn stdin() -> RuleOptions {
+    RuleOptions { stdin: true, ..RuleOptions::default() }
+}
+
+#[test]
+fn options_from_a_later_version_are_passed_over() {
+    let body = [b"\x17", &br#"{"stdin":true,"new":[]}"#[..]].concat();
+    assert_eq!(Reply::decode_body(0x050b, &body).unwrap(), Some(Reply::Options(AsJson(stdin()))));
+}
+
+#[test]
+fn the_ends_of_a_copy_keep_their_bytes() {
+    let entry = Entry { path: b"a/b".to_vec().into(), size: Some(300), mode: 0o644 };
+    let begin = Begin { offset: 1, size: 2, modified_seconds: -2, modified_nanoseconds: 4 };
+    let left_out = LeftOut { path: b"l".to_vec().into(), why: "no".into(), is_fault: true };
+    assert_all_kinds(&[
+        (FromSender::Total(Total { files: 1, bytes: 300 }), 0x0b01, &[b"\x01\xac\x02"]),
+        (FromSender::Entries(vec![entry]), 0x0b02, &[b"\x01\x03a/b\x01\xac\x02\xa4\x03"]),
+        (FromSender::Begin(begin), 0x0b03, &[b"\x01\x02\x03\x04"]),
+        (FromSender::End([7; 32]), 0x0b04, &[&[7; 32]]),
+        (FromSender::Failed("no".into()), 0x0b05, &[b"\x02no"]),
+        (FromSender::Same(true), 0x0b06, &[b"\x01"]),
+        (FromSender::LeftOut(left_out), 0x0b07, &[b"\x01l\x02no\x01"]),
+        (FromSender::Done(()), 0x0b08, &[]),
+    ]);
+    let want = Want { present: Some([7; 32]), send: true, part: Some((5, [8; 32])) };
+    assert_all_kinds(&[(
+        FromReceiver::Wants(vec![Want::default(), want]),
+        0x0c01,
+        &[b"\x02\x00\x00\x00\x01", &[7; 32], b"\x01\x01\x05", &[8; 32]],
+    )]);
 }
 
 #[test]
@@ -189,6 +238,13 @@ fn replies_keep_their_bytes() {
         (Reply::TimeLimit(300), 0x0508, &[b"\xac\x02"]),
         (Reply::Offer(Offer::default()), 0x0509, &[b"\x00", b"\x00", b"\x00", b"\x00"]),
         (Reply::Waiting(true), 0x050a, &[b"\x01"]),
+        (Reply::Options(AsJson(stdin())), 0x050b, &[b"\x0e", br#"{"stdin":true}"#]),
+        (Reply::Confirming(true), 0x050c, &[b"\x01"]),
+        (
+            Reply::Credit(Credit { received: 1, limit: 300, is_over: false }),
+            0x050d,
+            &[b"\x01\xac\x02\x00"],
+        ),
         (
             Reply::Receipt(Box::new(receipt())),
             0x0507,

@@ -7,6 +7,7 @@ mod conversations;
 mod dashboard;
 mod demo;
 mod doctor;
+mod files;
 mod gateway;
 mod goals;
 mod heartbeat;
@@ -111,6 +112,10 @@ pub enum Command {
     Voice(hexis_voice_contract::args::Voice),
     /// Run an alias on a node or on many, without asking
     Run(node::Run),
+    /// Copy files between this machine and a node's share, or between two nodes
+    Cp(files::Copy),
+    /// List a node's shares, or a folder in one
+    Ls(files::List),
     /// List, export and verify the record of jobs and decisions
     Audit(audit::Audit),
     /// Set this machine up as a node, or work with the gateway's nodes
@@ -193,6 +198,8 @@ impl Command {
             Self::Doctor(command) => return command.run(home),
             Self::Service(command) => return command.run(home),
             Self::Run(command) => return command.run(home),
+            Self::Cp(command) => return command.run(home),
+            Self::Ls(command) => command.run(home)?,
             Self::Node(command) => return command.run(home),
             Self::Audit(command) => return command.run(home),
             Self::Chat(command) => return command.run(home),

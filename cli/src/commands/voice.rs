@@ -41,7 +41,9 @@ fn set_up(home: &Home, further_step: &str, then: &str) -> Result<ExitCode> {
         Some(code) => return Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from)),
         None => return Err(format!("{PROGRAM} ended with {status}. Run this again.").into()),
     }
-    home.node.policy().set_enabled(&capability::VOICE_TURN.capability(), true)?;
+    home.node
+        .policy()
+        .enable(&capability::VOICE_TURN.capability(), &hexis_policy::LimitSpec::default())?;
     let mut steps = String::new();
     if !home.node.is_initialised() {
         steps += "\n  hexis node init                     # make this machine a node";

@@ -99,7 +99,8 @@ impl Peer {
         send.write_all(request).await.unwrap();
         loop {
             match frame::read(&mut receive, MAX_FRAME).await.unwrap().unwrap() {
-                Reply::Output(_) | Reply::Receipt(_) | Reply::Waiting(_) | Reply::TimeLimit(_) => {}
+                Reply::Output(_) | Reply::Receipt(_) | Reply::Waiting(_) => {}
+                Reply::TimeLimit(_) | Reply::Options(_) | Reply::Confirming(_) => {}
                 last => return last,
             }
         }

@@ -54,6 +54,11 @@ impl Routes {
     pub fn with_gateway(self, gateway: &Arc<Gateway>) -> Self {
         self.add(gateway, openapi)
             .add_up_to(MAX_FRAME, gateway, jobs::input)
+            .add_up_to(MAX_FRAME, gateway, jobs::stdin)
+            .add_up_to(MAX_FRAME, gateway, files::store)
+            .add(gateway, files::list)
+            .add(gateway, files::fetch)
+            .add(gateway, files::copy)
             .add(gateway, status::show)
             .add(gateway, status::log)
             .add(gateway, nodes::list)

@@ -150,7 +150,8 @@ impl Brain {
     ) -> Result<(Vec<Target>, Option<String>), BrainError> {
         let unfit = || unfit(tool, descriptors);
         let Reach { nodes: selection, action, aliases } = reach.ok_or_else(unfit)?;
-        let usual = descriptors.first().filter(|usual| !matches!(usual.rule, Rule::Server | Rule::Share));
+        let usual =
+            descriptors.first().filter(|usual| !matches!(usual.rule, Rule::Server | Rule::Share));
         let capability = action.or(usual.map(|usual| usual.capability())).ok_or_else(unfit)?;
         let is_taken = |asked: &&Descriptor| descriptors.iter().any(|it| it.name == asked.name);
         let descriptor = capability.descriptor().filter(is_taken).ok_or_else(unfit)?;
@@ -175,14 +176,28 @@ impl Brain {
                 // All of input's commands are one power, and the list of monitors is no tool's.
                 let count = if descriptor.is_whole_account { usize::MAX } else { 1 };
                 for command in descriptor.commands.iter().take(count) {
-                    targets.extend(chosen.iter().map(|it| target(it, command.name.to_owned(), String::new())));
+                    targets.extend(
+                        chosen.iter().map(|it| target(it, command.name.to_owned(), String::new())),
+                    );
                 }
             }
             Rule::Share => {
-                for (node, command) in chosen.iter().flat_map(|node| aliases.iter().map(move |it| (node, it))) {
-                    let call = Call { capability: capability.clone(), command: command.to_string(), args: vec![String::new()] };
-                    let order = Order { stdin: Stdin::Available, ..nodes::order(setup, &node.id.to_string(), call) };
-                    targets.push(target(node, command.to_string(), self.mesh.preview(&order).await?.rule_hash));
+                let each = chosen.iter().flat_map(|node| aliases.iter().map(move |it| (node, it)));
+                for (node, command) in Vec::from_iter(each) {
+                    let call = Call {
+                        capability: capability.clone(),
+                        command: command.to_string(),
+                        args: vec![String::new()],
+                    };
+                    let order = Order {
+                        stdin: Stdin::Available,
+                        ..nodes::order(setup, &node.id.to_string(), call)
+                    };
+                    targets.push(target(
+                        node,
+                        command.to_string(),
+                        self.mesh.preview(&order).await?.rule_hash,
+                    ));
                 }
             }
             Rule::Aliases => {

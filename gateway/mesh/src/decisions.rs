@@ -71,7 +71,7 @@ impl Mesh {
         for job in settled {
             // Its driver does this too, but perhaps only after the operator has looked.
             if let Some(feed) = self.feeds.get(job.asked.id) {
-                let _ = self.store.keep_output(job.asked.id, &feed.record()).await;
+                let _ = self.store.keep_output(job.asked.id, &feed.record(&job)).await;
             }
             self.feeds.finish(job);
         }

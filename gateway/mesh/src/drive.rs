@@ -158,7 +158,8 @@ impl Driver {
 
     /// `None` after a break or a wait, when the job is to be read anew.
     async fn pursue(&mut self) -> Option<Verdict> {
-        let (kind, is_own) = (self.job.asked.call.artifact(), self.mesh.answers_for(&self.job));
+        let (kind, is_own) =
+            (self.job.asked.returns().artifact(), self.mesh.answers_for(&self.job));
         if let Some(kind) = kind.filter(|_| is_own && self.artifact.is_none()) {
             match ArtifactFile::open(&self.mesh, self.job.asked.id, kind).await {
                 Ok(artifact) => self.artifact = Some(artifact),
@@ -219,11 +220,17 @@ impl Driver {
         let (mut send, mut receive) = link.open().await?;
         let (feed, whole) = (Arc::clone(&self.feed), self.artifact.is_some());
         let (live, cancelled) = orders(&feed.standing().borrow(), whole);
-        frame::write(&mut send, &self.request(unsent && !cancelled, live)).await?;
+        // In one write, so that the node has both before it asks its owner.
+        let asker = self.job.asked.asker.clone().map(|it| frame::encode(&JobControl::Asker(it)));
+        let frames = [
+            frame::encode(&self.request(unsent && !cancelled, live))?,
+            asker.transpose()?.unwrap_or_default(),
+        ];
+        send.write_all(&frames.concat()).await.map_err(io::Error::from)?;
 
         let (mesh, id, wants_input) = (&self.mesh, self.job.asked.id, Notify::new());
         let (makes_artifact, node) =
-            (self.job.asked.call.artifact().is_some(), &self.job.node_name);
+            (self.job.asked.returns().artifact().is_some(), &self.job.node_name);
         let stalled = Notify::new();
         let take = async {
             loop {
@@ -255,8 +262,13 @@ impl Driver {
                         return Ok(Some(Outcome::new(JobState::Unknown, reason)));
                     }
                     (Reply::Waiting(waits), _) => feed.set_notice(waits.then(|| no_slot(node))),
+                    (Reply::Confirming(waits), _) => feed.set_notice(waits.then(|| {
+                        format!("The job waits for the owner of {node}, who can run there: hexis node confirm list")
+                    })),
                     (
                         Reply::Unsupported(_)
+                        | Reply::Options(_)
+                        | Reply::Credit(_)
                         | Reply::Plan(_)
                         | Reply::TimeLimit(_)
                         | Reply::Offer(_),
@@ -348,7 +360,8 @@ impl Driver {
     /// Commits the outcome, however long that takes: until then, the node keeps the result.
     /// Returns the job as it now stands.
     async fn commit(&self, outcome: &Outcome) -> Option<Job> {
-        let (store, id, record) = (&self.mesh.store, self.job.asked.id, self.feed.record());
+        let (store, id, record) =
+            (&self.mesh.store, self.job.asked.id, self.feed.record(&self.job));
         let mut logged = false;
         loop {
             let committed = async {

@@ -14,7 +14,7 @@ pub enum StartError {
     Endpoint(#[from] std::io::Error),
 }
 
-/// Why a call was not taken. In each case, nothing was run.
+/// Why a call was not taken. In all but the last three cases, nothing was run.
 #[derive(Debug, thiserror::Error)]
 pub enum MeshError {
     #[error(transparent)]
@@ -32,7 +32,7 @@ pub enum MeshError {
          hexis node disable {capability}; hexis node enable {capability}"
     )]
     Denied { node: NodeName, capability: Capability },
-    #[error("{node} does not offer {capability}. On the node, run: hexis node enable {capability}")]
+    #[error("{node} does not offer {capability}. On the node, run: {}", .capability.enabling_command())]
     NotOffered { node: NodeName, capability: Capability },
     #[error(
         "{node} offered no alias {alias} when it was last heard from, so nothing was done. See: \
@@ -46,4 +46,23 @@ pub enum MeshError {
     KeyReused(JobId),
     #[error("the job has no input. Send it first, with PUT /api/jobs/{0}/input")]
     NoInput(JobId),
+    #[error(
+        "the caller has input, and that rule on {0} takes none, so nothing was run. Its owner can allow it again with --stdin."
+    )]
+    TakesNoStdin(NodeName),
+    #[error("that rule on {0} takes input, and this caller has none to give, so nothing was run")]
+    NeedsStdin(NodeName),
+    #[error(
+        "that rule on {0} runs only for as long as its caller stays, so it cannot be left to run"
+    )]
+    NeedsCaller(NodeName),
+    #[error(
+        "the job has {received} bytes of its input, so this part does not fit on. Go on from there."
+    )]
+    StdinOutOfPlace { received: u64 },
+    #[error("the input broke off, and the job has not been told that it ended: {0}")]
+    StdinBroken(std::io::Error),
+    /// A listing or a copy was begun, and did not succeed.
+    #[error("{0}")]
+    Files(String),
 }

@@ -7,7 +7,7 @@ use std::pin::Pin;
 
 use futures_util::{StreamExt, stream};
 use hexis_protocol::JobId;
-use hexis_protocol::capability::{self, Artifact, Returns};
+use hexis_protocol::capability::{ARTIFACTS, Artifact};
 use hexis_store::{JobFile, StoreError};
 use jiff::Timestamp;
 use tokio::fs::{self, File};
@@ -30,7 +30,7 @@ impl Mesh {
 
     /// The database's copy goes with the job's words.
     pub async fn remove_artifact(&self, job: JobId) {
-        for kind in artifact_kinds() {
+        for kind in ARTIFACTS {
             let _ = fs::remove_file(self.artifact_path(job, kind)).await;
         }
     }
@@ -41,7 +41,7 @@ impl Mesh {
         for (path, made_at) in files_in(&self.folders.artifacts).await {
             let is_ours = |kind: &Artifact| path.extension() == Some(kind.extension.as_ref());
             if let Some(job) = job_of(&path)
-                && artifact_kinds().any(is_ours)
+                && ARTIFACTS.into_iter().any(is_ours)
                 && made_at < cutoff
                 && !is_young(job).await?
             {
@@ -106,13 +106,4 @@ pub(crate) async fn files_in(folder: &Path) -> Vec<(PathBuf, Timestamp)> {
 
 pub(crate) fn job_of(path: &Path) -> Option<JobId> {
     path.file_stem()?.to_str()?.parse().ok()
-}
-
-fn artifact_kinds() -> impl Iterator<Item = &'static Artifact> + Send {
-    let commands = capability::ALL.iter().flat_map(|descriptor| descriptor.commands);
-    let kinds = commands.filter_map(|command| match command.returns {
-        Returns::Artifact(kind) => Some(kind),
-        _ => None,
-    });
-    kinds.collect::<Vec<_>>().into_iter()
 }

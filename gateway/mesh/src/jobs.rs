@@ -45,7 +45,7 @@ impl Mesh {
     /// What is kept of a job's output so far.
     pub async fn record(&self, job: &Job) -> Result<Record, StoreError> {
         match self.feeds.get(job.asked.id).filter(|_| !job.state.is_settled()) {
-            Some(feed) => Ok(feed.record()),
+            Some(feed) => Ok(feed.record(job)),
             None => self.store.job_record(job.asked.id).await,
         }
     }

@@ -3,6 +3,7 @@
 mod accept;
 mod artifact;
 mod cluster;
+mod copy;
 mod decisions;
 mod drive;
 mod error;
@@ -19,6 +20,7 @@ mod queue;
 mod request;
 mod rollback;
 mod route;
+mod stdin;
 mod submit;
 mod sweep;
 
@@ -34,6 +36,7 @@ use tokio::sync::{Mutex, Notify, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use crate::copy::{Receiver, Sender};
 pub use crate::error::{MeshError, StartError};
 use crate::feed::Feeds;
 pub use crate::feed::{Event, Follower};
@@ -41,7 +44,7 @@ pub use crate::operator::OperatorStream;
 use crate::presence::Presence;
 pub use crate::preview::Preview;
 pub use crate::request::Heard;
-pub use crate::submit::{Order, TimeLimit};
+pub use crate::submit::{Order, Stdin, TimeLimit};
 
 /// The time that one node's return is given. Thousands that dial at once would keep the gateway
 /// busy with handshakes that they have already given up.

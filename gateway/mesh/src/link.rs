@@ -203,6 +203,7 @@ impl<'a> Visit<'a> {
 
     async fn listen(&self, receive: &mut RecvStream) -> Result<Infallible, End> {
         let (mut announced, paired) = (false, self.mesh.presence.paired(self.id));
+        let mut options = None;
         while let Some(frame) = Frame::read(receive, MAX_FRAME).await? {
             let paid_until = *lock(&paired.paid_until);
             if let Some(pause) = paid_until.checked_duration_since(Instant::now() + BURST) {
@@ -212,8 +213,10 @@ impl<'a> Visit<'a> {
             *lock(&paired.paid_until) = paid_until.max(Instant::now()) + cost;
             match { frame }.decode()? {
                 Some(NodeEvent::Hello(_)) => return Err(End::violation("a second hello came")),
+                Some(NodeEvent::Options(next)) => options = Some(next.0),
                 Some(NodeEvent::Offer(offer)) => {
-                    Box::pin(self.take_offer(offer)).await?;
+                    let options = options.take().unwrap_or_default();
+                    Box::pin(self.take_offer(Offer { options, ..offer })).await?;
                     if !std::mem::replace(&mut announced, true) {
                         let Applicant { name, contact, .. } = &self.applicant;
                         let (id, from) = (self.id.short(), contact.address);

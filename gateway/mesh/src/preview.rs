@@ -4,12 +4,12 @@
 use std::io;
 use std::time::Duration;
 
-use hexis_protocol::capability::Rule;
+use hexis_protocol::capability::{self, Rule};
 use hexis_protocol::frame::{self, FrameError};
-use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT};
-use hexis_protocol::message::{AliasOffer, Foresight, Plan, Reply, Request};
+use hexis_protocol::limits::{MAX_FRAME, MAX_TIMEOUT, MAX_WORD};
+use hexis_protocol::message::{AliasOffer, Foresight, Offer, Plan, Reply, Request};
 use hexis_protocol::quic::Close;
-use hexis_protocol::{Capability, JobId};
+use hexis_protocol::{Capability, JobId, RuleOptions};
 use hexis_store::{Node, StoreError};
 use hexis_text as text;
 use jiff::Timestamp;
@@ -17,7 +17,7 @@ use jiff::Timestamp;
 use crate::presence::PairedNode;
 use crate::route::Link;
 use crate::submit::check_limits;
-use crate::{Mesh, MeshError, Order};
+use crate::{Mesh, MeshError, Order, Stdin};
 
 /// A node that does not answer in this time counts as offline.
 const CHECK_PATIENCE: Duration = Duration::from_secs(5);
@@ -35,10 +35,11 @@ pub struct Preview {
     pub rule_hash: String,
     /// How long the job would be given.
     pub timeout: Duration,
+    pub options: RuleOptions,
 }
 
-/// A node's reply, and the time limit in milliseconds that it named on the way.
-type Answer = (Reply, Option<u64>);
+/// A node's reply, and what it said on the way: the rule's time limit in milliseconds, and its options.
+type Answer = (Reply, Option<u64>, RuleOptions);
 
 impl Mesh {
     /// Says what an order would run, and runs nothing.
@@ -50,8 +51,10 @@ impl Mesh {
     /// The node with what it offers at this moment or, while it is away, what it last offered.
     pub async fn current_node(&self, asked: &str) -> Result<Node, StoreError> {
         let node = self.store.find_node(asked).await?;
-        Ok(match ask(&self.presence.paired(node.id), &Request::Offer(()), None).await {
-            Some((Reply::Offer(offer), _)) => Node { offer, ..node },
+        Ok(match ask(&self.presence.paired(node.id), &Request::Offer(()), &[]).await {
+            Some((Reply::Offer(offer), ..)) => {
+                Node { offer: Offer { options: node.offer.options.clone(), ..offer }, ..node }
+            }
             _ => node,
         })
     }
@@ -66,15 +69,20 @@ impl Mesh {
         let (call, paired) = (&order.call, self.presence.paired(node.id));
         self.require_approval(&node, &call.capability).await?;
         let waits = order.queue && !paired.online.borrow().is_serving();
+        let after = Vec::from_iter(
+            [Foresight::Asker(order.asker.clone())].into_iter().chain(next.map(Foresight::Expect)),
+        );
         let answer =
-            if waits { None } else { ask(&paired, &Request::Check(call.clone()), next).await };
+            if waits { None } else { ask(&paired, &Request::Check(call.clone()), &after).await };
 
         let is_alias = call.capability.rule() == Some(Rule::Aliases);
         let mut aliases = node.offer.aliases.iter().filter(|_| is_alias);
         let offered = aliases.find(|rule| rule.name.as_str() == call.command).cloned();
-        let (argv, rule_hash, said_limit) = match answer {
-            Some((Reply::Plan(Plan { argv, rule_hash }), limit)) => (Some(argv), rule_hash, limit),
-            Some((other, _)) => {
+        let (argv, rule_hash, said_limit, options) = match answer {
+            Some((Reply::Plan(Plan { argv, rule_hash }), limit, options)) => {
+                (Some(argv), rule_hash, limit, options)
+            }
+            Some((other, ..)) => {
                 let reason = match other {
                     Reply::Finished(refusal) => refusal.reason().unwrap_or_default(),
                     _ => "the request is unsupported. Upgrade the node.".to_owned(),
@@ -84,14 +92,21 @@ impl Mesh {
             None if !order.queue => return Err(MeshError::Offline(node.name)),
             // A job for an absent node is bound to the rule that the operator could see.
             None => match &offered {
-                Some(rule) => (None, rule.rule_hash.clone(), None),
-                None if !is_alias => (None, String::new(), None),
+                Some(rule) => {
+                    (None, rule.rule_hash.clone(), None, node.offer.options_of(&rule.name))
+                }
+                None if !is_alias => (None, String::new(), None, RuleOptions::default()),
                 None => {
                     let alias = text::quote(&call.command);
                     return Err(MeshError::AliasNotOffered { node: node.name, alias });
                 }
             },
         };
+        match (order.stdin, options.stdin) {
+            (Stdin::Waiting, false) => return Err(MeshError::TakesNoStdin(node.name)),
+            (Stdin::None, true) => return Err(MeshError::NeedsStdin(node.name)),
+            _ => {}
+        }
         let rule = offered.filter(|rule| rule.rule_hash == rule_hash);
         let limit = said_limit.or(rule.as_ref().and_then(|rule| rule.timeout_ms));
         let limit = limit.map(|ms| Duration::from_millis(ms).min(MAX_TIMEOUT));
@@ -100,7 +115,19 @@ impl Mesh {
             rule: rule.filter(|_| argv.is_none()),
             argv,
             rule_hash: text::escape(&rule_hash),
-            timeout: order.timeout.under(limit),
+            timeout: order.timeout.under(limit, &options),
+            // Nothing else that a node says of them is of use here, and it could say a great deal.
+            options: RuleOptions {
+                image: options.image.filter(|kind| capability::image(kind).is_some()),
+                at_most: options
+                    .at_most
+                    .filter(|rate| rate.len() <= MAX_WORD)
+                    .as_deref()
+                    .map(text::escape),
+                defaults: <_>::default(),
+                until: None,
+                ..options
+            },
         })
     }
 
@@ -126,10 +153,10 @@ impl Mesh {
 }
 
 /// `None` if the node is offline.
-async fn ask(paired: &PairedNode, request: &Request, next: Option<JobId>) -> Option<Answer> {
+async fn ask(paired: &PairedNode, request: &Request, after: &[Foresight]) -> Option<Answer> {
     loop {
         let link = paired.online.borrow().open_link()?;
-        match tokio::time::timeout(CHECK_PATIENCE, ask_on(&link, request, next)).await {
+        match tokio::time::timeout(CHECK_PATIENCE, ask_on(&link, request, after)).await {
             Ok(Ok(answer)) => return Some(answer),
             Ok(Err(fault)) => link.close(Close::Violation, fault),
             Err(_) => link.close(Close::Leaving, "the node did not answer in time"),
@@ -138,19 +165,22 @@ async fn ask(paired: &PairedNode, request: &Request, next: Option<JobId>) -> Opt
     }
 }
 
-async fn ask_on(link: &Link, request: &Request, next: Option<JobId>) -> Result<Answer, FrameError> {
+async fn ask_on(link: &Link, request: &Request, after: &[Foresight]) -> Result<Answer, FrameError> {
     let (mut send, mut receive) = link.open().await?;
     // In one write, since a node may answer the first frame and stop reading.
-    let expect = next.map(|job| frame::encode(&Foresight::Expect(job))).transpose()?;
-    let frames = [frame::encode(request)?, expect.unwrap_or_default()].concat();
+    let mut frames = frame::encode(request)?;
+    for foresight in after {
+        frames.extend(frame::encode(foresight)?);
+    }
     send.write_all(&frames).await.map_err(io::Error::from)?;
     drop(send);
-    let mut limit = None;
+    let (mut limit, mut options) = (None, RuleOptions::default());
     loop {
         let reply = frame::read(&mut receive, MAX_FRAME).await?;
         match reply.ok_or(io::Error::from(io::ErrorKind::UnexpectedEof))? {
             Reply::TimeLimit(ms) => limit = Some(ms),
-            last => return Ok((last, limit)),
+            Reply::Options(said) => options = said.0,
+            last => return Ok((last, limit, options)),
         }
     }
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use hexis_policy::deadline::MAX_EXPIRY;
+use hexis_policy::deadline::{DEFAULT_EXPIRY, MAX_EXPIRY};
 use hexis_protocol::limits::{MAX_TIMEOUT, MAX_WORD};
 use hexis_protocol::output::Offsets;
-use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, Queue};
+use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, Queue, RuleOptions};
 use hexis_store::{Job, NewJob, Node, StoreError};
 use jiff::Timestamp;
 
@@ -29,6 +29,38 @@ pub struct Order {
     pub queue: bool,
     /// How long the job may wait to be sent.
     pub expiry: Duration,
+    pub stdin: Stdin,
+    /// Who the node's owner is told asked for it.
+    pub asker: String,
+}
+
+/// What a caller has for a job's stdin, which it sends with [`Mesh::send_stdin`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stdin {
+    /// Nothing, so a rule that takes input is refused.
+    None,
+    /// Some, should the rule take it.
+    Available,
+    /// Some that must not be dropped, so a rule that takes none is refused.
+    Waiting,
+}
+
+impl Order {
+    /// A new job for a node that is there now, with the usual times and no input.
+    pub fn new(node: &str, call: Call, asker: &str) -> Self {
+        Self {
+            id: JobId::random(),
+            idempotency_key: None,
+            node: node.to_owned(),
+            timeout: TimeLimit::Usual(call.default_timeout()),
+            call,
+            rule_hash: None,
+            queue: false,
+            expiry: DEFAULT_EXPIRY,
+            stdin: Stdin::None,
+            asker: asker.to_owned(),
+        }
+    }
 }
 
 /// How long a job may run. The node's rule caps either.
@@ -37,17 +69,20 @@ pub enum TimeLimit {
     Asked(Duration),
     /// As long as its rule says, or this long if the rule does not say.
     RuleOr(Duration),
+    /// The same, but a job that takes its caller's input or stays with its caller gets the longest.
+    Usual(Duration),
 }
 
 impl TimeLimit {
     pub fn new(asked: Option<Duration>, call: &Call) -> Self {
-        asked.map_or(Self::RuleOr(call.default_timeout()), Self::Asked)
+        asked.map_or(Self::Usual(call.default_timeout()), Self::Asked)
     }
 
-    pub(crate) fn under(self, rule: Option<Duration>) -> Duration {
+    pub(crate) fn under(self, rule: Option<Duration>, options: &RuleOptions) -> Duration {
         match self {
             Self::Asked(time) => time,
-            Self::RuleOr(time) => rule.unwrap_or(time),
+            Self::Usual(_) if options.stdin || options.follow => rule.unwrap_or(MAX_TIMEOUT),
+            Self::RuleOr(time) | Self::Usual(time) => rule.unwrap_or(time),
         }
     }
 }
@@ -121,7 +156,9 @@ impl Mesh {
             call: order.call.clone(),
             argv: None,
             rule_hash: String::new(),
-            timeout: order.timeout.under(None),
+            options: RuleOptions::default(),
+            asker: Some(order.asker.clone()),
+            timeout: order.timeout.under(None, &RuleOptions::default()),
             detached: !attach,
             waits_for_node: order.queue,
             created_at: now,
@@ -135,7 +172,10 @@ impl Mesh {
             }
             preview => preview?,
         };
-        asked.timeout = preview.timeout;
+        if preview.options.follow && !attach {
+            return Err(MeshError::NeedsCaller(preview.node.name));
+        }
+        (asked.timeout, asked.options) = (preview.timeout, preview.options);
         asked.idempotency_key = order.idempotency_key.clone();
         asked.rule_hash = order.rule_hash.clone().unwrap_or_else(|| preview.rule_hash.clone());
         asked.argv = preview.argv.filter(|_| asked.rule_hash == preview.rule_hash);
@@ -165,7 +205,8 @@ impl Mesh {
 }
 
 pub(crate) fn check_limits(order: &Order) -> Result<(), MeshError> {
-    let (Order { call, expiry, rule_hash, .. }, timeout) = (order, order.timeout.under(None));
+    let (Order { call, expiry, rule_hash, .. }, timeout) =
+        (order, order.timeout.under(None, &RuleOptions::default()));
     let storable = |word: &String| word.len() <= MAX_WORD && !word.contains('\0');
     let checked = if !storable(&call.command) || !rule_hash.iter().all(storable) {
         Err("no alias or rule hash looks like that. See: hexis node status".to_owned())

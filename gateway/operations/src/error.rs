@@ -77,7 +77,14 @@ impl From<MeshError> for OperationError {
         use MeshError::*;
         match error {
             Store(error) => error.into(),
-            OverLimit(_) | NoInput(_) => Self::invalid(error),
+            OverLimit(_)
+            | NoInput(_)
+            | NeedsStdin(_)
+            | NeedsCaller(_)
+            | StdinOutOfPlace { .. }
+            | StdinBroken(_) => Self::invalid(error),
+            TakesNoStdin(_) => Self::new(ErrorCode::TakesNoStdin, error),
+            Files(_) => Self::new(ErrorCode::CopyFailed, error),
             Offline(_) => Self::new(ErrorCode::Offline, error),
             Refused { .. } | NotOffered { .. } | AliasNotOffered { .. } => {
                 Self::new(ErrorCode::Refused, error)

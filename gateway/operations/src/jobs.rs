@@ -6,12 +6,13 @@ use std::time::Duration;
 use futures_util::stream::{self, StreamExt};
 use hexis_contract::api::{
     CancelJob, CountJobs, FetchArtifact, FetchCapture, FollowJob, ListJobs, PreviewJob, RunJob,
-    ShowJob, StageInput, StartJob,
+    SendStdin, ShowJob, StageInput, StartJob,
 };
 use hexis_contract::{
-    Alias, Job, JobCount, JobDetail, NewJob, Page, Position, Preview, StreamEvent,
+    Alias, Job, JobCount, JobDetail, NewJob, Page, Position, Preview, StdinPart, StdinTaken,
+    StreamEvent,
 };
-use hexis_mesh::{Event, Follower, Order, TimeLimit};
+use hexis_mesh::{Event, Follower, Order, Stdin, TimeLimit};
 use hexis_policy::deadline::DEFAULT_EXPIRY;
 use hexis_protocol::limits::OUTPUT_CHUNK;
 use hexis_protocol::output::Offsets;
@@ -24,10 +25,28 @@ use crate::time::{duration, seconds};
 use crate::{Access, Caller, Download, JobEvents, OperationError, Result, Upload, page};
 
 pub async fn preview(gateway: Access, PreviewJob(asked): PreviewJob) -> Result<Preview> {
-    let hexis_mesh::Preview { node, argv, rule, rule_hash, timeout } =
-        gateway.mesh.preview(&order(asked)?).await?;
-    let (rule, timeout_seconds) = (rule.map(Alias::from), timeout.as_secs_f64());
-    Ok(Preview { node_id: node.id, node: node.name, argv, rule, rule_hash, timeout_seconds })
+    let hexis_mesh::Preview { node, argv, rule, rule_hash, timeout, options } =
+        gateway.mesh.preview(&order(asked, &gateway.caller)?).await?;
+    let (rule, timeout_seconds) =
+        (rule.map(|it| Alias::new(it, options.clone())), timeout.as_secs_f64());
+    Ok(Preview {
+        node_id: node.id,
+        node: node.name,
+        argv,
+        rule,
+        rule_hash,
+        timeout_seconds,
+        options,
+    })
+}
+
+pub async fn stdin(
+    gateway: Access,
+    SendStdin(job, StdinPart { offset, more }): SendStdin,
+    upload: Upload,
+) -> Result<StdinTaken> {
+    let job = gateway.store.find_job(&job.to_string()).await?;
+    Ok(StdinTaken { wants_more: gateway.mesh.send_stdin(&job, offset, upload.bytes, !more).await? })
 }
 
 /// Takes the input for a job that is about to be submitted with this id.
@@ -43,11 +62,11 @@ pub async fn input(gateway: Access, StageInput(job): StageInput, upload: Upload)
 }
 
 pub async fn submit(gateway: Access, StartJob(asked): StartJob) -> Result<Job> {
-    Ok(gateway.mesh.submit(&order(asked)?).await?.into())
+    Ok(gateway.mesh.submit(&order(asked, &gateway.caller)?).await?.into())
 }
 
 pub async fn submit_and_follow(gateway: Access, RunJob(asked): RunJob) -> Result<JobEvents> {
-    let (job, follower) = gateway.mesh.submit_and_follow(&order(asked)?).await?;
+    let (job, follower) = gateway.mesh.submit_and_follow(&order(asked, &gateway.caller)?).await?;
     Ok(events(job, follower, &gateway.caller))
 }
 
@@ -104,7 +123,8 @@ pub async fn cancel(gateway: Access, CancelJob(job): CancelJob) -> Result<Job> {
 
 pub async fn artifact(gateway: Access, FetchArtifact(job): FetchArtifact) -> Result<Download> {
     let store::Job { asked, state, .. } = gateway.store.find_job(&job).await?;
-    let (id, kind) = (asked.id, asked.call.artifact().filter(|_| state == JobState::Succeeded));
+    let (id, kind) =
+        (asked.id, asked.returns().artifact().filter(|_| state == JobState::Succeeded));
     let kind = kind.ok_or_else(|| {
         OperationError::not_found(format!("job {id} has no capture or other file"))
     })?;
@@ -125,7 +145,7 @@ pub async fn capture(gateway: Access, FetchCapture(job): FetchCapture) -> Result
     artifact(gateway, FetchArtifact(job)).await
 }
 
-fn order(asked: NewJob) -> Result<Order> {
+fn order(asked: NewJob, caller: &Caller) -> Result<Order> {
     let call = Call { capability: asked.capability, command: asked.command, args: asked.args };
     let timeout = asked.timeout_seconds.map(duration).transpose()?;
     Ok(Order {
@@ -137,6 +157,8 @@ fn order(asked: NewJob) -> Result<Order> {
         call,
         queue: asked.queue,
         expiry: seconds(asked.expires_seconds, DEFAULT_EXPIRY)?,
+        stdin: if asked.stdin { Stdin::Waiting } else { Stdin::Available },
+        asker: caller.name.clone(),
     })
 }
 

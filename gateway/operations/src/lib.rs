@@ -8,6 +8,7 @@ mod caller;
 pub mod chat;
 pub mod config;
 mod error;
+pub mod files;
 pub mod goals;
 pub mod heartbeat;
 pub mod inbox;

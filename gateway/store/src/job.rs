@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use hexis_audit::{Event, JobEnd};
+use hexis_protocol::capability::Returns;
 use hexis_protocol::receipt::Receipt;
-use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, NodeId, NodeName};
+use hexis_protocol::{Call, IdempotencyKey, JobId, JobState, NodeId, NodeName, RuleOptions};
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
@@ -27,6 +28,9 @@ pub struct NewJob {
     /// The argv that the node said it would run, if it was there to ask.
     pub argv: Option<Vec<String>>,
     pub rule_hash: String,
+    pub options: RuleOptions,
+    /// Who the node's owner is told asked for it.
+    pub asker: Option<String>,
     pub timeout: Duration,
     /// Whether the caller meant to leave at once.
     pub detached: bool,
@@ -54,6 +58,12 @@ pub struct Job {
     pub reason: Option<String>,
     pub sent_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
+}
+
+impl NewJob {
+    pub fn returns(&self) -> Returns {
+        self.options.returns(&self.call)
+    }
 }
 
 impl Job {
@@ -93,7 +103,8 @@ impl From<Job> for hexis_contract::Job {
             id: job.asked.id,
             node_id: job.asked.node_id,
             node: job.node_name,
-            returns: hexis_contract::returns_word(job.asked.call.returns()),
+            returns: hexis_contract::returns_word(job.asked.returns()),
+            options: job.asked.options,
             call: job.asked.call,
             argv: job.asked.argv,
             rule_hash: job.asked.rule_hash,
@@ -125,6 +136,8 @@ impl FromRow<'_, AnyRow> for Job {
             },
             argv: row.nullable("argv", Columns::json)?,
             rule_hash: row.try_get("rule_hash")?,
+            options: row.nullable("options", Columns::json)?.unwrap_or_default(),
+            asker: row.try_get("asker")?,
             timeout: Duration::from_millis(row.try_get::<i64, _>("timeout_ms")?.cast_unsigned()),
             detached: row.flag("detached")?,
             waits_for_node: row.flag("waits_for_node")?,

@@ -190,8 +190,9 @@ impl Store {
         let sql = format!(
             "INSERT INTO jobs (id, idempotency_key, node_id, capability, command, args, argv, \
              rule_hash, timeout_ms, detached, waits_for_node, created_at, expires_at, state, journal, \
-             sent_at, reason, finished_at, gateway, asked_by) \
-             SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20 \
+             sent_at, reason, finished_at, gateway, asked_by, options, asker) \
+             SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, \
+             $21, $22 \
              WHERE EXISTS (SELECT 1 FROM nodes WHERE nodes.id = $3 AND revoked_at IS NULL {hold}) \
              ON CONFLICT DO NOTHING {returning}"
         );
@@ -199,7 +200,8 @@ impl Store {
         let ending = state.is_settled().then_some(Ending { receipt: None, at: job.created_at });
         let (args, argv) = (json(&job.call.args)?, job.argv.as_ref().map(json).transpose()?);
         let (job, reason, gateway) = (job.clone(), reason.map(str::to_owned), self.gateway);
-        let asked_by = actor();
+        let (asked_by, options) = (actor(), Some(&job.options).filter(|it| !it.is_empty()));
+        let options = options.map(json).transpose()?;
         let insert = move || {
             query_as(AssertSqlSafe(sql.clone()))
                 .bind(job.id.to_string())
@@ -222,6 +224,8 @@ impl Store {
                 .bind(state.is_settled().then_some(created))
                 .bind(gateway.0)
                 .bind(asked_by.clone())
+                .bind(options.clone())
+                .bind(job.asker.clone())
         };
         self.commit(insert, ending).await
     }

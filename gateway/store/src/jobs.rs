@@ -19,7 +19,7 @@ macro_rules! with_job {
             $before,
             " seq, id, idempotency_key, node_id, state, gateway, capability, command, args, argv, rule_hash, \
              timeout_ms, detached, waits_for_node, cancel_requested, journal, exit_code, reason, \
-             created_at, expires_at, sent_at, finished_at, asked_by, \
+             created_at, expires_at, sent_at, finished_at, asked_by, options, asker, \
              (SELECT name FROM nodes WHERE nodes.id = jobs.node_id) AS node_name ",
             $after
         )

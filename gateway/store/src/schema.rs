@@ -30,6 +30,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0009", "erasure"),
     migration!("0010", "turns"),
     migration!("0011", "fleets"),
+    migration!("0012", "job_options"),
 ];
 
 /// The version of the schema that this build writes.

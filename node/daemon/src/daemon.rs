@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::journal::Journal;
 use crate::link::{Link, Node};
 use crate::runner::{Notary, Runner, environment};
-use crate::{Gateway, LinkState, LivePolicy, NodeError, NodeHome, Report, voice};
+use crate::{Gateway, LinkState, LivePolicy, NodeError, NodeHome, Report, owner, voice};
 
 /// How long a stopping daemon waits for the gateway to take its last results. They are in the
 /// journal either way.
@@ -43,7 +43,8 @@ pub async fn run(
     let lock = home.lock()?;
     let policy = Arc::new(LivePolicy::new(home, &identity.key));
     let (journal, notary) = (Journal::open(home.folder())?, Notary::new(home, &identity.key)?);
-    let runner = Runner::recover(journal, notary, Arc::clone(&policy)).await?;
+    let runner = Runner::recover(home, journal, notary, Arc::clone(&policy)).await?;
+    let socket = owner::listen(home)?;
     for (capability, obstacle) in policy.obstacles()? {
         tracing::warn!("{capability} is enabled but not offered: {obstacle}");
     }
@@ -55,6 +56,7 @@ pub async fn run(
     );
     let node = Node {
         identity,
+        gateway: watch::Sender::new(options.gateway),
         policy,
         runner: Arc::new(runner),
         state: watch::Sender::new(LinkState::Connecting(None)),
@@ -63,7 +65,7 @@ pub async fn run(
         stopping: CancellationToken::new(),
     };
 
-    let mut link = Link::new(&node, home, options.gateway, options.invite);
+    let mut link = Link::new(&node, home, options.invite);
     let stop = async {
         shutdown.await;
         node.stopping.cancel();
@@ -78,6 +80,8 @@ pub async fn run(
         never = node.policy.watch() => match never {},
         never = node.runner.notary.prune() => match never {},
         never = obey_policy(&node) => match never {},
+        never = owner::serve(&node, socket) => match never {},
+        never = node.runner.indicator.keep_up(node.policy.subscribe()) => match never {},
         never = voice::supervise(&node, home) => match never {},
         () = stop => Ok(()),
         ended = link.maintain(options.once) => ended,
@@ -110,7 +114,7 @@ async fn obey_policy(node: &Node) -> Infallible {
             }
         }
         if paused && !was_paused {
-            tracing::info!("Paused: nothing runs until `hexis node resume`");
+            tracing::info!("Paused: nothing runs until its time is over, or `hexis node resume`");
             node.runner.stop_all("the node's owner paused it").await;
         } else if was_paused && !paused {
             tracing::info!("Resumed");

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use hexis_files::FileError;
 use hexis_policy::{PolicyError, RuleError};
-use hexis_protocol::{Address, Alias, Fingerprint, KeyError, ServerName};
+use hexis_protocol::{Address, Alias, Fingerprint, KeyError, ServerName, ShareName};
 
 /// Why a command on the node failed. These are for the node's owner and never cross the link.
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +51,18 @@ pub enum NodeError {
     ServerExists(ServerName),
     #[error("there is no MCP server {0}. To offer one, run: hexis node allow-mcp {0} -- COMMAND")]
     NoServer(ServerName),
+    #[error("the share {0} exists already. To change it, add --replace.")]
+    ShareExists(ShareName),
+    #[error("there is no share {0}. To add one, run: hexis node share {0} FOLDER")]
+    NoShare(ShareName),
+    #[error("the policy was left as it is. The share {share} would not be safe: {why}.")]
+    UnsafeShare { share: ShareName, why: String },
+    #[error(
+        "{0} can do all that you can on this machine, so it is only enabled for a time, of at most \
+         {hours} hours. Run: hexis node enable {0} --for 10m",
+        hours = hexis_policy::MAX_WHOLE_ACCOUNT.as_hours()
+    )]
+    NeedsTime(hexis_protocol::Capability),
     #[error("there is no capability {asked}. There are: {known}.")]
     NoCapability { asked: String, known: String },
 

@@ -1,5 +1,5 @@
-//! The node's own log of what it ran, which needs no gateway: a file for each day in UTC, with a
-//! receipt on each line.
+//! The node's own log of what it ran and refused, which needs no gateway: a file for each day in
+//! UTC, with a receipt on each line.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -9,9 +9,10 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hexis_files::{self as files, FileError};
-use hexis_protocol::JobId;
-use hexis_protocol::receipt::Receipt;
+use hexis_protocol::receipt::{Receipt, Statement};
+use hexis_protocol::{JobId, PublicKey, Signature};
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 /// Files this young are never dropped for room, so a flood of jobs cannot hide how it began.
@@ -22,6 +23,41 @@ pub struct History {
     folder: PathBuf,
     /// As of the last pruning, with what was added since.
     bytes: AtomicU64,
+}
+
+/// A receipt, and what the node knows besides. The signature covers the statement alone.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct HistoryEntry {
+    pub statement: Statement,
+    pub key: PublicKey,
+    pub signature: Signature,
+    /// As the gateway said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The start of a refused call's arguments.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    /// How many refusals before this one came too fast to be kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusals_left_out: Option<u64>,
+}
+
+impl HistoryEntry {
+    /// The command under which a wake is kept.
+    pub const WAKE: &str = "wake";
+
+    pub fn has_run(&self) -> bool {
+        !self.statement.argv.is_empty()
+    }
+}
+
+impl From<Receipt> for HistoryEntry {
+    fn from(Receipt { statement, key, signature }: Receipt) -> Self {
+        let (asked_by, reason, args, refusals_left_out) = Default::default();
+        Self { statement, key, signature, asked_by, reason, args, refusals_left_out }
+    }
 }
 
 /// How much history the owner keeps.
@@ -36,8 +72,8 @@ impl History {
         Self { folder: node_folder.join("history"), bytes: AtomicU64::new(0) }
     }
 
-    /// Up to `limit` receipts, newest first. A line that a crash cut short is left out.
-    pub fn latest(&self, limit: usize) -> Result<Vec<Receipt>, FileError> {
+    /// Up to `limit` entries, newest first. A line that a crash cut short is left out.
+    pub fn latest(&self, limit: usize) -> Result<Vec<HistoryEntry>, FileError> {
         let mut receipts = Vec::new();
         for (path, _) in self.days().iter().rev() {
             if receipts.len() >= limit {
@@ -55,18 +91,20 @@ impl History {
         format!("{day}T23:59:59Z").parse().ok()
     }
 
-    /// The id of each job.
+    /// The id of each job that ran.
     pub(crate) fn jobs(&self) -> Result<Vec<JobId>, FileError> {
         let mut jobs = Vec::new();
         for (path, _) in self.days() {
             let bytes = fs::read(&path).map_err(FileError::of("read", &path))?;
-            jobs.extend(newest_first(&bytes).map(|receipt| receipt.statement.job));
+            jobs.extend(
+                newest_first(&bytes).filter(HistoryEntry::has_run).map(|it| it.statement.job),
+            );
         }
         Ok(jobs)
     }
 
-    pub(crate) fn add(&self, receipt: &Receipt) -> Result<(), FileError> {
-        let path = self.path(receipt.statement.ended_ms);
+    pub(crate) fn add(&self, entry: &HistoryEntry) -> Result<(), FileError> {
+        let path = self.path(entry.statement.ended_ms);
         let open = || File::options().create(true).append(true).mode(0o600).open(&path);
         let file = match open() {
             Err(_) => files::create_dir(&self.folder).map(|()| open())?,
@@ -74,7 +112,7 @@ impl History {
         };
         let write = || -> io::Result<()> {
             // The line break comes first, so that a cut line does not take the next one with it.
-            let line = [&b"\n"[..], &serde_json::to_vec(receipt)?].concat();
+            let line = [&b"\n"[..], &serde_json::to_vec(entry)?].concat();
             self.bytes.fetch_add(line.len() as u64, Relaxed);
             let mut file = file?;
             if file.metadata()?.len() == 0 {
@@ -90,7 +128,7 @@ impl History {
     pub(crate) fn restore(&self, receipt: &Receipt) -> Result<(), FileError> {
         let day = fs::read(self.path(receipt.statement.ended_ms)).unwrap_or_default();
         let is_there = newest_first(&day).any(|it| it.statement.job == receipt.statement.job);
-        if is_there { Ok(()) } else { self.add(receipt) }
+        if is_there { Ok(()) } else { self.add(&receipt.clone().into()) }
     }
 
     /// Makes the day of `receipt` outlast a power cut, unless it was pruned. Blocks.
@@ -140,7 +178,7 @@ impl History {
     }
 }
 
-fn newest_first(day: &[u8]) -> impl Iterator<Item = Receipt> {
+fn newest_first(day: &[u8]) -> impl Iterator<Item = HistoryEntry> {
     day.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
 }
 
@@ -158,7 +196,7 @@ mod tests {
         let begun =
             Statement::begun(&Start { job, call, rule_hash, timeout_ms: 1, live: true }, vec![]);
         let ended = begun.ended(&Outcome::exited(0), day * DAY_MS);
-        history.add(&ended.sign(&Keypair::generate())).unwrap();
+        history.add(&ended.sign(&Keypair::generate()).into()).unwrap();
     }
 
     fn days(history: &History) -> Vec<u64> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use hexis_files::{self as files, Lock, LockPath};
 use hexis_protocol::{Address, Fingerprint, JoinUrl, Keypair, NodeId, NodeName};
 use hexis_voice_contract::VoiceHome;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::history::Keep;
@@ -34,6 +35,12 @@ pub struct Identity {
 pub struct Gateway {
     pub fingerprint: Fingerprint,
     pub addresses: Vec<Address>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Pause {
+    /// Without one, it lasts until the owner ends it.
+    pub until: Option<Timestamp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -134,24 +141,34 @@ impl NodeHome {
         History::new(&self.folder)
     }
 
-    pub fn is_paused(&self) -> bool {
-        // A switch that cannot be read counts as on.
-        self.paused_path().try_exists().unwrap_or(true)
+    /// The pause that is in force. One whose time is over is removed.
+    pub fn pause(&self) -> Option<Pause> {
+        let until = match files::read(&self.paused_path()) {
+            Ok(written) => written?.trim().parse().ok(),
+            // A switch that cannot be read counts as on.
+            Err(_) => None,
+        };
+        if until.is_some_and(|until| until <= Timestamp::now()) {
+            let _ = files::remove(&self.paused_path());
+            return None;
+        }
+        Some(Pause { until })
     }
 
-    pub fn set_paused(&self, paused: bool) -> Result<(), NodeError> {
+    pub fn set_pause(&self, pause: Option<Pause>) -> Result<(), NodeError> {
         self.require()?;
-        if paused {
-            // An empty file, so that a full disk does not stand in the way of pausing.
-            files::replace(&self.paused_path(), b"")?;
-        } else {
-            files::remove(&self.paused_path())?;
-        }
-        Ok(())
+        let Some(Pause { until }) = pause else {
+            return Ok(files::remove(&self.paused_path()).map(drop)?);
+        };
+        // An empty file first, so that a full disk does not stand in the way of pausing.
+        files::replace(&self.paused_path(), b"")?;
+        Ok(until.map_or(Ok(()), |until| {
+            files::replace(&self.paused_path(), until.to_string().as_bytes())
+        })?)
     }
 
     pub fn policy(&self) -> PolicyFile {
-        PolicyFile::new(&self.folder)
+        PolicyFile::new(self)
     }
 
     /// The running daemon's lock and report.
@@ -182,7 +199,7 @@ impl NodeHome {
         &self.folder
     }
 
-    pub(crate) fn remember(&self, gateway: &Gateway) -> Result<(), NodeError> {
+    pub fn remember(&self, gateway: &Gateway) -> Result<(), NodeError> {
         if self.gateway()?.as_ref() != Some(gateway) {
             files::write_toml(&self.gateway_path(), gateway)?;
         }

@@ -9,10 +9,12 @@ mod journal;
 mod ledger;
 mod link;
 mod live_policy;
+mod owner;
 mod paths;
 mod policy_file;
 mod report;
 mod runner;
+mod shares;
 mod speech;
 mod voice;
 
@@ -20,9 +22,10 @@ pub use capability::Obstacle;
 pub use capability::helper::find as find_helper;
 pub use daemon::{Options, run};
 pub use error::NodeError;
-pub use history::History;
-pub use home::{Gateway, Identity, NodeHome};
+pub use history::{History, HistoryEntry};
+pub use home::{Gateway, Identity, NodeHome, Pause};
 pub use live_policy::LivePolicy;
+pub use owner::{Daemon, Happening, Running, Stage};
 pub use policy_file::PolicyFile;
 pub use report::{LinkState, Report};
 pub use runner::environment::{

@@ -7,17 +7,18 @@ use std::time::Duration;
 
 use hexis_policy::NodePolicy;
 use hexis_protocol::message::{AliasOffer, Offer};
+use hexis_protocol::options::OfferOptions;
 use hexis_protocol::{Call, Capability, Keypair};
+use jiff::Timestamp;
 use notify::{RecursiveMode, Watcher};
 use tokio::sync::{Notify, watch};
 
 use crate::capability::{self, Work};
 use crate::speech::Speech;
-use crate::{NodeError, NodeHome};
+use crate::{NodeError, NodeHome, Obstacle, Pause, shares};
 
 /// Catches what watching the folder cannot: a linked policy, or a helper that was installed.
 const RECHECK: Duration = Duration::from_secs(5);
-const PAUSED: &str = "its owner has paused it. On the node, run: hexis node resume";
 
 pub struct LivePolicy {
     home: NodeHome,
@@ -31,6 +32,7 @@ struct Parsed {
     source: String,
     policy: NodePolicy,
     aliases: Vec<AliasOffer>,
+    options: OfferOptions,
 }
 
 impl LivePolicy {
@@ -51,10 +53,17 @@ impl LivePolicy {
     }
 
     /// The enabled capabilities that this machine cannot serve, each with the reason.
-    pub fn obstacles(&self) -> Result<Vec<(Capability, capability::Obstacle)>, NodeError> {
-        let obstacle =
-            |name: &Capability| Some((name.clone(), capability::obstacle(&self.home, name)?));
-        Ok(self.refresh()?.policy.enabled().iter().filter_map(obstacle).collect())
+    pub fn obstacles(&self) -> Result<Vec<(Capability, Obstacle)>, NodeError> {
+        let policy = &self.refresh()?.policy;
+        let obstacle = |name: &Capability| {
+            let obstacle = match name.share_name() {
+                Some(share) => shares::danger(&self.home, policy, &share)
+                    .map(|why| Obstacle { why, fix: Some(format!("hexis node unshare {share}")) }),
+                None => capability::obstacle(&self.home, name),
+            };
+            Some((name.clone(), obstacle?))
+        };
+        Ok(policy.enabled().iter().filter_map(obstacle).collect())
     }
 
     pub fn current(&self) -> Result<NodePolicy, NodeError> {
@@ -71,7 +80,14 @@ impl LivePolicy {
     pub(crate) fn decide(&self, call: &Call) -> Result<Work, String> {
         let parsed = self.refresh().map_err(|error| without_contents(&error))?;
         if self.offer.borrow().paused {
-            return Err(PAUSED.to_owned());
+            let left = self.home.pause().and_then(|pause| pause.until).map(|until| {
+                let minutes = until.duration_since(Timestamp::now()).as_mins() + 1;
+                format!(" for another {minutes} min")
+            });
+            let left = left.unwrap_or_default();
+            return Err(format!(
+                "its owner has paused it{left}. On the node, run: hexis node resume"
+            ));
         }
         capability::plan(&self.home, &parsed.policy, call)
     }
@@ -101,15 +117,24 @@ impl LivePolicy {
             })
             .inspect_err(|error| tracing::warn!("Cannot watch the policy for changes: {error}"));
         loop {
-            let _ = self.refresh();
+            let expiry = self.refresh().ok().and_then(|parsed| parsed.policy.next_expiry());
             let wanted = Speech::wanted(&self.home, &self.offer.borrow());
             self.speech.send_if_modified(|speech| std::mem::replace(speech, wanted) != wanted);
-            let _ = tokio::time::timeout(RECHECK, changed.notified()).await;
+            let next =
+                expiry.into_iter().chain(self.home.pause().and_then(|Pause { until }| until)).min();
+            let left = next
+                .map(|next| next.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+            let _ = tokio::time::timeout(RECHECK.min(left.unwrap_or(RECHECK)), changed.notified())
+                .await;
+            // So that a clock which is set back later does not switch it on again.
+            if expiry.is_some_and(|expiry| expiry <= Timestamp::now()) {
+                let _ = self.home.policy().disable_expired();
+            }
         }
     }
 
     fn refresh(&self) -> Result<Arc<Parsed>, NodeError> {
-        let (parsed, paused) = (self.load(), self.home.is_paused());
+        let (parsed, paused) = (self.load(), self.home.pause().is_some());
         self.offer.send_if_modified(|offer| {
             let new = match &parsed {
                 Ok(parsed) => Offer {
@@ -120,12 +145,14 @@ impl LivePolicy {
                     aliases: parsed.aliases.clone(),
                     paused,
                     problem: None,
+                    options: parsed.options.clone(),
                 },
                 Err(error) => Offer {
                     capabilities: offer.capabilities.clone(),
                     aliases: Vec::new(),
                     paused,
                     problem: Some(without_contents(error)),
+                    options: OfferOptions::default(),
                 },
             };
             std::mem::replace(offer, new) != *offer
@@ -137,13 +164,18 @@ impl LivePolicy {
         let file = self.home.policy();
         let source = file.read()?;
         let mut cached = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(parsed) = cached.as_ref().filter(|parsed| parsed.source == source) {
+        let is_current = |parsed: &&Arc<Parsed>| {
+            parsed.source == source
+                && parsed.policy.next_expiry().is_none_or(|end| Timestamp::now() < end)
+        };
+        if let Some(parsed) = cached.as_ref().filter(is_current) {
             return Ok(Arc::clone(parsed));
         }
         let policy = file.parse(&source, self.salt)?;
         Ok(Arc::clone(cached.insert(Arc::new(Parsed {
             source,
             aliases: policy.aliases(),
+            options: policy.options(),
             policy,
         }))))
     }

@@ -47,7 +47,7 @@ pub(crate) fn pin(mut spec: RuleSpec) -> Result<RuleSpec, NodeError> {
 }
 
 /// Not every shell expands the `~` in `f=path:~/notes`.
-fn folder(typed: &Path) -> Result<String, NodeError> {
+pub(crate) fn folder(typed: &Path) -> Result<String, NodeError> {
     let in_home = typed.strip_prefix("~").ok().zip(std::env::home_dir());
     let path = in_home.map_or_else(|| typed.to_owned(), |(rest, home)| home.join(rest));
     let real = path.canonicalize().ok().filter(|real| real.is_dir());

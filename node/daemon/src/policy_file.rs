@@ -4,29 +4,32 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, FileError};
-use hexis_policy::{NodePolicy, Rule, RuleSpec};
-use hexis_protocol::{Alias, Capability, ServerName, capability};
+use hexis_policy::{LimitSpec, NodePolicy, Rule, RuleSpec, ShareSpec};
+use hexis_protocol::{Alias, Capability, ServerName, ShareName, capability};
 use hexis_text as text;
+use jiff::Timestamp;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value, value};
 
-use crate::{NodeError, paths};
+use crate::{NodeError, NodeHome, paths, shares};
 
 const TEMPLATE: &str = include_str!("policy_template.toml");
 const ALIASES: &str = "aliases";
 const SERVERS: &str = "mcp";
+const SHARES: &str = "shares";
+const LIMITS: &str = "limits";
 
 #[derive(Debug, Clone)]
 pub struct PolicyFile {
-    folder: PathBuf,
+    home: NodeHome,
 }
 
 impl PolicyFile {
-    pub(crate) fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned() }
+    pub(crate) fn new(home: &NodeHome) -> Self {
+        Self { home: home.clone() }
     }
 
     pub fn path(&self) -> PathBuf {
-        self.folder.join("policy.toml")
+        self.home.folder().join("policy.toml")
     }
 
     /// Adds an alias, with its paths fixed as they are now.
@@ -83,19 +86,77 @@ impl PolicyFile {
         })
     }
 
-    pub fn set_enabled(&self, capability: &Capability, enabled: bool) -> Result<(), NodeError> {
-        self.edit(|document, policy| match capability.mcp_server() {
-            Some(name) if !policy.servers().any(|other| *other == name) => {
-                Err(NodeError::NoServer(name))
+    /// Adds a share, with its folder fixed as it is now, and enables its capability.
+    pub fn share(
+        &self,
+        name: &ShareName,
+        spec: ShareSpec,
+        replace: bool,
+    ) -> Result<ShareSpec, NodeError> {
+        let spec = ShareSpec { folder: paths::folder(Path::new(&spec.folder))?, ..spec };
+        self.edit(|document, policy| {
+            if !replace && policy.shares().any(|(other, _)| other == name) {
+                return Err(NodeError::ShareExists(name.clone()));
             }
-            None if !capability::names().contains(&capability.as_str()) => {
-                let known = text::join(capability::names());
-                Err(NodeError::NoCapability { asked: text::quote(capability.as_str()), known })
+            let ShareSpec { folder, write, confirm, at_most } = &spec;
+            let fields = [("folder", Some(folder.into())), ("write", flag(*write))];
+            put(
+                section(document, SHARES)?,
+                name.as_str(),
+                table(fields.into_iter().chain(limit_fields(*confirm, at_most))),
+            );
+            switch(document, policy, &Capability::share(name), true);
+            Ok(())
+        })?;
+        Ok(spec)
+    }
+
+    pub fn unshare(&self, name: &ShareName) -> Result<(), NodeError> {
+        self.edit(|document, policy| {
+            switch(document, policy, &Capability::share(name), false);
+            section(document, LIMITS)?.remove(Capability::share(name).as_str());
+            let removed = section(document, SHARES)?.remove(name.as_str());
+            removed.map(drop).ok_or_else(|| NodeError::NoShare(name.clone()))
+        })
+    }
+
+    /// A confirmation or a rate that it has stays, unless `limits` gives another. Disabling drops them.
+    pub fn enable(&self, capability: &Capability, limits: &LimitSpec) -> Result<(), NodeError> {
+        let is_short = |until: Timestamp| {
+            until.duration_since(Timestamp::now()) <= hexis_policy::MAX_WHOLE_ACCOUNT
+        };
+        if capability.is_whole_account() && !limits.until.is_some_and(is_short) {
+            return Err(NodeError::NeedsTime(capability.clone()));
+        }
+        self.edit(|document, policy| {
+            require_known(policy, capability)?;
+            switch(document, policy, capability, true);
+            let had = policy.limit_spec(capability);
+            let (confirm, at_most) =
+                (limits.confirm || had.confirm, limits.at_most.clone().or(had.at_most));
+            set_limits(document, capability, &LimitSpec { confirm, at_most, until: limits.until })
+        })
+    }
+
+    pub fn disable(&self, capability: &Capability) -> Result<(), NodeError> {
+        self.edit(|document, policy| {
+            require_known(policy, capability)?;
+            switch(document, policy, capability, false);
+            set_limits(document, capability, &LimitSpec::default())
+        })
+    }
+
+    /// Takes what was enabled for a time that is over off the list. Its other limits stay.
+    pub(crate) fn disable_expired(&self) -> Result<(), NodeError> {
+        self.edit(|document, policy| {
+            for capability in policy.listed() {
+                let limits = policy.limit_spec(capability);
+                if limits.until.is_some_and(|until| until <= Timestamp::now()) {
+                    switch(document, policy, capability, false);
+                    set_limits(document, capability, &LimitSpec { until: None, ..limits })?;
+                }
             }
-            _ => {
-                switch(document, policy, capability, enabled);
-                Ok(())
-            }
+            Ok(())
         })
     }
 
@@ -112,6 +173,7 @@ impl PolicyFile {
 
     pub(crate) fn parse(&self, source: &str, salt: [u8; 32]) -> Result<NodePolicy, NodeError> {
         NodePolicy::parse(source, &capability::names(), salt)
+            .map(|policy| policy.at(Timestamp::now()))
             .map_err(|source| NodeError::BrokenPolicy { path: self.path(), source })
     }
 
@@ -121,8 +183,9 @@ impl PolicyFile {
         change: impl FnOnce(&mut DocumentMut, &NodePolicy) -> Result<(), NodeError>,
     ) -> Result<(), NodeError> {
         // The file is replaced, so its folder carries the lock that keeps two edits apart.
-        let folder = File::open(&self.folder).map_err(FileError::of("open", &self.folder))?;
-        folder.lock().map_err(FileError::of("lock", &self.folder))?;
+        let path = self.home.folder();
+        let folder = File::open(path).map_err(FileError::of("open", path))?;
+        folder.lock().map_err(FileError::of("lock", path))?;
 
         let source = files::read(&self.path())?.unwrap_or_else(|| TEMPLATE.to_owned());
         let policy = self.parse(&source, [0; 32])?;
@@ -130,18 +193,62 @@ impl PolicyFile {
             source.parse::<DocumentMut>().map_err(|error| NodeError::BadEdit(error.to_string()))?;
         change(&mut document, &policy)?;
         let edited = document.to_string();
-        NodePolicy::parse(&edited, &capability::names(), [0; 32])
+        let changed = NodePolicy::parse(&edited, &capability::names(), [0; 32])
             .map_err(|error| NodeError::BadEdit(error.message))?;
+        // A share that was unsafe before is not served, and stands in the way of no other edit.
+        for (name, spec) in changed.shares() {
+            let was_unsafe = || {
+                policy.shares().any(|it| it == (name, spec))
+                    && shares::danger(&self.home, &policy, name).is_some()
+            };
+            if let Some(why) = shares::danger(&self.home, &changed, name).filter(|_| !was_unsafe())
+            {
+                return Err(NodeError::UnsafeShare {
+                    share: name.clone(),
+                    why: text::escape(&why),
+                });
+            }
+        }
         Ok(files::replace(&self.path(), edited.as_bytes())?)
     }
 }
 
+fn require_known(policy: &NodePolicy, capability: &Capability) -> Result<(), NodeError> {
+    match (capability.mcp_server(), capability.share_name()) {
+        (Some(name), _) if !policy.servers().any(|other| *other == name) => {
+            Err(NodeError::NoServer(name))
+        }
+        (_, Some(name)) if !policy.shares().any(|(other, _)| *other == name) => {
+            Err(NodeError::NoShare(name))
+        }
+        (None, None) if !capability::names().contains(&capability.as_str()) => {
+            let known = text::join(capability::names());
+            Err(NodeError::NoCapability { asked: text::quote(capability.as_str()), known })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn set_limits(
+    document: &mut DocumentMut,
+    capability: &Capability,
+    limits: &LimitSpec,
+) -> Result<(), NodeError> {
+    let LimitSpec { confirm, at_most, until } = limits;
+    let until = ("until", until.map(|until| until.to_string().into()));
+    match table(limit_fields(*confirm, at_most).into_iter().chain([until])) {
+        none if none.is_empty() => drop(section(document, LIMITS)?.remove(capability.as_str())),
+        fields => put(section(document, LIMITS)?, capability.as_str(), fields),
+    }
+    Ok(())
+}
+
 fn switch(document: &mut DocumentMut, policy: &NodePolicy, capability: &Capability, on: bool) {
-    let current = || value(Array::from_iter(policy.enabled().iter().map(Capability::as_str)));
+    let current = || value(Array::from_iter(policy.listed().iter().map(Capability::as_str)));
     if let Some(list) = document.entry("capabilities").or_insert_with(current).as_array_mut() {
         if !on {
             list.retain(|entry| entry.as_str() != Some(capability.as_str()));
-        } else if !policy.enabled().contains(capability) {
+        } else if !policy.listed().contains(capability) {
             list.push(capability.as_str());
         }
     }
@@ -167,18 +274,55 @@ fn put(section: &mut dyn TableLike, name: &str, mut table: Table) {
 }
 
 fn table_of(spec: &RuleSpec) -> Table {
-    let RuleSpec { argv, slots, allow_args, description, cwd, env, timeout_seconds } = spec;
+    let RuleSpec {
+        argv,
+        slots,
+        allow_args,
+        description,
+        cwd,
+        env,
+        timeout_seconds,
+        defaults,
+        stdin,
+        launch,
+        follow,
+        image,
+        confirm,
+        at_most,
+    } = spec;
+    let defaults: InlineTable =
+        defaults.iter().map(|(slot, usual)| (slot, usual.to_string())).collect();
     let seconds = |seconds: f64| -> Value {
         if seconds.fract() == 0.0 { (seconds as i64).into() } else { seconds.into() }
     };
-    let fields: [(&str, Option<Value>); 7] = [
+    let fields: [Field; 12] = [
         ("description", description.as_ref().map(Value::from)),
         ("argv", Some(Array::from_iter(argv).into())),
         ("slots", (!slots.is_empty()).then(|| Array::from_iter(slots).into())),
-        ("allow_args", allow_args.then(|| true.into())),
+        ("defaults", (!defaults.is_empty()).then(|| defaults.into())),
+        ("allow_args", flag(*allow_args)),
         ("cwd", cwd.as_ref().map(Value::from)),
         ("env", (!env.is_empty()).then(|| InlineTable::from_iter(env).into())),
         ("timeout_seconds", timeout_seconds.map(seconds)),
+        ("stdin", flag(*stdin)),
+        ("launch", flag(*launch)),
+        ("follow", flag(*follow)),
+        ("image", image.as_ref().map(Value::from)),
     ];
-    fields.into_iter().filter_map(|(key, field)| Some((key, field?))).collect()
+    table(fields.into_iter().chain(limit_fields(*confirm, at_most)))
+}
+
+/// A key, with its value unless that is the usual one.
+type Field = (&'static str, Option<Value>);
+
+fn limit_fields(confirm: bool, at_most: &Option<String>) -> [Field; 2] {
+    [("confirm", flag(confirm)), ("at_most", at_most.as_ref().map(Value::from))]
+}
+
+fn flag(is_set: bool) -> Option<Value> {
+    is_set.then(|| true.into())
+}
+
+fn table(fields: impl Iterator<Item = Field>) -> Table {
+    fields.filter_map(|(key, field)| Some((key, field?))).collect()
 }

@@ -1,15 +1,11 @@
 //! How commands reach the running `serve`: JSON lines on a socket that only this user can open.
 //! A connection makes one request, and closing it withdraws that request.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hexis_files::{self as files, FileError};
+use hexis_files::socket;
 use hexis_voice_contract::{Settings, VoiceHome};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -21,8 +17,6 @@ pub const NO_TURNS: &str =
     "spoken turns are not enabled on this node. Run: hexis node enable voice.turn";
 
 const SOCKET: &str = "voice.sock";
-/// The shortest limit that a system puts on a socket's path.
-const LONGEST_PATH: usize = 103;
 /// Longer than a slow machine takes to load the models, which comes before the first answer.
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -65,12 +59,7 @@ pub struct Connection(BufReader<UnixStream>);
 
 /// Connects and sends the request, unless nothing serves.
 pub fn request(home: &VoiceHome, request: &Request) -> Result<Option<Connection>> {
-    let stream = match at_socket(home, |path| UnixStream::connect(path)) {
-        Err(error) if error.is(ErrorKind::NotFound) || error.is(ErrorKind::ConnectionRefused) => {
-            return Ok(None);
-        }
-        stream => stream?,
-    };
+    let Some(stream) = socket::connect(&home.folder().join(SOCKET))? else { return Ok(None) };
     let connection = Connection::new(stream);
     Ok(connection.send(request).is_ok().then_some(connection))
 }
@@ -92,13 +81,9 @@ pub fn deafen_listener(home: &VoiceHome) -> Result<Option<Connection>> {
     Ok(connection.receive::<Response>().map(|_| connection))
 }
 
-/// The caller holds the helper's lock, so a socket that is there is a dead helper's.
+/// The caller holds the helper's lock.
 pub fn listen(home: &VoiceHome) -> Result<UnixListener> {
-    files::remove(&home.folder().join(SOCKET))?;
-    Ok(at_socket(home, |path| {
-        let listener = UnixListener::bind(path)?;
-        fs::set_permissions(path, Permissions::from_mode(0o600)).map(|()| listener)
-    })?)
+    Ok(socket::listen(&home.folder().join(SOCKET))?)
 }
 
 impl Connection {
@@ -125,20 +110,4 @@ impl Connection {
 pub fn write_line(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
     to.write_all((serde_json::to_string(message)? + "\n").as_bytes())?;
     to.flush()
-}
-
-/// Calls `act` with a path to the socket that is short enough, however deep the folder lies.
-fn at_socket<T>(
-    home: &VoiceHome,
-    act: impl FnOnce(&Path) -> io::Result<T>,
-) -> std::result::Result<T, FileError> {
-    let path = home.folder().join(SOCKET);
-    let done = if path.as_os_str().len() <= LONGEST_PATH {
-        act(&path)
-    } else {
-        File::open(home.folder()).and_then(|folder| {
-            act(&PathBuf::from(format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd())))
-        })
-    };
-    done.map_err(FileError::of("use", &path))
 }

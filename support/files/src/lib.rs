@@ -9,6 +9,7 @@ mod log;
 mod private;
 mod program;
 mod settings;
+pub mod socket;
 mod staging;
 mod values;
 

@@ -34,7 +34,7 @@ pub fn check(found: &mut Findings, home: &Home) -> Option<()> {
         Some(None) => found.fail("node.gateway", "it has joined none", JOIN),
         None => {}
     }
-    if home.node.is_paused() {
+    if home.node.pause().is_some() {
         found.warn("node.paused", "nothing runs", "hexis node resume");
     }
     let live = LivePolicy::new(&home.node, &identity.key);

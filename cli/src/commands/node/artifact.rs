@@ -1,6 +1,6 @@
 //! Saving a job's artifact, such as a capture.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use hexis_contract::Job;
@@ -41,11 +41,15 @@ impl Destination {
         }
     }
 
-    /// If `job` made an artifact, saves it as a 0600 file and prints the path.
+    /// If `job` made an artifact, saves it as a 0600 file and prints the path. An alias's is its
+    /// stdout, and goes where that is sent, unless that is a terminal.
     pub fn save(&self, home: &Home, client: &Client, job: &Job) -> Result {
-        let Some(kind) = job.call.artifact().filter(|_| job.state == JobState::Succeeded) else {
-            return Ok(());
-        };
+        let kind = job.options.returns(&job.call).artifact();
+        let Some(kind) = kind.filter(|_| job.state == JobState::Succeeded) else { return Ok(()) };
+        if job.options.image.is_some() && self.is_default() && !io::stdout().is_terminal() {
+            io::copy(&mut client.call(FetchArtifact(job.id.to_string()))?, &mut io::stdout())?;
+            return Ok(io::stdout().flush()?);
+        }
         let cached = home.instance.captures().join(format!("{}.{}", job.id, kind.extension));
         let path = self.output.as_ref().unwrap_or(&cached);
         // A gateway that shares this cache folder has put it there already.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::{Arg, ArgMatches};
-use hexis_protocol::capability::{self, Argument, Command, Need};
+use hexis_protocol::capability::{self, Argument, Command, Descriptor, Need};
 use hexis_text as text;
 
 use crate::Result;
@@ -12,6 +12,11 @@ use crate::Result;
 pub struct CallFlags(BTreeMap<&'static str, String>);
 
 impl CallFlags {
+    /// Whether the command takes each flag that was given.
+    pub fn fit(&self, command: &Command) -> bool {
+        self.0.keys().all(|name| command.arguments.iter().any(|argument| argument.name == *name))
+    }
+
     /// The command's arguments, in order.
     pub fn take(&mut self, capability: &str, command: &Command) -> Result<Vec<String>> {
         let value = |Argument { name, need, .. }: &Argument| match (self.0.remove(name), need) {
@@ -33,9 +38,9 @@ impl CallFlags {
     }
 }
 
-/// The capabilities whose usual command is like this.
+/// The capabilities that have a command like this.
 pub fn capabilities_where(is_so: impl Fn(&Command) -> bool) -> String {
-    let fitting = capability::ALL.iter().filter(|it| it.commands.first().is_some_and(&is_so));
+    let fitting = invocable().filter(|it| it.commands.iter().any(&is_so));
     text::join(fitting.map(|descriptor| descriptor.name))
 }
 
@@ -44,14 +49,23 @@ fn takers(name: &str) -> String {
 }
 
 fn arguments() -> BTreeMap<&'static str, &'static Argument> {
-    let usual = capability::ALL.iter().filter_map(|descriptor| descriptor.commands.first());
-    usual.flat_map(|command| command.arguments).map(|argument| (argument.name, argument)).collect()
+    let commands = invocable().flat_map(|descriptor| descriptor.commands);
+    commands
+        .flat_map(|command| command.arguments)
+        .map(|argument| (argument.name, argument))
+        .collect()
+}
+
+fn invocable() -> impl Iterator<Item = &'static Descriptor> {
+    capability::ALL.iter().copied().filter(|descriptor| descriptor.can_be_invoked())
 }
 
 impl clap::Args for CallFlags {
     fn augment_args(command: clap::Command) -> clap::Command {
         command.args(arguments().into_values().map(|Argument { name, about, need, .. }| {
-            let usual = if let Need::Default(usual) = need {
+            let usual = if let Need::Default(usual) = need
+                && !usual.is_empty()
+            {
                 format!(" [default: {usual}]")
             } else {
                 String::new()

@@ -1,8 +1,9 @@
-//! `node run`, `node pause` and `node resume`.
+//! `node run`, `node stop`, `node pause`, `node resume` and `node set-gateway`.
 
 use std::io::Write;
 
-use hexis_daemon::Options;
+use hexis_daemon::{Daemon, Gateway, NodeError, Options, Pause};
+use hexis_protocol::dial::discover;
 use hexis_protocol::message::Pending;
 use hexis_protocol::{Address, Fingerprint, JoinUrl};
 use tokio::runtime::Builder;
@@ -10,7 +11,7 @@ use tokio::runtime::Builder;
 use crate::Result;
 use crate::background::{self, Mode};
 use crate::home::Home;
-use crate::table::list;
+use crate::table::{list, relative};
 use crate::terminal::Person;
 
 /// Keeps an invite off the command line, where other users can read it.
@@ -81,12 +82,73 @@ pub fn stop(home: &Home) -> Result<bool> {
     background::stop(&home.node.daemon(), |daemon| daemon.background.then_some(daemon.pid))
 }
 
-pub fn pause(home: &Home, paused: bool) -> Result {
-    home.node.set_paused(paused)?;
-    if paused {
-        say!("Paused. Running jobs are ended, and nothing runs until: hexis node resume");
-    } else {
-        say!("Resumed.");
+/// Stops the daemon, whoever started it, and says whether one ran.
+pub fn stop_any(home: &Home) -> Result<bool> {
+    background::stop(&home.node.daemon(), |daemon| Some(daemon.pid))
+}
+
+pub fn stop_by_hand(home: &Home) -> Result {
+    home.node.require()?;
+    match stop_any(home)? {
+        true => say!("Stopped the node's daemon, and ended its jobs."),
+        false => say!("The node's daemon was not running."),
+    }
+    if crate::service::Service::node(home).is_installed() {
+        tell!("Its service starts it again at the next login, or with: hexis service start node");
+    }
+    Ok(())
+}
+
+pub fn pause(home: &Home, pause: Option<Pause>) -> Result {
+    home.node.set_pause(pause)?;
+    match pause {
+        Some(pause) => say!("Paused. Running jobs are ended, and {}", describe_pause(pause)),
+        None => say!("Resumed."),
+    }
+    Ok(())
+}
+
+pub fn describe_pause(Pause { until }: Pause) -> String {
+    match until {
+        Some(until) => {
+            format!("nothing runs until the pause ends {}, or: hexis node resume", relative(until))
+        }
+        None => "nothing runs until: hexis node resume".to_owned(),
+    }
+}
+
+/// The addresses that the node had stay unless a new one answers, so that a slip strands no node.
+pub fn set_gateway(home: &Home, urls: &[String]) -> Result {
+    home.node.require()?;
+    let urls = urls.iter().map(|url| Ok(url.parse()?)).collect::<Result<Vec<JoinUrl>>>()?;
+    if urls.iter().any(|url| url.invite.is_some()) {
+        return Err("an invite pairs a new node. Use it with: hexis node run --gateway URL".into());
+    }
+    let mut gateway: Gateway = home.node.target(&urls, ask_to_trust)?;
+    let (expected, mut answers) = (gateway.fingerprint, false);
+    for JoinUrl { address, .. } in &urls {
+        match crate::block_on(async { Ok(discover(address).await) })? {
+            Ok(found) if found == expected => answers = true,
+            Ok(found) => {
+                return Err(NodeError::WrongFingerprint {
+                    address: address.clone(),
+                    expected,
+                    found,
+                }
+                .into());
+            }
+            Err(_) => tell!("warning: no gateway answers at {address} now."),
+        }
+    }
+    if answers {
+        gateway.addresses.retain(|address| urls.iter().any(|url| url.address == *address));
+    }
+    home.node.remember(&gateway)?;
+    let addresses = list(&gateway.addresses);
+    match (Daemon::of(&home.node).set_gateway(gateway, answers)?, answers) {
+        (true, true) => say!("The node is moving to {addresses}. Its jobs go on."),
+        (true, false) => say!("The node keeps its link. When that ends, it tries: {addresses}"),
+        (false, _) => say!("When the node starts, it dials: {addresses}"),
     }
     Ok(())
 }
@@ -96,8 +158,7 @@ fn ask_to_trust(address: &Address) -> Result<Fingerprint> {
     let person = Person::present(
         "An address alone has no fingerprint to check. Use the whole URL from `hexis gateway url`.",
     )?;
-    let fingerprint =
-        crate::block_on(async { Ok(hexis_protocol::dial::discover(address).await?) })?;
+    let fingerprint = crate::block_on(async { Ok(discover(address).await?) })?;
     tell!("The gateway at {address} has the fingerprint\n  {fingerprint}");
     person.confirm("Does `hexis gateway url` on the gateway end in exactly that?")?;
     Ok(fingerprint)

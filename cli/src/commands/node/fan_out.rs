@@ -1,4 +1,4 @@
-//! `hexis run --tag` and `--all`: one job for each node, a bounded number at a time.
+//! `hexis run` with `--tag`, `--all` or a list of nodes: one job for each node, a bounded number at a time.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -8,14 +8,15 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use hexis_contract::api::{CancelJob, ListNodes, ShowJob, StartJob};
+use hexis_contract::api::{CancelJob, ListNodes, ShowJob, ShowNode};
 use hexis_contract::{NewJob, Node};
-use hexis_protocol::{Call, JobId, JobState, Tag};
+use hexis_protocol::{Call, JobId, JobState, NodeId, Tag};
 use hexis_text as text;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::invoke::JobOptions;
+use super::invoke::{JobOptions, start};
+use super::job_stdin::JobStdin;
 use super::labelled::Labelled;
 use crate::attach::{self, Sinks};
 use crate::client::Client;
@@ -38,12 +39,14 @@ pub struct Fleet {
     #[arg(long)]
     all: bool,
     /// How many at once
-    #[arg(long, value_name = "N", default_value_t = 32, requires = "many")]
+    #[arg(long, value_name = "N", default_value_t = 32)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=512))]
     parallel: u16,
     /// Print the job with its output as JSON, or an array of them for many nodes
     #[arg(long, help_heading = None::<&str>)]
     pub json: bool,
+    #[arg(skip)]
+    listed: Vec<NodeId>,
 }
 
 /// One node's part.
@@ -61,10 +64,23 @@ impl Fleet {
         self.all || !self.tags.is_empty()
     }
 
+    /// Chooses the nodes in `typed`, if that is a list of them and not one name with a comma in it.
+    pub fn take_list(&mut self, home: &Home, typed: &str) -> Result<bool> {
+        if typed.contains(',') {
+            let client = Client::connect(&home.instance)?;
+            let find = |node: &str| client.call(ShowNode(node.to_owned())).map(|node| node.node_id);
+            if find(typed).is_err() {
+                let names = typed.split(',').map(str::trim).filter(|name| !name.is_empty());
+                self.listed = names.map(find).collect::<std::result::Result<_, _>>()?;
+            }
+        }
+        Ok(!self.listed.is_empty())
+    }
+
     pub fn run(&self, home: &Home, call: &Call, options: &JobOptions) -> Result<ExitCode> {
         call.check_limits()?;
         let client = Client::connect(&home.instance)?;
-        options.refuse_input()?;
+        let stdin = options.job_stdin(JobStdin::Spooled(Arc::default()));
         let tasks = self.tasks(client.all(ListNodes::default())?, call, options)?;
         // Nodes that are away come last, since with --queue each keeps its place while it waits.
         let mut order: Vec<_> = tasks.iter().collect();
@@ -76,7 +92,7 @@ impl Fleet {
             while let Some(task) =
                 order.get(next.fetch_add(1, SeqCst)).filter(|_| !stop.load(SeqCst))
             {
-                self.perform(task, &mut client, options.detach, &stop);
+                self.perform(task, &mut client, options.detach, &stdin, &stop);
             }
         };
         let done = AtomicBool::new(false);
@@ -102,6 +118,7 @@ impl Fleet {
         let known: std::collections::BTreeSet<_> =
             nodes.iter().flat_map(|node| node.tags.clone()).collect();
         nodes.retain(|node| self.tags.iter().all(|tag| node.tags.contains(tag)));
+        nodes.retain(|node| self.listed.is_empty() || self.listed.contains(&node.node_id));
         let Some(width) = nodes.iter().map(|node| node.name.as_str().width()).max() else {
             return Err(match self.all {
                 true => "the gateway has no nodes. To add one, run: hexis node invite".into(),
@@ -113,8 +130,18 @@ impl Fleet {
                 .into(),
             });
         };
+        let (stdin, mut aliases) =
+            (options.has_input(), nodes.iter().flat_map(|node| &node.aliases));
+        if stdin && !aliases.any(|alias| alias.name.as_str() == call.command && alias.options.stdin)
+        {
+            let ignore = attach::IGNORE_STDIN;
+            return Err(format!(
+                "input is waiting on stdin, and that rule takes none, so nothing was run. {ignore}"
+            )
+            .into());
+        }
         let task = |node: Node| {
-            let mut asked = options.job(node.node_id.to_string(), call.clone());
+            let mut asked = NewJob { stdin, ..options.job(node.node_id.to_string(), call.clone()) };
             if let Some(key) = &mut asked.idempotency_key {
                 let own = format!("{key}@{}", node.node_id.short()).parse();
                 *key = own
@@ -126,21 +153,29 @@ impl Fleet {
         nodes.into_iter().map(task).collect()
     }
 
-    fn perform(&self, task: &Task, client: &mut Client, detach: bool, stop: &AtomicBool) {
+    fn perform(
+        &self,
+        task: &Task,
+        client: &mut Client,
+        detach: bool,
+        stdin: &JobStdin,
+        stop: &AtomicBool,
+    ) {
         let sink = |out: Box<dyn Write>| -> Box<dyn Write> {
             if self.json { Box::new(io::sink()) } else { Box::new(Labelled::new(&task.label, out)) }
         };
         let mut sinks =
             Sinks { stdout: sink(Box::new(io::stdout())), stderr: sink(Box::new(io::stderr())) };
         let ended = if detach {
-            let job = client.persist(|client| client.call(StartJob(task.asked.clone())));
-            job.map_err(|error| attach::unconfirmed(error, task.asked.id)).and_then(|job| {
+            start(client, &task.asked, stdin).and_then(|job| {
                 writeln!(sinks.stdout, "{}", task.id.get_or_init(|| job.id))?;
                 Ok((Some(job.state), None))
             })
         } else {
-            attach::submit_as(client, &task.asked, &task.id, sinks)
-                .map(|end| (Some(end.job.state), end.fault()))
+            attach::submit_as(client, &task.asked, &task.id, sinks, &mut |client, job| {
+                stdin.start(client, job)
+            })
+            .map(|end| (Some(end.job.state), end.fault()))
         };
         let result = ended.unwrap_or_else(|error| {
             // With the gateway gone, each further node would only wait for it again.

@@ -3,9 +3,9 @@
 use hexis_daemon::Identity;
 use hexis_protocol::NodeName;
 
+use crate::Result;
 use crate::home::Home;
 use crate::terminal::Yes;
-use crate::{Result, background};
 
 #[derive(clap::Args)]
 pub struct Reset {
@@ -58,7 +58,7 @@ impl Reset {
 }
 
 fn stop_daemon(home: &Home) -> Result {
-    if background::stop(&home.node.daemon(), |daemon| Some(daemon.pid))? {
+    if super::daemon::stop_any(home)? {
         tell!("Stopped the node's daemon.");
     }
     Ok(())

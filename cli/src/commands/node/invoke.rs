@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use hexis_contract::api::{PreviewJob, ShowJob, StartJob};
-use hexis_contract::{ErrorCode, Job, NewJob, Preview};
+use hexis_contract::{Job, NewJob, Preview};
 use hexis_protocol::capability::{self, Command, Descriptor, Returns, Rule};
 use hexis_protocol::{Call, Capability, IdempotencyKey, JobId, JobState};
 use hexis_text as text;
@@ -13,6 +13,7 @@ use super::arguments::Arguments;
 use super::artifact::Destination;
 use super::call_flags::{CallFlags, capabilities_where};
 use super::input::Input;
+use super::job_stdin::JobStdin;
 use super::status::describe_alias;
 use crate::client::Client;
 use crate::home::Home;
@@ -30,7 +31,8 @@ pub struct Invoke {
     node: String,
     #[arg(value_parser = parse_capability, help = jobs())]
     capability: Capability,
-    /// The alias to run. For mcp.SERVER, a tool whose one --arg is JSON; without one, they are listed
+    /// The alias to run. For screen.input: click, move, drag, scroll, type or key. For mcp.SERVER, a
+    /// tool whose one --arg is JSON; without one, they are listed
     #[arg(long, value_name = "ALIAS", help_heading = capability::RUN.name)]
     command: Option<String>,
     #[command(flatten)]
@@ -50,7 +52,7 @@ pub struct Invoke {
 
 #[derive(clap::Args, Default)]
 pub struct JobOptions {
-    /// The longest that it may run, in seconds or like 5m [default: the rule's time, or else 60, and 15m for audio]
+    /// The longest that it may run, in seconds or like 5m [default: the rule's time, or else 60. Audio gets 15m, and a rule with stdin a day]
     #[arg(long, value_name = "TIME", value_parser = values::seconds)]
     timeout: Option<f64>,
     /// Print the job's id and return at once
@@ -76,14 +78,14 @@ impl JobOptions {
         name.is_some() && flags.get_arguments().any(|flag| flag.get_long() == name)
     }
 
-    /// A program that expects its input would take an empty one for it, and might empty a file.
-    pub fn refuse_input(&self) -> Result {
-        match self.stdin.has_input() {
-            true => Err("input is waiting on stdin, and a job takes none, so nothing was run. To \
-                         ignore it, add -n before the alias."
-                .into()),
-            false => Ok(()),
-        }
+    /// A job is refused if it would drop that input, since its program might then empty a file.
+    pub fn has_input(&self) -> bool {
+        self.stdin.has_input()
+    }
+
+    /// `unless_ignored`, or an empty input with `-n`.
+    pub(super) fn job_stdin(&self, unless_ignored: JobStdin) -> JobStdin {
+        if self.stdin.is_ignored() { JobStdin::Empty } else { unless_ignored }
     }
 
     pub fn job(&self, node: String, Call { capability, command, args }: Call) -> NewJob {
@@ -98,6 +100,7 @@ impl JobOptions {
             idempotency_key: self.idempotency_key.clone(),
             queue: self.queue,
             expires_seconds: self.expires,
+            stdin: false,
         }
     }
 }
@@ -120,15 +123,30 @@ impl Invoke {
         let capability = self.capability.clone();
         let (named, mut args) = (self.command.take(), std::mem::take(&mut self.args.0));
         let descriptor = capability.descriptor().ok_or("there is no such capability")?;
-        let usual = descriptor.commands.first();
+        let commands = || text::join(descriptor.commands.iter().map(|it| it.name));
+        let usual = match (descriptor.commands, &named) {
+            ([], _) => None,
+            (all, None) => all.iter().find(|it| self.flags.fit(it)).or(all.first()),
+            (all, Some(named)) => {
+                Some(all.iter().find(|it| it.name == named).ok_or_else(|| {
+                    format!(
+                        "--command ALIAS is for {}. {capability} has: {}",
+                        capability::RUN.name,
+                        commands()
+                    )
+                })?)
+            }
+        };
         let makes_file = |it: &Command| matches!(it.returns, Returns::Artifact(_));
-        if usual.is_some() && (named.is_some() || !args.is_empty()) {
-            return Err(format!("--command and --arg are for {}", capability::RUN.name).into());
+        if usual.is_some() && !args.is_empty() {
+            return Err(format!("--arg is for {}", capability::RUN.name).into());
         } else if input.is_some() && usual.is_none_or(|it| it.input.is_none()) {
             return Err(
                 format!("--file is for {}", capabilities_where(|it| it.input.is_some())).into()
             );
-        } else if !self.destination.is_default() && !usual.is_some_and(makes_file) {
+        } else if !self.destination.is_default()
+            && !usual.map_or(descriptor.rule == Rule::Aliases, makes_file)
+        {
             return Err(format!("--output is for {}", capabilities_where(makes_file)).into());
         }
         let command = match (usual, descriptor.rule, named) {
@@ -167,31 +185,47 @@ pub fn invoke(
 ) -> Result<ExitCode> {
     call.check_limits()?;
     let mut client = Client::connect(&home.instance)?;
-    options.refuse_input()?;
-    let mut asked = options.job(node, call.clone());
-    if let Some(person) = person {
+    let mut asked = NewJob { stdin: options.has_input(), ..options.job(node, call.clone()) };
+    if person.is_some() || (!destination.is_default() && call.described().is_none()) {
         // What runs is bound to the very node and rule that were shown.
-        let preview: Preview = client
-            .call(PreviewJob(asked.clone()))
-            .map_err(|error| error.advise(ErrorCode::Offline, attach::QUEUE))?;
-        person.confirm(&question(&call, input, &preview))?;
+        let preview: Preview = client.call(PreviewJob(asked.clone())).map_err(attach::advised)?;
+        if !destination.is_default() && preview.options.returns(&call).artifact().is_none() {
+            return Err(format!(
+                "--output is for an alias with --image, and {} is none",
+                call.command
+            )
+            .into());
+        }
+        person.map_or(Ok(()), |person| person.confirm(&question(&call, input, &preview)))?;
         (asked.node, asked.rule_hash) = (preview.node_id.to_string(), Some(preview.rule_hash));
     }
     if let Some((input, id)) = input.zip(asked.id) {
         input.send(&client, id)?;
     }
+    let stdin = options.job_stdin(JobStdin::Streamed);
     if options.detach {
-        let job = client.persist(|client| client.call(StartJob(asked.clone())));
-        let job = job.map_err(|error| attach::unconfirmed(error, asked.id))?;
+        let job = start(&mut client, &asked, &stdin)?;
         say!("{}", job.id);
         if job.state == JobState::Queued {
             tell!("hexis: The job is queued until {} can take it.", job.node);
         }
         return Ok(ExitCode::SUCCESS);
     }
-    let ended = attach::submit(&mut client, &home.instance, &asked, attach::passthrough(&call)?)?;
+    let (sinks, on_start) =
+        (attach::passthrough(&call)?, &mut |client: &Client, job: &Job| stdin.start(client, job));
+    let ended = attach::submit(&mut client, &home.instance, &asked, sinks, on_start)?;
     deliver(home, &client, &ended.job, destination)?;
     Ok(ended.exit_code())
+}
+
+/// Starts a job that goes on without its caller, once it has its input.
+pub(super) fn start(client: &mut Client, asked: &NewJob, stdin: &JobStdin) -> Result<Job> {
+    let job = client.persist(|client| client.call(StartJob(asked.clone())));
+    let job = job.map_err(|error| attach::unconfirmed(error, asked.id))?;
+    if job.options.stdin {
+        stdin.send(client, job.id)?;
+    }
+    Ok(job)
 }
 
 /// Saves or prints what a job has returned, unless that was passed on as it came.
@@ -199,26 +233,35 @@ pub fn deliver(home: &Home, client: &Client, job: &Job, destination: &Destinatio
     if matches!(job.call.returns(), Returns::Text) && job.state == JobState::Succeeded {
         // A node wrote it.
         for line in client.call(ShowJob(job.id.to_string()))?.stdout.lines() {
-            say!("{}", text::escape(line));
+            say!("{}", text::escape_lines(line));
         }
     }
     destination.save(home, client, job)
 }
 
 fn jobs() -> String {
-    text::join(capability::ALL.iter().filter(|it| it.is_job()).map(|descriptor| descriptor.name))
+    text::join(
+        capability::ALL.iter().filter(|it| it.can_be_invoked()).map(|descriptor| descriptor.name),
+    )
 }
 
 fn parse_capability(typed: &str) -> std::result::Result<Capability, String> {
-    let is_job = |name: &Capability| name.descriptor().is_some_and(Descriptor::is_job);
-    typed.parse().ok().filter(is_job).ok_or_else(|| format!("use one of {}", jobs()))
+    let is_job = |name: &Capability| name.descriptor().is_some_and(Descriptor::can_be_invoked);
+    typed
+        .parse()
+        .ok()
+        .filter(is_job)
+        .ok_or_else(|| format!("use one of {}. For a share, use `hexis cp` and `hexis ls`", jobs()))
 }
 
 fn question(call: &Call, input: Option<&Input>, preview: &Preview) -> String {
     let node = format!("{} ({})", preview.node, preview.node_id.short());
     if let Some(command) = call.described() {
         let sent = command.input.zip(input).map(|(noun, it)| (noun, it.path.to_string_lossy()));
-        let given = call.named_arguments().map(|(argument, value)| (argument.name, value.into()));
+        let given = call
+            .named_arguments()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(argument, value)| (argument.name, value.into()));
         let lines: String = sent
             .into_iter()
             .chain(given)

@@ -1,5 +1,6 @@
 //! `hexis node`: first what a desktop's owner types there, then what an operator types.
 
+mod activity;
 mod arguments;
 mod artifact;
 mod call_flags;
@@ -10,21 +11,26 @@ mod history;
 mod identity;
 mod input;
 mod invoke;
+mod job_stdin;
 mod jobs;
 mod labelled;
+mod list;
 mod monitors;
 mod pairing;
 mod policy;
 mod run;
+mod share;
 mod status;
 
 use std::process::ExitCode;
 
-use hexis_protocol::{Alias, Capability, NodeName, ServerName};
+use hexis_daemon::Pause;
+use hexis_protocol::{Alias, Capability, NodeName, ServerName, ShareName};
 use hexis_voice_contract::args::WakeCommand;
 
 pub use self::daemon::{GATEWAY_VARIABLE, serve_supervised, start, stop};
 pub use self::identity::init;
+pub use self::invoke::JobOptions;
 pub use self::run::Run;
 pub use self::status::describe_link;
 use super::voice;
@@ -47,15 +53,33 @@ pub enum Command {
     AllowMcp(policy::AllowMcp),
     /// On a node: stop offering an MCP server
     DisallowMcp { name: ServerName },
+    /// On a node: let the gateway read a folder, or write to it too
+    Share(share::Share),
+    /// On a node: stop sharing a folder
+    Unshare { name: ShareName },
     /// On a node: switch a capability on, such as screen.capture
-    Enable { capability: Capability },
+    Enable(policy::Enable),
     /// On a node: switch a capability off
     Disable { capability: Capability },
     /// On a node: show the exact argv that an alias would run, or why not. Runs nothing
     Check(policy::Check),
     /// On a node: connect to the gateway, pair if need be, and serve
     Run(daemon::Serve),
-    /// On a node: list what it has run. Needs no gateway
+    /// On a node: stop the daemon, and end its jobs
+    Stop,
+    /// On a node: give it another address of its gateway, also while it runs
+    SetGateway {
+        /// From `hexis gateway url`, or HOST[:PORT]. Several for gateways that share a key
+        #[arg(required = true, value_name = "URL", value_delimiter = ',')]
+        urls: Vec<String>,
+    },
+    /// On a node: show what runs now and who asked, and what happened last
+    Activity(activity::Activity),
+    /// On a node: list, approve and deny the jobs that wait for you
+    Confirm(activity::Confirm),
+    /// On a node: end a job that is under way here
+    Cancel(activity::Cancel),
+    /// On a node: list what it has run and refused. Needs no gateway
     History(history::History),
     /// On a node: set up and try the wake phrase
     #[command(subcommand)]
@@ -63,7 +87,11 @@ pub enum Command {
     /// On a node: talk with the agent through the microphone, with no wake phrase
     Talk,
     /// On a node: end running jobs, and refuse new ones
-    Pause,
+    Pause {
+        /// Resume after this time, such as 1h [default: never]
+        #[arg(long = "for", value_name = "TIME", value_parser = crate::values::from_now)]
+        until: Option<jiff::Timestamp>,
+    },
     /// On a node: serve again after a pause
     Resume,
     /// On a node: stop the daemon and forget the gateway. The key and the policy stay
@@ -72,11 +100,13 @@ pub enum Command {
     Reset(identity::Reset),
     /// Show this machine's node, and the gateway's nodes and requests
     Status(status::Status),
+    /// On the gateway: list the nodes, one on each line
+    List(list::List),
     /// On the gateway: list and decide pairing requests
     Pairing(pairing::Pairings),
     /// On the gateway: print a single-use join URL that needs no approval
     Invite(fleet::Invitation),
-    /// On the gateway: run an alias on a node, or capture its screen
+    /// On the gateway: run an alias on a node, or use its screen, clipboard or speech
     Invoke(invoke::Invoke),
     /// On the gateway: list a node's monitors
     Monitors(monitors::Monitors),
@@ -109,12 +139,20 @@ impl Command {
             Self::Disallow { alias } => policy::disallow(home, &alias)?,
             Self::AllowMcp(command) => command.run(home)?,
             Self::DisallowMcp { name } => policy::disallow_mcp(home, &name)?,
-            Self::Enable { capability } => policy::switch(home, &capability, true)?,
-            Self::Disable { capability } => policy::switch(home, &capability, false)?,
+            Self::Share(command) => command.run(home)?,
+            Self::Unshare { name } => share::unshare(home, &name)?,
+            Self::Enable(command) => command.run(home)?,
+            Self::Disable { capability } => policy::disable(home, &capability)?,
+            Self::Stop => daemon::stop_by_hand(home)?,
+            Self::SetGateway { urls } => daemon::set_gateway(home, &urls)?,
+            Self::Activity(command) => command.run(home)?,
+            Self::Confirm(command) => command.run(home)?,
+            Self::Cancel(command) => command.run(home)?,
+            Self::List(command) => command.run(home)?,
             Self::Check(command) => command.run(home)?,
             Self::Run(command) => command.run(home)?,
-            Self::Pause => daemon::pause(home, true)?,
-            Self::Resume => daemon::pause(home, false)?,
+            Self::Pause { until } => daemon::pause(home, Some(Pause { until }))?,
+            Self::Resume => daemon::pause(home, None)?,
             Self::Leave => identity::leave(home)?,
             Self::Reset(command) => command.run(home)?,
             Self::Status(command) => command.run(home)?,

@@ -39,8 +39,13 @@ impl Monitors {
         let asked = JobOptions::default().job(self.node, call);
         let mut listing = Vec::new();
         let sinks = Sinks { stdout: Box::new(&mut listing), stderr: Box::new(io::sink()) };
-        let ended =
-            attach::submit(&mut Client::connect(&home.instance)?, &home.instance, &asked, sinks)?;
+        let ended = attach::submit(
+            &mut Client::connect(&home.instance)?,
+            &home.instance,
+            &asked,
+            sinks,
+            &mut |_, _| {},
+        )?;
         if ended.job.state != JobState::Succeeded {
             return Ok(ended.exit_code());
         }

@@ -1,12 +1,13 @@
 //! The commands that edit and try a node's policy.
 
 use hexis_daemon::LivePolicy;
-use hexis_policy::RuleSpec;
+use hexis_policy::{LimitSpec, Rate, RuleSpec, SlotValue};
 use hexis_protocol::{Alias, Call, Capability, ServerName};
 use hexis_text as text;
 use serde::Serialize;
 
 use super::arguments::AliasCall;
+use super::status::describe_options;
 use crate::home::Home;
 use crate::json::Format;
 use crate::{Result, values};
@@ -19,13 +20,18 @@ Slots, which a caller's arguments fill in the order declared:
   s=regex:PATTERN    a value that matches as a whole
   f=path:FOLDER      a path inside FOLDER, absolute or relative to it
 
-Example:
-  hexis node allow logs --slot lines=int:1..500 -- journalctl -n {lines}")]
+Examples:
+  hexis node allow logs --slot lines=int:1..500 --default lines=50 -- journalctl -n {lines}
+  hexis node allow restore --stdin -- psql mydb
+  hexis node allow reboot --confirm --at-most 2/hour -- systemctl reboot")]
 pub struct Allow {
     alias: Alias,
     /// A typed place for one argument, written {NAME} in the command
     #[arg(long = "slot", value_name = "NAME=KIND:SPEC")]
     slots: Vec<String>,
+    /// The value of a slot that a caller leaves out. Such slots come last
+    #[arg(long = "default", value_name = "NAME=VALUE", value_parser = values::variable)]
+    defaults: Vec<(String, String)>,
     /// Append whatever arguments the caller gives
     #[arg(long, conflicts_with = "slots")]
     allow_args: bool,
@@ -41,6 +47,20 @@ pub struct Allow {
     /// How long it may run. A caller can only ask for less [default: 60 s, or what the caller asks]
     #[arg(long, value_name = "S", value_parser = values::seconds)]
     timeout: Option<f64>,
+    /// Give it the caller's input. If that breaks off, it is ended
+    #[arg(long)]
+    stdin: bool,
+    /// Run it for as long as its caller stays, as for following a log
+    #[arg(long)]
+    follow: bool,
+    /// Start it and return, and leave it running
+    #[arg(long)]
+    launch: bool,
+    /// Its output is an image, which is kept whole and shown to the model
+    #[arg(long, value_name = "KIND", value_parser = ["png", "jpeg"])]
+    image: Option<String>,
+    #[command(flatten)]
+    limits: Limits,
     /// Replace the alias if it exists
     #[arg(long)]
     replace: bool,
@@ -77,6 +97,26 @@ pub struct AllowMcp {
 }
 
 #[derive(clap::Args)]
+pub struct Limits {
+    /// Have each use wait until you approve it here, by a notification or `hexis node confirm`
+    #[arg(long)]
+    pub confirm: bool,
+    /// How often it may be used, such as 2/hour, 10/minute or 1/day
+    #[arg(long, value_name = "N/PERIOD")]
+    at_most: Option<Rate>,
+}
+
+#[derive(clap::Args)]
+pub struct Enable {
+    capability: Capability,
+    /// Switch it off again after this time, such as 10m. screen.input needs one
+    #[arg(long = "for", value_name = "TIME", value_parser = values::from_now)]
+    until: Option<jiff::Timestamp>,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(clap::Args)]
 pub struct Check {
     #[command(flatten)]
     format: Format,
@@ -89,16 +129,43 @@ struct Checked {
     argv: Vec<String>,
 }
 
+impl Limits {
+    pub fn at_most(&self) -> Option<String> {
+        self.at_most.map(|rate| rate.to_string())
+    }
+}
+
 impl Allow {
     pub fn run(self, home: &Home) -> Result {
-        let Self { alias, slots, allow_args, description, cwd, env, timeout, replace, argv } = self;
-        let env = env.into_iter().collect();
-        let spec =
-            RuleSpec { argv, slots, allow_args, description, cwd, env, timeout_seconds: timeout };
+        let Self { alias, allow_args, replace, .. } = self;
+        let spec = RuleSpec {
+            argv: self.argv,
+            slots: self.slots,
+            allow_args,
+            description: self.description,
+            cwd: self.cwd,
+            env: self.env.into_iter().collect(),
+            timeout_seconds: self.timeout,
+            defaults: self
+                .defaults
+                .into_iter()
+                .map(|(slot, usual)| (slot, SlotValue::Text(usual)))
+                .collect(),
+            stdin: self.stdin,
+            launch: self.launch,
+            follow: self.follow,
+            image: self.image,
+            confirm: self.limits.confirm,
+            at_most: self.limits.at_most(),
+        };
         home.node.require()?;
         let rule = home.node.policy().allow(&alias, spec, replace)?;
         let more = if allow_args { " with any further arguments" } else { "" };
-        say!("Allowed {alias}: {}{more}", text::argv(&rule.spec().argv));
+        say!(
+            "Allowed {alias}: {}{more}{}",
+            text::argv(&rule.spec().argv),
+            describe_options(rule.options(), None)
+        );
         rule.warning().inspect(|warning| tell!("warning: {}", text::escape(warning)));
         let RuleSpec { argv, slots, .. } = rule.spec();
         let braced = argv.iter().filter_map(|word| word.strip_prefix('{')?.strip_suffix('}'));
@@ -155,17 +222,37 @@ pub fn disallow(home: &Home, alias: &Alias) -> Result {
     Ok(())
 }
 
-pub fn switch(home: &Home, capability: &Capability, enabled: bool) -> Result {
+impl Enable {
+    pub fn run(self, home: &Home) -> Result {
+        let Self { capability, until, limits } = self;
+        home.node.require()?;
+        home.node.policy().enable(
+            &capability,
+            &LimitSpec { confirm: limits.confirm, at_most: limits.at_most(), until },
+        )?;
+        let live = live(home)?;
+        let options = live.offer()?.options.capabilities.remove(&capability).unwrap_or_default();
+        let options = describe_options(&options, None);
+        say!(
+            "Enabled {capability}{options}. It works once the gateway's operator has approved it."
+        );
+        if capability.is_whole_account() {
+            tell!(
+                "warning: whoever can click and type here can do all that you can. A banner shows while \
+                 it lasts. To end it sooner, run: hexis node disable {capability}"
+            );
+        }
+        for (_, obstacle) in live.obstacles()?.iter().filter(|(name, _)| *name == capability) {
+            tell!("warning: it is not offered yet: {obstacle}");
+        }
+        Ok(())
+    }
+}
+
+pub fn disable(home: &Home, capability: &Capability) -> Result {
     home.node.require()?;
-    home.node.policy().set_enabled(capability, enabled)?;
-    if !enabled {
-        say!("Disabled {capability}.");
-        return Ok(());
-    }
-    say!("Enabled {capability}. It works once the gateway's operator has approved it.");
-    for (_, obstacle) in live(home)?.obstacles()?.iter().filter(|(name, _)| name == capability) {
-        tell!("warning: it is not offered yet: {obstacle}");
-    }
+    home.node.policy().disable(capability)?;
+    say!("Disabled {capability}.");
     Ok(())
 }
 

@@ -4,15 +4,16 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
-use hexis_contract::JobDetail;
-use hexis_contract::api::{ShowJob, StartJob};
+use hexis_contract::api::ShowJob;
+use hexis_contract::{JobDetail, NewJob};
 use hexis_protocol::{Call, Capability};
 use hexis_text as text;
 
 use super::arguments::AliasCall;
 use super::artifact::Destination;
 use super::fan_out::Fleet;
-use super::invoke::{EXIT_STATUS, JobOptions, invoke};
+use super::invoke::{EXIT_STATUS, JobOptions, invoke, start};
+use super::job_stdin::JobStdin;
 use crate::attach::{self, Sinks};
 use crate::client::Client;
 use crate::commands::Command;
@@ -21,12 +22,12 @@ use crate::{Cli, Result};
 
 #[derive(Args)]
 #[command(
-    override_usage = "hexis run [OPTIONS] <NODE> <ALIAS> [ARGS]...\n       \
+    override_usage = "hexis run [OPTIONS] <NODE>[,<NODE>...] <ALIAS> [ARGS]...\n       \
                       hexis run [OPTIONS] <--tag <TAG>|--all> <ALIAS> [ARGS]...",
     after_help = format!("{EXIT_STATUS} On many nodes, exits with 1 unless it succeeded on all.")
 )]
 pub struct Run {
-    /// The node's name or at least 8 characters of its id, the alias, and its arguments. All that follows the
+    /// The node's name or at least 8 characters of its id (several with commas), the alias, and its arguments. All that follows the
     /// alias is for it, so flags go before
     #[arg(required = true, trailing_var_arg = true, value_name = "WORDS")]
     words: Vec<String>,
@@ -51,6 +52,9 @@ impl Run {
             );
         }
         let call = call(self.words);
+        if self.fleet.take_list(home, &node)? {
+            return self.fleet.run(home, &call, &self.options);
+        }
         let misplaced = call.args.iter().find(|arg| JobOptions::has_flag(arg)).cloned();
         let invoked = match self.fleet.json {
             true => as_json(home, node, call, &self.options),
@@ -91,14 +95,17 @@ impl Run {
 /// Prints what `node jobs show --json` would, once the job has ended or been left to run.
 fn as_json(home: &Home, node: String, call: Call, options: &JobOptions) -> Result<ExitCode> {
     call.check_limits()?;
-    let (mut client, asked) = (Client::connect(&home.instance)?, options.job(node, call));
-    options.refuse_input()?;
+    let (mut client, stdin) =
+        (Client::connect(&home.instance)?, options.job_stdin(JobStdin::Streamed));
+    let asked = NewJob { stdin: options.has_input(), ..options.job(node, call) };
     let (id, code) = if options.detach {
-        let job = client.persist(|client| client.call(StartJob(asked.clone())));
-        (job.map_err(|error| attach::unconfirmed(error, asked.id))?.id, ExitCode::SUCCESS)
+        (start(&mut client, &asked, &stdin)?.id, ExitCode::SUCCESS)
     } else {
         let sinks = Sinks { stdout: Box::new(io::sink()), stderr: Box::new(io::sink()) };
-        let ended = attach::submit(&mut client, &home.instance, &asked, sinks)?;
+        let ended =
+            attach::submit(&mut client, &home.instance, &asked, sinks, &mut |client, job| {
+                stdin.start(client, job)
+            })?;
         (ended.job.id, ended.exit_code())
     };
     let detail: JobDetail = client.call(ShowJob(id.to_string()))?;

@@ -5,11 +5,15 @@ use std::path::PathBuf;
 
 use hexis_contract::api::{ListNodes, ListPairings};
 use hexis_contract::{Alias, Node, Pairing};
-use hexis_daemon::{Gateway, LinkState, LivePolicy};
-use hexis_protocol::{Capabilities, Capability, NodeId, NodeName, PairingCode};
+use hexis_daemon::{Gateway, LinkState, LivePolicy, Pause};
+use hexis_protocol::message::SlotOffer;
+use hexis_protocol::{
+    Capabilities, Capability, NodeId, NodeName, PairingCode, RuleOptions, ShareName,
+};
 use hexis_text as text;
 use serde::Serialize;
 
+use super::daemon::describe_pause;
 use super::pairing;
 use crate::Result;
 use crate::client::{Client, ClientError};
@@ -42,6 +46,7 @@ struct Local {
     running: bool,
     online: bool,
     paused: bool,
+    paused_until: Option<jiff::Timestamp>,
     /// The daemon's link, in words.
     link: String,
     /// The codes that wait for an operator.
@@ -51,7 +56,11 @@ struct Local {
     capabilities: Capabilities,
     /// Those that are enabled and cannot, with the reason.
     unavailable: BTreeMap<Capability, String>,
+    /// Those of each capability that has any.
+    options: BTreeMap<Capability, RuleOptions>,
     aliases: Vec<Alias>,
+    /// The folder of each share.
+    shares: BTreeMap<ShareName, String>,
     policy: PathBuf,
     /// Why the policy cannot be used, while it cannot.
     problem: Option<String>,
@@ -109,7 +118,10 @@ impl Local {
         let policy = LivePolicy::new(&home.node, &identity.key);
         let offer = policy.offer();
         let problem = offer.as_ref().err().map(ToString::to_string);
-        let offer = offer.unwrap_or_default();
+        let (offer, pause) = (offer.unwrap_or_default(), home.node.pause());
+        let shares = policy.current().map(|it| {
+            it.shares().map(|(name, spec)| (name.clone(), spec.folder.clone())).collect()
+        });
         let link = home.node.daemon().holder()?.map(|report| report.link);
         let waiting = match &link {
             Some(LinkState::Pending(pending)) => std::slice::from_ref(pending),
@@ -121,20 +133,23 @@ impl Local {
             name: identity.name,
             running: link.is_some(),
             online: matches!(link, Some(LinkState::Online(_))),
-            paused: home.node.is_paused(),
+            paused: pause.is_some(),
+            paused_until: pause.and_then(|pause| pause.until),
             link: link
                 .as_ref()
                 .map_or("not running. Start it with: hexis node run".into(), describe_link),
             codes: waiting.iter().map(|pending| pending.code.clone()).collect(),
             gateway: home.node.gateway()?,
+            aliases: Alias::all_in(&offer),
+            shares: shares.unwrap_or_default(),
             capabilities: offer.capabilities,
+            options: offer.options.capabilities,
             unavailable: policy
                 .obstacles()
                 .into_iter()
                 .flatten()
                 .map(|(name, why)| (name, why.to_string()))
                 .collect(),
-            aliases: offer.aliases.into_iter().map(Alias::from).collect(),
             policy: home.node.policy().path(),
             problem,
         })
@@ -145,14 +160,17 @@ impl Local {
         let mut table = Table::indented();
         table.row([&"Fingerprint", &self.node_id]).row([&"Daemon", &self.link]);
         if self.paused {
-            table.row([&"Paused", &"nothing runs until: hexis node resume"]);
+            table.row([&"Paused", &describe_pause(Pause { until: self.paused_until })]);
         }
         let addresses = self.gateway.iter().flat_map(|gateway| &gateway.addresses);
         table.row([&"Gateway", &list(addresses)]).row([&"Policy", &self.policy.display()]);
         if let Some(problem) = &self.problem {
             return table.row([&"Problem", &problem.replace('\n', ". ")]).print();
         }
-        table.row([&"Capabilities", &list(&self.capabilities)]);
+        table.row([&"Capabilities", &describe_capabilities(&self.capabilities, &self.options)]);
+        for (index, (name, folder)) in self.shares.iter().enumerate() {
+            table.row([&if index == 0 { "Shares" } else { "" }, &format!("{name} → {folder}")]);
+        }
         for (capability, obstacle) in &self.unavailable {
             table.row([&"Unavailable", &format!("{capability}: {obstacle}")]);
         }
@@ -186,7 +204,7 @@ fn print_node(node: &Node) -> Result {
     table
         .row([&"State", &state])
         .row([&"System", &format!("{}, Hexis {}", node.system, node.version)])
-        .row([&"Capabilities", &list(&node.capabilities)]);
+        .row([&"Capabilities", &describe_capabilities(&node.capabilities, &node.options)]);
     if !node.tags.is_empty() {
         table.row([&"Tags", &list(&node.tags)]);
     }
@@ -213,14 +231,49 @@ fn add_aliases(table: &mut Table<2>, aliases: &[Alias]) {
 
 /// An alias as it is called, and the argv that it stands for.
 pub fn describe_alias(alias: &Alias) -> String {
-    let slots: String = alias
-        .slots
-        .iter()
-        .map(|slot| format!(" <{}={}:{}>", slot.name, slot.kind, slot.spec))
-        .collect();
+    let slot = |slot: &SlotOffer| match alias.options.defaults.get(&slot.name) {
+        Some(usual) => format!(" [{}={}:{}, or else {usual}]", slot.name, slot.kind, slot.spec),
+        None => format!(" <{}={}:{}>", slot.name, slot.kind, slot.spec),
+    };
+    let slots: String = alias.slots.iter().map(slot).collect();
     let free = if alias.allow_args { " [ARGS…]" } else { "" };
     let limit =
         alias.timeout_seconds.and_then(|it| jiff::SignedDuration::try_from_secs_f64(it).ok());
-    let limit = limit.map(|limit| format!("  (up to {limit:#})")).unwrap_or_default();
+    let limit = describe_options(&alias.options, limit.map(|limit| format!("up to {limit:#}")));
     format!("{}{}{free} → {}{limit}", alias.name, text::escape(&slots), text::argv(&alias.argv))
+}
+
+fn describe_capabilities(
+    all: &Capabilities,
+    options: &BTreeMap<Capability, RuleOptions>,
+) -> String {
+    let options = |name| options.get(name).map(|it| describe_options(it, None)).unwrap_or_default();
+    list(all.iter().map(|name| format!("{name}{}", options(name))))
+}
+
+/// In brackets after a space, and after `first`. Empty if there is nothing to say.
+pub fn describe_options(options: &RuleOptions, first: Option<String>) -> String {
+    let RuleOptions { stdin, launch, follow, write, confirm, at_most, image, until, defaults: _ } =
+        options;
+    let flags = [
+        (stdin, "takes input"),
+        (launch, "is left running"),
+        (follow, "runs while its caller stays"),
+        (write, "writable"),
+        (confirm, "waits for the owner"),
+    ];
+    let words = first
+        .into_iter()
+        .chain(flags.into_iter().filter(|(is_set, _)| **is_set).map(|(_, words)| words.to_owned()))
+        .chain(image.iter().map(|kind| format!("gives a {kind} image")))
+        .chain(at_most.iter().map(|rate| format!("at most {rate}")))
+        .chain(
+            until
+                .iter()
+                .filter_map(|until| Some(format!("ends {}", relative(until.parse().ok()?)))),
+        );
+    Some(text::join(words))
+        .filter(|words| !words.is_empty())
+        .map(|words| format!(" ({words})"))
+        .unwrap_or_default()
 }

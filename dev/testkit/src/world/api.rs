@@ -42,6 +42,13 @@ impl Api {
         read.inspect_err(|_| self.find())
     }
 
+    /// Sends bytes, and returns the JSON of an answer that is no error.
+    pub fn put(&self, path: &str, body: &[u8]) -> Result<Value, ureq::Error> {
+        let request = self.agent.put(format!("{}{path}", self.base.read().unwrap()));
+        let mut answer = request.header("Authorization", &self.authorization).send(body)?;
+        Ok(serde_json::from_slice(&answer.body_mut().read_to_vec()?).unwrap())
+    }
+
     pub fn post_for_text(&self, path: &str, body: &Value) -> String {
         String::from_utf8_lossy(&self.try_call(path, Some(body)).unwrap()).into_owned()
     }

@@ -30,6 +30,40 @@ impl Node {
         gateway.await_online(&self.name, true);
     }
 
+    /// Approves the request that the node files for `capability`, unless it is approved already.
+    #[track_caller]
+    pub fn get_approved(&self, gateway: &Gateway, capability: &str) {
+        let has = |list: &serde_json::Value| list.as_array().unwrap().contains(&capability.into());
+        crate::wait_until(&format!("{capability} to be approved"), || {
+            let is_own = |request: &serde_json::Value| {
+                request["name"] == *self.name && has(&request["capabilities"])
+            };
+            if let Some(request) = gateway.requests().into_iter().find(is_own) {
+                gateway.ok(&format!("node pairing approve {}", request["code"].as_str().unwrap()));
+            }
+            gateway
+                .nodes()
+                .into_iter()
+                .find(|it| it["name"] == *self.name && has(&it["capabilities"]))
+        });
+    }
+
+    /// Makes the folder `name` in its home, shares it under that name, and has that approved.
+    #[track_caller]
+    pub fn share(&self, gateway: &Gateway, name: &str, flags: &str) {
+        std::fs::create_dir_all(self.path(name)).unwrap();
+        self.ok(&format!("node share --replace {name} {name} {flags}"));
+        self.get_approved(gateway, &format!("share.{name}"));
+    }
+
+    /// The one job that waits for the owner, once there is one.
+    #[track_caller]
+    pub fn await_confirmation(&self) -> serde_json::Value {
+        crate::wait_until("a job to wait for the owner", || {
+            self.json("node confirm list").get(0).cloned()
+        })
+    }
+
     /// Starts the daemon with a join URL.
     pub fn dial(&mut self, url: &str) -> &Process {
         self.launch(&format!("node run --gateway {}", quote(url)))

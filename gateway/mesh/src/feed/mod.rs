@@ -194,8 +194,11 @@ impl Feed {
         self.flow.borrow().spool.ends()
     }
 
-    pub fn record(&self) -> Record {
-        self.flow.borrow().spool.record()
+    /// What is kept of `job`, which is this feed's.
+    pub fn record(&self, job: &Job) -> Record {
+        let mut record = self.flow.borrow().spool.record();
+        job.asked.returns().trim(&mut record);
+        record
     }
 
     pub fn set_notice(&self, notice: Option<String>) {

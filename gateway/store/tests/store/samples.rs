@@ -65,6 +65,8 @@ pub fn new_job(node_id: NodeId) -> NewJob {
     NewJob {
         id: JobId::random(),
         idempotency_key: None,
+        options: hexis_protocol::RuleOptions { stdin: true, ..<_>::default() },
+        asker: Some("the agent".to_owned()),
         node_id,
         call: Call { capability: Capability::system_run(), command: "logs".into(), args },
         argv: None,

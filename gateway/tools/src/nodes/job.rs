@@ -139,14 +139,9 @@ pub fn order(setup: &Setup, node: &str, call: Call) -> Order {
         set => set,
     };
     Order {
-        id: JobId::random(),
-        idempotency_key: None,
-        node: node.to_owned(),
-        call,
-        rule_hash: None,
         timeout: TimeLimit::RuleOr(timeout),
-        queue: false,
         expiry: timeout,
+        ..Order::new(node, call, "the agent")
     }
 }
 

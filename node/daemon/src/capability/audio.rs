@@ -16,6 +16,7 @@ pub(super) static SPEAK: Handler = Handler {
         text => permit(home, policy, call, &["voice", "say", "--", text]),
     },
     explain,
+    announces: &[],
 };
 
 pub(super) static TRANSCRIBE: Handler = Handler {
@@ -25,6 +26,7 @@ pub(super) static TRANSCRIBE: Handler = Handler {
         permit(home, policy, call, &["voice", "transcribe", "--", "/dev/stdin"])
     },
     explain,
+    announces: &[],
 };
 
 /// It has no commands, so only its obstacle is ever asked for.
@@ -33,6 +35,7 @@ pub(super) static TURN: Handler = Handler {
     obstacle,
     permit: |_, _, _| Err("it is no job".to_owned()),
     explain,
+    announces: &[],
 };
 
 fn obstacle(home: &NodeHome) -> Option<Obstacle> {

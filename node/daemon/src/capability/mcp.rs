@@ -12,4 +12,5 @@ pub(super) static HANDLER: Handler = Handler {
         policy.permit_errand(server, call).map_err(|why| why.to_string())
     },
     explain: |outcome, _| outcome,
+    announces: &[],
 };

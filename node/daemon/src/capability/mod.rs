@@ -1,16 +1,19 @@
 //! The work behind each capability. A new one is a file here and a line in [`HANDLERS`].
 
 mod audio;
+mod clipboard;
 pub(crate) mod helper;
+mod input;
 mod mcp;
 mod notify;
 mod run;
-mod screen;
+pub(crate) mod screen;
+mod share;
 
 use std::fmt;
 
 use hexis_policy::{NodePolicy, Permit};
-use hexis_protocol::capability::Descriptor;
+use hexis_protocol::capability::{Descriptor, Returns};
 use hexis_protocol::{Call, Capability, Outcome};
 
 use crate::NodeHome;
@@ -19,10 +22,14 @@ static HANDLERS: &[&Handler] = &[
     &run::HANDLER,
     &notify::HANDLER,
     &screen::HANDLER,
+    &input::HANDLER,
+    &clipboard::READ,
+    &clipboard::WRITE,
     &audio::SPEAK,
     &audio::TRANSCRIBE,
     &audio::TURN,
     &mcp::HANDLER,
+    &share::HANDLER,
 ];
 
 struct Handler {
@@ -32,6 +39,8 @@ struct Handler {
     /// Asks the policy about a call that fits the descriptor.
     permit: fn(&NodeHome, &NodePolicy, &Call) -> Result<Permit, String>,
     explain: Explain,
+    /// The commands that the owner gets a notification of, each with its title.
+    announces: &'static [(&'static str, &'static str)],
 }
 
 #[derive(Debug)]
@@ -47,9 +56,10 @@ type Explain = fn(Outcome, &[u8]) -> Outcome;
 /// A permitted process, and how to read its end.
 pub(crate) struct Work {
     pub permit: Permit,
-    /// The job fails once its stdout is longer.
-    pub max_output: u64,
+    pub returns: Returns,
     pub explain: Explain,
+    /// The title of a notification for the owner, once it has succeeded.
+    pub announcement: Option<&'static str>,
 }
 
 impl fmt::Display for Obstacle {
@@ -65,10 +75,11 @@ pub(crate) fn obstacle(home: &NodeHome, capability: &Capability) -> Option<Obsta
 }
 
 pub(crate) fn plan(home: &NodeHome, policy: &NodePolicy, call: &Call) -> Result<Work, String> {
-    let Handler { permit, explain, .. } = handler(&call.capability)?;
+    let Handler { permit, explain, announces, .. } = handler(&call.capability)?;
     call.check_described()?;
-    let (permit, max_output) = (permit(home, policy, call)?, call.returns().max_bytes());
-    Ok(Work { permit, max_output, explain: *explain })
+    let permit = permit(home, policy, call)?;
+    let announcement = announces.iter().find(|(command, _)| *command == call.command).map(|it| it.1);
+    Ok(Work { returns: permit.options().returns(call), permit, explain: *explain, announcement })
 }
 
 fn handler(capability: &Capability) -> Result<&'static Handler, String> {

@@ -14,4 +14,5 @@ pub(super) static HANDLER: Handler = Handler {
         helper::permit(HELPER, &["notify", &title, &said], [].into(), policy, call)
     },
     explain: |outcome, stderr| helper::explain(HELPER, outcome, stderr),
+    announces: &[],
 };

@@ -10,4 +10,5 @@ pub(super) static HANDLER: Handler = Handler {
     obstacle: |_| None,
     permit: |_, policy, call| policy.permit_alias(call, &Disk).map_err(|why| why.to_string()),
     explain: |outcome, _| outcome,
+    announces: &[],
 };

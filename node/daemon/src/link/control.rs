@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::MAX_FRAME;
-use hexis_protocol::message::{GatewayEvent, Hello, NodeEvent};
+use hexis_protocol::message::{GatewayEvent, Hello, NodeEvent, Offer};
 use hexis_protocol::{Secret, VERSION};
 use quinn::{Connection, RecvStream, SendStream};
+use tokio::sync::watch;
 
 use super::Node;
 use crate::LinkState;
@@ -52,22 +53,31 @@ async fn tell(
     if let Some(checkpoint) = node.runner.journal.ledger.checkpoint() {
         frame::write(&mut send, &NodeEvent::Checkpoint(checkpoint)).await?;
     }
-    let offer = offers.borrow_and_update().clone();
-    frame::write(&mut send, &NodeEvent::Offer(offer)).await?;
+    offer(&mut send, &mut offers).await?;
     frame::write(&mut send, &NodeEvent::Holding(node.runner.held())).await?;
     loop {
-        let event = tokio::select! {
-            _ = offers.changed() => NodeEvent::Offer(offers.borrow_and_update().clone()),
+        tokio::select! {
+            _ = offers.changed() => offer(&mut send, &mut offers).await?,
             () = tokio::time::sleep(REMIND) => match node.runner.uncommitted() {
-                none if none.is_empty() => continue,
-                jobs => NodeEvent::Holding(jobs),
+                none if none.is_empty() => {}
+                jobs => frame::write(&mut send, &NodeEvent::Holding(jobs)).await?,
             },
             () = node.stopping.cancelled() => break,
-        };
-        frame::write(&mut send, &event).await?;
+        }
     }
     frame::write(&mut send, &NodeEvent::Stopping(())).await?;
     std::future::pending().await
+}
+
+async fn offer(
+    send: &mut SendStream,
+    offers: &mut watch::Receiver<Offer>,
+) -> Result<(), FrameError> {
+    let offer = offers.borrow_and_update().clone();
+    for event in offer.events() {
+        frame::write(send, &event).await?;
+    }
+    Ok(())
 }
 
 async fn listen(node: &Node, mut receive: RecvStream) -> Result<Infallible, FrameError> {

@@ -20,11 +20,12 @@ use crate::runner::Input;
 pub(super) async fn receive(
     node: &Node,
     start: &mut Start,
+    asker: &mut Option<String>,
     send: &mut SendStream,
     receive: &mut RecvStream,
 ) -> Result<Result<Option<Input>, Outcome>, FrameError> {
     let Some(digest) = start.call.input().map(str::to_owned) else { return Ok(Ok(None)) };
-    if let Err(reason) = node.policy.decide(&start.call) {
+    if let Err(reason) = node.runner.decide(&start.call) {
         return Ok(Err(Outcome::new(JobState::Refused, reason)));
     }
     let mut file = match tempfile::tempfile() {
@@ -40,7 +41,7 @@ pub(super) async fn receive(
     // Read meanwhile, since the job can be cancelled while it waits for room.
     let taken = tokio::select! {
         broken = ask => broken,
-        taken = take(receive, &mut start.live, &mut file, &room) => taken,
+        taken = take(receive, &mut start.live, asker, &mut file, &room) => taken,
     };
     if let Err(outcome) = taken? {
         return Ok(Err(outcome));
@@ -52,6 +53,7 @@ pub(super) async fn receive(
 async fn take(
     receive: &mut RecvStream,
     live: &mut bool,
+    asker: &mut Option<String>,
     file: &mut File,
     room: &OnceLock<Option<OwnedSemaphorePermit>>,
 ) -> Result<Result<(), Outcome>, FrameError> {
@@ -60,6 +62,7 @@ async fn take(
         let order = frame::read(receive, MAX_REQUEST_FRAME).await?;
         match order.ok_or(io::Error::from(ErrorKind::UnexpectedEof))? {
             JobControl::Live(now) => *live = now,
+            JobControl::Asker(said) => *asker = Some(said),
             JobControl::Cancel(()) => {
                 let reason = "an operator cancelled it, and it never ran";
                 return Ok(Err(Outcome::new(JobState::Cancelled, reason)));

@@ -3,6 +3,7 @@
 mod control;
 mod input;
 mod request;
+mod stdin;
 
 use hexis_protocol::quic::Role;
 use std::sync::Arc;
@@ -26,6 +27,8 @@ const FAREWELL: Duration = Duration::from_millis(300);
 /// What the link serves, and what it reports.
 pub(crate) struct Node {
     pub identity: Identity,
+    /// Where to dial. A change that is announced ends the present link.
+    pub gateway: watch::Sender<Gateway>,
     pub policy: Arc<LivePolicy>,
     pub runner: Arc<Runner>,
     pub state: watch::Sender<LinkState>,
@@ -38,32 +41,39 @@ pub(crate) struct Node {
 pub(crate) struct Link<'a> {
     node: &'a Node,
     home: &'a NodeHome,
-    gateway: Gateway,
     invite: Option<Secret>,
     /// The latest connection. `None` until the gateway has been reached once.
     dialled: Option<Dialled>,
 }
 
 impl<'a> Link<'a> {
-    pub fn new(
-        node: &'a Node,
-        home: &'a NodeHome,
-        gateway: Gateway,
-        invite: Option<Secret>,
-    ) -> Self {
-        Self { node, home, gateway, invite, dialled: None }
+    pub fn new(node: &'a Node, home: &'a NodeHome, invite: Option<Secret>) -> Self {
+        Self { node, home, invite, dialled: None }
     }
 
     /// Connects and reconnects until that cannot help. With `once`, until the first link ends.
     pub async fn maintain(&mut self, once: bool) -> Result<(), NodeError> {
+        let mut moves = self.node.gateway.subscribe();
+        loop {
+            tokio::select! {
+                ended = self.stay_connected(once) => return ended,
+                _ = moves.changed() => {}
+            }
+            tracing::info!("Moving to {}", text::join(&moves.borrow_and_update().addresses));
+            self.dialled.iter().for_each(|it| Close::Leaving.send(&it.connection, "it dials another address"));
+            self.node.state.send_replace(LinkState::Connecting(None));
+        }
+    }
+
+    async fn stay_connected(&mut self, once: bool) -> Result<(), NodeError> {
         let mut backoff = Backoff::default();
         loop {
-            let jitter = rand::random();
+            let (jitter, gateway) = (rand::random(), self.node.gateway.borrow().clone());
             let (trouble, wait) = match dial::connect(
                 Role::Node,
                 &self.node.identity.key,
-                &self.gateway.addresses,
-                self.gateway.fingerprint,
+                &gateway.addresses,
+                gateway.fingerprint,
             )
             .await
             {
@@ -105,7 +115,7 @@ impl<'a> Link<'a> {
     /// Serves one connection, and says why it ended.
     async fn serve(&mut self, dialled: Dialled) -> Result<String, NodeError> {
         if self.dialled.is_none() {
-            self.home.remember(&self.gateway)?;
+            self.home.remember(&self.node.gateway.borrow())?;
         }
         let connection = &self.dialled.insert(dialled).connection;
         self.node.connection.send_replace(Some(connection.clone()));
@@ -132,7 +142,7 @@ impl<'a> Link<'a> {
     }
 
     fn explain(&self, failure: Failure) -> NodeError {
-        let expected = self.gateway.fingerprint;
+        let expected = self.node.gateway.borrow().fingerprint;
         let pinned = matches!(self.home.gateway(), Ok(Some(_)));
         match failure {
             Failure::Crowded => NodeError::Crowded,

@@ -2,17 +2,23 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use hexis_protocol::frame::{self, Frame, FrameError};
 use hexis_protocol::limits::{MAX_REQUEST_FRAME, MAX_WORD};
 use hexis_protocol::message::{Foresight, JobControl, Reply, Request, Start};
+use hexis_protocol::options::AsJson;
 use hexis_protocol::output::Offsets;
-use hexis_protocol::{JobState, Outcome};
+use hexis_protocol::{Call, JobId, JobState, Outcome};
 use quinn::{Connection, RecvStream, SendStream};
 
-use super::{Node, input};
+use super::{Node, input, stdin};
+use crate::owner::Activity;
 use crate::runner::{Ending, Job};
+
+/// How long a refusal waits to be kept with the name of who asked, which comes with the request.
+const ASKER_PATIENCE: Duration = Duration::from_millis(100);
 
 /// Serves requests until the link fails or a frame is bad.
 ///
@@ -45,22 +51,10 @@ async fn serve(
     // Neither the frame nor a request past the limits is held across a wait.
     let reply = match request.map(within_limits) {
         Some(Err(reason)) => refusal(reason),
-        Some(Ok(Request::Check(call))) => match node.policy.decide(&call) {
-            Ok(work) => {
-                if let Some(limit) = work.permit.time_limit() {
-                    frame::write(&mut send, &Reply::TimeLimit(limit.as_millis() as u64)).await?;
-                }
-                let _ = send.set_priority(1);
-                frame::write(&mut send, &Reply::Plan(work.permit.plan())).await?;
-                drop((send, work, call));
-                if let Some(Foresight::Expect(job)) =
-                    frame::read(&mut receive, MAX_REQUEST_FRAME).await?
-                {
-                    node.runner.expect(job);
-                }
-                return Ok(());
-            }
-            Err(reason) => refusal(reason),
+        Some(Ok(Request::Check(call))) => return check(node, call, send, receive).await,
+        Some(Ok(Request::Stdin(id))) => match node.runner.get(id) {
+            Some(job) => return stdin::take(&job, send, receive).await,
+            None => Reply::NoRecord(()),
         },
         Some(Ok(Request::Offer(()))) => {
             // A broken policy is part of the offer.
@@ -69,7 +63,10 @@ async fn serve(
         }
         Some(Ok(Request::Start(start))) => return begin(node, start, send, receive).await,
         Some(Ok(Request::Resume(resume))) => match node.runner.get(resume.job) {
-            Some(job) => return carry(job, resume.offsets, resume.live, send, receive).await,
+            Some(job) => {
+                return carry(node, (resume.job, job), resume.offsets, resume.live, send, receive)
+                    .await;
+            }
             None if matches!(node.runner.journal.ledger.contains(resume.job), Ok(true)) => {
                 let reason = "the node has run it, and gave the result to a gateway earlier. It \
                               was not run again. On the node, see: hexis node history";
@@ -83,11 +80,53 @@ async fn serve(
     frame::write(&mut send, &reply).await
 }
 
+async fn check(
+    node: &Node,
+    call: Call,
+    mut send: SendStream,
+    mut receive: RecvStream,
+) -> Result<(), FrameError> {
+    let _ = send.set_priority(1);
+    let work = match node.runner.decide(&call) {
+        Ok(work) => work,
+        Err(reason) => {
+            let said =
+                tokio::time::timeout(ASKER_PATIENCE, frame::read(&mut receive, MAX_REQUEST_FRAME));
+            let asker = if let Ok(Ok(Some(Foresight::Asker(said)))) = said.await {
+                Some(said)
+            } else {
+                None
+            };
+            node.runner.notary.note_refusal(call, &reason, asker.as_deref().map(Activity::asker));
+            return frame::write(
+                &mut send,
+                &Reply::Finished(Outcome::new(JobState::Refused, reason)),
+            )
+            .await;
+        }
+    };
+    if let Some(limit) = work.permit.time_limit() {
+        frame::write(&mut send, &Reply::TimeLimit(limit.as_millis() as u64)).await?;
+    }
+    if !work.permit.options().is_empty() {
+        frame::write(&mut send, &Reply::Options(AsJson(work.permit.options().clone()))).await?;
+    }
+    frame::write(&mut send, &Reply::Plan(work.permit.plan())).await?;
+    drop((send, work, call));
+    while let Some(foresight) = frame::read(&mut receive, MAX_REQUEST_FRAME).await? {
+        if let Foresight::Expect(job) = foresight {
+            node.runner.expect(job);
+            break;
+        }
+    }
+    Ok(())
+}
+
 fn within_limits(request: Request) -> Result<Request, String> {
     let (call, rule_hash) = match &request {
         Request::Check(call) => (call, ""),
         Request::Start(start) => (&start.call, start.rule_hash.as_str()),
-        Request::Resume(_) | Request::Offer(()) => return Ok(request),
+        Request::Resume(_) | Request::Offer(()) | Request::Stdin(_) => return Ok(request),
     };
     if call.command.len().max(rule_hash.len()) > MAX_WORD {
         return Err("no alias or rule hash looks like that".to_owned());
@@ -108,9 +147,10 @@ async fn begin(
         }
     };
     unless_stopping().await;
-    let input = input::receive(node, &mut start, &mut send, &mut receive).await?;
+    let mut asker = None;
+    let input = input::receive(node, &mut start, &mut asker, &mut send, &mut receive).await?;
     unless_stopping().await;
-    let live = start.live;
+    let (id, live) = (start.job, start.live);
     let job = match input {
         Ok(input) => node.runner.start(start, input),
         // Another gateway's start may have brought the input meanwhile.
@@ -119,8 +159,9 @@ async fn begin(
             held => held,
         },
     };
+    asker.inspect(|asker| node.runner.activity.set_asker(id, asker));
     match job {
-        Some(job) => carry(job, Offsets::default(), live, send, receive).await,
+        Some(job) => carry(node, (id, job), Offsets::default(), live, send, receive).await,
         None => frame::write(&mut send, &Reply::NoRecord(())).await,
     }
 }
@@ -134,7 +175,8 @@ async fn end(send: &mut SendStream, (outcome, receipt): Ending) -> Result<(), Fr
 
 /// Sends a job's output and outcome, and meanwhile takes the gateway's orders for it.
 async fn carry(
-    job: Arc<Job>,
+    node: &Node,
+    (id, job): (JobId, Arc<Job>),
     from: Offsets,
     live: bool,
     mut send: SendStream,
@@ -158,6 +200,7 @@ async fn carry(
             match order {
                 JobControl::Live(live) => delivery.set_live(live),
                 JobControl::Cancel(()) => job.stop("an operator cancelled it"),
+                JobControl::Asker(asker) => node.runner.activity.set_asker(id, &asker),
                 JobControl::Input(_) => {}
             }
         }

@@ -40,11 +40,7 @@ pub(super) async fn run(
     };
     tokio::select! {
         biased;
-        reason = job.stopped() => Outcome::new(JobState::Cancelled, reason),
-        () = tokio::time::sleep(timeout) => {
-            let seconds = timeout.as_secs_f64();
-            Outcome::new(JobState::TimedOut, format!("it ran out of its {seconds} s"))
-        }
+        outcome = job.interrupted(timeout, false, false) => outcome,
         ended = work => ended.unwrap_or_else(explain),
     }
 }

@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hexis_protocol::Outcome;
-use hexis_protocol::limits::{RECORD_EDGE, STREAM_WINDOW};
+use hexis_protocol::limits::{INPUT_PATIENCE, RECORD_EDGE, STREAM_WINDOW};
 use hexis_protocol::message::Reply;
 use hexis_protocol::output::{Offsets, PerStream, Record, Spool, Stream};
 use hexis_protocol::receipt::{Receipt, Sum, Summer};
+use hexis_protocol::{JobState, Outcome};
 use tokio::sync::watch;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
+
+use super::stdin::Stdin;
 
 /// How far the child may run ahead of the link while a caller is attached.
 const LEAD: u64 = 256 * 1024;
@@ -25,7 +27,11 @@ const RETAINED: usize = 2 * STREAM_WINDOW;
 /// How long the child still waits for a caller after the link has gone.
 const HOLD: Duration = Duration::from_secs(30);
 
+/// How often a job that needs its caller looks whether that is still there.
+const GLANCE: Duration = Duration::from_millis(250);
+
 pub(crate) struct Job {
+    pub stdin: Arc<Stdin>,
     progress: watch::Sender<Progress>,
     /// Apart from `progress`, so that output does not wake those who wait for these.
     orders: watch::Sender<Orders>,
@@ -33,12 +39,19 @@ pub(crate) struct Job {
 
 pub(crate) type Ending = (Outcome, Option<Receipt>);
 
+/// What a job waits for, of the things that its caller is told.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wait {
+    None,
+    Slot,
+    Owner,
+}
+
 struct Progress {
     spool: Spool,
     sums: PerStream<Summer>,
     ending: Option<Ending>,
-    /// Whether the job waits for a free slot.
-    waiting: bool,
+    wait: Wait,
     /// Several gateways may follow one job.
     readers: HashMap<u64, Reader>,
     deliveries: u64,
@@ -51,12 +64,12 @@ struct Reader {
     /// Whether a caller wants every byte.
     live: bool,
     sent: Offsets,
-    told_waiting: bool,
+    told: Wait,
 }
 
 impl Reader {
     fn new(live: bool, sent: Offsets) -> Self {
-        Self { live, sent, told_waiting: false }
+        Self { live, sent, told: Wait::None }
     }
 
     /// One that begins past all output only waits for the job's end, and stands for no caller.
@@ -90,8 +103,64 @@ impl Job {
     fn with(spool: Spool, ending: Option<Ending>, lost: Option<(Reader, Instant)>) -> Arc<Self> {
         let (sums, readers) = Default::default();
         let progress =
-            Progress { spool, sums, ending, waiting: false, readers, deliveries: 0, lost };
-        Arc::new(Self { progress: watch::Sender::new(progress), orders: watch::Sender::default() })
+            Progress { spool, sums, ending, wait: Wait::None, readers, deliveries: 0, lost };
+        let (stdin, orders) = Default::default();
+        Arc::new(Self { stdin, progress: watch::Sender::new(progress), orders })
+    }
+
+    /// Whether a caller wants every byte, or did when its link was lost a short while ago.
+    pub fn has_caller(&self) -> bool {
+        let progress = self.progress.borrow();
+        let may_return = |(lost, until): (Reader, Instant)| lost.live && Instant::now() < until;
+        progress.readers.values().any(|reader| reader.live) || progress.lost.is_some_and(may_return)
+    }
+
+    pub async fn abandoned(&self) {
+        while self.has_caller() {
+            sleep(GLANCE).await;
+        }
+    }
+
+    /// Returns once the rest of the job's stdin is not going to come: its caller has left, or has
+    /// offered none for a while. Time without a link does not count.
+    pub async fn stdin_lost(&self) {
+        let (mut had_caller, mut silent) = (false, (None, Duration::ZERO));
+        while silent.1 < INPUT_PATIENCE {
+            let has_caller = self.has_caller();
+            let is_in_touch = !self.progress.borrow().readers.is_empty();
+            if self.stdin.is_over() {
+                return std::future::pending().await;
+            } else if had_caller && !has_caller && is_in_touch && self.stdin.silence().is_some() {
+                return;
+            }
+            had_caller |= has_caller;
+            silent = match self.stdin.silence().filter(|_| is_in_touch) {
+                Some(since) if silent.0 == Some(since) => (Some(since), silent.1 + GLANCE),
+                other => (other, Duration::ZERO),
+            };
+            sleep(GLANCE).await;
+        }
+    }
+
+    /// Why the job must end before its work has.
+    pub async fn interrupted(
+        &self,
+        timeout: Duration,
+        follows: bool,
+        takes_stdin: bool,
+    ) -> Outcome {
+        tokio::select! {
+            biased;
+            reason = self.stopped() => Outcome::new(JobState::Cancelled, reason),
+            () = sleep(timeout) => {
+                let seconds = timeout.as_secs_f64();
+                Outcome::new(JobState::TimedOut, format!("it ran out of its {seconds} s"))
+            }
+            () = self.abandoned(), if follows => Outcome::new(JobState::Cancelled, "its caller left"),
+            () = self.stdin_lost(), if takes_stdin => {
+                Outcome::new(JobState::Cancelled, "its input broke off, so it was ended before it could take that for the end")
+            }
+        }
     }
 
     /// Waits until every caller can take more of `stream`.
@@ -152,11 +221,12 @@ impl Job {
         self.progress.send_modify(|Progress { spool, .. }| *spool = (&spool.record()).into());
     }
 
-    pub fn set_waiting(&self, waiting: bool) {
-        self.progress.send_if_modified(|it| std::mem::replace(&mut it.waiting, waiting) != waiting);
+    pub fn set_wait(&self, wait: Wait) {
+        self.progress.send_if_modified(|it| std::mem::replace(&mut it.wait, wait) != wait);
     }
 
     pub fn finish(&self, ending: Ending) {
+        self.stdin.close();
         self.progress.send_modify(|progress| progress.ending = Some(ending));
     }
 
@@ -213,11 +283,17 @@ impl Delivery {
         loop {
             let found = {
                 let progress = changes.borrow_and_update();
-                let Reader { live, mut sent, told_waiting } = progress.readers[&self.number];
-                if told_waiting != progress.waiting {
+                let (Reader { live, mut sent, told }, wait) =
+                    (progress.readers[&self.number], progress.wait);
+                if told != wait {
                     drop(progress);
-                    self.change(|reader| reader.told_waiting = !told_waiting);
-                    return Ok(Reply::Waiting(!told_waiting));
+                    self.change(|reader| reader.told = wait);
+                    return Ok(match (told, wait) {
+                        (_, Wait::Owner) | (Wait::Owner, Wait::None) => {
+                            Reply::Confirming(wait == Wait::Owner)
+                        }
+                        _ => Reply::Waiting(wait == Wait::Slot),
+                    });
                 }
                 let everything = live || progress.ending.is_some();
                 let limit = if everything { u64::MAX } else { RECORD_EDGE as u64 };

@@ -1,9 +1,11 @@
 //! The jobs that a node holds. They outlive the link that they came over.
 
+mod admit;
 mod desktop;
 pub(crate) mod environment;
 mod errand;
 mod expected;
+mod files;
 mod job;
 #[cfg_attr(target_os = "linux", path = "launch/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "launch/unix.rs")]
@@ -11,6 +13,9 @@ mod launch;
 mod notary;
 mod pipe;
 mod process;
+mod quota;
+mod stdin;
+mod stdin_pipe;
 mod supervise;
 mod tree;
 
@@ -20,6 +25,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use hexis_files::FileError;
+use hexis_policy::Task;
+use hexis_protocol::capability::Returns;
 use hexis_protocol::limits::{MAX_HELD_JOBS, MAX_RUNNING_JOBS};
 use hexis_protocol::message::Start;
 use hexis_protocol::output::{Record, Stream};
@@ -29,13 +36,16 @@ use hexis_text as text;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::spawn_blocking;
 
+use self::admit::Admitted;
 use self::expected::{Expected, Reserving};
 pub(crate) use self::job::{Ending, Job};
 pub(crate) use self::notary::Notary;
+use self::quota::Quotas;
 pub(crate) use self::tree::{Leader, boot_id};
-use crate::LivePolicy;
-use crate::capability::Work;
-use crate::journal::{Entry, Journal, Page, Recovered};
+use crate::journal::{Entry, Journal, Recovered};
+use crate::owner::desktop::{Indicator, notify};
+use crate::owner::{Activity, Stage};
+use crate::{LivePolicy, NodeHome, shares};
 
 /// A result that the gateway commits within this time is durable there, and needs no sync here.
 const SYNC_AFTER: Duration = Duration::from_millis(100);
@@ -58,7 +68,11 @@ pub(crate) struct Input {
 pub(crate) struct Runner {
     pub journal: Journal,
     pub notary: Notary,
+    pub activity: Arc<Activity>,
+    pub indicator: Indicator,
+    home: NodeHome,
     policy: Arc<LivePolicy>,
+    quotas: Quotas,
     forgotten: Mutex<VecDeque<JobId>>,
     expected: Arc<Expected>,
     jobs: watch::Sender<HashMap<JobId, Arc<Job>>>,
@@ -70,6 +84,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// Takes over from an earlier daemon: keeps its results, and ends what it left running.
     pub async fn recover(
+        home: &NodeHome,
         journal: Journal,
         notary: Notary,
         policy: Arc<LivePolicy>,
@@ -83,10 +98,11 @@ impl Runner {
                 "Job {id} was under way when the last daemon died. Ending what is left."
             );
             tree::end_orphans(id, recovered.leader).await;
+            tree::end_orphans(stdin_pipe::holder_id(id), None).await;
             let reason = "the node's daemon died while the job was under way, so it may have run \
                           in part or in whole. It was not run again.";
             let outcome = Outcome::new(JobState::Unknown, reason);
-            let receipt = recovered.begun.map(|begun| notary.sign(begun, &outcome));
+            let receipt = recovered.begun.map(|begun| notary.sign(begun, &outcome, None, &[]));
             // So that a further restart does not log it again.
             let entry = Entry::Finished(outcome.clone(), receipt.clone(), Record::default());
             let _ = journal.reopen(id).and_then(|page| page.append(&entry));
@@ -97,7 +113,11 @@ impl Runner {
         Ok(Self {
             jobs: watch::Sender::new(jobs.into_iter().collect()),
             journal,
+            activity: Arc::clone(&notary.activity),
             notary,
+            indicator: Indicator::default(),
+            home: home.clone(),
+            quotas: Quotas::new(home.folder()),
             policy,
             forgotten: Mutex::default(),
             expected: Arc::default(),
@@ -149,13 +169,15 @@ impl Runner {
         }
         let job = Job::new(start.live);
         self.jobs.send_modify(|jobs| drop(jobs.insert(start.job, Arc::clone(&job))));
+        self.activity.add(&start);
         tokio::spawn(Arc::clone(self).run(start, input, reserving, Arc::clone(&job)));
         Some(job)
     }
 
     /// The end of a job that never ran.
     pub fn unstarted(&self, start: &Start, outcome: Outcome) -> Ending {
-        let receipt = self.notary.sign(Statement::begun(start, Vec::new()), &outcome);
+        let (begun, asker) = (Statement::begun(start, Vec::new()), self.activity.remove(start.job));
+        let receipt = self.notary.sign(begun, &outcome, asker, &start.call.args);
         (outcome, Some(receipt))
     }
 
@@ -208,49 +230,55 @@ impl Runner {
         self: Arc<Self>,
         start: Start,
         input: Option<Input>,
-        mut reserving: Option<Reserving>,
+        reserving: Option<Reserving>,
         job: Arc<Job>,
     ) {
         let id = start.job;
-        let give_up = |state, reason: &str| {
-            job.finish(self.unstarted(&start, Outcome::new(state, reason)));
-        };
-        let slots = &self.slots[Queue::of(&start.call.capability) as usize];
-        if slots.available_permits() == 0 {
-            job.set_waiting(true);
-            // After a power cut, a job that was only waiting must still be known not to have run.
-            if let Some(reserving) = reserving.take() {
-                drop(reserving.await);
-            }
-        }
-        let slot = tokio::select! {
-            biased;
-            reason = job.stopped() => return give_up(JobState::Cancelled, reason),
-            slot = slots.acquire() => slot,
-        };
-        job.set_waiting(false);
-        let (work, begun, page) = match self.admit(&start, reserving).await {
+        let Admitted { slot, work, mut begun, page } = match self.admit(&start, reserving, &job).await {
             Ok(admitted) => admitted,
-            Err(reason) => {
-                tracing::warn!("Refused job {id}: {}", text::escape(&reason));
-                return give_up(JobState::Refused, &reason);
+            Err(outcome) => {
+                if outcome.state() == JobState::Refused {
+                    tracing::warn!("Refused job {id}: {}", outcome.reason().unwrap_or_default());
+                }
+                return job.finish(self.unstarted(&start, outcome));
             }
         };
         tracing::info!("Job {id} runs {}", text::argv(work.permit.argv()));
+        self.activity.advance(id, Stage::Running, work.permit.argv());
         let timeout = work.permit.timeout(Duration::from_millis(start.timeout_ms));
-        let stdin = input.as_ref().map(|input| &input.file);
-        let outcome = match work.permit.errand() {
-            Some(errand) => {
+        let outcome = match work.permit.task() {
+            Task::Program(argv) => {
+                let file = input.as_ref().map(|input| &input.file);
+                supervise::run(id, argv, &work, file, timeout, &job, &page).await
+            }
+            Task::Errand(errand) => {
                 Box::pin(errand::run(&self.servers, &work.permit, errand, timeout, &job)).await
             }
-            None => supervise::run(id, &work, stdin, timeout, &job, &page).await,
+            Task::Files(task) => {
+                let (share, barred) = (start.call.capability.share_name(), shares::state(&self.home));
+                let (outcome, hash) = Box::pin(files::run(task, share, barred, timeout, &job)).await;
+                begun.argv.extend(hash.map(|hash| format!("blake3:{hash}")));
+                outcome
+            }
         };
         drop((slot, input));
 
-        let record = job.record();
-        let outcome = (work.explain)(outcome, &record.stderr.head);
-        let [stdout, stderr] = Stream::BOTH.map(|stream| Some(job.sum(stream)));
-        let receipt = Some(self.notary.sign(Statement { stdout, stderr, ..begun }, &outcome));
+        let mut record = job.record();
+        let outcome = match ((work.explain)(outcome, &record.stderr.head), work.returns) {
+            (outcome, Returns::Artifact(kind))
+                if outcome.state() == JobState::Succeeded && !record.stdout.head.starts_with(kind.signature) =>
+            {
+                let kind = kind.extension.to_uppercase();
+                Outcome::new(JobState::Failed, format!("its program wrote something other than a {kind}"))
+            }
+            (outcome, _) => outcome,
+        };
+        work.returns.trim(&mut record);
+        let ([stdout, stderr], asker) = (Stream::BOTH.map(|it| Some(job.sum(it))), self.activity.remove(id));
+        if let Some(title) = work.announcement.filter(|_| outcome.state() == JobState::Succeeded) {
+            notify(title, format!("Asked by {}.", asker.as_deref().unwrap_or("its gateway")));
+        }
+        let receipt = Some(self.notary.sign(Statement { stdout, stderr, ..begun }, &outcome, asker, &[]));
         if let Err(error) = page.append(&Entry::Finished(outcome.clone(), receipt.clone(), record))
         {
             tracing::warn!("The result of job {id} is in memory only: {error}");
@@ -261,26 +289,6 @@ impl Runner {
         job.finish((outcome, receipt));
         if tokio::time::timeout(SYNC_AFTER, job.released()).await.is_err() {
             let _ = spawn_blocking(move || page.sync()).await;
-        }
-    }
-
-    /// Asks the policy, and journals the job if it may run.
-    async fn admit(
-        &self,
-        start: &Start,
-        reserving: Option<Reserving>,
-    ) -> Result<(Work, Statement, Page), String> {
-        let mut work = self.policy.decide(&start.call)?;
-        work.permit =
-            work.permit.as_seen(&start.rule_hash).map_err(|refusal| refusal.to_string())?;
-        self.notary.check_room()?;
-        let begun = Statement::begun(start, work.permit.argv().to_vec());
-        let reserved =
-            reserving.unwrap_or_else(|| expected::reserve(&self.journal, start.job)).await;
-        match reserved.map(|reservation| reservation?.begin(begun.clone())) {
-            Ok(Ok(page)) => Ok((work, begun, page)),
-            Ok(Err(error)) => Err(format!("nothing was run, since it {error}")),
-            Err(error) => Err(error.to_string()),
         }
     }
 }

@@ -8,28 +8,40 @@ use std::time::Duration;
 use hexis_protocol::output::Stream;
 use hexis_protocol::{JobId, JobState, Outcome};
 use hexis_text as text;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep};
 
 use super::pipe::Pipe;
+use super::stdin_pipe::StdinPipe;
 use super::{Job, Leader, environment, process, tree};
 use crate::capability::Work;
 use crate::journal::{Entry, Page};
 
+/// How long a program that is launched is watched, so that its caller learns of one that fails at once.
+const LAUNCH: Duration = Duration::from_millis(500);
+
+/// `file` is the job's stdin, if all of that came ahead.
 pub(super) async fn run(
     id: JobId,
+    argv: &[String],
     work: &Work,
-    stdin: Option<&File>,
+    file: Option<&File>,
     timeout: Duration,
     job: &Job,
     page: &Page,
 ) -> Outcome {
-    let permit = &work.permit;
+    let (permit, options, max_output) =
+        (&work.permit, work.permit.options(), work.returns.max_bytes());
     let mut variables = environment::build(permit).await;
     variables.insert(environment::JOB_ID.into(), id.to_string().into());
-    let (mut child, [stdout, stderr]) = match process::spawn(permit, variables, stdin) {
+    let start = || {
+        let (pipe, reader) = options.stdin.then(|| StdinPipe::new(id)).transpose()?.unzip();
+        let stdin = reader.or(file.map(File::try_clone).transpose()?.map(Into::into));
+        process::spawn(argv, permit, variables, stdin).map(|started| (started, pipe))
+    };
+    let ((mut child, [stdout, stderr]), mut stdin) = match start() {
         Ok(started) => started,
         Err(error) => {
-            let program = text::escape(&permit.argv()[0]);
+            let program = text::escape(&argv[0]);
             let place = permit.cwd().map(|cwd| format!(" in {cwd}")).unwrap_or_default();
             let reason = format!(
                 "cannot start {program}{place}: {error}. If it has moved, allow it again on the \
@@ -38,7 +50,7 @@ pub(super) async fn run(
             return Outcome::new(JobState::Failed, reason);
         }
     };
-    let deadline = Instant::now() + timeout;
+    let began = Instant::now();
     if let Some(leader) = Leader::of(child.pid) {
         // Without this entry, a successor still finds the processes by their environment.
         let _ = page.append(&Entry::Spawned(leader));
@@ -49,26 +61,24 @@ pub(super) async fn run(
     let ended = tokio::select! {
         biased;
         status = child.wait() => status.map_err(|error| Outcome::new(JobState::Unknown, error)),
-        reason = job.stopped() => Err(Outcome::new(JobState::Cancelled, reason)),
-        () = sleep_until(deadline) => {
-            let seconds = timeout.as_secs_f64();
-            Err(Outcome::new(JobState::TimedOut, format!("it ran out of its {seconds} s")))
-        }
+        () = sleep(LAUNCH.min(timeout)), if options.launch => Ok(ExitStatus::default()),
+        outcome = job.interrupted(timeout, options.follow, options.stdin) => Err(outcome),
+        Some(never) = async { Some(stdin.as_mut()?.relay(&job.stdin).await) } => match never {},
         () = async { tokio::select! {
-            () = stdout.relay(job, work.max_output) => {}
-            () = stderr.relay(job, work.max_output) => {}
+            () = stdout.relay(job, max_output) => {}
+            () = stderr.relay(job, max_output) => {}
         } } => {
-            let limit = work.max_output >> 20;
+            let limit = max_output >> 20;
             Err(Outcome::new(JobState::Failed, format!("its output passed the limit of {limit} MiB")))
         }
     };
-    if ended.is_ok() {
+    if ended.is_ok() && !options.launch {
         tokio::select! {
             _ = async { tokio::join!(stdout.linger(job), stderr.linger(job)) } => {}
             _ = job.stopped() => {}
-            () = sleep_until(deadline) => {}
+            () = sleep(timeout.saturating_sub(began.elapsed())) => {}
         }
-    } else {
+    } else if ended.is_err() {
         // Relaying goes on, so that a program can write as it cleans up.
         tokio::select! {
             () = tree::end(id, child.pid) => {}
@@ -78,7 +88,7 @@ pub(super) async fn run(
 
     let held_open = stdout.close(job).await | stderr.close(job).await;
     match ended.map(exited) {
-        Ok(outcome) if held_open => {
+        Ok(outcome) if held_open && !options.launch => {
             outcome.because("the job left a process running, whose further output is not kept")
         }
         Ok(outcome) | Err(outcome) => outcome,

@@ -42,8 +42,10 @@ pub(super) async fn relay(
                 never = carry(node, asked.take().filter(|_| turns), &answers) => match never {},
             };
             let Some(line) = line else { return Ok(()) };
-            if let FromHelper::Turn { id, utterance } = serde_json::from_str(&line)? {
-                asked = Some((id, utterance));
+            match serde_json::from_str(&line)? {
+                FromHelper::Turn { id, utterance } => asked = Some((id, utterance)),
+                FromHelper::Woke => node.runner.notary.note_wake(),
+                FromHelper::Cancel { .. } => {}
             }
         }
     };

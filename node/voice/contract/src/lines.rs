@@ -12,6 +12,8 @@ pub enum FromHelper {
     Turn { id: u64, utterance: Utterance },
     /// The helper wants no more answers to this turn.
     Cancel { id: u64 },
+    /// The wake phrase was heard, so what follows is listened to. Any turn has been cancelled.
+    Woke,
 }
 
 /// On the helper's stdin. Nothing here can open the microphone.

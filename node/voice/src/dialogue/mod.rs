@@ -138,6 +138,7 @@ impl Dialogue {
         if self.interruptions > INTERRUPTIONS && !self.is_talking {
             return;
         }
+        self.actions.push(Action::Send(FromHelper::Woke));
         self.follow_ups = FOLLOW_UPS;
         let ended = now.checked_sub(heard.ago).unwrap_or(now);
         match heard.following {

@@ -55,6 +55,7 @@ impl Scene {
                     self.turns.push((id, utterance))
                 }
                 Action::Send(FromHelper::Cancel { id }) => self.cancelled.push(id),
+                Action::Send(FromHelper::Woke) => {}
                 _ => {}
             }
         }

@@ -60,7 +60,7 @@ fn its_own_voice_saying_the_phrase_starts_no_turn() {
     served.reply(&["To wake me, say this. Hey hexis. Then ask about the weather."]);
     served.await_status("state", "listening");
     served.await_status("state", "idle");
-    assert_eq!(served.lines().len(), 1, "{:?}", served.lines());
+    assert_eq!(served.turns().len(), 1, "{:?}", served.lines());
     assert!(speech::transcribe(&served.speaker.since(position)).contains("about the weather"));
 }
 

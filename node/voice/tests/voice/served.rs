@@ -52,7 +52,7 @@ impl Served {
     pub fn turns(&self) -> Vec<(u64, Utterance)> {
         let turn = |line| match line {
             FromHelper::Turn { id, utterance } => Some((id, utterance)),
-            FromHelper::Cancel { .. } => None,
+            FromHelper::Cancel { .. } | FromHelper::Woke => None,
         };
         self.lines().into_iter().filter_map(turn).collect()
     }

@@ -102,7 +102,13 @@ async fn a_nodes_last_offer_is_kept_as_it_came_and_approves_nothing() {
         rule_hash: odd.clone(),
     };
     let (aliases, problem) = (vec![alias], Some(odd));
-    let offer = Offer { capabilities: capabilities(&[SCREEN]), aliases, paused: true, problem };
+    let offer = Offer {
+        capabilities: capabilities(&[SCREEN]),
+        aliases,
+        paused: true,
+        problem,
+        ..Offer::default()
+    };
     let contact = applicant_from("desk", "2001:db8::7").contact;
     store.saw_node(id, &contact, &offer, at(5)).await.unwrap();
 

@@ -1,17 +1,23 @@
 //! What each capability is. The job driver, grants, the command line, the dashboard and the audit
 //! chain read these descriptors. A new capability is one here, and a handler on the node.
 
+mod desktop;
+mod share;
+
 use std::fmt;
 use std::time::Duration;
 
 use hexis_text as text;
 
+pub use self::desktop::{CLIPBOARD_READ, CLIPBOARD_WRITE, INPUT};
+pub use self::share::{SHARE, ShareCommand};
 use crate::limits::{
     DEFAULT_AUDIO_TIMEOUT, DEFAULT_TIMEOUT, MAX_CAPTURE, MAX_SPOKEN_BYTES, RECORD_EDGE,
 };
+use crate::output::{Excerpt, Record};
 use crate::{Call, Capability, Queue};
 
-pub static ALL: &[&Descriptor] = &[&RUN, &NOTIFY, &SCREEN, &SPEAK, &TRANSCRIBE, &VOICE_TURN, &MCP];
+pub static ALL: &[&Descriptor] = &[&RUN, &NOTIFY, &SCREEN, &INPUT, &CLIPBOARD_READ, &CLIPBOARD_WRITE, &SPEAK, &TRANSCRIBE, &VOICE_TURN, &MCP, &SHARE];
 
 pub static RUN: Descriptor = Descriptor { name: "system.run", rule: Rule::Aliases, ..USUAL };
 
@@ -110,17 +116,28 @@ pub static PNG: Artifact = Artifact {
     max_bytes: MAX_CAPTURE,
 };
 
+pub static JPEG: Artifact =
+    Artifact { media_type: "image/jpeg", extension: "jpg", signature: b"\xff\xd8\xff", ..PNG };
+
+pub static ARTIFACTS: [&Artifact; 2] = [&PNG, &JPEG];
+
+/// The kind of image that a rule calls `name`.
+pub fn image(name: &str) -> Option<&'static Artifact> {
+    ARTIFACTS.into_iter().find(|kind| kind.media_type.strip_prefix("image/") == Some(name))
+}
+
 const USUAL: Descriptor = Descriptor {
     name: "",
     rule: Rule::Switch,
     commands: &[],
     queue: Queue::Commands,
     timeout: DEFAULT_TIMEOUT,
+    is_whole_account: false,
 };
 
 const TEXT: Argument = Argument {
     name: "text",
-    about: "What to say or show",
+    about: "What to say, show, type or copy",
     need: Need::Required,
     limit: Limit::Bytes(MAX_SPOKEN_BYTES),
 };
@@ -129,11 +146,14 @@ const TEXT: Argument = Argument {
 pub struct Descriptor {
     pub name: &'static str,
     pub rule: Rule,
-    /// The usual one first. Only a [`Rule::Switch`] has any.
+    /// The usual one first. An alias or an MCP tool is not among them.
     pub commands: &'static [Command],
     pub queue: Queue,
     /// For a job whose caller and whose rule name no time.
     pub timeout: Duration,
+    /// Whether it can do all that the owner can. It is then only ever enabled for a time, and the
+    /// desktop shows that it is.
+    pub is_whole_account: bool,
 }
 
 /// What permits a call in the node's policy.
@@ -146,6 +166,8 @@ pub enum Rule {
     /// Besides, an MCP server's entry. The command is [`LIST_TOOLS`] or a tool, whose arguments are a
     /// JSON object and, optionally, the hash of the definition that its caller saw.
     Server,
+    /// Besides, a shared folder's entry.
+    Share,
 }
 
 #[derive(Debug)]
@@ -191,6 +213,8 @@ pub enum Returns {
     Text,
     /// A file, which is kept whole and apart from the record.
     Artifact(&'static Artifact),
+    /// One end's side of a copy, which the record does not keep.
+    Transfer,
     Nothing,
 }
 
@@ -204,9 +228,10 @@ pub struct Artifact {
     pub max_bytes: u64,
 }
 
-/// The names that can be enabled and approved as they are, which leaves out [`MCP`].
+/// The names that can be enabled and approved as they are, which leaves out [`MCP`] and [`SHARE`].
 pub fn names() -> Vec<&'static str> {
-    ALL.iter().filter(|it| it.rule != Rule::Server).map(|it| it.name).collect()
+    let is_named = |it: &&&Descriptor| matches!(it.rule, Rule::Switch | Rule::Aliases);
+    ALL.iter().filter(is_named).map(|it| it.name).collect()
 }
 
 impl Queue {
@@ -231,8 +256,22 @@ impl Capability {
     pub fn descriptor(&self) -> Option<&'static Descriptor> {
         match self.mcp_server() {
             Some(_) => Some(&MCP),
+            None if self.share_name().is_some() => Some(&SHARE),
             None => ALL.iter().copied().find(|it| it.name == self.as_str()),
         }
+    }
+
+    /// What a node's owner types to offer it.
+    pub fn enabling_command(&self) -> String {
+        match self.share_name() {
+            Some(name) => format!("hexis node share {name} FOLDER"),
+            None if self.is_whole_account() => format!("hexis node enable {self} --for 10m"),
+            None => format!("hexis node enable {self}"),
+        }
+    }
+
+    pub fn is_whole_account(&self) -> bool {
+        self.descriptor().is_some_and(|descriptor| descriptor.is_whole_account)
     }
 
     pub fn rule(&self) -> Option<Rule> {
@@ -245,8 +284,13 @@ impl Descriptor {
         Capability::known(self.name)
     }
 
-    pub fn is_job(&self) -> bool {
-        self.rule != Rule::Switch || !self.commands.is_empty()
+    /// Whether one job of it is of use by itself. That of a share is one end of a copy.
+    pub fn can_be_invoked(&self) -> bool {
+        match self.rule {
+            Rule::Switch => !self.commands.is_empty(),
+            Rule::Aliases | Rule::Server => true,
+            Rule::Share => false,
+        }
     }
 
     /// A call of its usual command.
@@ -270,10 +314,6 @@ impl Call {
         self.described().map_or(Returns::Streams, |command| command.returns)
     }
 
-    pub fn artifact(&self) -> Option<&'static Artifact> {
-        if let Returns::Artifact(kind) = self.returns() { Some(kind) } else { None }
-    }
-
     /// The digest of the file that goes to the node with the job, if one does.
     pub fn input(&self) -> Option<&str> {
         self.described()?.input.and(self.args.first()).map(String::as_str)
@@ -291,8 +331,8 @@ impl Call {
 
     /// Says how the call does not fit its descriptor, if it does not.
     pub fn check_described(&self) -> Result<(), String> {
-        let Some(descriptor) = self.capability.descriptor().filter(|it| it.rule == Rule::Switch)
-        else {
+        let is_described = |it: &&Descriptor| matches!(it.rule, Rule::Switch | Rule::Share);
+        let Some(descriptor) = self.capability.descriptor().filter(is_described) else {
             return Ok(());
         };
         let name = descriptor.name;
@@ -315,10 +355,21 @@ impl Call {
 }
 
 impl Returns {
+    pub fn artifact(self) -> Option<&'static Artifact> {
+        if let Self::Artifact(kind) = self { Some(kind) } else { None }
+    }
+
+    /// Takes out of a record what is not to be kept: the contents of files that were copied.
+    pub fn trim(self, record: &mut Record) {
+        if let Self::Transfer = self {
+            record.stdout = Excerpt { total: record.stdout.total, ..Excerpt::default() };
+        }
+    }
+
     /// The most that the job may write to stdout.
     pub fn max_bytes(self) -> u64 {
         match self {
-            Self::Streams | Self::Nothing => u64::MAX,
+            Self::Streams | Self::Transfer | Self::Nothing => u64::MAX,
             Self::Text => 2 * RECORD_EDGE as u64,
             Self::Artifact(kind) => kind.max_bytes,
         }

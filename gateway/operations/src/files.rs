@@ -1,0 +1,125 @@
+//! The files in nodes' shares. One that is fetched or stored is whole in the gateway's folder before
+//! it goes on, so no caller takes a part for the whole.
+
+use std::convert::Infallible;
+
+use futures_util::{StreamExt, stream};
+use hexis_contract::api::{CopyFiles, FetchFile, ListFiles, StoreFile};
+use hexis_contract::{ErrorCode, FileUpload, NewCopy};
+use hexis_files::StagedFolder;
+use hexis_mesh::{Order, Receiver, Sender};
+use hexis_protocol::Call;
+use hexis_protocol::limits::OUTPUT_CHUNK;
+use hexis_transfer::{Destination, Item, Location, Report, Source};
+use tokio::fs::File;
+use tokio::sync::mpsc;
+use tokio_util::io::ReaderStream;
+
+use crate::{Access, Download, OperationError, Result, Upload};
+
+const STAGED: &str = "file";
+
+pub async fn list(gateway: Access, ListFiles(node, asked): ListFiles) -> Result<Vec<Item>> {
+    let place = located(node, &asked.path)?;
+    Ok(gateway.mesh.list_files(&order(&gateway, &place, place.list())).await?)
+}
+
+pub async fn fetch(gateway: Access, FetchFile(node, asked): FetchFile) -> Result<Download> {
+    let (from, staged) = (located(node, &asked.path)?, stage(&gateway)?);
+    let path = staged.path().join(STAGED);
+    let to = Destination::typed(&path, Some(from.name().into()), false)
+        .map_err(OperationError::invalid)?;
+    copy_one(&gateway, Sender::Node(order(&gateway, &from, from.read(false))), Receiver::Here(to))
+        .await?;
+    let file = File::open(path).await.map_err(OperationError::unavailable)?;
+    Ok(Download::of(
+        ReaderStream::with_capacity(file, 4 * OUTPUT_CHUNK).map(|piece| piece.map(Vec::from)),
+    ))
+}
+
+pub async fn store(
+    gateway: Access,
+    StoreFile(node, FileUpload { path, overwrite }): StoreFile,
+    upload: Upload,
+) -> Result<Report> {
+    let to = located(node, &path)?;
+    if to.path.is_empty() || to.path.ends_with('/') {
+        return Err(OperationError::invalid("the path must end in the file's name"));
+    }
+    let write = order(&gateway, &to, to.write(overwrite, Some(to.name())));
+    gateway.mesh.preview(&Order { stdin: hexis_mesh::Stdin::Waiting, ..write.clone() }).await?;
+    let staged = stage(&gateway)?;
+    let path = staged.path().join(STAGED);
+    let keep = async {
+        let mut bytes = tokio::io::BufReader::with_capacity(16 * OUTPUT_CHUNK, upload.bytes);
+        tokio::io::copy_buf(&mut bytes, &mut File::create(&path).await?).await
+    };
+    keep.await.map_err(|error| {
+        OperationError::unavailable(format!("the gateway cannot take the file: {error}"))
+    })?;
+    let source = Source {
+        name: to.name().into(),
+        ..Source::typed(&path).map_err(OperationError::unavailable)?
+    };
+    copy_one(&gateway, Sender::Here { source, recursive: false }, Receiver::Node(write)).await
+}
+
+pub async fn copy(gateway: Access, CopyFiles(asked): CopyFiles) -> Result<Download> {
+    let NewCopy { from, to, recursive, overwrite } = asked;
+    let [from, to] =
+        [from, to].map(|typed| typed.parse::<Location>().map_err(OperationError::invalid));
+    let (from, to) = (from?, to?);
+    let sender = Sender::Node(order(&gateway, &from, from.read(recursive)));
+    let receiver = Receiver::Node(order(&gateway, &to, to.write(overwrite, Some(from.name()))));
+    let (report, mut reports) = mpsc::channel(64);
+    let (mesh, caller) = (gateway.mesh.clone(), gateway.caller);
+    tokio::spawn(caller.act(async move {
+        tokio::select! {
+            copied = mesh.copy(sender, receiver, report.clone()) => if let Err(error) = copied {
+                let _ = report.send(Report::Failed { why: error.to_string() }).await;
+            },
+            () = report.closed() => {}
+        }
+    }));
+    let line = |report| {
+        Ok::<_, Infallible>(
+            (serde_json::to_string(&report).unwrap_or_default() + "\n").into_bytes(),
+        )
+    };
+    Ok(Download::of(stream::poll_fn(move |context| reports.poll_recv(context)).map(line)))
+}
+
+/// The report of the one file.
+async fn copy_one(gateway: &Access, sender: Sender, receiver: Receiver) -> Result<Report> {
+    let (report, mut reports) = mpsc::channel(1);
+    let read = async {
+        let mut outcome = Err("no file came".to_owned());
+        while let Some(report) = reports.recv().await {
+            match report {
+                Report::File { .. } => outcome = Ok(report),
+                Report::Problem { why, .. } => outcome = Err(hexis_text::escape(&why)),
+                _ => {}
+            }
+        }
+        outcome
+    };
+    let (copied, outcome) = tokio::join!(gateway.mesh.copy(sender, receiver, report), read);
+    copied?;
+    outcome.map_err(|why| {
+        OperationError::new(ErrorCode::CopyFailed, format!("the file was not copied: {why}"))
+    })
+}
+
+fn located(node: String, path: &str) -> Result<Location> {
+    Ok(Location { node, ..format!("NODE:{path}").parse().map_err(OperationError::invalid)? })
+}
+
+fn order(gateway: &Access, place: &Location, call: Call) -> Order {
+    Order::new(&place.node, call, &gateway.caller.name)
+}
+
+fn stage(gateway: &Access) -> Result<StagedFolder> {
+    let folder = gateway.setup.instance.inputs();
+    hexis_files::create_dir(&folder)?;
+    Ok(StagedFolder::new(&folder)?)
+}
