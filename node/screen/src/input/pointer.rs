@@ -7,6 +7,8 @@ use super::flags::{Flags, invalid};
 use crate::error::Error;
 use crate::monitor::Monitor;
 
+/// Chromium counts no double click if both have the same time, which is in milliseconds.
+const CLICK_PAUSE: Duration = Duration::from_millis(10);
 /// Programs start a drag after several motions, and then negotiate with the window below.
 const DRAG_MOTIONS: i64 = 10;
 const DRAG_PAUSE: Duration = Duration::from_millis(15);
@@ -59,7 +61,8 @@ impl Gesture {
             other => return Err(invalid("button", other, "left, middle or right")),
         };
         let count = flags.count("count", 1..=3, 1)?;
-        let steps = [Step::Press(button), Step::Release(button)].repeat(count);
+        let click = [Step::Press(button), Step::Release(button)];
+        let steps = vec![click; count].join(&Step::Pause(CLICK_PAUSE));
         Self::new(Action::InPlace(steps), flags)
     }
 

@@ -2,12 +2,9 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
 
-use hexis_testkit::display::Desktop;
-use tempfile::TempDir;
+use hexis_testkit::display::{Bus, Desktop};
 use url::Url;
 use xcap::image::{Rgb, RgbImage};
 use zbus::blocking::connection::{Builder, Connection};
@@ -21,8 +18,8 @@ fn a_granted_screenshot_is_cut_to_each_monitor_and_its_file_removed() {
     let (desktop, bus) = (Desktop::wayland_without_screencopy(), Bus::start());
     let pictures = tempfile::tempdir().unwrap();
     let file = pictures.path().join("Screenshot from today é.png");
-    let _portal = bus.serve(Portal::Grants { screenshot: all_monitors(&desktop), file });
-    bus.screen_on(&desktop).assert_captures_every_monitor_of(&desktop);
+    let _portal = serve(&bus, Portal::Grants { screenshot: all_monitors(&desktop), file });
+    Screen::on(&desktop).with_all(bus.env()).assert_captures_every_monitor_of(&desktop);
     assert_eq!(fs::read_dir(&pictures).unwrap().count(), 0);
 }
 
@@ -36,18 +33,18 @@ fn each_way_to_get_no_screenshot_is_reported_as_what_it_is() {
         (Portal::Forbids, "", ["forbids screenshots", "locked down"]),
     ] {
         let bus = Bus::start();
-        let served = bus.serve(portal);
+        let served = serve(&bus, portal);
         let path = "/org/freedesktop/impl/portal/PermissionStore";
         served.object_server().at(path, Permissions { denied }).unwrap();
         served.request_name("org.freedesktop.impl.portal.PermissionStore").unwrap();
-        bus.screen_on(&desktop).assert_fails(&["capture"], &cause);
+        Screen::on(&desktop).with_all(bus.env()).assert_fails(&["capture"], &cause);
     }
 }
 
 #[test]
 fn without_a_portal_or_without_a_bus_the_error_says_what_to_install() {
     let (desktop, bus) = (Desktop::wayland_without_screencopy(), Bus::start());
-    for screen in [bus.screen_on(&desktop), Screen::on(&desktop)] {
+    for screen in [Screen::on(&desktop).with_all(bus.env()), Screen::on(&desktop)] {
         screen.assert_fails(&["capture"], &["no way to capture", "xdg-desktop-portal"]);
     }
 }
@@ -122,48 +119,8 @@ impl Permissions {
     }
 }
 
-/// A private bus that can start no service, so that an installed portal never answers.
-struct Bus {
-    daemon: Child,
-    address: String,
-    _folder: TempDir,
-}
-
-impl Bus {
-    fn start() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let config = folder.path().join("bus.conf");
-        let socket = folder.path().join("bus");
-        let listen = format!("<listen>unix:path={}</listen>", socket.display());
-        let allow = r#"<allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>"#;
-        let policy = format!(r#"<policy context="default">{allow}</policy>"#);
-        fs::write(&config, format!("<busconfig>{listen}{policy}</busconfig>")).unwrap();
-
-        let mut daemon = Command::new("dbus-daemon")
-            .args(["--nofork", "--print-address", "--config-file"])
-            .arg(config)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .expect("dbus-daemon, which the portal tests need");
-        let address = BufReader::new(daemon.stdout.take().unwrap()).lines().next();
-        Self { daemon, address: address.expect("the bus's address").unwrap(), _folder: folder }
-    }
-
-    fn serve(&self, portal: Portal) -> Connection {
-        let builder = Builder::address(self.address.as_str()).unwrap();
-        let builder = builder.serve_at("/org/freedesktop/portal/desktop", portal).unwrap();
-        builder.name("org.freedesktop.portal.Desktop").unwrap().build().unwrap()
-    }
-
-    fn screen_on(&self, desktop: &Desktop) -> Screen {
-        Screen::on(desktop).with("DBUS_SESSION_BUS_ADDRESS", &self.address)
-    }
-}
-
-impl Drop for Bus {
-    fn drop(&mut self) {
-        let _ = self.daemon.kill();
-        let _ = self.daemon.wait();
-    }
+fn serve(bus: &Bus, portal: Portal) -> Connection {
+    let builder = Builder::address(bus.address()).unwrap();
+    let builder = builder.serve_at("/org/freedesktop/portal/desktop", portal).unwrap();
+    builder.name("org.freedesktop.portal.Desktop").unwrap().build().unwrap()
 }

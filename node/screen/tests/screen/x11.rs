@@ -1,5 +1,4 @@
 use std::fs;
-use std::process::Command;
 
 use hexis_testkit::display::Desktop;
 use serde_json::json;
@@ -30,7 +29,7 @@ fn the_default_is_the_primary_and_not_the_first() {
 #[test]
 fn without_a_primary_the_default_is_the_one_at_the_origin() {
     let desktop = Desktop::x11();
-    configure(&desktop, "xrandr", &["--noprimary"]);
+    desktop.run("xrandr", &["--noprimary"]);
     desktop.monitors()[0].assert_shown_in(&Screen::on(&desktop).stdout(&["capture"]));
 }
 
@@ -41,7 +40,7 @@ fn a_font_scale_changes_no_size() {
     let unscaled = screen.monitors();
     let resources = tempfile::NamedTempFile::new().unwrap();
     fs::write(&resources, "Xft.dpi: 168\n").unwrap();
-    configure(&desktop, "xrdb", &["-nocpp", "-merge", resources.path().to_str().unwrap()]);
+    desktop.run("xrdb", &["-nocpp", "-merge", resources.path().to_str().unwrap()]);
     assert_eq!(screen.monitors(), unscaled);
     screen.assert_captures_every_monitor_of(&desktop);
 }
@@ -51,9 +50,4 @@ fn a_missing_cookie_is_reported_as_refused_authorization() {
     let desktop = Desktop::x11();
     let screen = Screen::on(&desktop).without("XAUTHORITY");
     screen.assert_fails(&["capture"], &["refused authorization", "XAUTHORITY"]);
-}
-
-fn configure(desktop: &Desktop, program: &str, arguments: &[&str]) {
-    let status = Command::new(program).envs(desktop.env()).args(arguments).status().unwrap();
-    assert!(status.success());
 }

@@ -17,9 +17,11 @@ use crate::wait_until;
 pub struct Recorder {
     program: Server,
     log: PathBuf,
-    parse: Box<dyn Fn(&str) -> Recording + Send + Sync>,
+    parse: Parser,
     _folder: TempDir,
 }
+
+type Parser = Box<dyn Fn(&str) -> Recording + Send + Sync>;
 
 /// All that has arrived, oldest first.
 #[derive(Debug, Default)]
@@ -40,20 +42,19 @@ impl Recorder {
         let folder = server::folder("hexis-recorder-");
         let mut command = desktop.command("stdbuf");
         command.arg("--output=L");
-        let (program, parse): (_, Box<dyn Fn(&str) -> Recording + Send + Sync>) =
-            match desktop.plan.kind {
-                Kind::Xorg => {
-                    let left = monitor.x.cast_signed();
-                    let program = xev::start(command, folder.path(), desktop, monitor);
-                    (program, Box::new(move |log| xev::parse(log, left)))
-                }
-                Kind::Sway { .. } => {
-                    let scale = wev::scale(desktop, monitor);
-                    let program = wev::start(command, folder.path(), desktop, monitor);
-                    (program, Box::new(move |log| wev::parse(log, scale)))
-                }
-                Kind::Weston => panic!("Weston takes no input from other programs"),
-            };
+        let (program, parse): (_, Parser) = match desktop.plan.kind {
+            Kind::Xorg => {
+                let left = monitor.x.cast_signed();
+                let program = xev::start(command, folder.path(), desktop, monitor);
+                (program, Box::new(move |log| xev::parse(log, left)))
+            }
+            Kind::Sway { .. } => {
+                let scale = wev::scale(desktop, monitor);
+                let program = wev::start(command, folder.path(), desktop, monitor);
+                (program, Box::new(move |log| wev::parse(log, scale)))
+            }
+            Kind::Weston => panic!("Weston takes no input from other programs"),
+        };
         Self { log: program.log().to_owned(), program, parse, _folder: folder }
     }
 

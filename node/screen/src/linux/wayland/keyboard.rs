@@ -12,7 +12,7 @@ use wayland_protocols_misc::zwp_virtual_keyboard_v1::client::zwp_virtual_keyboar
 use super::seat::{Seat, now};
 use super::{layout, shared_file};
 use crate::error::Cause;
-use crate::input::keys::{Key, Stroke};
+use crate::input::keys::Stroke;
 use crate::lifetime::Interrupt;
 use crate::linux::keymap::{self, Chord, Keycode, Keysym};
 
@@ -27,18 +27,9 @@ pub fn press(
     strokes: &[Stroke],
     interrupt: &Interrupt,
 ) -> Result<(), Cause> {
-    // Browsers act on where a key is, too. So other characters go on the keys of characters, and
-    // never on that of Escape or of an arrow.
-    let batches = match strokes.iter().all(|stroke| layout::find(stroke.key).is_some()) {
-        true => keymap::plan(strokes, layout::find, &[]),
-        false => {
-            let find = |key| match key {
-                Key::Character(character) if character != ' ' => None,
-                _ => layout::find(key),
-            };
-            keymap::plan(strokes, find, &layout::character_keys())
-        }
-    }?;
+    let spare = spare_keys(strokes);
+    let find = |key| layout::find(key).filter(|position| !spare.contains(&position.code));
+    let batches = keymap::plan(strokes, find, &spare)?;
 
     let mut seat = Seat::open(connection)?;
     let keyboard = seat.keyboard()?;
@@ -60,6 +51,18 @@ pub fn press(
         }
     }
     Ok(())
+}
+
+/// Browsers act on where a key is, too. So other characters go on the keys of characters, and never
+/// on that of Escape, of an arrow or of a shortcut.
+fn spare_keys(strokes: &[Stroke]) -> Vec<Keycode> {
+    if strokes.iter().all(|stroke| layout::find(stroke.key).is_some()) {
+        return Vec::new();
+    }
+    let shortcuts = strokes.iter().filter(|stroke| !stroke.modifiers.is_empty());
+    let kept: Vec<Keycode> =
+        shortcuts.filter_map(|stroke| Some(layout::find(stroke.key)?.code)).collect();
+    layout::character_keys().filter(|code| !kept.contains(code)).collect()
 }
 
 /// Sets the US layout, with `bindings` in place of its own keys.

@@ -68,8 +68,8 @@ pub fn find(key: Key) -> Option<Position> {
     Some(Position { code, shifted: plain != symbol })
 }
 
-pub fn character_keys() -> Vec<Keycode> {
-    characters().map(|(code, _)| code).collect()
+pub fn character_keys() -> impl Iterator<Item = Keycode> {
+    characters().map(|(code, _)| code)
 }
 
 /// The layout in XKB's text format, with `bindings` in place of its own keys.

@@ -16,6 +16,10 @@ use crate::linux::keymap::{self, Batch, Keycode, Keysym, Position, keysym};
 
 /// How many strokes are sent between two looks for a signal to end.
 const CHUNK: usize = 64;
+/// The keys that evdev's usual keymap leaves empty. Chromium takes a key with a foreign symbol for
+/// what evdev has in that place, such as Delete, also on a server that numbers its keys otherwise.
+const HARMLESS_KEYS: [Keycode; 18] =
+    [93, 97, 103, 120, 132, 149, 154, 168, 178, 183, 184, 197, 202, 217, 219, 222, 230, 248];
 
 pub fn press(x11: &X11, strokes: &[Stroke], interrupt: &Interrupt) -> Result<(), Cause> {
     x11.require_xtest()?;
@@ -49,11 +53,12 @@ impl Layout {
         let layout = Self::read(x11)?;
 
         let modifiers = x11.connection.get_modifier_mapping()?.reply()?.keycodes;
-        // The lowest code stands for "no key" in evdev, and some programs drop it.
         let is_spare = |code: &Keycode| {
-            *code != lowest && !modifiers.contains(code) && physical.unused().any(|it| it == *code)
+            !modifiers.contains(code) && physical.unused().any(|unused| unused == *code)
         };
-        let spare = layout.unused().filter(is_spare).collect();
+        let (harmless, others): (Vec<_>, Vec<_>) =
+            layout.unused().filter(is_spare).partition(|code| HARMLESS_KEYS.contains(code));
+        let spare = if harmless.is_empty() { others } else { harmless };
         Ok((layout, spare))
     }
 
