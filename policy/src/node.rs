@@ -217,6 +217,25 @@ impl NodePolicy {
         }
     }
 
+    /// Each thing in it, with a text that is the same exactly if the thing is.
+    pub fn outline(&self) -> BTreeMap<String, String> {
+        let listed = self.listed.iter().map(|it| (format!("capability {it}"), String::new()));
+        let limits = self
+            .limits
+            .keys()
+            .map(|it| (format!("limits of {it}"), format!("{:?}", self.limit_spec(it))));
+        let rules = self.rules.iter().map(|(alias, it)| {
+            (format!("alias {alias}"), format!("{:?}", it.offer(alias, &self.salt)))
+        });
+        let shares = self.shares.iter().map(|(name, it)| {
+            (format!("share {name}"), format!("{} {:?}", it.spec.folder, it.options()))
+        });
+        let servers = self.servers.iter().map(|(name, it)| {
+            (format!("MCP server {name}"), format!("{} {:?}", it.rule.hash(&self.salt), it.tools))
+        });
+        listed.chain(limits).chain(rules).chain(shares).chain(servers).collect()
+    }
+
     /// The aliases as a gateway may see them.
     pub fn aliases(&self) -> Vec<AliasOffer> {
         self.rules.iter().map(|(alias, rule)| rule.offer(alias, &self.salt)).collect()

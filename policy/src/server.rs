@@ -24,7 +24,7 @@ pub struct ServerSpec {
 #[derive(Debug, Clone)]
 pub(crate) struct ServerRule {
     pub rule: Rule,
-    tools: Option<Vec<String>>,
+    pub tools: Option<Vec<String>>,
 }
 
 impl ServerRule {

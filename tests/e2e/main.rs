@@ -5,6 +5,7 @@
 
 mod agent;
 mod api;
+mod apply;
 mod audit;
 mod callers;
 mod clock;
@@ -14,6 +15,7 @@ mod crashes;
 mod damage;
 mod dashboard;
 mod deletion;
+mod desktop;
 mod extend;
 mod faults;
 mod fleet;
@@ -31,6 +33,7 @@ mod pairing;
 mod paths;
 mod peers;
 mod policy;
+mod presets;
 mod processes;
 mod rollback;
 mod running;

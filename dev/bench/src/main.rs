@@ -4,7 +4,9 @@
 
 mod audit;
 mod caching;
+mod copy;
 mod dashboard;
+mod desktop;
 mod distance;
 mod extend;
 mod faults;
@@ -35,6 +37,8 @@ const GROUPS: &[(&str, Group)] = &[
     ("link", link::measure),
     ("ssh", ssh::measure),
     ("mtu", ssh::measure_with_small_packets),
+    ("copy", copy::measure),
+    ("desktop", desktop::measure),
     ("distance", distance::measure),
     ("job", job::measure),
     ("fleet", fleet::measure),

@@ -26,7 +26,8 @@ impl Ssh {
             "sshd_config",
             format!(
                 "ListenAddress 127.0.0.1:{port}\nHostKey {home}host\nAuthorizedKeysFile {home}user.pub\n\
-                 AuthenticationMethods publickey\nStrictModes no\nUsePAM no\nPidFile none\nSetEnv HOME={home}\n"
+                 AuthenticationMethods publickey\nStrictModes no\nUsePAM no\nPidFile none\nSetEnv HOME={home}\n\
+                 Subsystem sftp internal-sftp\n"
             ),
         );
         let port = path(port);
@@ -50,6 +51,13 @@ impl Ssh {
             machine.path("control").exists().then_some(())
         });
         Self { _master: master, _server: server, machine }
+    }
+
+    /// Places on the server are written `host:PATH`.
+    pub fn scp(&self, from: &str, to: &str) -> Command {
+        let mut command = self.machine.program("scp");
+        command.args(["-F", "ssh_config", "-q", "-r", from, to]);
+        command
     }
 
     pub fn command(&self, line: &str) -> Command {

@@ -51,6 +51,12 @@ pub enum NodeError {
     ServerExists(ServerName),
     #[error("there is no MCP server {0}. To offer one, run: hexis node allow-mcp {0} -- COMMAND")]
     NoServer(ServerName),
+    #[error("the policy was left as it is, since {} cannot be applied: {why}", path.display())]
+    CannotApply { path: PathBuf, why: String },
+    #[error("{0} depends on where this is run. Begin it with / or ~/")]
+    Relative(String),
+    #[error("there is no preset {0}. To see them, run: hexis node preset list")]
+    NoPreset(String),
     #[error("the share {0} exists already. To change it, add --replace.")]
     ShareExists(ShareName),
     #[error("there is no share {0}. To add one, run: hexis node share {0} FOLDER")]

@@ -12,6 +12,7 @@ mod live_policy;
 mod owner;
 mod paths;
 mod policy_file;
+mod presets;
 mod report;
 mod runner;
 mod shares;
@@ -26,7 +27,8 @@ pub use history::{History, HistoryEntry};
 pub use home::{Gateway, Identity, NodeHome, Pause};
 pub use live_policy::LivePolicy;
 pub use owner::{Daemon, Happening, Running, Stage};
-pub use policy_file::PolicyFile;
+pub use policy_file::{Change, PolicyFile};
+pub use presets::Preset;
 pub use report::{LinkState, Report};
 pub use runner::environment::{
     complete as complete_environment, inherited as inherited_environment,

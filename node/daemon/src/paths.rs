@@ -30,11 +30,8 @@ impl Paths for Disk {
 
 /// Makes each path in a new rule absolute, so that a later PATH or working folder changes nothing.
 pub(crate) fn pin(mut spec: RuleSpec) -> Result<RuleSpec, NodeError> {
-    if let Some(program) = spec.argv.first_mut() {
-        // Links are kept: programs look at their own name, and upgrades move what a link points to.
-        let found = which::which(&*program).ok().and_then(|path| std::path::absolute(path).ok());
-        *program =
-            found.and_then(utf8).ok_or_else(|| NodeError::NoProgram(text::quote(program)))?;
+    if let Some(typed) = spec.argv.first_mut() {
+        *typed = program(typed)?;
     }
     spec.cwd = spec.cwd.map(|cwd| folder(Path::new(&cwd))).transpose()?;
     for written in &mut spec.slots {
@@ -46,10 +43,22 @@ pub(crate) fn pin(mut spec: RuleSpec) -> Result<RuleSpec, NodeError> {
     Ok(spec)
 }
 
+/// Links are kept: programs look at their own name, and upgrades move what a link points to.
+pub(crate) fn program(typed: &str) -> Result<String, NodeError> {
+    let found = which::which(typed).ok().and_then(|path| std::path::absolute(path).ok());
+    found.and_then(utf8).ok_or_else(|| NodeError::NoProgram(text::quote(typed)))
+}
+
+/// With the home folder in the place of a `~` that stands alone or before a `/`, as a shell has it.
+pub(crate) fn expand_home(typed: &str) -> String {
+    let rest = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    rest.zip(std::env::home_dir().and_then(utf8))
+        .map_or_else(|| typed.to_owned(), |(rest, home)| home + rest)
+}
+
 /// Not every shell expands the `~` in `f=path:~/notes`.
 pub(crate) fn folder(typed: &Path) -> Result<String, NodeError> {
-    let in_home = typed.strip_prefix("~").ok().zip(std::env::home_dir());
-    let path = in_home.map_or_else(|| typed.to_owned(), |(rest, home)| home.join(rest));
+    let path = PathBuf::from(expand_home(&typed.to_string_lossy()));
     let real = path.canonicalize().ok().filter(|real| real.is_dir());
     real.and_then(utf8).ok_or_else(|| NodeError::NoFolder(text::quote(&typed.to_string_lossy())))
 }

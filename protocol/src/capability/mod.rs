@@ -17,7 +17,19 @@ use crate::limits::{
 use crate::output::{Excerpt, Record};
 use crate::{Call, Capability, Queue};
 
-pub static ALL: &[&Descriptor] = &[&RUN, &NOTIFY, &SCREEN, &INPUT, &CLIPBOARD_READ, &CLIPBOARD_WRITE, &SPEAK, &TRANSCRIBE, &VOICE_TURN, &MCP, &SHARE];
+pub static ALL: &[&Descriptor] = &[
+    &RUN,
+    &NOTIFY,
+    &SCREEN,
+    &INPUT,
+    &CLIPBOARD_READ,
+    &CLIPBOARD_WRITE,
+    &SPEAK,
+    &TRANSCRIBE,
+    &VOICE_TURN,
+    &MCP,
+    &SHARE,
+];
 
 pub static RUN: Descriptor = Descriptor { name: "system.run", rule: Rule::Aliases, ..USUAL };
 

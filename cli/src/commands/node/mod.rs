@@ -1,6 +1,7 @@
 //! `hexis node`: first what a desktop's owner types there, then what an operator types.
 
 mod activity;
+mod apply;
 mod arguments;
 mod artifact;
 mod call_flags;
@@ -18,6 +19,7 @@ mod list;
 mod monitors;
 mod pairing;
 mod policy;
+mod preset;
 mod run;
 mod share;
 mod status;
@@ -49,6 +51,10 @@ pub enum Command {
     Allow(policy::Allow),
     /// On a node: remove an alias
     Disallow { alias: Alias },
+    /// On a node: list and allow ready-made rules, such as those for system health
+    Preset(preset::Presets),
+    /// On a node: make the policy match a file, and say whether that changed it
+    Apply(apply::Apply),
     /// On a node: offer a local MCP server, or some of its tools
     AllowMcp(policy::AllowMcp),
     /// On a node: stop offering an MCP server
@@ -139,6 +145,8 @@ impl Command {
             Self::Disallow { alias } => policy::disallow(home, &alias)?,
             Self::AllowMcp(command) => command.run(home)?,
             Self::DisallowMcp { name } => policy::disallow_mcp(home, &name)?,
+            Self::Preset(command) => command.run(home)?,
+            Self::Apply(command) => command.run(home)?,
             Self::Share(command) => command.run(home)?,
             Self::Unshare { name } => share::unshare(home, &name)?,
             Self::Enable(command) => command.run(home)?,

@@ -249,6 +249,22 @@ impl Enable {
     }
 }
 
+/// Of each rule that allows more than it seems to, and of what is declared and not enabled.
+pub fn warn_of_rules(home: &Home) -> Result {
+    let policy = live(home)?.current()?;
+    for (name, warning) in policy.rules().filter_map(|(name, rule)| Some((name, rule.warning()?))) {
+        tell!("warning: in {name}, {}", text::escape(&warning));
+    }
+    let declared = policy
+        .servers()
+        .map(Capability::mcp)
+        .chain(policy.shares().map(|(name, _)| Capability::share(name)));
+    for idle in declared.filter(|it| !policy.listed().contains(it)) {
+        tell!("warning: {idle} is not in the list of capabilities, so it is not offered.");
+    }
+    Ok(())
+}
+
 pub fn disable(home: &Home, capability: &Capability) -> Result {
     home.node.require()?;
     home.node.policy().disable(capability)?;

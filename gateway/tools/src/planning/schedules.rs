@@ -134,5 +134,11 @@ pub fn order_of(id: JobId, action: &Action) -> Option<Order> {
     let call = Call { capability: Capability::system_run(), command: alias, args };
     let asked = timeout_seconds.map(|seconds| Duration::from_secs(seconds.into()));
     let timeout = TimeLimit::new(asked, &call);
-    Some(Order { id, timeout, queue: true, expiry: NODE_PATIENCE, ..Order::new(&node, call, "a schedule") })
+    Some(Order {
+        id,
+        timeout,
+        queue: true,
+        expiry: NODE_PATIENCE,
+        ..Order::new(&node, call, "a schedule")
+    })
 }

@@ -78,7 +78,8 @@ pub(crate) fn plan(home: &NodeHome, policy: &NodePolicy, call: &Call) -> Result<
     let Handler { permit, explain, announces, .. } = handler(&call.capability)?;
     call.check_described()?;
     let permit = permit(home, policy, call)?;
-    let announcement = announces.iter().find(|(command, _)| *command == call.command).map(|it| it.1);
+    let announcement =
+        announces.iter().find(|(command, _)| *command == call.command).map(|it| it.1);
     Ok(Work { returns: permit.options().returns(call), permit, explain: *explain, announcement })
 }
 

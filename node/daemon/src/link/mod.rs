@@ -60,7 +60,9 @@ impl<'a> Link<'a> {
                 _ = moves.changed() => {}
             }
             tracing::info!("Moving to {}", text::join(&moves.borrow_and_update().addresses));
-            self.dialled.iter().for_each(|it| Close::Leaving.send(&it.connection, "it dials another address"));
+            self.dialled
+                .iter()
+                .for_each(|it| Close::Leaving.send(&it.connection, "it dials another address"));
             self.node.state.send_replace(LinkState::Connecting(None));
         }
     }

@@ -234,7 +234,10 @@ impl Runner {
         job: Arc<Job>,
     ) {
         let id = start.job;
-        let Admitted { slot, work, mut begun, page } = match self.admit(&start, reserving, &job).await {
+        let Admitted { slot, work, mut begun, page } = match self
+            .admit(&start, reserving, &job)
+            .await
+        {
             Ok(admitted) => admitted,
             Err(outcome) => {
                 if outcome.state() == JobState::Refused {
@@ -255,8 +258,10 @@ impl Runner {
                 Box::pin(errand::run(&self.servers, &work.permit, errand, timeout, &job)).await
             }
             Task::Files(task) => {
-                let (share, barred) = (start.call.capability.share_name(), shares::state(&self.home));
-                let (outcome, hash) = Box::pin(files::run(task, share, barred, timeout, &job)).await;
+                let (share, barred) =
+                    (start.call.capability.share_name(), shares::state(&self.home));
+                let (outcome, hash) =
+                    Box::pin(files::run(task, share, barred, timeout, &job)).await;
                 begun.argv.extend(hash.map(|hash| format!("blake3:{hash}")));
                 outcome
             }
@@ -266,19 +271,25 @@ impl Runner {
         let mut record = job.record();
         let outcome = match ((work.explain)(outcome, &record.stderr.head), work.returns) {
             (outcome, Returns::Artifact(kind))
-                if outcome.state() == JobState::Succeeded && !record.stdout.head.starts_with(kind.signature) =>
+                if outcome.state() == JobState::Succeeded
+                    && !record.stdout.head.starts_with(kind.signature) =>
             {
                 let kind = kind.extension.to_uppercase();
-                Outcome::new(JobState::Failed, format!("its program wrote something other than a {kind}"))
+                Outcome::new(
+                    JobState::Failed,
+                    format!("its program wrote something other than a {kind}"),
+                )
             }
             (outcome, _) => outcome,
         };
         work.returns.trim(&mut record);
-        let ([stdout, stderr], asker) = (Stream::BOTH.map(|it| Some(job.sum(it))), self.activity.remove(id));
+        let ([stdout, stderr], asker) =
+            (Stream::BOTH.map(|it| Some(job.sum(it))), self.activity.remove(id));
         if let Some(title) = work.announcement.filter(|_| outcome.state() == JobState::Succeeded) {
             notify(title, format!("Asked by {}.", asker.as_deref().unwrap_or("its gateway")));
         }
-        let receipt = Some(self.notary.sign(Statement { stdout, stderr, ..begun }, &outcome, asker, &[]));
+        let receipt =
+            Some(self.notary.sign(Statement { stdout, stderr, ..begun }, &outcome, asker, &[]));
         if let Err(error) = page.append(&Entry::Finished(outcome.clone(), receipt.clone(), record))
         {
             tracing::warn!("The result of job {id} is in memory only: {error}");

@@ -1,5 +1,8 @@
 //! Reads the policy file, and edits it with its comments kept.
 
+mod apply;
+mod document;
+
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -8,15 +11,16 @@ use hexis_policy::{LimitSpec, NodePolicy, Rule, RuleSpec, ShareSpec};
 use hexis_protocol::{Alias, Capability, ServerName, ShareName, capability};
 use hexis_text as text;
 use jiff::Timestamp;
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value, value};
+use toml_edit::{Array, DocumentMut, value};
 
+pub use self::apply::Change;
+use self::document::{
+    ALIASES, LIMITS, SERVERS, SHARES, flag, limit_fields, put, section, set_limits, switch, table,
+    table_of,
+};
 use crate::{NodeError, NodeHome, paths, shares};
 
-const TEMPLATE: &str = include_str!("policy_template.toml");
-const ALIASES: &str = "aliases";
-const SERVERS: &str = "mcp";
-const SHARES: &str = "shares";
-const LIMITS: &str = "limits";
+const TEMPLATE: &str = include_str!("template.toml");
 
 #[derive(Debug, Clone)]
 pub struct PolicyFile {
@@ -43,6 +47,19 @@ impl PolicyFile {
             Ok(())
         })?;
         Ok(rule)
+    }
+
+    /// Adds rules all at once. One that is there already as it would be is no conflict.
+    pub fn allow_all(&self, rules: &[(Alias, Rule)], replace: bool) -> Result<(), NodeError> {
+        self.edit(|document, policy| {
+            for (alias, rule) in rules {
+                if !replace && policy.rule(alias).is_some_and(|old| old.spec() != rule.spec()) {
+                    return Err(NodeError::AliasExists(alias.clone()));
+                }
+                put(section(document, ALIASES)?, alias.as_str(), table_of(rule.spec()));
+            }
+            Ok(())
+        })
     }
 
     pub fn disallow(&self, alias: &Alias) -> Result<(), NodeError> {
@@ -177,16 +194,19 @@ impl PolicyFile {
             .map_err(|source| NodeError::BrokenPolicy { path: self.path(), source })
     }
 
+    /// The file is replaced, so its folder carries the lock that keeps two edits apart.
+    fn lock(&self) -> Result<File, FileError> {
+        let path = self.home.folder();
+        let folder = File::open(path).map_err(FileError::of("open", path))?;
+        folder.lock().map(|()| folder).map_err(FileError::of("lock", path))
+    }
+
     /// Changes a sound file into another sound file, or leaves it alone.
     fn edit(
         &self,
         change: impl FnOnce(&mut DocumentMut, &NodePolicy) -> Result<(), NodeError>,
     ) -> Result<(), NodeError> {
-        // The file is replaced, so its folder carries the lock that keeps two edits apart.
-        let path = self.home.folder();
-        let folder = File::open(path).map_err(FileError::of("open", path))?;
-        folder.lock().map_err(FileError::of("lock", path))?;
-
+        let _alone = self.lock()?;
         let source = files::read(&self.path())?.unwrap_or_else(|| TEMPLATE.to_owned());
         let policy = self.parse(&source, [0; 32])?;
         let mut document =
@@ -227,102 +247,4 @@ fn require_known(policy: &NodePolicy, capability: &Capability) -> Result<(), Nod
         }
         _ => Ok(()),
     }
-}
-
-fn set_limits(
-    document: &mut DocumentMut,
-    capability: &Capability,
-    limits: &LimitSpec,
-) -> Result<(), NodeError> {
-    let LimitSpec { confirm, at_most, until } = limits;
-    let until = ("until", until.map(|until| until.to_string().into()));
-    match table(limit_fields(*confirm, at_most).into_iter().chain([until])) {
-        none if none.is_empty() => drop(section(document, LIMITS)?.remove(capability.as_str())),
-        fields => put(section(document, LIMITS)?, capability.as_str(), fields),
-    }
-    Ok(())
-}
-
-fn switch(document: &mut DocumentMut, policy: &NodePolicy, capability: &Capability, on: bool) {
-    let current = || value(Array::from_iter(policy.listed().iter().map(Capability::as_str)));
-    if let Some(list) = document.entry("capabilities").or_insert_with(current).as_array_mut() {
-        if !on {
-            list.retain(|entry| entry.as_str() != Some(capability.as_str()));
-        } else if !policy.listed().contains(capability) {
-            list.push(capability.as_str());
-        }
-    }
-}
-
-fn section<'a>(
-    document: &'a mut DocumentMut,
-    name: &str,
-) -> Result<&'a mut dyn TableLike, NodeError> {
-    let mut unwritten = Table::new();
-    unwritten.set_implicit(true);
-    let section = document.entry(name).or_insert(Item::Table(unwritten)).as_table_like_mut();
-    section.ok_or_else(|| NodeError::BadEdit(format!("{name} is not a table")))
-}
-
-/// A table that is replaced keeps its place and its comment.
-fn put(section: &mut dyn TableLike, name: &str, mut table: Table) {
-    if let Some(old) = section.get(name).and_then(Item::as_table) {
-        *table.decor_mut() = old.decor().clone();
-        table.set_position(old.position());
-    }
-    section.insert(name, Item::Table(table));
-}
-
-fn table_of(spec: &RuleSpec) -> Table {
-    let RuleSpec {
-        argv,
-        slots,
-        allow_args,
-        description,
-        cwd,
-        env,
-        timeout_seconds,
-        defaults,
-        stdin,
-        launch,
-        follow,
-        image,
-        confirm,
-        at_most,
-    } = spec;
-    let defaults: InlineTable =
-        defaults.iter().map(|(slot, usual)| (slot, usual.to_string())).collect();
-    let seconds = |seconds: f64| -> Value {
-        if seconds.fract() == 0.0 { (seconds as i64).into() } else { seconds.into() }
-    };
-    let fields: [Field; 12] = [
-        ("description", description.as_ref().map(Value::from)),
-        ("argv", Some(Array::from_iter(argv).into())),
-        ("slots", (!slots.is_empty()).then(|| Array::from_iter(slots).into())),
-        ("defaults", (!defaults.is_empty()).then(|| defaults.into())),
-        ("allow_args", flag(*allow_args)),
-        ("cwd", cwd.as_ref().map(Value::from)),
-        ("env", (!env.is_empty()).then(|| InlineTable::from_iter(env).into())),
-        ("timeout_seconds", timeout_seconds.map(seconds)),
-        ("stdin", flag(*stdin)),
-        ("launch", flag(*launch)),
-        ("follow", flag(*follow)),
-        ("image", image.as_ref().map(Value::from)),
-    ];
-    table(fields.into_iter().chain(limit_fields(*confirm, at_most)))
-}
-
-/// A key, with its value unless that is the usual one.
-type Field = (&'static str, Option<Value>);
-
-fn limit_fields(confirm: bool, at_most: &Option<String>) -> [Field; 2] {
-    [("confirm", flag(confirm)), ("at_most", at_most.as_ref().map(Value::from))]
-}
-
-fn flag(is_set: bool) -> Option<Value> {
-    is_set.then(|| true.into())
-}
-
-fn table(fields: impl Iterator<Item = Field>) -> Table {
-    fields.filter_map(|(key, field)| Some((key, field?))).collect()
 }
