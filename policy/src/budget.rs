@@ -39,6 +39,12 @@ impl Rhythm {
 }
 
 impl Effort {
+    /// This bound on a day, less the room for `count` beats of `each`. At least half of it is left.
+    pub fn leaving(self, each: Self, count: u32) -> Self {
+        let rest = |all: u32, each: u32| all - each.saturating_mul(count).min(all / 2);
+        Self { steps: rest(self.steps, each.steps), tokens: rest(self.tokens, each.tokens) }
+    }
+
     /// What one more request of `tokens` would take past `bound`: "steps" or "tokens".
     pub fn excess(self, tokens: u32, bound: Self) -> Option<&'static str> {
         if self.steps >= bound.steps {
@@ -51,6 +57,13 @@ impl Effort {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn room_for_prompts_takes_at_most_half_of_the_day() {
+        let (day, beat) = (Effort { steps: 120, tokens: 1 }, Effort { steps: 8, tokens: 5 });
+        let left = [0, 2, u32::MAX].map(|count| day.leaving(beat, count));
+        assert_eq!(left.map(|it| (it.steps, it.tokens)), [(120, 1), (104, 1), (60, 1)]);
+    }
 
     #[test]
     fn beats_keep_their_rhythm_and_downtime_or_a_wrong_clock_costs_one() {

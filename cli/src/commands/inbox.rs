@@ -60,7 +60,7 @@ struct Listing {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Entry {
-    Approval(ToolCall),
+    Approval(Box<ToolCall>),
     Pairing(Pairing),
     #[serde(untagged)]
     Item(InboxItem),
@@ -73,8 +73,13 @@ impl Inbox {
             Command::List(Listing { all, format }) => {
                 let mut entries: Vec<_> =
                     items(&client, all)?.into_iter().map(Entry::Item).collect();
-                entries
-                    .extend(client.all(ListApprovals::default())?.into_iter().map(Entry::Approval));
+                entries.extend(
+                    client
+                        .all(ListApprovals::default())?
+                        .into_iter()
+                        .map(Box::new)
+                        .map(Entry::Approval),
+                );
                 entries
                     .extend(client.all(ListPairings::default())?.into_iter().map(Entry::Pairing));
                 format.print(&entries, |entries| print(entries))

@@ -119,5 +119,7 @@ pub async fn answer(
 }
 
 pub(crate) fn events(events: hexis_tools::Events) -> Events {
-    Box::pin(stream::unfold(events, async |mut events| Some((events.next().await?, events))))
+    Box::pin(stream::unfold(events.for_client(), async |mut events| {
+        Some((events.next().await?, events))
+    }))
 }

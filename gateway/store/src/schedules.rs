@@ -144,6 +144,13 @@ impl Store {
             .await?)
     }
 
+    /// How many schedules have a prompt still to run.
+    pub async fn count_prompts(&self) -> Result<u32, StoreError> {
+        let sql = r#"SELECT COUNT(*) AS prompts FROM schedules
+                     WHERE (next_at IS NOT NULL OR prompted_at IS NOT NULL) AND action LIKE '%"action":"run_prompt"%'"#;
+        Ok(query(sql).fetch_one(&self.reader).await?.count("prompts")?)
+    }
+
     /// Of those whose prompt has fired and has had no beat yet, the one that has waited longest.
     pub async fn prompted_schedule(&self) -> Result<Option<Schedule>, StoreError> {
         let sql = "SELECT * FROM schedules WHERE prompted_at IS NOT NULL ORDER BY prompted_at, seq LIMIT 1";

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use hexis_contract::Binding;
+use hexis_contract::{Binding, Skipped};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_protocol::{JobId, NodeName};
@@ -20,6 +20,8 @@ pub struct Caller {
     /// For a call that is bound again after its approval: the jobs that the approval names, and
     /// that have not been bound again yet.
     pub approved: Mutex<Vec<Binding>>,
+    /// For such a call, the nodes that got no job when it was made.
+    pub skipped: Vec<Skipped>,
     /// The node that says its replies aloud.
     pub room: Option<NodeName>,
     /// All that it has read.
@@ -31,13 +33,14 @@ pub struct Caller {
 
 impl Caller {
     pub fn new(context: Context, name: String, events: EventSink) -> Self {
-        let (conversation, beat, approved, room, intake) = Default::default();
+        let (conversation, beat, approved, skipped, room, intake) = Default::default();
         Self {
             context,
             name,
             conversation,
             beat,
             approved,
+            skipped,
             room,
             intake,
             marks: context.marks(),

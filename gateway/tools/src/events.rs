@@ -1,5 +1,7 @@
 //! What a turn or a single call has told so far. Any number of watchers read it, each at its own place.
 
+use std::sync::{Arc, Weak};
+
 use hexis_contract::Event;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -9,6 +11,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 pub struct EventSink {
     log: watch::Sender<Vec<Event>>,
     pub cancelled: CancellationToken,
+    /// Each client that watches has a weak reference to this.
+    clients: Arc<()>,
 }
 
 /// A watcher's end.
@@ -17,20 +21,24 @@ pub struct Events {
     next: usize,
     cancel: CancellationToken,
     _owner: Option<DropGuard>,
+    clients: Arc<()>,
+    _client: Option<Weak<()>>,
 }
 
 impl EventSink {
     /// For work that has no watcher yet.
     pub fn open() -> Self {
-        Self { log: watch::Sender::default(), cancelled: CancellationToken::new() }
+        let (log, cancelled, clients) = Default::default();
+        Self { log, cancelled, clients }
     }
 
     pub fn watch(&self) -> Events {
-        Events { log: self.log.subscribe(), next: 0, cancel: self.cancelled.clone(), _owner: None }
+        let (cancel, clients) = (self.cancelled.clone(), Arc::clone(&self.clients));
+        Events { log: self.log.subscribe(), next: 0, cancel, _owner: None, clients, _client: None }
     }
 
-    pub fn watchers(&self) -> usize {
-        self.log.receiver_count()
+    pub fn has_client(&self) -> bool {
+        Arc::weak_count(&self.clients) > 0
     }
 
     pub fn tell(&self, event: Event) {
@@ -45,7 +53,13 @@ impl EventSink {
 impl Events {
     /// Another watcher, which has had `offset` events.
     pub fn from(&self, offset: usize) -> Self {
-        Self { log: self.log.clone(), next: offset, cancel: self.cancel.clone(), _owner: None }
+        let (cancel, clients) = (self.cancel.clone(), Arc::clone(&self.clients));
+        Self { log: self.log.clone(), next: offset, cancel, _owner: None, clients, _client: None }
+    }
+
+    /// From now on, this counts as a client that shows the events to somebody.
+    pub fn for_client(self) -> Self {
+        Self { _client: Some(Arc::downgrade(&self.clients)), ..self }
     }
 
     /// From now on, dropping this cancels the work.

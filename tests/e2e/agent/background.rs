@@ -4,7 +4,7 @@ use hexis_testkit::mcp::Client;
 use hexis_testkit::postgres::Postgres;
 use hexis_testkit::provider::{Provider, Wire};
 use hexis_testkit::wait_until;
-use hexis_testkit::world::{Gateway, Node};
+use hexis_testkit::world::{Api, Gateway, Node};
 use serde_json::{Value, json};
 
 use super::tags::{lab, lab_node, on_lab};
@@ -133,6 +133,21 @@ fn a_turn_under_way_takes_the_result_between_its_steps_with_each_kind_of_provide
         assert_eq!(model.refusals(), [""; 0]);
     }
     assert_eq!(node.read("notes").lines().count(), 4);
+}
+
+#[test]
+fn a_turn_that_nobody_watches_leaves_the_result_to_the_inbox() {
+    let (gateway, model, node) = agent_with_node();
+    gateway.ok("approvals grant --node desk --alias note,work");
+    model.call("node_invoke", in_background(run("note", &["quince"])));
+    model.call("node_invoke", run("work", &[])).say("Both are done.").say("Yes.");
+    let api = Api::of(&gateway);
+    let conversation = api.post("/turns", &json!({"message": "Work"}))["conversation"].take();
+    api.post("/turns", &json!({"message": "Done?", "conversation": conversation}));
+    wait_until("the result", || results_in(&gateway, conversation.as_str()?).pop());
+    node.release();
+    model.await_requests(4);
+    assert!(await_item(&gateway)["text"].as_str().unwrap().ends_with("| quince"));
 }
 
 #[test]

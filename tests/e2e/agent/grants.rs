@@ -1,7 +1,8 @@
 //! Standing grants.
 
+use hexis_testkit::postgres::Postgres;
 use hexis_testkit::wait_until;
-use hexis_testkit::world::{Gateway, Node};
+use hexis_testkit::world::{Gateway, Machine, Node};
 use serde_json::{Value, json};
 
 use super::{agent_with_node, await_approval, by_hand, run};
@@ -78,4 +79,27 @@ fn a_grant_that_would_be_wider_or_useless_is_refused() {
         gateway.run(&format!("approvals grant {rest}")).exited(1).saying(why);
     }
     assert_eq!(gateway.json("approvals grants"), json!([]));
+}
+
+/// That version's backup has a grant for `count` on `desk`, which lasts until the end of 2027.
+#[test]
+fn a_grant_that_an_earlier_version_stored_covers_its_rule_in_either_database() {
+    let (stored, postgres) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.1.0"), Postgres::start());
+    for database in ["sqlite".to_owned(), postgres.url()] {
+        let (machine, node) = (Machine::with_clock("@2027-01-01 12:00:00"), Machine::fresh());
+        machine.ok(&format!("restore '{stored}/hexis.backup' --database {database}"));
+        let gateway = Gateway::start_on(machine, "");
+        node.shell(&format!("mkdir .hexis; cp -r '{stored}/node' .hexis; chmod -R go= .hexis"));
+        let _daemon = node.spawn(&format!("node run --gateway {}", gateway.url()));
+        gateway.await_online("desk", true);
+        let grant = gateway.json("approvals grants")[0].take();
+        assert_eq!(
+            json!([grant["node"], grant["command"], grant["outdated"]]),
+            json!(["desk", "count", false])
+        );
+        assert!(runs_unasked(&gateway, run("count", &["3"]), ""));
+        gateway.ok(&format!("approvals revoke {}", grant["id"]));
+        assert!(!runs_unasked(&gateway, run("count", &["3"]), ""));
+    }
 }

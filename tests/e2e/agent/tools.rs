@@ -21,7 +21,7 @@ fn shell(command: &str) -> String {
 fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
     let machine = Machine::fresh();
     let costs = json!({
-        "ask_user": 0, "node_list": 0, "sense_memory_availability": 0,
+        "ask_user": 0, "node_list": 0, "node_job": 0, "sense_memory_availability": 0,
         "recall": 1, "remember": 1, "read_file": 1, "glob": 1, "grep": 1,
         "web_search": 2, "web_fetch": 2, "write_file": 2, "edit_file": 2,
         "shell": 3, "node_invoke": 3, "speak": 2, "transcribe": 3,
@@ -36,7 +36,7 @@ fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
         names(&chat).into_iter().filter(|name| !names(&heartbeat).contains(name)).collect();
     assert_eq!(
         (names(&chat).len(), attended),
-        (23, vec!["write_file", "edit_file", "shell", "unpack_skill"])
+        (24, vec!["write_file", "edit_file", "shell", "unpack_skill"])
     );
     for line in ["disable ask_user", "set-cost ask_user 1", "set-cost grep=1 1", "enable nothing"] {
         machine.run(&format!("tools {line}")).exited(1);

@@ -114,9 +114,16 @@ fn one_changed_rule_stops_all_of_an_approved_call_and_an_offline_node_does_not()
     }
     assert_eq!(gateway.jobs().len(), 0);
 
+    nas.ok("node disallow load");
     let approval = leave_for_lab(&gateway, &model, "load");
+    nas.allow_script("load", "echo late > checks");
     attic.stop();
     gateway.ok(&format!("approvals approve {approval}"));
     assert_eq!(desk.await_file("checks"), "load of desk\n");
-    assert!(await_report(&gateway, &model).contains("attic: not run, it is offline"));
+    let report = await_report(&gateway, &model);
+    assert!(report.contains("attic: not run, it is offline"), "{report}");
+    assert!(
+        report.contains("nas: not run, it refused") && nas.read("checks").is_empty(),
+        "{report}"
+    );
 }

@@ -61,6 +61,30 @@ fn the_morning_check_of_three_machines_fits_the_default_energy_every_day() {
 }
 
 #[test]
+fn ordinary_beats_leave_a_prompt_its_steps_and_the_days_bound_holds_for_both() {
+    let gateway = Gateway::start_on(Machine::with_movable_clock(), "");
+    let model = Provider::start(Wire::OpenAi);
+    gateway.ok(&model.init("openai"));
+    gateway.ok("config set heartbeat.max_steps_per_day 24");
+    for wait in ["2h", "4h"] {
+        gateway.ok(&format!("schedule create later --in {wait} --prompt look"));
+    }
+    (0..12).for_each(|_| _ = model.call("node_list", json!({})));
+    (0..3).for_each(|_| _ = gateway.run(BEAT).exited(1));
+    assert_eq!(model.count(), 12);
+    gateway.ok("inbox dismiss --all");
+
+    (0..7).for_each(|_| _ = model.call("node_list", json!({})));
+    model.say("Done.");
+    gateway.move_clock("+3h");
+    assert_eq!(text(&await_inbox(&gateway, 1)[0]), "Done.");
+    (0..8).for_each(|_| _ = model.call("node_list", json!({})));
+    gateway.move_clock("+5h");
+    assert!(text(&await_inbox(&gateway, 2)[1]).contains("max_steps_per_day"));
+    assert_eq!(model.count(), 24);
+}
+
+#[test]
 fn a_prompt_waits_for_the_beat_under_way_and_leaves_the_rhythm_and_the_news_alone() {
     let (gateway, model, node) = agent_with_node();
     gateway.ok("approvals grant --node desk --alias work --context heartbeat");

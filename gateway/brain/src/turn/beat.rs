@@ -124,10 +124,12 @@ impl Turn {
             (Message::user(turn.config.secrets.redact(&text)), &turn.config.settings.heartbeat);
         brain.store().add_message(beat.id, Some("A heartbeat"), &message, beat.started_at).await?;
         ticket.tell_start();
+        // Ordinary beats must not use up the day before a scheduled task has had its turn.
+        let prompts = if task.is_some() { 0 } else { brain.store().count_prompts().await? };
         turn.allowance = Some(Allowance {
             beat: beat.id,
             of_beat: settings.of_beat(),
-            of_day: settings.of_day(),
+            of_day: settings.of_day().leaving(settings.of_beat(), prompts),
             earlier: brain.store().effort_of_day(beat.started_at).await?,
             used: Effort::default(),
             reserved: 0,

@@ -23,8 +23,7 @@ impl Turn {
     /// Only in a chat that somebody watches. Otherwise they go to the inbox.
     pub(super) async fn show_results(&self) -> Result<(), StoreError> {
         let sink = &self.caller.events;
-        // The registry of turns is always one watcher.
-        if matches!(self.surface, Surface::Chat(_)) && sink.watchers() > 1 {
+        if matches!(self.surface, Surface::Chat(_)) && sink.has_client() {
             for result in self.brain.store().claim_results(self.conversation).await? {
                 sink.tell(Event::Background(result));
             }

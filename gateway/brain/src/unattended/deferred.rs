@@ -111,12 +111,17 @@ impl Brain {
         let caller = Caller {
             conversation: call.conversation,
             approved: call.bindings.to_vec().into(),
+            skipped: call.skipped.clone(),
             marks: call.marks,
             ..Caller::new(Context::Heartbeat, call.asked_by.clone(), sink)
         };
         let context = self.context(&config, &caller).of_call(call.id);
         // Many nodes' outcomes are fitted by their tool, so that the report cuts none out.
-        let context = if call.bindings.len() > 1 { context.within(MAX_REPORTED) } else { context };
+        let context = if call.bindings.len() + call.skipped.len() > 1 {
+            context.within(MAX_REPORTED)
+        } else {
+            context
+        };
         Ok(self.run_approved(&context, call).await?.text)
     }
 
@@ -137,7 +142,7 @@ impl Brain {
                 tokio::time::sleep(TICK).await;
             }
         }
-        let report = match (&sent[..], call.bindings.len()) {
+        let report = match (&sent[..], call.bindings.len() + call.skipped.len()) {
             ([], _) => return Ok(None),
             ([job], 1) => nodes::report(job, &self.mesh.record(job).await?),
             _ => {

@@ -1,11 +1,17 @@
 //! Starting jobs that go on after their call has returned. The brain brings their result back.
 
+use std::time::Duration;
+
 use hexis_policy::gate::Context;
+use hexis_store::Store;
+use uuid::Uuid;
 
 use super::fan_out::{FanOut, in_parallel};
 use super::outcomes::{Outcome, reason, summarize};
 use super::{NODE_JOB, Nodes};
 use crate::{Output, ToolContext, ToolError};
+
+const RETRY: Duration = Duration::from_secs(1);
 
 pub(super) async fn start(
     FanOut { jobs, skipped }: FanOut,
@@ -28,7 +34,7 @@ pub(super) async fn start(
     });
     let mut outcomes = in_parallel(starts.collect()).await;
     let has_jobs = outcomes.iter().any(|outcome| outcome.job.is_some());
-    store.release_background(call, has_jobs).await?;
+    release(store, call, has_jobs).await;
     outcomes.extend(skipped.into_iter().map(Outcome::from));
     if !has_jobs {
         return Err(ToolError::Failed(summarize(&outcomes, context.limit(), "")));
@@ -48,4 +54,16 @@ pub(super) async fn start(
     );
     let started = summarize(&outcomes, context.limit().saturating_sub(next.len()), "");
     Ok(format!("{}\n{next}", started.trim_end()).into())
+}
+
+/// If the database is away, this is done once it is back, since the result waits for it.
+pub(super) async fn release(store: &Store, call: Uuid, is_awaited: bool) {
+    if store.release_background(call, is_awaited).await.is_err() {
+        let store = store.clone();
+        tokio::spawn(async move {
+            while store.release_background(call, is_awaited).await.is_err() {
+                tokio::time::sleep(RETRY).await;
+            }
+        });
+    }
 }

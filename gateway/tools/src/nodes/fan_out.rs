@@ -84,7 +84,7 @@ impl FanOut {
             (name, job, bound)
         });
         let (mut fan_out, mut bindings) =
-            (Self { jobs: Vec::new(), skipped: Vec::new() }, Vec::new());
+            (Self { jobs: Vec::new(), skipped: context.caller.skipped.clone() }, Vec::new());
         for (node, job, bound) in context.cancellable(in_parallel(asked.collect())).await? {
             match bound {
                 Ok(binding) => {
@@ -139,4 +139,29 @@ pub async fn in_parallel<F: Future>(work: Vec<F>) -> Vec<F::Output> {
     let mut done: Vec<_> = stream::iter(work).buffer_unordered(AT_ONCE).collect().await;
     done.sort_by_key(|(place, _)| *place);
     done.into_iter().map(|(_, result)| result).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_bounded_number_run_at_once_and_the_slowest_holds_up_no_other() {
+        let (running, most, ended) = (Cell::new(0), Cell::new(0), Cell::new(0));
+        let work = async |number: usize| {
+            running.set(running.get() + 1);
+            most.set(most.get().max(running.get()));
+            tokio::task::yield_now().await;
+            while number == 0 && ended.get() < 499 {
+                tokio::task::yield_now().await;
+            }
+            running.set(running.get() - 1);
+            ended.set(ended.get() + 1);
+            number
+        };
+        assert_eq!(in_parallel((0..500).map(&work).collect()).await, Vec::from_iter(0..500));
+        assert_eq!(most.get(), AT_ONCE);
+    }
 }

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::fan_out::in_parallel;
 use super::fitting::largest;
 use super::outcomes::{Outcome, summarize};
-use super::{Nodes, report};
+use super::{Nodes, background, report};
 use crate::tool::{Group, Tool};
 use crate::{Caller, Output, ToolContext, ToolError};
 
@@ -150,7 +150,7 @@ async fn cancel(nodes: &Nodes, call: &ToolCall, chosen: &[Binding]) -> Result<()
     let ended: Result<Vec<_>, _> = in_parallel(cancels.collect()).await.into_iter().collect();
     if is_held {
         let goes_on = !ended.as_ref().is_ok_and(|ended| ended.iter().all(|it| *it));
-        store.release_background(call.id, goes_on).await?;
+        background::release(store, call.id, goes_on).await;
     }
     Ok(ended.map(drop)?)
 }
