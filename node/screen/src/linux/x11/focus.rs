@@ -1,4 +1,4 @@
-//! Waits until the focused program has read the keys that were sent to it.
+//! Waits until the focused program has read the keymap and the keys that were sent to it.
 //!
 //! A program looks a key up when it gets to it, in the keymap of that moment. If a borrowed key is
 //! changed again before then, the program sees another character or none.
@@ -22,18 +22,24 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const LOOK_INTERVAL: Duration = Duration::from_millis(10);
 /// A program also sleeps while it waits for the keymap, so one look is not enough.
 const LOOKS_ASLEEP: usize = 4;
-/// For an input method, to which a program passes its keys on.
+/// For a program's other connections, and for an input method to which it passes its keys on.
 const AFTER_PING: Duration = Duration::from_millis(30);
 /// For a program that gives no sign at all, such as one on another machine.
 const BLIND_WAIT: Duration = Duration::from_millis(250);
 
+/// Chromium hears of a new keymap on another connection than the keys, and may read that one last.
+pub fn await_keymap_read(x11: &X11, interrupt: &Interrupt) -> Result<(), Cause> {
+    match pingable(x11, &focused_lineage(x11).unwrap_or_default()) {
+        Some(window) => ping(x11, window, interrupt),
+        None => Ok(()),
+    }
+}
+
 pub fn await_keys_read(x11: &X11, interrupt: &Interrupt) -> Result<(), Cause> {
-    // These fail if the window has closed, perhaps because of the keys.
+    // This fails if the window has closed, perhaps because of the keys.
     let lineage = focused_lineage(x11).unwrap_or_default();
-    let pingable = lineage.iter().find(|&&window| answers_pings(x11, window).unwrap_or(false));
-    if let Some(&window) = pingable {
+    if let Some(window) = pingable(x11, &lineage) {
         ping(x11, window, interrupt)?;
-        thread::sleep(AFTER_PING);
     } else if let Some(process) = lineage.first().and_then(|&window| process_of(x11, window)) {
         await_asleep(x11, process, interrupt)?;
     } else {
@@ -60,6 +66,10 @@ fn focused_lineage(x11: &X11) -> Result<Vec<Window>, Cause> {
     Ok(lineage)
 }
 
+fn pingable(x11: &X11, lineage: &[Window]) -> Option<Window> {
+    lineage.iter().copied().find(|&window| answers_pings(x11, window).unwrap_or(false))
+}
+
 fn answers_pings(x11: &X11, window: Window) -> Result<bool, Cause> {
     let (protocols, ping) = (x11.atom("WM_PROTOCOLS")?, x11.atom("_NET_WM_PING")?);
     let listed = x11.connection.get_property(false, window, protocols, AtomEnum::ATOM, 0, 64)?;
@@ -82,7 +92,9 @@ fn ping(x11: &X11, window: Window, interrupt: &Interrupt) -> Result<(), Cause> {
     poll(interrupt, || {
         let is_gone = connection.get_window_attributes(window)?.reply().is_err();
         Ok(is_gone || x11.await_event(Instant::now() + LOOK_INTERVAL, is_answer)?.is_some())
-    })
+    })?;
+    thread::sleep(AFTER_PING);
+    Ok(())
 }
 
 fn process_of(x11: &X11, window: Window) -> Option<u32> {

@@ -126,6 +126,10 @@ impl<'a> Keyboard<'a> {
             self.borrowed.insert(*code);
             x11.connection.change_keyboard_mapping(1, *code, 2, symbols)?;
         }
+        let borrows = !batch.bindings.is_empty();
+        if borrows {
+            focus::await_keymap_read(x11, interrupt)?;
+        }
         for chunk in batch.chords.chunks(CHUNK) {
             interrupt.check()?;
             for chord in chunk {
@@ -136,7 +140,7 @@ impl<'a> Keyboard<'a> {
             }
             x11.connection.sync()?;
         }
-        if batch.bindings.is_empty() { Ok(()) } else { focus::await_keys_read(x11, interrupt) }
+        if borrows { focus::await_keys_read(x11, interrupt) } else { Ok(()) }
     }
 
     fn restore(&self) -> Result<(), Cause> {
