@@ -9,7 +9,9 @@ declare global {
     type Beat = Schemas["Beat"];
     type Capability = Schemas["CapabilityInfo"];
     type Conversation = Schemas["Conversation"];
+    type CopyReport = Schemas["Report"];
     type Event = Schemas["Event"];
+    type FileItem = Schemas["FileItem"];
     type Goal = Schemas["Goal"];
     type Grant = Schemas["Grant"];
     type InboxItem = Schemas["InboxItem"];
@@ -21,6 +23,7 @@ declare global {
     type Pairing = Schemas["Pairing"];
     type Plugin = Schemas["Plugin"];
     type Question = Schemas["Question"];
+    type RuleOptions = Schemas["RuleOptions"];
     type Schedule = Schemas["Schedule"];
     type Server = Schemas["Server"];
     type Skill = Schemas["Skill"];

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use hexis_protocol::limits::MAX_FRAME;
@@ -17,7 +17,12 @@ pub async fn relay(State(dashboard): Shared, request: Request) -> Result<Respons
     let too_large = |_| {
         Refusal(StatusCode::PAYLOAD_TOO_LARGE, "invalid", "a request takes at most 1 MiB".into())
     };
-    let body = to_bytes(body, MAX_FRAME).await.map_err(too_large)?;
+    let (body, media_type) = if is_upload(&head.method, head.uri.path()) {
+        // If the browser breaks off, so does this request, and the gateway takes no part for the whole.
+        (reqwest::Body::wrap_stream(body.into_data_stream()), "application/octet-stream")
+    } else {
+        (to_bytes(body, MAX_FRAME).await.map_err(too_large)?.into(), "application/json")
+    };
 
     let finder = Arc::clone(&dashboard);
     let found = tokio::task::spawn_blocking(move || (finder.find)()).await.map_err(away)?;
@@ -26,7 +31,7 @@ pub async fn relay(State(dashboard): Shared, request: Request) -> Result<Respons
     let request = dashboard.client.request(head.method, format!("{origin}{path}")).body(body);
     let request = request
         .header(header::AUTHORIZATION, authorization)
-        .header(header::CONTENT_TYPE, "application/json");
+        .header(header::CONTENT_TYPE, media_type);
     let answer =
         request.send().await.map_err(|_| away("the gateway does not answer. See: hexis logs"))?;
 
@@ -37,6 +42,13 @@ pub async fn relay(State(dashboard): Shared, request: Request) -> Result<Respons
     });
     Ok((status, kind.map(|kind| [(header::CONTENT_TYPE, kind)]), Body::from_stream(pieces))
         .into_response())
+}
+
+/// A job's stdin and a file for a share have no limit, so they are passed on as they come.
+fn is_upload(method: &Method, path: &str) -> bool {
+    let segments: Vec<_> = path.split('/').collect();
+    method == Method::PUT
+        && matches!(segments[..], ["", "api", "jobs", _, "stdin"] | ["", "api", "nodes", _, "file"])
 }
 
 fn away(why: impl ToString) -> Refusal {

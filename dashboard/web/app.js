@@ -3,7 +3,7 @@
 import { ApiError, get, signIn, signOut } from "./lib/api.js";
 import { loadCapabilities } from "./lib/capabilities.js";
 import { draw, h } from "./lib/dom.js";
-import { explain, hooks } from "./lib/live.js";
+import { explain, hooks, pause } from "./lib/live.js";
 import { settling } from "./lib/settle.js";
 import { activity } from "./pages/activity.js";
 import { agent } from "./pages/agent.js";
@@ -142,6 +142,6 @@ document.addEventListener("visibilitychange", refresh);
 
 await arrive();
 for (let round = 1; ; round++) {
-  await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+  await pause(PAUSE_MS);
   if (!document.hidden || round % HIDDEN_SKIPS === 0) await refresh().catch(console.error);
 }

@@ -11,16 +11,43 @@ export class ApiError extends Error {
   }
 }
 
-/** @param {string} method @param {string} path @param {unknown} [body] */
-async function send(method, path, body) {
-  const headers = { "content-type": "application/json", [PROOF]: localStorage.getItem(PROOF) ?? "" };
-  const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
-    throw new ApiError("away", "The dashboard has stopped. To start it, run: hexis open");
+const stopped = () => new ApiError("away", "The dashboard has stopped. To start it, run: hexis open");
+const proof = () => localStorage.getItem(PROOF) ?? "";
+
+/** @param {{error: {code: string, message: string}} | null} answer @param {string} status */
+const refusal = (answer, status) => new ApiError(answer?.error.code ?? "invalid", answer?.error.message ?? status);
+
+/** @param {string} method @param {string} path @param {unknown} [body] @param {AbortSignal} [signal] */
+async function send(method, path, body, signal) {
+  const headers = { "content-type": "application/json", [PROOF]: proof() };
+  const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(() => {
+    throw stopped();
   });
   if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: { code: "invalid", message: response.statusText } }));
-  throw new ApiError(error.code, error.message);
+  throw refusal(await response.json().catch(() => null), response.statusText);
 }
+
+/**
+ * Uploads bytes. It does not use `fetch`, which tells nothing of its progress.
+ * @template T @param {string} path @param {Blob | ArrayBuffer} bytes
+ * @param {{signal?: AbortSignal, progress?: (sent: number) => void}} [options] @returns {Promise<T>}
+ */
+export const put = (path, bytes, { signal, progress } = {}) =>
+  new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const request = new XMLHttpRequest();
+    request.open("PUT", `/api${path}`);
+    request.setRequestHeader(PROOF, proof());
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded }) => progress?.(loaded);
+    request.onloadend = () => {
+      if (request.status === 200 && request.response) resolve(request.response);
+      else if (request.status >= 400) reject(refusal(request.response, request.statusText));
+      else reject(new ApiError("away", "the upload broke off"));
+    };
+    signal?.addEventListener("abort", () => request.abort());
+    request.send(bytes);
+  });
 
 /** @param {Response} response */
 async function parse(response) {
@@ -60,12 +87,12 @@ export async function all(path, filter = {}) {
   return items;
 }
 
-/** @param {string} path */
-export const blob = async (path) => (await send("GET", `/api${path}`)).blob();
+/** @param {string} path @param {AbortSignal} [signal] */
+export const blob = async (path, signal) => (await send("GET", `/api${path}`, undefined, signal)).blob();
 
-/** An answer as it comes. @param {string} path @param {unknown} body */
-async function* pieces(path, body) {
-  const reader = (await send("POST", `/api${path}`, body)).body?.getReader();
+/** An answer as it comes. @param {string} path @param {unknown} body @param {AbortSignal} [signal] */
+async function* pieces(path, body, signal) {
+  const reader = (await send("POST", `/api${path}`, body, signal)).body?.getReader();
   while (reader) {
     const { value } = await reader.read().catch(() => ({ value: undefined }));
     if (!value) return;
@@ -73,21 +100,25 @@ async function* pieces(path, body) {
   }
 }
 
-/** A turn's events. @param {string} path @param {unknown} body @returns {AsyncGenerator<Api.Event>} */
-export async function* events(path, body) {
+/**
+ * An answer with JSON on each line: a turn's events, or a copy's reports.
+ * @template [T=Api.Event] @param {string} path @param {unknown} body @param {AbortSignal} [signal]
+ * @returns {AsyncGenerator<T>}
+ */
+export async function* events(path, body, signal) {
   const decoder = new TextDecoder();
   let rest = "";
-  for await (const piece of pieces(path, body)) {
+  for await (const piece of pieces(path, body, signal)) {
     const lines = (rest + decoder.decode(piece, { stream: true })).split("\n");
     rest = lines.pop() ?? "";
     for (const line of lines) yield JSON.parse(line);
   }
 }
 
-/** A job's stream. @param {string} path @param {unknown} body */
-export async function* frames(path, body) {
+/** A job's stream. @param {string} path @param {unknown} body @param {AbortSignal} [signal] */
+export async function* frames(path, body, signal) {
   let rest = new Uint8Array();
-  for await (const piece of pieces(path, body)) {
+  for await (const piece of pieces(path, body, signal)) {
     const joined = new Uint8Array(rest.length + piece.length);
     joined.set(rest);
     joined.set(piece, rest.length);

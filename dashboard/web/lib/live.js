@@ -57,6 +57,12 @@ export function confirmed(question, verb) {
   });
 }
 
+/** Calls `leave` once, when another page is shown. @param {() => void} leave */
+export const onLeaving = (leave) => addEventListener("hashchange", leave, { once: true });
+
+/** @param {number} milliseconds */
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 /** The present address, with these values in its query. @param {Record<string, string | null>} values */
 export function here(values) {
   const [path, search] = location.hash.split("?");

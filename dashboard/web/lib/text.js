@@ -38,6 +38,18 @@ export function duration(milliseconds) {
   return milliseconds < 90000 ? `${(milliseconds / 1000).toFixed(1)} s` : `${Math.round(milliseconds / 60000)} min`;
 }
 
+/** @param {number} bytes */
+export function size(bytes) {
+  const power = Math.min(4, Math.floor(Math.log2(bytes || 1) / 10));
+  return power ? `${(bytes / 1024 ** power).toFixed(1)} ${"KMGT"[power - 1]}iB` : counted(bytes, "byte");
+}
+
+/** A file's name on one line, so that it cannot pass for two. @param {string} name */
+export const oneLine = (name) => name.replace(/[\n\t]/g, spell);
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 

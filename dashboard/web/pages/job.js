@@ -4,9 +4,12 @@ import { argv, duration } from "../lib/text.js";
 import { button } from "../parts/forms.js";
 import { capture } from "../parts/image.js";
 import { badge, card, facts, fold, heading, time } from "../parts/layout.js";
+import { ruleOptions } from "../parts/options.js";
 import { hasImage, isOpen, output } from "../parts/runs.js";
 
 /** @typedef {{seq: number, node_id: string, receipt?: {statement: {stdout: {blake3: string} | null}} | null}} Entry */
+
+const TRANSFER = "What this job lists, sends or stores is passed on and not kept, so there is no output to show here.";
 
 /** Finding an entry reads the chain, so each is looked for once. @type {Map<string, Entry | undefined>} */
 const entries = new Map();
@@ -33,6 +36,7 @@ export async function job(route) {
       omitted > 0 && h("p.notice", {}, `${omitted.toLocaleString()} bytes were left out of the middle.`),
       output(text),
     );
+  const isTransfer = job.returns === "transfer";
   return () => [
     h("a.back", { href: "#/activity" }, "All jobs"),
     heading(
@@ -40,10 +44,14 @@ export async function job(route) {
       ["On ", h("a", { href: at`#/nodes/${job.node_id}` }, job.node), ", ", time(job.created_at)],
       isOpen(job) && button("Cancel", () => post(at`/jobs/${job.id}/cancel`), { stops: true }),
     ),
+    isOpen(job) &&
+      job.options?.confirm &&
+      h("p.notice", {}, "Its program starts only once the node's owner approves it there."),
     card(
       "Job",
       h("pre.exact", {}, argv(job.argv ?? [job.command, ...job.args])),
       facts([
+        ["Rule", ruleOptions(job.options)],
         ["Exit code", job.exit_code],
         ["Reason", job.reason],
         ["Took", took(job)],
@@ -51,8 +59,10 @@ export async function job(route) {
         ["Id", h("code", {}, job.id)],
       ]),
     ),
-    hasImage(job) ? card("Capture", capture(job.id)) : stream("Output", job.stdout, job.stdout_omitted),
-    stream("Errors", job.stderr, job.stderr_omitted),
+    hasImage(job) && card("Image", capture(job.id)),
+    isTransfer && card("Transfer", h("p", {}, TRANSFER)),
+    !isTransfer && !hasImage(job) && stream("Output", job.stdout, job.stdout_omitted),
+    stream(isTransfer ? "Report" : "Errors", job.stderr, job.stderr_omitted),
     receipt(entries.get(key)),
   ];
 }

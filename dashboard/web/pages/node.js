@@ -1,10 +1,12 @@
 import { at, get, post } from "../lib/api.js";
-import { capabilities, forAliases } from "../lib/capabilities.js";
 import { h } from "../lib/dom.js";
-import { argv, duration } from "../lib/text.js";
-import { destroy, field, form, labelled, submit } from "../parts/forms.js";
+import { duration } from "../lib/text.js";
+import { alias } from "../parts/alias.js";
+import { commands, notEnabled } from "../parts/commands.js";
+import { destroy, field, form, submit } from "../parts/forms.js";
 import { badge, card, chips, empty, facts, fold, heading, time } from "../parts/layout.js";
-import { shown, start } from "../parts/runs.js";
+import { screen } from "../parts/screen.js";
+import { shares } from "../parts/shares.js";
 
 /** @param {Api.Node} node */
 export const presence = (node) => badge(node.online ? (node.paused ? "paused" : "online") : "offline");
@@ -29,77 +31,20 @@ export async function node(route) {
         "div.stack",
         {},
         node.aliases.map((rule) => alias(node, rule)),
+        shares(node),
+        screen(node),
+        commands(node),
         !node.aliases.length &&
           empty(
             "It allows no commands yet",
             "Only its owner can add one. On that machine, run:",
             "hexis node allow uptime -- uptime",
           ),
-        capabilities.map((capability) => described(node, capability)),
+        notEnabled(node),
       ),
       about(node),
     ),
   ];
-}
-
-/** @param {Api.Node} node @param {Api.Alias} rule */
-function alias(node, rule) {
-  const key = `${node.node_id}/${rule.name}`;
-  const run = (/** @type {Record<string, string>} */ values) => {
-    const args = [
-      ...rule.slots.map((_, place) => values[`slot${place}`]),
-      ...(values.rest ?? "").split(/\r?\n/).filter(Boolean),
-    ];
-    return start(key, {
-      node: node.node_id,
-      capability: forAliases(),
-      command: rule.name,
-      args,
-      rule_hash: rule.rule_hash,
-      timeout_seconds: rule.timeout_seconds,
-    });
-  };
-  const rest = rule.allow_args && labelled("Arguments, one on each line", h("textarea", { name: "rest", rows: 2 }));
-  return card(
-    rule.name,
-    rule.description && h("p.muted", {}, rule.description),
-    h("code.argv", {}, argv(rule.argv)),
-    form({ key: rule.rule_hash, keep: true }, run, rule.slots.map(slot), rest, submit(`Run ${rule.name}`)),
-    shown(key),
-  );
-}
-
-/** @param {Api.Alias["slots"][number]} slot @param {number} place */
-function slot({ name, kind, spec }, place) {
-  const id = `slot${place}`;
-  if (kind === "choice") {
-    const options = spec.split(",").map((choice) => h("option", { value: choice.trim() }, choice.trim()));
-    return labelled(name, h("select", { name: id }, options));
-  }
-  if (kind !== "int") return field(`${name} (${kind === "path" ? "within" : "matches"} ${spec})`, id, {});
-  const [min, max] = spec.split("..").map((end) => end.trim());
-  return field(`${name} (${min} to ${max})`, id, { type: "number", min, max, required: true });
-}
-
-/** @param {string} words */
-const capitalised = (words) => words.charAt(0).toUpperCase() + words.slice(1);
-
-/** A form for a capability's usual command, unless that takes a file. @param {Api.Node} node @param {Api.Capability} capability */
-function described(node, { name, commands: [usual] }) {
-  if (!usual || usual.input) return null;
-  if (!node.capabilities.includes(name)) {
-    const how = `To ${usual.does} from here, run this on that machine, and approve it: `;
-    return h("p.muted.small", {}, how, h("code", {}, `hexis node enable ${name}`));
-  }
-  const key = `${node.node_id} ${name}`;
-  const run = (/** @type {Record<string, string>} */ values) => {
-    const args = usual.arguments.map((it) => values[it.name]).filter(Boolean);
-    return start(key, { node: node.node_id, capability: name, command: usual.name, args });
-  };
-  const fields = usual.arguments.map((it) =>
-    field(capitalised(it.name), it.name, { required: !it.optional, title: it.about }),
-  );
-  return card(name, form({ keep: true }, run, fields, submit(capitalised(usual.does))), shown(key));
 }
 
 /** @param {Api.Node} node */

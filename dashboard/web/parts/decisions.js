@@ -1,7 +1,7 @@
 // What waits for the operator: pairing requests, calls and questions. Nothing in them is cut short.
 
 import { at, post } from "../lib/api.js";
-import { capabilities, forAliases } from "../lib/capabilities.js";
+import { forAliases } from "../lib/capabilities.js";
 import { h } from "../lib/dom.js";
 import { argv, prose } from "../lib/text.js";
 import { button, field, form, submit } from "./forms.js";
@@ -51,15 +51,24 @@ export function destination(to) {
   return { host: "", server: "the MCP server ", plugin: "the plugin ", room: "whoever can hear " }[to.kind] + to.name;
 }
 
-/** Each node of a call with several jobs, and its argv. @param {Api.ToolCall} call */
-function eachJob(call) {
+/**
+ * The argv of each job. It is all of a call only for an alias that gets no input, so any other call shows its arguments too.
+ * @param {Api.ToolCall} call
+ */
+function exactly(call) {
   const jobs = call.jobs ?? [];
+  const isAllArgv = jobs.length > 0 && jobs.every((job) => job.capability === forAliases() && !job.stdin);
   return [
-    jobs.some((job) => job.capability !== forAliases()) && h("pre.exact", {}, JSON.stringify(call.arguments, null, 2)),
     jobs.map((job) => [
-      h("p", {}, `${job.command} on `, h("bdi", {}, job.node), " ", h("code", {}, job.node_id.slice(0, 12))),
-      h("pre.exact", {}, argv(job.argv)),
+      jobs.length > 1 &&
+        h("p", {}, `${job.command} on `, h("bdi", {}, job.node), " ", h("code", {}, job.node_id.slice(0, 12))),
+      job.argv.length > 0 && h("pre.exact", {}, argv(job.argv)),
+      job.stdin && facts([["Input", job.stdin]]),
     ]),
+    !isAllArgv && [
+      jobs.length > 0 && h("p.muted.small", {}, `The arguments of ${call.tool}`),
+      h("pre.exact", {}, JSON.stringify(call.arguments, null, 2)),
+    ],
   ];
 }
 
@@ -70,21 +79,19 @@ export function approval(call) {
   const isMany = jobs.length > 1;
   const isProgram = call.capability === forAliases();
   const what = isProgram ? `Run ${call.command}` : `Use ${call.capability ?? call.tool}`;
-  // A helper's argv has all of a call, except the name of a file that goes with it.
-  const described = capabilities.find((it) => it.name === call.capability)?.commands[0];
-  const isArgv = isProgram || (described && !described.input);
+  const isAllPrograms = jobs.every((job) => job.capability === forAliases());
+  const many = isAllPrograms ? `Run ${jobs.length} jobs` : `Use ${call.tool}, in ${jobs.length} jobs`;
   // The gateway makes no wider grant than these from an approval.
   const covered = jobs.length
     ? jobs.map((job) => `${job.command} on ${job.node}`).join(", ")
     : call.destination?.kind === "host" && `${call.tool} to ${call.destination.name}`;
+  const input = jobs.some((job) => job.stdin) ? " and input" : "";
   const read = call.private ? "private things" : call.foreign && "text from outside, which may be steering it";
   return decision(
     call.id,
     "Approval",
-    isMany ? `Run ${jobs.length} jobs` : [what, " on ", h("bdi", {}, call.node ?? "the gateway")],
-    isMany
-      ? eachJob(call)
-      : h("pre.exact", {}, isArgv ? argv(call.argv ?? []) : JSON.stringify(call.arguments, null, 2)),
+    isMany ? many : [what, " on ", h("bdi", {}, call.node ?? "the gateway")],
+    exactly(call),
     call.skipped?.map((it) => h("p.muted", {}, "Nothing on ", h("bdi", {}, it.node), `: ${it.reason}`)),
     facts([
       ["Runs", jobs.some((job) => job.background) && "in the background"],
@@ -106,7 +113,11 @@ export function approval(call) {
       button("Deny", () => post(`${path}/deny`)),
     ),
     covered &&
-      h("p.muted.small", {}, `The 30 days cover ${covered} in ${call.context}, with any arguments that it takes.`),
+      h(
+        "p.muted.small",
+        {},
+        `The 30 days cover ${covered} in ${call.context}, with any arguments${input} that it takes.`,
+      ),
   );
 }
 

@@ -52,14 +52,15 @@ export function toggle(label, on, change) {
 /**
  * What was typed stays if `submit` fails, and with `keep` also if it does not.
  * @param {{key?: string, done?: string, keep?: boolean}} options
- * @param {(values: Record<string, string>) => Promise<unknown>} submit @param {...Child} children
+ * @param {(values: Record<string, string>, data: FormData) => Promise<unknown>} submit @param {...Child} children
  */
 export function form({ key, done, keep }, submit, ...children) {
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
     const element = /** @type {HTMLFormElement} */ (event.currentTarget);
-    const values = Object.fromEntries([...new FormData(element)].map(([name, value]) => [name, String(value)]));
-    return once(event, () => submit(values).then(() => keep || element.reset()), done);
+    const data = new FormData(element);
+    const values = Object.fromEntries([...data].map(([name, value]) => [name, String(value)]));
+    return once(event, () => submit(values, data).then(() => keep || element.reset()), done);
   };
   return h("form.fields", { key, onsubmit }, children);
 }

@@ -10,13 +10,18 @@ export const IMAGES = ["image/png", "image/jpeg"];
 /** @type {Map<string, {url?: string, trouble?: string}>} */
 const images = new Map();
 
+/** An address for it in this page. @param {string} path */
+export async function imageUrl(path) {
+  const bytes = await blob(path);
+  return URL.createObjectURL(new Blob([bytes], { type: IMAGES.includes(bytes.type) ? bytes.type : IMAGES[0] }));
+}
+
 /** @param {string} path @param {string} alt */
 export function image(path, alt) {
   if (!images.has(path)) {
     images.set(path, {});
-    blob(path)
-      .then((bytes) => new Blob([bytes], { type: IMAGES.includes(bytes.type) ? bytes.type : IMAGES[0] }))
-      .then((typed) => images.set(path, { url: URL.createObjectURL(typed) }))
+    imageUrl(path)
+      .then((url) => images.set(path, { url }))
       .catch((error) => images.set(path, { trouble: explain(error) }))
       .then(redraw);
   }
@@ -26,4 +31,4 @@ export function image(path, alt) {
 }
 
 /** @param {string} job */
-export const capture = (job) => image(at`/jobs/${job}/artifact`, "The captured screen");
+export const capture = (job) => image(at`/jobs/${job}/artifact`, "The job's image");

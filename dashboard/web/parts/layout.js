@@ -11,6 +11,9 @@ const ICONS = {
   activity: "M3 12h4l3-7 4 14 3-7h4",
   agent: "M12 3l2.3 6.7L21 12l-6.7 2.3L12 21l-2.3-6.7L3 12l6.7-2.3z",
   settings: "M4 7h9m4 0h3M4 17h3m4 0h9M13 7a2 2 0 104 0 2 2 0 10-4 0M7 17a2 2 0 104 0 2 2 0 10-4 0",
+  folder: "M3 6h6l2 2.5h10V19H3z",
+  file: "M6 3h8l4 4v14H6zM14 3v4h4",
+  other: "M7 17L17 7M9 7h8v8",
 };
 
 /** @type {Record<string, string[]>} */
@@ -54,6 +57,10 @@ export const chips = (labels) =>
     {},
     labels.map((label) => h("span.chip", {}, label)),
   );
+
+/** With no `whole`, it only shows that something goes on. @param {string} label @param {number} done @param {number} [whole] */
+export const progress = (label, done, whole) =>
+  h("progress", { "aria-label": label, max: whole || null, value: whole ? done : null });
 
 /** @param {string} at */
 export const time = (at) => h("time", { datetime: at, title: new Date(at).toLocaleString() }, relative(at));

@@ -2,6 +2,9 @@
 
 mod access;
 mod chat;
+mod desktop;
 mod nodes;
+mod rules;
 mod safety;
 mod settings;
+mod shares;

@@ -21,6 +21,11 @@ async function main() {
     troubles: () => troubles.splice(0),
     cookies: () => page.context().cookies(),
     keys: (key) => page.keyboard.press(key),
+    async download(selector, path) {
+      const [saved] = await Promise.all([page.waitForEvent("download"), page.click(selector)]);
+      await saved.saveAs(path);
+      return saved.suggestedFilename();
+    },
     async violations() {
       await page.evaluate(axe.source);
       const { violations } = await page.evaluate("axe.run()");

@@ -1,7 +1,7 @@
 //! The system's Chromium, driven through Playwright. Selectors are Playwright's.
 
 use std::cell::Cell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
@@ -74,6 +74,17 @@ impl Browser {
     #[track_caller]
     pub fn choose(&self, label: &str, value: &str) {
         self.ask("selectOption", json!([format!("role=combobox[name={}s]", json!(label)), value]));
+    }
+
+    #[track_caller]
+    pub fn pick_files(&self, label: &str, files: &[PathBuf]) {
+        self.ask("setInputFiles", json!([format!("internal:label={}s", json!(label)), files]));
+    }
+
+    /// Clicks a button, and saves the download that it begins. Gives the name that the browser suggests.
+    #[track_caller]
+    pub fn download(&self, button: &str, to: &Path) -> Value {
+        self.ask("download", json!([format!("role=button[name={}s]", json!(button)), to]))
     }
 
     #[track_caller]
