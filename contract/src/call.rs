@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use hexis_policy::flow::{Destination, Marks};
 use hexis_policy::gate::{Context, Contexts, Target};
+use hexis_protocol::capability::Rule;
 use hexis_protocol::{Alias, Capability, JobId, NodeId, NodeName, Note, Tag};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -114,13 +115,21 @@ pub struct Binding {
     /// Whether the job goes on after the call has returned.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub background: bool,
+    /// The size and the hash of the job's input, if it gets any. The call's arguments say what that is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stdin: Option<String>,
 }
 
 impl Binding {
+    /// Whether its argv says all that it would do, so that the call's arguments need not be shown.
+    pub fn is_plain_alias(&self) -> bool {
+        self.target.capability.rule() == Some(Rule::Aliases) && self.stdin.is_none()
+    }
+
     /// Whether both run the same argv on the same node, under the same rule.
     pub fn runs_like(&self, other: &Self) -> bool {
-        (&self.target, &self.argv, self.background)
-            == (&other.target, &other.argv, other.background)
+        (&self.target, &self.argv, self.background, &self.stdin)
+            == (&other.target, &other.argv, other.background, &other.stdin)
     }
 }
 

@@ -7,7 +7,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// The tools that `hexis mcp open-nodes` gives to MCP clients.
-pub const NODE_TOOLS: [&str; 5] = ["node_list", "node_invoke", "node_job", "node_mcp", "speak"];
+pub const NODE_TOOLS: [&str; 9] = [
+    "node_list",
+    "node_invoke",
+    "node_job",
+    "node_files",
+    "node_copy",
+    "node_mcp",
+    "screen_input",
+    "clipboard",
+    "speak",
+];
 
 /// A tool as the settings make it.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -106,6 +106,8 @@ fn no_path_and_no_link_leads_out_of_a_share() {
     }
     gateway.run("cp desk:s/../out/key .").exited(1).saying("cannot leave its share");
     gateway.run("cp desk:s/pipe .").exited(1).saying("neither a file nor a folder");
+    node.shell("ln .hexis/node/node.key s/twin");
+    gateway.run("cp desk:s/twin .").exited(1).saying("Hexis's own state");
     gateway.run("cp -r desk:s all").exited(0).saying("left out \"s/dir\"");
     assert_eq!(gateway.shell("ls -A all"), "in\n");
     assert!(Api::of(&gateway).try_call("/nodes/desk/file?path=s/%2E%2E/out/key", None).is_err());

@@ -65,6 +65,8 @@ Examples:
   hexis approvals grant --tag lab --alias disk,load,updates --context heartbeat
   hexis approvals grant speak --node desk
   hexis approvals grant node_mcp --node desk --action mcp.notes --command search
+  hexis approvals grant node_copy --node nas --action share.archive --command write
+  hexis approvals grant screen_input --node desk --expires 10m
   hexis approvals grant web_fetch --host en.wikipedia.org
   hexis approvals grant mcp_fs_read_text_file
   hexis approvals grant shell --expires 10m")]
@@ -77,10 +79,11 @@ struct Granting {
     /// The nodes that have this tag now. One that gets it later is not covered
     #[arg(long, conflicts_with = "nodes")]
     tag: Option<Tag>,
-    /// One or several, with any arguments that their rules take. For node_mcp, the server's tool
+    /// One or several, with any arguments that their rules take. For node_mcp, the server's tool. For a
+    /// share: list, read, read-tree, write or overwrite
     #[arg(long = "alias", visible_alias = "command", value_name = "ALIAS", value_delimiter = ',')]
     aliases: Vec<Alias>,
-    /// screen.capture, in place of an alias. For node_mcp, mcp.SERVER
+    /// screen.capture, in place of an alias. For node_mcp, mcp.SERVER. For a share, share.NAME
     #[arg(long)]
     action: Option<Capability>,
     /// For web_fetch, the one host that it may send anything to

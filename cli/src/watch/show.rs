@@ -107,17 +107,20 @@ pub fn describe_approval(call: &ToolCall) -> String {
             false => format!("use {capability}"),
         };
         let how = if binding.background { ", in the background" } else { "" };
-        format!("{what} on {} ({}){how}", binding.node, node_id.short())
+        let input =
+            binding.stdin.as_ref().map(|it| format!(", with an input of {it}")).unwrap_or_default();
+        format!("{what} on {} ({}){how}{input}", binding.node, node_id.short())
     };
     let mut lines = match &call.bindings[..] {
         [] => vec![format!("{asker}, on the gateway:"), arguments],
         [only] => {
-            let exactly = if is_alias(only) { text::argv(&only.argv) } else { arguments };
-            vec![format!("{asker}, to {}:", what(only)), exactly]
+            let argv = is_alias(only).then(|| text::argv(&only.argv));
+            let exactly = argv.into_iter().chain((!only.is_plain_alias()).then_some(arguments));
+            [format!("{asker}, to {}:", what(only))].into_iter().chain(exactly).collect()
         }
         all => {
             let mut lines = vec![format!("{asker}, for {} jobs:", all.len())];
-            lines.extend(Some(arguments).filter(|_| !all.iter().all(is_alias)));
+            lines.extend(Some(arguments).filter(|_| !all.iter().all(Binding::is_plain_alias)));
             lines.extend(all.iter().map(|it| format!("{}: {}", what(it), text::argv(&it.argv))));
             lines
         }

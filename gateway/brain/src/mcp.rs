@@ -75,7 +75,9 @@ impl McpTools {
 async fn reply(result: Result<Output, String>) -> Reply {
     match result {
         Ok(Output { text, image: Some(image) }) => match Picture::of(image, IMAGE_EDGE).await {
-            Ok(picture) => Reply { text, image: Some(picture.into()), failed: false },
+            Ok(picture) => {
+                Reply { text: picture.caption(&text), image: Some(picture.into()), failed: false }
+            }
             Err(why) => Reply::failure(format!("{text}\nIts image cannot be read: {why}")),
         },
         Ok(Output { text, image: None }) => Reply { text, ..Reply::default() },

@@ -116,7 +116,9 @@ async fn erase_call(
     now: Timestamp,
 ) -> sqlx::Result<()> {
     let mut bindings = call.bindings.to_vec();
-    bindings.iter_mut().for_each(|binding| binding.argv = vec![DELETED.to_owned()]);
+    bindings
+        .iter_mut()
+        .for_each(|binding| (binding.argv, binding.stdin) = (vec![DELETED.to_owned()], None));
     let sql = "UPDATE calls SET arguments = $2, bindings = $3, skipped = NULL, destination = NULL, erasing = $4, \
                tool = CASE WHEN decision = 'refused' THEN '[deleted]' ELSE tool END, \
                reason = CASE WHEN decision IN ('approved', 'granted') THEN reason END, \

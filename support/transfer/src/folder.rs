@@ -1,6 +1,7 @@
 //! Folders by their descriptors. Each step below a root opens one plain name and follows no link,
 //! so nothing that changes meanwhile can lead outside.
 
+use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -25,7 +26,13 @@ pub struct Root {
 #[derive(Clone)]
 pub(crate) struct Folder {
     fd: Rc<OwnedFd>,
-    barred: Rc<[Stat]>,
+    barred: Rc<Barred>,
+}
+
+struct Barred {
+    tops: Vec<(PathBuf, Stat)>,
+    /// The files in those that have a second name somewhere. Few copies meet such a file at all.
+    linked: OnceCell<Vec<Stat>>,
 }
 
 impl Root {
@@ -35,7 +42,8 @@ impl Root {
     }
 
     pub(crate) fn open(&self) -> io::Result<Folder> {
-        let barred = self.barred.iter().filter_map(|path| fs::stat(path).ok()).collect();
+        let tops = self.barred.iter().filter_map(|path| Some((path.clone(), fs::stat(path).ok()?)));
+        let barred = Rc::new(Barred { tops: tops.collect(), linked: OnceCell::new() });
         let fd = fs::open(&self.path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
         let folder = Folder { fd: Rc::new(fd), barred };
         folder.admit(&fs::fstat(&folder)?).map(|()| folder)
@@ -93,7 +101,8 @@ impl Folder {
 
     pub fn admit(&self, stat: &Stat) -> io::Result<()> {
         let is_it = |it: &Stat| (it.st_dev, it.st_ino) == (stat.st_dev, stat.st_ino);
-        match self.barred.iter().any(is_it) {
+        let is_linked = || has_other_names(stat) && self.barred.linked().iter().any(is_it);
+        match self.barred.tops.iter().any(|(_, top)| is_it(top)) || is_linked() {
             true => Err(io::Error::new(ErrorKind::PermissionDenied, "it is Hexis's own state")),
             false => Ok(()),
         }
@@ -111,6 +120,33 @@ impl Folder {
             }
         })
     }
+}
+
+impl Barred {
+    fn linked(&self) -> &[Stat] {
+        self.linked.get_or_init(|| {
+            // A folder with no blocks, such as /proc, is on no disk that could have links into it.
+            let is_stored =
+                |path: &&PathBuf| fs::statvfs(*path).is_ok_and(|disk| disk.f_blocks > 0);
+            let (mut found, mut ahead) = (
+                Vec::new(),
+                Vec::from_iter(self.tops.iter().map(|it| &it.0).filter(is_stored).cloned()),
+            );
+            while let Some(path) = ahead.pop() {
+                for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
+                    match fs::lstat(entry.path()) {
+                        Ok(stat) if kind(&stat).is_dir() => ahead.push(entry.path()),
+                        stat => found.extend(stat.ok().filter(has_other_names)),
+                    }
+                }
+            }
+            found
+        })
+    }
+}
+
+fn has_other_names(stat: &Stat) -> bool {
+    stat.st_nlink > 1 && kind(stat).is_file()
 }
 
 impl AsFd for Folder {

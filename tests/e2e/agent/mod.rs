@@ -7,6 +7,7 @@ mod caching;
 mod chat;
 mod failures;
 pub mod grants;
+mod hands;
 mod keys;
 mod listing;
 mod nodes;

@@ -69,6 +69,36 @@ fn opened_node_tools_need_an_approval_or_a_grant_for_this_context() {
 }
 
 #[test]
+fn a_client_gives_input_and_copies_between_shares() {
+    let (gateway, _model, node) = agent_with_node();
+    node.ok("node allow take --stdin -- tee got");
+    node.share(&gateway, "a", "");
+    node.share(&gateway, "b", "--write");
+    node.write("a/file", "copied");
+    gateway.ok("mcp open-nodes");
+    let mut client = Client::on_stdio(&gateway, "legacy");
+    for tool in ["screen_input", "clipboard"] {
+        assert!(client.tools().contains(&tool.to_owned()));
+    }
+    for grant in [
+        "--alias take",
+        "node_files --action share.b",
+        "node_copy --action share.a --command read",
+        "node_copy --action share.b --command write",
+    ] {
+        gateway.ok(&format!("approvals grant {grant} --node desk --context mcp"));
+    }
+    let mut take = run("take", &[]);
+    take["stdin"] = json!("given");
+    client.call("node_invoke", take);
+    client.call("node_copy", json!({"from": "desk:a/file", "to": "desk:b/"}));
+    assert!(
+        text(&client.call("node_files", json!({"path": "desk:b"}))).contains("\"file\" 6 bytes")
+    );
+    assert_eq!(node.shell("cat got b/file"), "givencopied");
+}
+
+#[test]
 fn a_cancelled_request_cancels_its_job() {
     let (gateway, _model, node) = agent_with_node();
     gateway.ok("mcp open-nodes");

@@ -44,6 +44,9 @@ fn a_wake_is_answered_aloud_with_what_a_node_ran() {
     let heard = speech::plain(messages[1]["content"].as_str().unwrap());
     // Whisper may take a word for one that sounds like it.
     assert!(heard.starts_with("how f") && heard.contains("is the dis"), "{heard}");
+    let history = desk.node.json("node history");
+    let wakes = history.as_array().unwrap().iter().filter(|entry| entry["command"] == "wake");
+    assert_eq!(wakes.count(), 2, "{history}");
 }
 
 #[test]

@@ -15,6 +15,7 @@ const MAX_BYTES: usize = 3_500_000;
 pub(crate) struct Picture {
     pub(super) media_type: &'static str,
     pub(super) base64: Arc<str>,
+    size: (u32, u32),
 }
 
 impl Picture {
@@ -29,6 +30,11 @@ impl Picture {
             .map_err(|why| ToolError::Failed(why.to_string()))
     }
 
+    /// A result's text, and the size that a place in the picture is to be given in.
+    pub fn caption(&self, text: &str) -> String {
+        format!("{text}\nThe picture's size is {}x{}.", self.size.0, self.size.1)
+    }
+
     /// Its media type and its bytes.
     pub fn into_file(self) -> (String, Vec<u8>) {
         (self.media_type.to_owned(), BASE64_STANDARD.decode(&*self.base64).unwrap_or_default())
@@ -36,7 +42,7 @@ impl Picture {
 }
 
 impl From<Picture> for hexis_mcp::Image {
-    fn from(Picture { media_type, base64 }: Picture) -> Self {
+    fn from(Picture { media_type, base64, .. }: Picture) -> Self {
         Self { media_type: media_type.to_owned(), base64: base64.to_string() }
     }
 }
@@ -61,7 +67,11 @@ fn fit(mut image: DynamicImage, mut edge: u32) -> ImageResult<Picture> {
             image.write_to(Cursor::new(&mut bytes), format)?;
             if bytes.len() <= MAX_BYTES {
                 let base64 = BASE64_STANDARD.encode(bytes).into();
-                return Ok(Picture { media_type: format.to_mime_type(), base64 });
+                return Ok(Picture {
+                    media_type: format.to_mime_type(),
+                    base64,
+                    size: (image.width(), image.height()),
+                });
             }
         }
         edge = edge * 3 / 4;

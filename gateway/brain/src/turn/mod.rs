@@ -288,7 +288,7 @@ impl Turn {
         let failed = result.is_err();
         let (text, picture) = match result {
             Ok(Output { text, image: Some(image) }) => match self.look_at(image).await {
-                Ok(picture) => (text, Some(picture)),
+                Ok(picture) => (picture.caption(&text), Some(picture)),
                 Err(why) => (format!("{text}\nYou cannot see it: {why}."), None),
             },
             Ok(Output { text, image: None }) => (text, None),

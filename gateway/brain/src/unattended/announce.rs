@@ -173,6 +173,9 @@ fn describe(call: &ToolCall) -> String {
         let line = |it: &Binding| format!("{}: {}", it.node, text::argv(&it.argv));
         lines.extend(call.bindings.iter().map(line));
     }
+    let input =
+        call.bindings.first().and_then(|it| it.stdin.as_ref()).filter(|_| !call.marks.private);
+    lines.extend(input.map(|_| format!("With input: {}", call.arguments)));
     lines.iter().map(|line| text::escape(line)).collect::<Vec<_>>().join("\n")
 }
 

@@ -70,7 +70,7 @@ impl FanOut {
         context: &ToolContext<'_>,
         selection: &Selection,
         call: &Call,
-        background: bool,
+        job: impl Fn() -> NodeJob,
     ) -> Result<(Self, Vec<Binding>), ToolError> {
         // An approval is of the nodes that were chosen then, whichever have the tag or the name now.
         let approved = lock(&context.caller.approved).clone();
@@ -78,8 +78,8 @@ impl FanOut {
             true => nodes.select(selection).await?.into_iter().map(|it| (it.id, it.name)).collect(),
             false => approved.into_iter().map(|it| (it.target.node_id, it.node)).collect(),
         };
-        let asked = chosen.into_iter().map(|(id, name)| async move {
-            let mut job = NodeJob::new(background);
+        let chosen: Vec<_> = chosen.into_iter().map(|(id, name)| (id, name, job())).collect();
+        let asked = chosen.into_iter().map(|(id, name, mut job)| async move {
             let bound = job.try_bind(nodes, context, &id.to_string(), call.clone()).await;
             (name, job, bound)
         });

@@ -7,7 +7,9 @@ use serde::Deserialize;
 
 use super::fan_out::{FanOut, Selection};
 use super::job::NodeJob;
+use super::stdin::JobStdin;
 use super::{Nodes, background};
+use crate::files::Workspaces;
 use crate::tool::{Group, Tool};
 use crate::{GrantScope, Output, ToolContext, ToolError};
 
@@ -27,6 +29,12 @@ pub(crate) struct NodeInvoke {
     args: Option<Vec<String>>,
     /// For long work: return at once. The result comes later.
     background: Option<bool>,
+    /// For an alias with stdin, its input.
+    stdin: Option<String>,
+    /// In place of stdin, a file in the workspace.
+    stdin_file: Option<String>,
+    #[serde(skip)]
+    input: Option<JobStdin>,
     #[serde(skip)]
     job: NodeJob,
     #[serde(skip)]
@@ -42,7 +50,7 @@ enum Action {
 }
 
 impl Tool for NodeInvoke {
-    type Needs = Nodes;
+    type Needs = (Nodes, Workspaces);
 
     const NAME: &str = "node_invoke";
     const DESCRIPTION: &str = "Run an alias on the user's machines, or capture one's screen.";
@@ -53,7 +61,7 @@ impl Tool for NodeInvoke {
 
     async fn bind(
         &mut self,
-        nodes: Self::Needs,
+        (nodes, workspaces): Self::Needs,
         context: &ToolContext<'_>,
     ) -> Result<Vec<Binding>, ToolError> {
         // Some models fill in every argument, and leave empty those that they do not mean.
@@ -69,8 +77,19 @@ impl Tool for NodeInvoke {
         };
         let mut call = usual.call(self.args.take().unwrap_or_default());
         call.command = command.unwrap_or(call.command);
+        self.input = match (given(self.stdin.take()), given(self.stdin_file.take())) {
+            (None, None) => None,
+            (Some(text), None) => Some(JobStdin::text(text).await?),
+            (None, Some(path)) => {
+                Some(JobStdin::file(workspaces.open(&context.setup)?, path.into()).await?)
+            }
+            _ => return Err("give stdin or stdin_file, and not both".into()),
+        };
+        let input = self.input.clone();
+        let job = move || NodeJob::new(background, input.clone());
         let selection = match (given(self.node.take()), names, given(self.tag.take())) {
             (Some(node), None, None) if !background => {
+                self.job = job();
                 return Ok(vec![self.job.bind(&nodes, context, &node, call).await?]);
             }
             (Some(node), None, None) => Selection::Named(vec![node]),
@@ -81,8 +100,7 @@ impl Tool for NodeInvoke {
         if !matches!(self.action, Action::Run) {
             return Err(format!("{} takes one node, and not the background", usual.name).into());
         }
-        let (fan_out, bindings) =
-            FanOut::bind(&nodes, context, &selection, &call, background).await?;
+        let (fan_out, bindings) = FanOut::bind(&nodes, context, &selection, &call, job).await?;
         self.fan_out = Some(fan_out);
         Ok(bindings)
     }
@@ -91,7 +109,14 @@ impl Tool for NodeInvoke {
         self.fan_out.as_ref().map(|it| it.skipped.clone()).unwrap_or_default()
     }
 
-    async fn run(self, nodes: Self::Needs, context: &ToolContext<'_>) -> Result<Output, ToolError> {
+    async fn run(
+        self,
+        (nodes, _): Self::Needs,
+        context: &ToolContext<'_>,
+    ) -> Result<Output, ToolError> {
+        if let Some(input) = &self.input {
+            input.check().await?;
+        }
         match self.fan_out {
             Some(all) if self.background == Some(true) => {
                 background::start(all, &nodes, context).await

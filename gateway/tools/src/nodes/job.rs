@@ -5,18 +5,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_contract::Binding;
-use hexis_mesh::{Event, Mesh, MeshError, Order, TimeLimit};
-use hexis_policy::gate::Target;
+use hexis_mesh::{Event, Follower, Mesh, MeshError, Order, Stdin, TimeLimit};
+use hexis_policy::gate::{Context, Target};
 use hexis_protocol::limits::DEFAULT_TIMEOUT;
 use hexis_protocol::output::{Excerpt, Record, Stream};
-use hexis_protocol::{Call, JobId, JobState};
+use hexis_protocol::{Call, JobId, JobState, RuleOptions};
 use hexis_store::Job;
 use hexis_text as text;
 use tokio::fs::File;
 use tokio::io::AsyncReadExt;
 
 use super::Nodes;
-use crate::{Image, Output, Setup, ToolContext, ToolError};
+use super::stdin::JobStdin;
+use crate::{Caller, Image, Output, Setup, ToolContext, ToolError};
 
 /// The time of a job in the background whose rule has none.
 const BACKGROUND_TIME: Duration = Duration::from_secs(12 * 60 * 60);
@@ -28,12 +29,26 @@ const BACKGROUND_EXPIRY: Duration = Duration::from_secs(60 * 60);
 pub(super) struct NodeJob {
     order: Option<Order>,
     pub input: Option<File>,
+    stdin: Option<JobStdin>,
     background: bool,
+    is_copy: bool,
+    /// Those of its rule, once it is bound.
+    options: RuleOptions,
 }
 
 impl NodeJob {
-    pub fn new(background: bool) -> Self {
-        Self { background, ..Self::default() }
+    pub fn new(background: bool, stdin: Option<JobStdin>) -> Self {
+        Self { background, stdin, ..Self::default() }
+    }
+
+    /// One end of a copy, which takes as long as it takes.
+    pub fn for_copy() -> Self {
+        Self { is_copy: true, ..Self::default() }
+    }
+
+    /// For a job that something else sees through.
+    pub fn into_order(self) -> Result<Order, ToolError> {
+        Ok(self.order.ok_or("the call was never bound")?)
     }
 
     pub async fn bind(
@@ -54,11 +69,21 @@ impl NodeJob {
         node: &str,
         call: Call,
     ) -> Result<Binding, MeshError> {
-        let mut order = order(&context.setup, node, call);
+        let mut order = Order { asker: asker(context.caller), ..order(&context.setup, node, call) };
+        if self.is_copy {
+            order.timeout = TimeLimit::new(None, &order.call);
+        }
+        if self.is_copy || self.stdin.is_some() {
+            order.stdin = Stdin::Waiting;
+        }
         if self.background {
             (order.timeout, order.expiry) = (TimeLimit::RuleOr(BACKGROUND_TIME), BACKGROUND_EXPIRY);
         }
         let preview = nodes.mesh.preview(&order).await?;
+        if self.background && preview.options.follow {
+            return Err(MeshError::NeedsCaller(preview.node.name));
+        }
+        self.options = preview.options;
         let (node_id, Call { capability, command, .. }) = (preview.node.id, order.call.clone());
         (order.node, order.rule_hash) = (node_id.to_string(), Some(preview.rule_hash.clone()));
         let binding = Binding {
@@ -67,6 +92,7 @@ impl NodeJob {
             argv: preview.argv.unwrap_or_default(),
             job: order.id,
             background: self.background,
+            stdin: self.stdin.as_ref().map(|stdin| stdin.summary.clone()),
         };
         order.id = context.caller.take_approved_id(&binding).unwrap_or(order.id);
         Ok(Binding { job: self.order.insert(order).id, ..binding })
@@ -79,17 +105,39 @@ impl NodeJob {
 
     /// Commits the job and has it sent.
     pub async fn start(self, nodes: &Nodes) -> Result<Job, ToolError> {
+        Ok(self.submit(nodes).await?.0)
+    }
+
+    /// With a follower, if its rule needs a caller that stays.
+    async fn submit(self, nodes: &Nodes) -> Result<(Job, Option<Follower>), ToolError> {
         let (mesh, order) = (&nodes.mesh, self.order.ok_or("the call was never bound")?);
         if let Some(file) = self.input {
             mesh.stage_input(order.id, file).await?;
         }
-        Ok(mesh.submit(&order).await?)
+        let (job, follower) = match self.options.follow {
+            true => mesh.submit_and_follow(&order).await.map(|(job, it)| (job, Some(it)))?,
+            false => (mesh.submit(&order).await?, None),
+        };
+        self.stdin.into_iter().for_each(|stdin| stdin.send(mesh, &job));
+        Ok((job, follower))
     }
 
     /// Starts the job and waits for its end. It is cancelled if the caller cancels.
     pub async fn settle(self, nodes: &Nodes, context: &ToolContext<'_>) -> Result<Job, ToolError> {
-        let job = self.start(nodes).await?;
-        Ok(match context.cancellable(nodes.mesh.settled(&job)).await {
+        let (job, follower) = self.submit(nodes).await?;
+        if job.asked.options.confirm {
+            context
+                .caller
+                .events
+                .notice(format!("The job waits for the owner of {}.", job.node_name));
+        }
+        let settled = async {
+            if let Some(mut follower) = follower {
+                while !matches!(follower.next().await, Event::Settled(_)) {}
+            }
+            nodes.mesh.settled(&job).await
+        };
+        Ok(match context.cancellable(settled).await {
             Ok(settled) => settled?,
             Err(_) => nodes.mesh.cancel(&job).await?,
         })
@@ -101,7 +149,9 @@ impl NodeJob {
             settled => (&nodes.mesh, settled?),
         };
         let mut text = report(&job, &mesh.record(&job).await?);
-        if job.state != JobState::Succeeded {
+        // Following a log for a time is all that was asked.
+        let has_followed = job.asked.options.follow && job.state == JobState::TimedOut;
+        if job.state != JobState::Succeeded && !has_followed {
             return Err(ToolError::Failed(text));
         }
         let Some(kind) = job.asked.returns().artifact() else { return Ok(text.into()) };
@@ -129,6 +179,15 @@ impl NodeJob {
         let order = self.order.ok_or("the call was never bound")?;
         let cancelled = context.caller.events.cancelled.cancelled();
         answer(&nodes.mesh, &order, hexis_mcp::MAX_MESSAGE, cancelled).await
+    }
+}
+
+/// Who a node's owner is told asked.
+fn asker(Caller { context, name, .. }: &Caller) -> String {
+    match context {
+        Context::Mcp => format!("the MCP client {name}"),
+        Context::Heartbeat => "the agent, in a beat".to_owned(),
+        Context::Chat | Context::Voice => format!("the agent, for {name}"),
     }
 }
 
@@ -190,6 +249,7 @@ pub(super) async fn answer(
 pub(super) fn explain(error: MeshError) -> ToolError {
     match error {
         MeshError::Offline(node) => ToolError::Failed(format!("{node} is offline")),
+        MeshError::NeedsStdin(_) => "that alias takes input. Give stdin or stdin_file.".into(),
         other => other.into(),
     }
 }

@@ -3,7 +3,7 @@
 
 use hexis_protocol::capability::Rule;
 use hexis_protocol::message::AliasOffer;
-use hexis_protocol::{Capability, Tag};
+use hexis_protocol::{Capability, RuleOptions, Tag};
 use hexis_store::Node;
 use serde_json::{Map, Value, json};
 
@@ -103,18 +103,35 @@ fn grouped(nodes: &[Value], detail: Detail) -> Vec<String> {
 pub(super) fn describe(node: &Node, online: bool) -> Value {
     let mut actions = &node.approved & &node.offer.capabilities;
     let servers: Vec<_> = actions.iter().filter_map(Capability::mcp_server).collect();
-    actions.retain(|action| action.mcp_server().is_none());
+    let share = |capability: &Capability| {
+        let writes = node.offer.options.capabilities.get(capability).is_some_and(|it| it.write);
+        Some((
+            capability.share_name()?.to_string(),
+            json!(if writes { "read and write" } else { "read" }),
+        ))
+    };
+    let shares: Map<_, _> = actions.iter().filter_map(share).collect();
+    actions.retain(|action| action.mcp_server().is_none() && action.share_name().is_none());
     let runs = actions.iter().any(|action| action.rule() == Some(Rule::Aliases));
     let state = match (online, node.offer.paused) {
         (false, _) => "offline",
         (true, true) => "paused",
         (true, false) => "online",
     };
-    let aliases: Vec<_> = node.offer.aliases.iter().filter(|_| runs).map(describe_alias).collect();
+    let aliases: Vec<_> = node
+        .offer
+        .aliases
+        .iter()
+        .filter(|_| runs)
+        .map(|it| describe_alias(it, node.offer.options_of(&it.name)))
+        .collect();
     let mut shown =
         json!({"node": node.name, "state": state, "actions": actions, "aliases": aliases});
     if !servers.is_empty() {
         shown["mcp_servers"] = json!(servers);
+    }
+    if !shares.is_empty() {
+        shown["shares"] = shares.into();
     }
     if !node.tags.is_empty() {
         shown["tags"] = json!(node.tags);
@@ -122,7 +139,7 @@ pub(super) fn describe(node: &Node, online: bool) -> Value {
     shown
 }
 
-fn describe_alias(alias: &AliasOffer) -> Value {
+fn describe_alias(alias: &AliasOffer, options: RuleOptions) -> Value {
     let mut shown = json!({"command": alias.name, "argv": alias.argv});
     if let Some(description) = &alias.description {
         shown["description"] = json!(description);
@@ -135,6 +152,9 @@ fn describe_alias(alias: &AliasOffer) -> Value {
     }
     if alias.allow_args {
         shown["takes_any_args"] = json!(true);
+    }
+    for (name, value) in json!(options).as_object().into_iter().flatten() {
+        shown[name] = value.clone();
     }
     shown
 }

@@ -1,6 +1,7 @@
 //! The tools that reach the user's machines.
 
 mod background;
+mod desktop;
 mod fan_out;
 mod fitting;
 mod inspect;
@@ -10,12 +11,15 @@ mod list;
 mod listing;
 mod mcp;
 mod outcomes;
+mod shares;
 mod speech;
+mod stdin;
 
 use std::sync::Arc;
 
 use hexis_mesh::Mesh;
 
+pub(crate) use self::desktop::{Clipboard, ScreenInput};
 pub use self::fan_out::{Selection, in_parallel};
 pub(crate) use self::inspect::InspectJob;
 pub use self::inspect::{NODE_JOB, how_to_look};
@@ -25,6 +29,7 @@ pub(crate) use self::list::NodeList;
 pub(crate) use self::mcp::NodeMcp;
 use self::mcp::SeenTools;
 pub use self::outcomes::{Outcome, summarize};
+pub(crate) use self::shares::{NodeCopy, NodeFiles};
 pub(crate) use self::speech::{Speak, Transcribe};
 use crate::tool::Group;
 

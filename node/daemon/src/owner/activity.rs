@@ -46,9 +46,11 @@ pub enum Happening {
     Ended(Box<HistoryEntry>),
 }
 
+/// Each with where the owner's answer goes, while one is awaited.
+type Jobs = HashMap<JobId, (Running, Option<oneshot::Sender<bool>>)>;
+
 pub(crate) struct Activity {
-    /// Each with where the owner's answer goes, while one is awaited.
-    jobs: Mutex<HashMap<JobId, (Running, Option<oneshot::Sender<bool>>)>>,
+    jobs: Mutex<Jobs>,
     happenings: broadcast::Sender<Arc<Happening>>,
 }
 
@@ -138,7 +140,7 @@ impl Activity {
         self.jobs().remove(&id)?.0.asked_by
     }
 
-    fn jobs(&self) -> MutexGuard<'_, HashMap<JobId, (Running, Option<oneshot::Sender<bool>>)>> {
+    fn jobs(&self) -> MutexGuard<'_, Jobs> {
         self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -62,7 +62,8 @@ fn block(part: &Part) -> Value {
     }
 }
 
-fn image(Picture { media_type, base64 }: &Picture) -> Value {
+fn image(picture: &Picture) -> Value {
+    let Picture { media_type, base64, .. } = picture;
     json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": **base64}})
 }
 

@@ -81,7 +81,8 @@ fn picture((caption, picture): (String, &Picture)) -> [Value; 2] {
     [json!({"text": caption}), image(picture)]
 }
 
-fn image(Picture { media_type, base64 }: &Picture) -> Value {
+fn image(picture: &Picture) -> Value {
+    let Picture { media_type, base64, .. } = picture;
     json!({"inlineData": {"mimeType": media_type, "data": **base64}})
 }
 

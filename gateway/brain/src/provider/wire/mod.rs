@@ -77,7 +77,8 @@ fn function(tool: &Tool) -> Value {
     json!({"type": "function", "function": function})
 }
 
-fn data_url(Picture { media_type, base64 }: &Picture) -> String {
+fn data_url(picture: &Picture) -> String {
+    let Picture { media_type, base64, .. } = picture;
     format!("data:{media_type};base64,{base64}")
 }
 

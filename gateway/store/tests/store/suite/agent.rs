@@ -30,7 +30,15 @@ fn waiting() -> ToolCall {
         id: Uuid::new_v4(),
         tool: "node_invoke".into(),
         arguments: json!({"args": ["a\0b"]}),
-        bindings: vec![Binding { target: target(), node, argv, job, background: false }].into(),
+        bindings: vec![Binding {
+            target: target(),
+            node,
+            argv,
+            job,
+            background: false,
+            stdin: None,
+        }]
+        .into(),
         skipped: vec![Skipped { node: "nas".parse().unwrap(), reason: "offline".into() }],
         destination: Some(Destination::Anywhere),
         marks: Marks::FOREIGN,

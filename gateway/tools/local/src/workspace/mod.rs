@@ -53,6 +53,18 @@ impl Workspace {
         &self.root
     }
 
+    /// For a copy of all that is at `path`: that path relative to the workspace, and what the copy
+    /// must keep out of. `None` if the path is elsewhere, holds Hexis's own state, or lies in that.
+    pub fn for_copy<'a>(&self, path: &'a Path) -> Option<(&'a Path, Vec<PathBuf>)> {
+        let inside =
+            [&self.root, &self.alias].into_iter().find_map(|root| path.strip_prefix(root).ok());
+        let path = inside.or(path.is_relative().then_some(path))?;
+        let (whole, mut barred) = (real(&self.root.join(path)), self.state().paths);
+        barred.push(state::PROCESSES.into());
+        let overlaps = |state: &PathBuf| state.starts_with(&whole) || whole.starts_with(state);
+        (!barred.iter().any(overlaps)).then_some((path, barred))
+    }
+
     /// Taken anew for each call, since the state's files come and go.
     fn state(&self) -> State {
         State::of(&self.hidden)

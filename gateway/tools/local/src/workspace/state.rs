@@ -9,7 +9,7 @@ use rustix::fs::{FileType, Stat};
 /// SQLite keeps recent rows beside a database, in files that come and go.
 const SUFFIXES: [&str; 4] = ["", "-journal", "-shm", "-wal"];
 /// Shows the gateway's environment and memory to a workspace that is the whole disk.
-const PROCESSES: &str = "/proc";
+pub(super) const PROCESSES: &str = "/proc";
 
 pub(super) struct State {
     pub(super) paths: Vec<PathBuf>,
