@@ -168,6 +168,7 @@ fn relay(
                 }
             }
             Ok(StreamEvent::Notice(notice)) => tell!("hexis: {}", text::escape(&notice)),
+            Ok(StreamEvent::Proceeding) => {}
             Ok(StreamEvent::Output(piece)) => {
                 missed += piece.offset.saturating_sub(cursor[piece.stream]);
                 cursor[piece.stream] = piece.end();

@@ -14,6 +14,7 @@ const STDOUT: u16 = 2;
 const STDERR: u16 = 3;
 const NOTICE: u16 = 4;
 const SETTLED: u16 = 5;
+const PROCEEDING: u16 = 6;
 /// A job's JSON holds its arguments twice, and escapes can make each six times as long.
 const MAX_BODY: usize = 8 * MAX_FRAME;
 
@@ -24,6 +25,8 @@ pub enum StreamEvent {
     Output(Output),
     /// Why nothing is happening, for a person.
     Notice(String),
+    /// The latest notice no longer holds.
+    Proceeding,
     /// The last event.
     Settled(Box<Job>),
 }
@@ -37,6 +40,7 @@ impl StreamEvent {
             Self::Attached(job) => frame(ATTACHED, &serde_json::to_vec(job)?, &[]),
             Self::Settled(job) => frame(SETTLED, &serde_json::to_vec(job)?, &[]),
             Self::Notice(notice) => frame(NOTICE, notice.as_bytes(), &[]),
+            Self::Proceeding => frame(PROCEEDING, &[], &[]),
             Self::Output(Output { stream, offset, data }) => {
                 let kind = if *stream == Stream::Stdout { STDOUT } else { STDERR };
                 frame(kind, &offset.to_be_bytes(), data)
@@ -63,6 +67,7 @@ impl StreamEvent {
                 ATTACHED => Self::Attached(serde_json::from_slice(&data)?),
                 SETTLED => Self::Settled(serde_json::from_slice(&data)?),
                 NOTICE => Self::Notice(String::from_utf8_lossy(&data).into_owned()),
+                PROCEEDING => Self::Proceeding,
                 STDOUT => Self::Output(Output { stream: Stream::Stdout, offset, data }),
                 STDERR => Self::Output(Output { stream: Stream::Stderr, offset, data }),
                 _ => continue,

@@ -24,7 +24,9 @@ fn a_receipt_covers_all_of_the_output_and_the_owner_reads_it_with_no_gateway() {
 
     gateway.kill();
     node.stop();
-    assert_eq!(node.json("node history"), json!([entry["receipt"]]));
+    let mut kept = entry["receipt"].clone();
+    kept["asked_by"] = json!("cli");
+    assert_eq!(node.json("node history"), json!([kept]));
     assert!(node.ok("node history").contains("seq 500000"));
 }
 
@@ -57,8 +59,10 @@ fn a_receipt_that_only_the_journal_has_kept_is_put_into_the_history_once() {
     let journaled =
         || node.shell("cat .hexis/node/journal/* | grep -ac succeeded || :").trim() != "0";
     hexis_testkit::wait_until("the result", || journaled().then_some(()));
-    let history = node.json("node history");
+    let mut history = node.json("node history");
     assert_eq!(history[0]["statement"]["state"], "succeeded");
+    // It is no part of the receipt.
+    history[0].as_object_mut().unwrap().remove("asked_by");
 
     node.kill();
     node.shell("rm .hexis/node/history/*");

@@ -155,6 +155,7 @@ async fn relay(
                 }
             }
             Event::Notice(text) => drop(reports.send(Report::Notice { text }).await),
+            Event::Proceeding => {}
             Event::Settled(job) if job.exit_code.is_some() => return Ok(()),
             Event::Settled(job) => {
                 let (node, reason) = (node.clone(), job.reason.unwrap_or_default());

@@ -172,6 +172,7 @@ fn events(job: store::Job, mut follower: Follower, caller: &Caller) -> JobEvents
         Some(match follower.next().await {
             Event::Output(piece) => (StreamEvent::Output(piece), Some(follower)),
             Event::Notice(notice) => (StreamEvent::Notice(notice), Some(follower)),
+            Event::Proceeding => (StreamEvent::Proceeding, Some(follower)),
             Event::Settled(job) => (StreamEvent::Settled(Box::new((*job).into())), None),
         })
     });

@@ -121,6 +121,19 @@ fn a_job_with_defaults_says_that_it_waits_for_the_owner_and_then_gets_its_input(
 }
 
 #[test]
+fn a_silent_job_no_longer_waits_for_the_owner_once_it_runs() {
+    let (gateway, node) = mesh();
+    node.ok("node allow rest --confirm -- sleep 600");
+    let page = Dashboard::of(&gateway);
+    page.open("nodes/desk");
+    page.click("button", "Run rest");
+    page.await_element(".notice[role=status]:has-text('owner')");
+    node.ok(&format!("node confirm approve {}", node.await_confirmation()["id"].as_str().unwrap()));
+    page.await_element(".card:has-text('rest'):not(:has(.notice))");
+    assert_eq!(gateway.jobs()[0]["state"], "running");
+}
+
+#[test]
 fn a_rules_image_is_shown_with_its_run_and_on_its_jobs_page() {
     let (gateway, node) = mesh();
     let page = Dashboard::of(&gateway);

@@ -24,6 +24,8 @@ pub enum Event {
     Output(Output),
     /// Why nothing is happening, for a person.
     Notice(String),
+    /// The latest notice no longer holds.
+    Proceeding,
     /// The last event.
     Settled(Box<Job>),
 }
@@ -67,10 +69,8 @@ impl Follower {
             if let Some(job) = settled {
                 return Event::Settled(Box::new(job));
             }
-            if std::mem::replace(&mut self.noticed, notice.clone()) != notice
-                && let Some(notice) = notice
-            {
-                return Event::Notice(notice);
+            if std::mem::replace(&mut self.noticed, notice.clone()) != notice {
+                return notice.map_or(Event::Proceeding, Event::Notice);
             }
             tokio::select! {
                 _ = flow.changed() => {}
