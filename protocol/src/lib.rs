@@ -20,6 +20,7 @@ pub mod receipt;
 mod schema;
 mod tls;
 pub mod transfer;
+mod udp;
 pub mod voice;
 
 pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret, Signature};

@@ -2,15 +2,14 @@
 
 use quinn::congestion::CubicConfig;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use aws_lc_rs::hmac;
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::{
-    AsyncUdpSocket, Connection, ConnectionError, Endpoint, EndpointConfig, Runtime,
-    TransportConfig, VarInt,
+    AsyncUdpSocket, Connection, ConnectionError, Endpoint, EndpointConfig, TransportConfig, VarInt,
 };
 use quinn_proto::HashedConnectionIdGenerator;
 use rustls::pki_types::CertificateDer;
@@ -19,7 +18,7 @@ use crate::batching::Batching;
 use crate::limits::{
     IDLE_TIMEOUT, KEEP_ALIVE, MAX_HELD_JOBS, MAX_UNPAIRED_FRAME, OPERATOR_WINDOW, STREAM_WINDOW,
 };
-use crate::{Fingerprint, Keypair, PublicKey, tls};
+use crate::{Fingerprint, Keypair, PublicKey, tls, udp};
 use hexis_text as text;
 
 /// Below the standard's 333 ms, so that a lost first packet is sent again sooner.
@@ -46,8 +45,6 @@ const LARGEST_PACKET: u16 = 6500;
 /// Its own first window is too small for that while a probe of the largest size is under way.
 const FIRST_WINDOW: u64 = 4 * LARGEST_PACKET as u64;
 
-/// Takes a whole window, or the burst from a fleet that answers at once. The system may allow less.
-const SOCKET_BUFFER: usize = 4 << 20;
 /// Each node that a crashed gateway left needs one reset. quinn would send 50 a second.
 const RESET_INTERVAL: Duration = Duration::from_micros(20);
 /// Checks and jobs that one gateway may have under way through another. Further ones wait.
@@ -74,7 +71,8 @@ pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
     config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(ids)));
     config.min_reset_interval(RESET_INTERVAL);
     config.max_udp_payload_size(LARGEST_PACKET).map_err(io::Error::other)?;
-    Endpoint::new(config, Some(server), bind(address)?, Arc::new(quinn::TokioRuntime))
+    let runtime = Arc::new(quinn::TokioRuntime);
+    Endpoint::new_with_abstract_socket(config, Some(server), udp::bind(address)?, runtime)
 }
 
 /// An endpoint for gateways that share `key`, over a `socket` that carries `datagram` bytes at a
@@ -193,20 +191,13 @@ async fn handshake(
         IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
     };
     let runtime = Arc::new(quinn::TokioRuntime);
-    let socket =
-        Arc::new(Batching::new(runtime.wrap_udp_socket(bind(SocketAddr::new(local, 0))?)?));
+    let socket = Arc::new(Batching::new(udp::bind(SocketAddr::new(local, 0))?));
     let endpoint =
         Endpoint::new_with_abstract_socket(EndpointConfig::default(), None, socket, runtime)?;
     let connection =
         endpoint.connect_with(config, address, "hexis").map_err(io::Error::other)?.await?;
     let found = peer_key(&connection).ok_or_else(|| io::Error::other("it presented no key"))?;
     Ok((Dialled { endpoint, connection }, found.fingerprint()))
-}
-
-fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
-    let socket = UdpSocket::bind(address)?;
-    let _ = rustix::net::sockopt::set_socket_recv_buffer_size(&socket, SOCKET_BUFFER);
-    Ok(socket)
 }
 
 fn congestion() -> Arc<CubicConfig> {
