@@ -7,7 +7,7 @@ use hexis_contract::ToolCall;
 use hexis_mesh::{MeshError, Order, Stdin};
 use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Contexts, DEFAULT_GRANT_LIFETIME, Grant, MAX_GRANT_LIFETIME, Target};
-use hexis_protocol::capability::{Descriptor, Rule};
+use hexis_protocol::capability::{Descriptor, Rule, ShareCommand};
 use hexis_protocol::{Alias, Call, Capability, Tag};
 use hexis_store::{Node, StoredGrant};
 use hexis_tools::nodes::Selection;
@@ -149,12 +149,16 @@ impl Brain {
         reach: Option<Reach>,
     ) -> Result<(Vec<Target>, Option<String>), BrainError> {
         let unfit = || unfit(tool, descriptors);
-        let Reach { nodes: selection, action, aliases } = reach.ok_or_else(unfit)?;
+        let Reach { nodes: selection, action, mut aliases } = reach.ok_or_else(unfit)?;
         let usual =
             descriptors.first().filter(|usual| !matches!(usual.rule, Rule::Server | Rule::Share));
         let capability = action.or(usual.map(|usual| usual.capability())).ok_or_else(unfit)?;
         let is_taken = |asked: &&Descriptor| descriptors.iter().any(|it| it.name == asked.name);
         let descriptor = capability.descriptor().filter(is_taken).ok_or_else(unfit)?;
+        if aliases.is_empty() && descriptor.rule == Rule::Share {
+            let looking = ShareCommand::ALL.into_iter().filter(|command| !command.writes());
+            aliases.extend(looking.filter_map(|command| command.name().parse().ok()));
+        }
         if aliases.is_empty() != (descriptor.rule == Rule::Switch) {
             return Err(unfit());
         }

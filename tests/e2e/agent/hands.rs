@@ -39,7 +39,7 @@ fn a_rule_gets_the_text_or_the_very_file_that_was_approved() {
     gateway.ok(&format!("approvals approve {id}"));
     chat.wait().exited(0);
     assert_eq!(node.read("got"), "drop table é;\n");
-    assert!(node.json("node history")[0]["asked_by"].as_str().unwrap().starts_with("the agent"));
+    assert_eq!(node.json("node history")[0]["asked_by"], "the model, in a chat with cli");
 
     gateway.shell("head -c 5000000 /dev/urandom > work/dump");
     approved(&gateway, "node_invoke", take(json!({"stdin_file": "dump"}))).exited(0);
@@ -124,7 +124,8 @@ fn a_grant_for_a_share_covers_its_commands_and_a_copy_needs_both_ends() {
         model.say("Done.");
         gateway.ok(CHAT);
     };
-    gateway.ok("approvals grant node_copy --node desk --action share.a --command read");
+    gateway.ok("approvals grant node_copy --node desk --action share.a");
+    gateway.ok("approvals grant node_copy --node desk --action share.b");
     copy(false);
     gateway.ok("approvals grant node_copy --node desk --action share.b --command write");
     copy(false);

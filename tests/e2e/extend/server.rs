@@ -193,7 +193,7 @@ fn tools_say_whether_they_only_read_and_a_client_without_a_session_hears_of_chan
         let tools = client.definitions();
         let reading = tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] == true);
         let names: Vec<_> = reading.map(|tool| &tool["name"]).collect();
-        assert_eq!(names, ["node_list", "recall", "sense_memory_availability"]);
+        assert_eq!(names, ["node_list", "node_files", "recall", "sense_memory_availability"]);
     }
 }
 

@@ -45,7 +45,8 @@ fn a_wake_is_answered_aloud_with_what_a_node_ran() {
     // Whisper may take a word for one that sounds like it.
     assert!(heard.starts_with("how f") && heard.contains("is the dis"), "{heard}");
     let history = desk.node.json("node history");
-    let wakes = history.as_array().unwrap().iter().filter(|entry| entry["command"] == "wake");
+    let wakes =
+        history.as_array().unwrap().iter().filter(|it| it["statement"]["command"] == "wake");
     assert_eq!(wakes.count(), 2, "{history}");
 }
 

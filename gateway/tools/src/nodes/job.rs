@@ -186,8 +186,7 @@ impl NodeJob {
 fn asker(Caller { context, name, .. }: &Caller) -> String {
     match context {
         Context::Mcp => format!("the MCP client {name}"),
-        Context::Heartbeat => "the agent, in a beat".to_owned(),
-        Context::Chat | Context::Voice => format!("the agent, for {name}"),
+        Context::Chat | Context::Voice | Context::Heartbeat => name.to_string(),
     }
 }
 
