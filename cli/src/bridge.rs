@@ -7,10 +7,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use hexis_instance::Instance;
+use hexis_link::{Failure, Link, Start};
 use hexis_protocol::limits::{MAX_FRAME, OUTPUT_CHUNK};
 use hexis_protocol::message::{GatewayEvent, Hello, NodeEvent, OperatorRequest};
-use hexis_protocol::quic::{Close, Dialled, Role};
-use hexis_protocol::{Keypair, NodeName, Secret, VERSION, dial, frame};
+use hexis_protocol::quic::{Close, Role};
+use hexis_protocol::{Keypair, NodeName, Secret, frame};
 use quinn::{Connection, RecvStream};
 use tokio::io::{BufReader, copy, copy_buf};
 use tokio::net::{TcpListener, TcpStream};
@@ -48,7 +50,7 @@ struct Open {
 #[derive(Debug, thiserror::Error)]
 pub enum BridgeError {
     #[error(transparent)]
-    Dial(#[from] dial::Failure),
+    Dial(#[from] Failure),
     #[error("the gateway turned this machine away: {0}")]
     Refused(String),
     #[error("the gateway does not answer ({0})")]
@@ -57,7 +59,7 @@ pub enum BridgeError {
 
 impl BridgeError {
     pub fn may_pass(&self) -> bool {
-        !matches!(self, Self::Refused(_) | Self::Dial(dial::Failure::WrongKey(..)))
+        !matches!(self, Self::Refused(_) | Self::Dial(Failure::WrongKey(..)))
     }
 }
 
@@ -74,7 +76,12 @@ impl Bridge {
 }
 
 /// The bridge that is open, or else a new one.
-pub fn open(login: &Login, key: Keypair, invite: Option<Secret>) -> Result<Bridge, BridgeError> {
+pub fn open(
+    instance: &Instance,
+    login: &Login,
+    key: Keypair,
+    invite: Option<Secret>,
+) -> Result<Bridge, BridgeError> {
     let mut kept = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(open) =
         kept.as_ref().filter(|it| it.login == *login && it.connection.close_reason().is_none())
@@ -89,23 +96,29 @@ pub fn open(login: &Login, key: Keypair, invite: Option<Secret>) -> Result<Bridg
         verdict: Arc::default(),
     };
     let (target, own, (report, dialled)) = (login.clone(), bridge.clone(), mpsc::channel());
+    let instance = instance.clone();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let thread = std::thread::spawn(move || {
         runtime.block_on(async {
             let opened = async {
                 Ok::<_, BridgeError>((
                     TcpListener::from_std(listener)?,
-                    greet(&target, &key, invite).await?,
+                    greet(&target, &key, invite, Login::start(&instance)).await?,
                 ))
             };
-            let (listener, (connection, answers)) = match opened.await {
+            let (listener, (link, answers)) = match opened.await {
                 Ok(opened) => opened,
                 Err(error) => return drop(report.send(Err(error))),
             };
+            let connection = &link.connection;
+            Login::note_carrier(&instance, link.carrier());
             drop(report.send(Ok(connection.clone())));
-            let heard = async { drop(own.verdict.set(hear(&connection, answers).await)) };
+            let heard = async { drop(own.verdict.set(hear(connection, answers).await)) };
             let digest = own.token.digest();
-            tokio::join!(heard, carry(&listener, &connection, &digest));
+            tokio::select! {
+                _ = async { tokio::join!(heard, carry(&listener, connection, &digest)) } => {}
+                never = link.steer() => match never {},
+            }
             // Lets the connection's task send the goodbye. Nobody waits for its echo.
             tokio::task::yield_now().await;
         });
@@ -128,22 +141,15 @@ async fn greet(
     login: &Login,
     key: &Keypair,
     invite: Option<Secret>,
-) -> Result<(Connection, RecvStream), BridgeError> {
+    start: Start,
+) -> Result<(Link, RecvStream), BridgeError> {
     let addresses = std::slice::from_ref(&login.address);
-    let Dialled { connection, .. } =
-        dial::connect(Role::Operator, key, addresses, login.fingerprint).await?;
-    let hello = Hello {
-        role: Hello::ROLE_OPERATOR.to_owned(),
-        name: Hello::ROLE_OPERATOR.parse().map_err(io::Error::other)?,
-        version: VERSION.to_owned(),
-        system: String::new(),
-        capabilities: [].into(),
-        journal: 0,
-        invite,
-    };
-    let (mut send, answers) = connection.open_bi().await.map_err(io::Error::from)?;
+    let link =
+        hexis_link::connect(Role::Operator, key, addresses, login.fingerprint, start).await?;
+    let hello = Hello { invite, ..Hello::of(Hello::ROLE_OPERATOR).map_err(io::Error::other)? };
+    let (mut send, answers) = link.connection.open_bi().await.map_err(io::Error::from)?;
     frame::write(&mut send, &NodeEvent::Hello(hello)).await.map_err(io::Error::other)?;
-    Ok((connection, answers))
+    Ok((link, answers))
 }
 
 async fn hear(connection: &Connection, mut answers: RecvStream) -> Verdict {

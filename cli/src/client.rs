@@ -323,7 +323,7 @@ impl Route {
     /// The token goes only to an address that the holder of the instance's lock has published.
     fn to(instance: &Instance) -> Result<Self, ClientError> {
         if let Some(login) = Login::of(instance)? {
-            let bridge = bridge::open(&login, Login::key(instance)?, None)?;
+            let bridge = bridge::open(instance, &login, Login::key(instance)?, None)?;
             return Ok(Self {
                 address: bridge.address,
                 token: bridge.token.clone(),

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use hexis_files::{self as files, FileError};
 use hexis_instance::Instance;
-use hexis_protocol::{Address, Fingerprint, Keypair};
+use hexis_link::Start;
+use hexis_protocol::{Address, Carrier, Fingerprint, Keypair};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -49,15 +50,38 @@ impl Login {
         Ok(key)
     }
 
+    /// What the latest command reached the gateway by.
+    pub fn carrier(instance: &Instance) -> Carrier {
+        if tcp_mark(instance).exists() { Carrier::Tcp } else { Carrier::Udp }
+    }
+
+    /// Where UDP is blocked, only the first command waits for it.
+    pub fn start(instance: &Instance) -> Start {
+        if Self::carrier(instance) == Carrier::Tcp { Start::Together } else { Start::UdpFirst }
+    }
+
+    pub fn note_carrier(instance: &Instance, carrier: Carrier) {
+        let _ = match (Self::carrier(instance), carrier) {
+            (Carrier::Udp, Carrier::Tcp) => files::create(&tcp_mark(instance), b"").map(drop),
+            (Carrier::Tcp, Carrier::Udp) => files::remove(&tcp_mark(instance)).map(drop),
+            _ => Ok(()),
+        };
+    }
+
     /// Says whether there was one.
     pub fn remove(instance: &Instance) -> Result<bool, FileError> {
         files::remove(&key_path(instance))?;
+        files::remove(&tcp_mark(instance))?;
         files::remove(&path(instance))
     }
 }
 
 fn path(instance: &Instance) -> PathBuf {
     instance.folder().join("login.toml")
+}
+
+fn tcp_mark(instance: &Instance) -> PathBuf {
+    instance.folder().join("over-tcp")
 }
 
 fn key_path(instance: &Instance) -> PathBuf {

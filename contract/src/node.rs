@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 
 use hexis_protocol::message::{AliasOffer, Offer, SlotOffer};
 use hexis_protocol::{
-    Capabilities, Capability, NodeId, NodeName, Note, PairingCode, RuleOptions, Tags,
+    Capabilities, Capability, Carrier, NodeId, NodeName, Note, PairingCode, RuleOptions, Tags,
 };
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -19,6 +19,8 @@ pub struct Node {
     pub online: bool,
     /// Null unless the node is connected to this gateway.
     pub round_trip_ms: Option<f64>,
+    /// Likewise.
+    pub carrier: Option<Carrier>,
     pub paused: bool,
     /// What can be called: both offered and approved.
     pub capabilities: Capabilities,

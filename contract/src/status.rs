@@ -18,6 +18,8 @@ pub struct Status {
     pub fingerprint: Fingerprint,
     pub url: String,
     pub listen: SocketAddr,
+    /// Why `listen` takes nodes over UDP only, if it does.
+    pub no_tcp: Option<String>,
     pub api: SocketAddr,
     pub database: String,
     pub nodes: usize,

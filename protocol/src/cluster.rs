@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::message::messages;
-use crate::{JobId, NodeId};
+use crate::{Address, JobId, NodeId};
 
 messages! {
     /// The first frame of a stream that one gateway opens to another.
@@ -24,6 +24,8 @@ messages! {
         0x0902 => Left(NodeId),
         /// Every node that was online at the request has been told of.
         0x0903 => Complete(()),
+        /// Where its port may be reached, for a direct link.
+        0x0904 => Addresses(Vec<Address>),
     }
 }
 

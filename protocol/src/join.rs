@@ -1,92 +1,15 @@
-//! Where a gateway is, and the URL that a node joins it with.
+//! The URL that a node joins a gateway with.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use crate::{Address, Fingerprint, Invalid, Secret};
 
-use crate::names::travels_as_text;
-use crate::{Fingerprint, Invalid, Secret};
+/// A last part of a proxy's path that begins with so many hex digits is meant as a fingerprint.
+const LIKE_A_PIN: usize = 16;
 
-pub const DEFAULT_PORT: u16 = 43817;
-
-/// A host name or IP address, with a port.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Address {
-    host: String,
-    port: u16,
-}
-
-impl Address {
-    /// Parses `HOST[:PORT]`.
-    pub fn with_default_port(text: &str, default: u16) -> Result<Self, Invalid> {
-        let parse = || {
-            let is_v6 = |host: &&str| host.parse::<Ipv6Addr>().is_ok();
-            let (host, port) = if is_v6(&text) {
-                (text, "")
-            } else if let Some(rest) = text.strip_prefix('[') {
-                rest.split_once(']').filter(|(host, _)| is_v6(host))?
-            } else {
-                let (host, port) = text.split_at(text.find(':').unwrap_or(text.len()));
-                let plain = |byte: u8| byte.is_ascii_alphanumeric() || b".-_".contains(&byte);
-                ((1..=253).contains(&host.len()) && host.bytes().all(plain))
-                    .then_some((host, port))?
-            };
-            let port = match port {
-                "" => default,
-                _ => port.strip_prefix(':')?.parse().ok().filter(|port| *port != 0)?,
-            };
-            Some(Self { host: host.to_ascii_lowercase(), port })
-        };
-        parse().ok_or_else(|| {
-            Invalid::new(text, "an address", "Write HOST or HOST:PORT, such as nas.local:43817.")
-        })
-    }
-
-    pub fn host(&self) -> &str {
-        &self.host
-    }
-
-    pub fn port(&self) -> u16 {
-        self.port
-    }
-
-    /// Whether the address, by its spelling alone, can only mean this machine.
-    pub fn is_loopback(&self) -> bool {
-        self.host == "localhost" || self.host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
-    }
-}
-
-impl From<SocketAddr> for Address {
-    fn from(address: SocketAddr) -> Self {
-        Self { host: address.ip().to_string(), port: address.port() }
-    }
-}
-
-impl FromStr for Address {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        Self::with_default_port(text, DEFAULT_PORT)
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { host, port } = self;
-        if host.contains(':') {
-            write!(formatter, "[{host}]:{port}")
-        } else {
-            write!(formatter, "{host}:{port}")
-        }
-    }
-}
-
-travels_as_text!(Address);
-
-/// `hexis://HOST:PORT/FINGERPRINT[#SECRET]`, or an address alone, which pins no key.
+/// `hexis://HOST:PORT/FINGERPRINT[#SECRET]`, the same after `wss://HOST/PATH`, or an address alone,
+/// which pins no key.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct JoinUrl {
     pub address: Address,
@@ -103,7 +26,10 @@ impl FromStr for JoinUrl {
             None => (text.trim(), None),
         };
         let (scheme, rest) = url.split_once("://").unwrap_or(("hexis", url));
-        let (address, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let (address, path) = match scheme.eq_ignore_ascii_case("wss") {
+            true => split_at_pin(url),
+            false => rest.split_once('/').unwrap_or((rest, "")),
+        };
         // Errors stop before the path, which holds the secret if its `#` was mangled on the way.
         let shown =
             url[..url.len() - path.len()].to_owned() + if path.is_empty() { "" } else { "…" };
@@ -111,8 +37,8 @@ impl FromStr for JoinUrl {
         let bad_pin =
             |_| invalid("Its fingerprint has 64 hex digits: copy the URL as it was printed.");
         let fingerprint = match (scheme.to_ascii_lowercase().as_str(), path.trim_end_matches('/')) {
-            ("http" | "https", _) | ("hexis", "") => None,
-            ("hexis", fingerprint) => Some(fingerprint.parse().map_err(bad_pin)?),
+            ("http" | "https", _) | ("hexis" | "wss", "") => None,
+            ("hexis" | "wss", fingerprint) => Some(fingerprint.parse().map_err(bad_pin)?),
             _ => return Err(invalid("Run `hexis gateway url` on the gateway to get one.")),
         };
         if secret.is_some_and(|secret| {
@@ -126,9 +52,17 @@ impl FromStr for JoinUrl {
     }
 }
 
+/// A proxy's address, and what follows it.
+fn split_at_pin(url: &str) -> (&str, &str) {
+    let is_pin = |rest: &str| rest.bytes().take_while(u8::is_ascii_hexdigit).count() >= LIKE_A_PIN;
+    let slashes = url.match_indices('/').skip(2).map(|(at, _)| (&url[..at], &url[at + 1..]));
+    slashes.filter(|(_, rest)| is_pin(rest)).last().unwrap_or((url, ""))
+}
+
 impl fmt::Display for JoinUrl {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "hexis://{}", self.address)?;
+        let scheme = if self.address.is_direct() { "hexis://" } else { "" };
+        write!(formatter, "{scheme}{}", self.address)?;
         if let Some(fingerprint) = &self.fingerprint {
             write!(formatter, "/{fingerprint}")?;
         }
@@ -151,6 +85,26 @@ mod tests {
         let url: JoinUrl = format!("  {clean}\r\n").parse().unwrap();
         assert_eq!(url.to_string(), clean);
         assert_eq!(url.invite.unwrap().reveal(), "abc123");
+    }
+
+    #[test]
+    fn a_proxys_url_keeps_its_path_exactly() {
+        let pin = "ab".repeat(32);
+        for address in ["wss://a.test/", "wss://a.test/x/", "wss://[::1]:8443/x/0123456789abcdef"] {
+            let clean = format!("{address}/{pin}#abc123");
+            let url: JoinUrl = clean.parse().unwrap();
+            assert_eq!((url.address.to_string().as_str(), url.to_string()), (address, clean));
+        }
+        let url: JoinUrl = format!("WSS://A.test:443/{pin}/").parse().unwrap();
+        assert_eq!(
+            (url.address.to_string().as_str(), url.fingerprint.is_some()),
+            ("wss://a.test/", true)
+        );
+        assert_eq!("wss://a.test/hexis".parse::<JoinUrl>().unwrap().fingerprint, None);
+        for mangled in [format!("{pin}%23hush"), pin[1..].to_owned() + "#hush"] {
+            let error = format!("wss://a.test/x/{mangled}").parse::<JoinUrl>().unwrap_err();
+            assert!(!error.to_string().contains("hush"), "{error}");
+        }
     }
 
     #[test]
@@ -182,7 +136,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn whatever_parses_prints_as_itself(text in r"(hexis://|http://)?[a-c1:\[\]. é]{0,8}(/[0-9a-f]{64})?(#.{0,4})?") {
+        fn whatever_parses_prints_as_itself(text in r"(hexis://|http://|wss://)?[a-c1:\[\]. é]{0,8}(/[0-9a-f]{64})?(#.{0,4})?") {
             if let Ok(url) = text.parse::<JoinUrl>() {
                 prop_assert_eq!(url.to_string().parse::<JoinUrl>().unwrap(), url);
             }

@@ -1,10 +1,10 @@
 //! What a node and a gateway share: identities, wire messages, framing and the QUIC set-up.
 //! `docs/protocol.md` describes the wire.
 
+mod address;
 mod batching;
 pub mod capability;
 pub mod cluster;
-pub mod dial;
 pub mod frame;
 mod identity;
 pub mod input;
@@ -20,12 +20,13 @@ pub mod receipt;
 mod schema;
 mod tls;
 pub mod transfer;
-mod udp;
+pub mod udp;
 pub mod voice;
 
+pub use address::{Address, Carrier, DEFAULT_PORT, LINK_PATH};
 pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret, Signature};
 pub use job::{Call, JobId, JobState, Outcome, Queue};
-pub use join::{Address, DEFAULT_PORT, JoinUrl};
+pub use join::JoinUrl;
 pub use names::{
     Alias, Capabilities, Capability, IdempotencyKey, InstanceName, Invalid, NodeName, Note,
     PairingCode, ServerName, ShareName, Tag, Tags, TokenName,

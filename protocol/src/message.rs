@@ -189,6 +189,15 @@ pub struct Hello {
 impl Hello {
     pub const ROLE_NODE: &str = "node";
     pub const ROLE_OPERATOR: &str = "operator";
+    /// Its `journal` is the id of the gateway that it wants.
+    pub const ROLE_GATEWAY: &str = "gateway";
+
+    /// For a role that is no node, and so has nothing to say of itself.
+    pub fn of(role: &str) -> Result<Self, crate::Invalid> {
+        let (system, capabilities, journal, invite) = Default::default();
+        let (name, version) = (role.parse()?, crate::VERSION.to_owned());
+        Ok(Self { role: role.to_owned(), name, version, system, capabilities, journal, invite })
+    }
 }
 
 /// What a node would serve now.

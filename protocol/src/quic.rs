@@ -2,7 +2,7 @@
 
 use quinn::congestion::CubicConfig;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +14,6 @@ use quinn::{
 use quinn_proto::HashedConnectionIdGenerator;
 use rustls::pki_types::CertificateDer;
 
-use crate::batching::Batching;
 use crate::limits::{
     IDLE_TIMEOUT, KEEP_ALIVE, MAX_HELD_JOBS, MAX_UNPAIRED_FRAME, OPERATOR_WINDOW, STREAM_WINDOW,
 };
@@ -52,8 +51,12 @@ const PEER_STREAMS: u32 = 8192;
 /// Small, so that what a node keeps for a resume also covers this hop.
 const PEER_WINDOW: u32 = 512 << 10;
 
-/// Binds a gateway's endpoint.
+/// A gateway's endpoint on UDP alone.
 pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
+    listen_on(key, udp::bind(address)?)
+}
+
+pub fn listen_on(key: &Keypair, socket: Arc<dyn AsyncUdpSocket>) -> io::Result<Endpoint> {
     let tls = tls::server(key).map_err(io::Error::other)?;
     let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
     let mut transport = transport(FIRST_STREAMS)?;
@@ -72,7 +75,7 @@ pub fn listen(key: &Keypair, address: SocketAddr) -> io::Result<Endpoint> {
     config.min_reset_interval(RESET_INTERVAL);
     config.max_udp_payload_size(LARGEST_PACKET).map_err(io::Error::other)?;
     let runtime = Arc::new(quinn::TokioRuntime);
-    Endpoint::new_with_abstract_socket(config, Some(server), udp::bind(address)?, runtime)
+    Endpoint::new_with_abstract_socket(config, Some(server), socket, runtime)
 }
 
 /// An endpoint for gateways that share `key`, over a `socket` that carries `datagram` bytes at a
@@ -113,6 +116,12 @@ pub fn widen_for_operator(connection: &Connection) {
     connection.set_max_concurrent_bi_streams(OPERATOR_STREAMS.into());
 }
 
+/// Like [`widen`], for another gateway.
+pub fn widen_for_gateway(connection: &Connection) {
+    connection.set_receive_window(VarInt::MAX);
+    connection.set_max_concurrent_bi_streams(PEER_STREAMS.into());
+}
+
 /// The key that the other end proved.
 pub fn peer_key(connection: &Connection) -> Option<PublicKey> {
     let presented = connection.peer_identity()?.downcast::<Vec<CertificateDer<'static>>>().ok()?;
@@ -149,27 +158,25 @@ impl DialError {
 pub enum Role {
     Node,
     Operator,
+    Gateway,
 }
 
-/// Connects to the gateway at `address`, and to no other key than `pin`.
+/// Connects to the gateway at `address` by UDP alone, and to no other key than `pin`.
 pub async fn dial(
     role: Role,
     key: &Keypair,
     address: SocketAddr,
     pin: Fingerprint,
 ) -> Result<Dialled, DialError> {
-    let (dialled, found) = handshake(role, key, address).await?;
+    let (dialled, found) = handshake(role, key, udp::toward(address)?, address).await?;
     if found == pin { Ok(dialled) } else { Err(DialError::WrongKey(found)) }
 }
 
-/// Learns which key answers at `address`, under a throwaway key, and sends nothing.
-pub async fn probe(address: SocketAddr) -> Result<Fingerprint, DialError> {
-    Ok(handshake(Role::Node, &Keypair::generate(), address).await?.1)
-}
-
-async fn handshake(
+/// Connects to whatever gateway answers at `address` on `socket`. The caller must check its key.
+pub async fn handshake(
     role: Role,
     key: &Keypair,
+    socket: Arc<dyn AsyncUdpSocket>,
     address: SocketAddr,
 ) -> Result<(Dialled, Fingerprint), DialError> {
     let mut transport = transport(GATEWAY_STREAMS)?;
@@ -178,20 +185,14 @@ async fn handshake(
         Role::Node => transport.receive_window(NODE_WINDOW.into()),
         // With no limit over all streams, one that is not read holds up no other.
         Role::Operator => transport.stream_receive_window((OPERATOR_WINDOW as u32).into()),
+        Role::Gateway => transport.stream_receive_window(PEER_WINDOW.into()),
     };
     let mut probing = quinn::MtuDiscoveryConfig::default();
     probing.upper_bound(LARGEST_PACKET);
     transport.mtu_discovery_config(Some(probing));
     let config = client(key, Arc::new(transport))?;
 
-    let local: IpAddr = match address.ip() {
-        IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
-        IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
-        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-    };
     let runtime = Arc::new(quinn::TokioRuntime);
-    let socket = Arc::new(Batching::new(udp::bind(SocketAddr::new(local, 0))?));
     let endpoint =
         Endpoint::new_with_abstract_socket(EndpointConfig::default(), None, socket, runtime)?;
     let connection =

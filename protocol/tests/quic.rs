@@ -116,13 +116,6 @@ async fn a_gateway_with_another_key_than_the_pin_is_named_and_sent_nothing() {
 }
 
 #[tokio::test]
-async fn a_probe_learns_the_gateways_key() {
-    let gateway = Gateway::start();
-    let (found, _) = tokio::join!(quic::probe(gateway.address), gateway.accept());
-    assert_eq!(found.unwrap(), gateway.pin);
-}
-
-#[tokio::test]
 async fn a_node_that_cannot_sign_for_its_key_is_refused() {
     let accepted = Gateway::start().accept_from(&Foreign::without_the_key()).await;
     assert_eq!(alert(accepted.unwrap_err()), DECRYPT_ERROR);

@@ -304,6 +304,7 @@ fn what_gateways_tell_each_other_keeps_its_bytes() {
         (LinkNews::Online(held), 0x0901, &[node, b"\x07\x09\x01\xac\x02"]),
         (LinkNews::Left(link.node), 0x0902, &[node]),
         (LinkNews::Complete(()), 0x0903, &[]),
+        (LinkNews::Addresses(vec!["gw:7".parse().unwrap()]), 0x0904, &[b"\x01\x04gw:7"]),
     ]);
 }
 

@@ -42,6 +42,47 @@ fn a_job_reaches_a_node_at_another_gateway_with_all_its_output() {
     far.run("run desk count").exited(125).saying("offline");
 }
 
+#[tokio::test]
+async fn output_passes_no_notification_where_gateways_reach_each_other() {
+    let Cluster { node, near, far, postgres } = cluster();
+    far.process.await_text("is reached directly");
+    let mut overheard = sqlx::postgres::PgListener::connect(&postgres.url()).await.unwrap();
+    for gateway in [&near, &far] {
+        let said = gateway.process.await_text("shares this database");
+        let id = said.split(" shares this").next().unwrap().rsplit(' ').next().unwrap();
+        overheard.listen(&format!("hexis_{id}")).await.unwrap();
+    }
+    node.allow_script("flood", "head -c 20000000 /dev/zero");
+    assert_eq!(far.run("run desk flood").exited(0).stdout.len(), 20_000_000);
+    let (mut bytes, mut count) = (0, 0);
+    // At least one ping shows that these are the right channels.
+    overheard.listen("end").await.unwrap();
+    sqlx::query("NOTIFY \"end\"").execute(&mut overheard).await.unwrap();
+    let mut has_ended = false;
+    while !has_ended || count == 0 {
+        let heard = overheard.recv().await.unwrap();
+        has_ended |= heard.channel() == "end";
+        (bytes, count) =
+            (bytes + heard.payload().len(), count + usize::from(heard.channel() != "end"));
+    }
+    assert!(bytes < 1_000_000, "{bytes}");
+}
+
+#[test]
+fn gateways_that_cannot_reach_each_other_go_through_the_database() {
+    let postgres = Postgres::start();
+    let url = postgres.socket_url();
+    let flags = format!("--listen 0.0.0.0:43817 --advertise {} --database {url}", Machine::HUB);
+    let near = Gateway::start_with(Machine::with_own_network(), &flags);
+    let far = near.twin_on(Machine::with_own_network(), &url);
+    let mut node = Node::init_on(near.neighbour(1), "desk");
+    node.allow_script("count", "seq 900000");
+    node.join(&near);
+    far.process.await_text("is reached through the database");
+    far.await_online("desk", true);
+    assert!(far.run("run desk count").exited(0).text() == node.shell("seq 900000"));
+}
+
 #[test]
 fn a_job_is_followed_and_cancelled_from_any_gateway() {
     let Cluster { node, near, far, postgres: _postgres } = cluster();

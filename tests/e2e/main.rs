@@ -8,6 +8,7 @@ mod api;
 mod apply;
 mod audit;
 mod callers;
+mod carriers;
 mod clock;
 mod cluster;
 mod copies;

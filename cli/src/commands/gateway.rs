@@ -23,10 +23,11 @@ pub enum Command {
 
 #[derive(Default, clap::Args)]
 pub struct Flags {
-    /// The UDP address for nodes; 0.0.0.0:43817 opens it to other machines [default: 127.0.0.1:43817]
+    /// The address for nodes, on UDP and TCP; 0.0.0.0:43817 opens it to other machines [default: 127.0.0.1:43817]
     #[arg(long, value_name = "ADDR", value_parser = values::socket_address)]
     listen: Option<SocketAddr>,
-    /// The name or address at which nodes reach this machine, for the join URL
+    /// The name or address at which nodes reach this machine, for the join URL. Behind a reverse
+    /// proxy, wss://HOST/PATH
     #[arg(long, value_name = "HOST[:PORT]")]
     advertise: Option<String>,
     /// The loopback TCP address of the HTTP API [default: 127.0.0.1:43817]
@@ -97,7 +98,8 @@ pub fn plan(home: &Home, flags: Settings) -> Result<Settings> {
 /// Says which command opens the gateway to other machines, while it is not open to them.
 pub fn warn_if_closed(status: &Status) -> Result {
     let (listen, port) = (status.listen.ip(), status.listen.port());
-    if listen.is_loopback() || status.url.parse::<JoinUrl>()?.address.is_loopback() {
+    let address = status.url.parse::<JoinUrl>()?.address;
+    if (listen.is_loopback() && address.is_direct()) || address.is_loopback() {
         tell!(
             "Only this machine can join, over loopback. To open the gateway to others, run:\n  \
              hexis up --listen 0.0.0.0:{port} --advertise HOST"

@@ -87,7 +87,8 @@ pub fn login(home: &Home, url: String) -> Result {
         .into());
     }
     let login = Login { fingerprint, address };
-    let name = bridge::open(&login, Login::key(&home.instance)?, invite)?.admitted()?;
+    let name =
+        bridge::open(&home.instance, &login, Login::key(&home.instance)?, invite)?.admitted()?;
     login.save(&home.instance)?;
     say!("Logged in to {} as the operator {name}.", login.address);
     tell!("Commands here now go to that gateway. Try: hexis status; hexis open");

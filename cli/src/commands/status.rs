@@ -61,10 +61,14 @@ fn print(status: &Status) -> Result {
         status.pid,
         relative(status.started_at)
     );
+    let carriers = match &status.no_tcp {
+        None => "UDP and TCP".to_owned(),
+        Some(why) => format!("UDP only. For TCP, {why}"),
+    };
     let mut table = Table::indented();
     table
         .row([&"Join URL", &status.url])
-        .row([&"Listening", &format!("{} (UDP)", status.listen)])
+        .row([&"Listening", &format!("{} ({carriers})", status.listen)])
         .row([&"API", &format!("http://{}", status.api)])
         .row([&"Database", &status.database])
         .row([&"Nodes", &format!("{} online of {}", status.nodes_online, status.nodes)])
@@ -106,7 +110,7 @@ pub fn ps(home: &Home, format: Format) -> Result {
         name: "node",
         pid: report.pid,
         started_at: report.started,
-        detail: describe_link(&report.link),
+        detail: describe_link(&report),
     });
     let dashboard = super::dashboard::lock(home).holder()?.map(|report| Process {
         name: "dashboard",

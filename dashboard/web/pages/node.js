@@ -64,7 +64,7 @@ function about(node) {
     facts([
       ["Round trip", node.round_trip_ms != null && duration(node.round_trip_ms)],
       ["Last seen", !node.online && time(node.last_seen_at)],
-      ["Address", node.address],
+      ["Address", node.carrier ? `${node.address}, over ${node.carrier.toUpperCase()}` : node.address],
       ["Can", chips(node.capabilities)],
       ["Not approved", unapproved.length > 0 && chips(unapproved)],
       ["Tags", node.tags.length > 0 && chips(node.tags)],

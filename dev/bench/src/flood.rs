@@ -15,7 +15,7 @@ impl Flood {
     pub fn on(node: &Node, mib: usize) -> Self {
         node.shell(&format!("head -c {mib}M /dev/urandom > flood && sync"));
         let cat = format!("cat {}", node.path("flood").display());
-        node.ok(&format!("node allow flood -- {cat}"));
+        node.ok(&format!("node allow --replace flood -- {cat}"));
         Self { bytes: std::fs::read(node.path("flood")).unwrap(), cat }
     }
 

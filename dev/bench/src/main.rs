@@ -18,11 +18,13 @@ mod footprint;
 mod job;
 mod link;
 mod load;
+mod network;
 mod openssh;
 mod recall;
 mod schedules;
 mod ssh;
 mod stored;
+mod tcp;
 mod turn;
 mod voice;
 
@@ -37,6 +39,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("link", link::measure),
     ("ssh", ssh::measure),
     ("mtu", ssh::measure_with_small_packets),
+    ("tcp", tcp::measure),
     ("copy", copy::measure),
     ("desktop", desktop::measure),
     ("distance", distance::measure),

@@ -15,9 +15,8 @@ use crate::server::{self, Server};
 const VERSIONS: &str = "/usr/lib/postgresql";
 const USER: &str = "hexis";
 
-const SETTINGS: [&str; 5] = [
+const SETTINGS: [&str; 4] = [
     "listen_addresses=127.0.0.1",
-    "unix_socket_directories=",
     // In the folder, so that nothing is left elsewhere.
     "dynamic_shared_memory_type=mmap",
     "shared_buffers=16MB",
@@ -91,6 +90,14 @@ impl Postgres {
     pub fn url(&self) -> String {
         format!("postgres://{USER}:{}@127.0.0.1:{}/postgres", self.password, self.port)
     }
+
+    /// The same by a Unix socket, which machines with a network of their own reach too.
+    pub fn socket_url(&self) -> String {
+        let passable = std::os::unix::fs::PermissionsExt::from_mode(0o711);
+        fs::remove_file(self.folder.path().join("password")).unwrap();
+        fs::set_permissions(self.folder.path(), passable).unwrap();
+        format!("{}?host={}", self.url(), self.folder.path().display())
+    }
 }
 
 fn initialise(folder: &Path, password: &str) {
@@ -109,7 +116,7 @@ fn listen(folder: &Path, settings: &[&str], port: Option<u16>) -> (Server, u16) 
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|port| port.local_addr());
         let port = port.unwrap_or(free.unwrap().port());
         let mut postgres = command(program("postgres"), folder);
-        postgres.args(["-D", "data", "-p", &port.to_string()]);
+        postgres.args(["-D", "data", "-p", &port.to_string(), "-k"]).arg(folder);
         postgres.args(SETTINGS.iter().chain(settings).flat_map(|setting| ["-c", setting]));
         let mut server = Server::spawn(postgres, folder);
         match server.try_wait_until("PostgreSQL to start", || is_ready(folder).then_some(())) {

@@ -22,7 +22,7 @@ use hexis_policy::scope::Scope;
 use hexis_protocol::Secret;
 
 use crate::guard::Door;
-pub use crate::listener::{serve, serve_operator};
+pub use crate::listener::{Links, serve, serve_operator};
 pub use crate::openapi::document;
 use crate::routes::Routes;
 

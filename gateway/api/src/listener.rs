@@ -3,11 +3,12 @@
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::serve::Listener;
-use hexis_protocol::Fingerprint;
+use hexis_protocol::{Fingerprint, LINK_PATH};
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -18,6 +19,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 
 use crate::guard::Afar;
 
@@ -27,6 +29,9 @@ const IDLE: Duration = Duration::from_secs(20);
 /// The limits on open files that are tried. macOS takes no more than the second.
 const FILE_LIMITS: [u64; 2] = [65_536, 10_240];
 const MAX_KEPT: u64 = 4096;
+
+/// Takes the connections that are meant for the nodes' port, where the API has the same one.
+pub type Links = Arc<dyn Fn(TcpStream) + Send + Sync>;
 
 /// Raises the soft limit on open files towards the hard one, and returns it.
 fn raise_file_limit() -> u64 {
@@ -41,7 +46,7 @@ fn raise_file_limit() -> u64 {
 }
 
 /// With too many connections, the oldest is closed as soon as it has no request under way.
-pub async fn serve(mut listener: TcpListener, router: Router) -> Infallible {
+pub async fn serve(mut listener: TcpListener, router: Router, links: Option<Links>) -> Infallible {
     let most = (raise_file_limit() / 2).min(MAX_KEPT) as usize;
     let mut kept: VecDeque<oneshot::Sender<()>> = VecDeque::new();
     loop {
@@ -54,11 +59,27 @@ pub async fn serve(mut listener: TcpListener, router: Router) -> Infallible {
         }
         let (keep, dismissed) = oneshot::channel();
         kept.push_back(keep);
-        tokio::spawn(converse(stream, router.clone(), dismissed));
+        tokio::spawn(converse(stream, router.clone(), links.clone(), dismissed));
     }
 }
 
-async fn converse(stream: TcpStream, router: Router, dismissed: oneshot::Receiver<()>) {
+async fn converse(
+    stream: TcpStream,
+    router: Router,
+    links: Option<Links>,
+    mut dismissed: oneshot::Receiver<()>,
+) {
+    if let Some(take) = links {
+        let mut start = [0; "GET ".len() + LINK_PATH.len()];
+        tokio::select! {
+            biased;
+            peeked = timeout(IDLE, stream.peek(&mut start)) => if peeked.is_err() { return },
+            _ = &mut dismissed => return,
+        }
+        if start.strip_prefix(b"GET ") == Some(LINK_PATH.as_bytes()) {
+            return take(stream);
+        }
+    }
     let _ = stream.set_nodelay(true);
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(IDLE);

@@ -12,7 +12,7 @@ use hexis_contract::{BeatEnding, Decision, ItemKind};
 use hexis_instance::Database;
 use hexis_memory::{Memories, Model};
 use hexis_mesh::{Folders, Mesh};
-use hexis_protocol::{Keypair, quic};
+use hexis_protocol::Keypair;
 use hexis_store::{Message, Store};
 use hexis_testkit::postgres::Postgres;
 use hexis_testkit::provider::{Answer, Provider, Wire};
@@ -51,12 +51,12 @@ impl World<'_> {
         let start = async |_| {
             let (store, now) =
                 (Store::open(&self.database, &self.key).await.unwrap(), self.now.clone());
-            let endpoint = quic::listen(&self.key, ([127, 0, 0, 1], 0).into()).unwrap();
+            let port = hexis_mesh::Port::bind(&self.key, ([127, 0, 0, 1], 0).into()).unwrap();
             let folders = Folders {
                 artifacts: self.folder.join("captures"),
                 inputs: self.folder.join("inputs"),
             };
-            let mesh = Mesh::start(store.clone(), endpoint, &self.key, folders).await.unwrap();
+            let mesh = Mesh::start(store.clone(), port, &self.key, folders).await.unwrap();
             let memories = Arc::new(Memories::new(store.clone(), Model::new(self.folder)));
             let clock = Arc::new(move || *now.lock().unwrap());
             let brain =

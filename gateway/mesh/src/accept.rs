@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use hexis_protocol::Carrier;
 use hexis_protocol::frame::{self, FrameError};
 use hexis_protocol::limits::{MAX_CAPABILITIES, MAX_UNPAIRED_FRAME};
 use hexis_protocol::message::{Hello, NodeEvent};
@@ -12,24 +13,26 @@ use hexis_text as text;
 use quinn::{Connecting, Connection, RecvStream, SendStream};
 use tokio::time::timeout;
 
-use crate::Mesh;
 use crate::link::{End, Visit};
 use crate::lobby::{Lobby, Ticket};
+use crate::{Mesh, port};
 
 /// With this many in the lobby, a peer must first show that its address is its own.
 const CALM_LOBBY: usize = 32;
-const GREETING_PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const GREETING_PATIENCE: Duration = Duration::from_secs(10);
 /// The most that is kept of what a peer says of its system and version.
 const MAX_DESCRIPTION: usize = 64;
 
 impl Mesh {
     pub(crate) async fn accept(self: Arc<Self>) {
         let lobby = Arc::new(Lobby::default());
-        for serial in 0.. {
-            let Some(incoming) = self.endpoint.accept().await else { return };
-            if lobby.guests() >= CALM_LOBBY && !incoming.remote_address_validated() {
+        while let Some(incoming) = self.port.endpoint.accept().await {
+            let from = incoming.remote_address();
+            let is_proven =
+                incoming.remote_address_validated() || port::carrier(from) == Carrier::Tcp;
+            if lobby.guests() >= CALM_LOBBY && !is_proven {
                 let _ = incoming.retry();
-            } else if let Some(ticket) = lobby.enter(serial, incoming.remote_address().ip()) {
+            } else if let Some(ticket) = lobby.enter(from.ip()) {
                 if let Ok(connecting) = incoming.accept() {
                     self.links.spawn(Arc::clone(&self).receive(connecting, ticket));
                 }
@@ -40,7 +43,7 @@ impl Mesh {
     }
 
     async fn receive(self: Arc<Self>, connecting: Connecting, ticket: Ticket) {
-        let displaced = ticket.displaced.clone();
+        let (displaced, decided) = (ticket.displaced.clone(), ticket.left.clone());
         let handshake = displaced.run_until_cancelled(timeout(GREETING_PATIENCE, connecting));
         let Some(Ok(Ok(connection))) = handshake.await else { return };
         // It outlasts the visit. Dropped, it would end ahead of the close, which has the reason.
@@ -53,12 +56,26 @@ impl Mesh {
             if hello.role == Hello::ROLE_OPERATOR {
                 return Box::pin(self.serve_operator(&connection, ticket, hello, send)).await;
             }
+            if hello.role == Hello::ROLE_GATEWAY
+                && quic::peer_key(&connection) == Some(self.key.public())
+            {
+                return Box::pin(self.serve_gateway(&connection, ticket, hello, send)).await;
+            }
             let (applicant, streams) = (applicant(&connection, &hello)?, (send, receive));
             Ok(Visit::run(&self, &connection, ticket, hello.journal, applicant, streams).await)
         };
-        let (Ok(end) | Err(end)) = visit.await;
+        let vouch = async {
+            decided.cancelled_owned().await;
+            self.port.vouch_for(&connection).await
+        };
+        let (Ok(end) | Err(end)) = tokio::select! {
+            biased;
+            ended = visit => ended,
+            never = vouch => match never {},
+        };
         if connection.close_reason().is_none() {
-            tracing::warn!("Turned {} away: {}", connection.remote_address(), end.reason);
+            let from = port::origin(connection.remote_address());
+            tracing::warn!("Turned {from} away: {}", end.reason);
             end.code.send(&connection, end.reason);
         }
     }
@@ -84,8 +101,7 @@ fn applicant(connection: &Connection, hello: &Hello) -> Result<Applicant, End> {
     if hello.capabilities.len() > MAX_CAPABILITIES {
         return Err(End::too_many_capabilities());
     }
-    let mut address = connection.remote_address();
-    address.set_ip(address.ip().to_canonical());
+    let address = port::origin(connection.remote_address());
     Ok(Applicant {
         key: quic::peer_key(connection).ok_or_else(|| End::violation("no key was presented"))?,
         name: hello.name.clone(),

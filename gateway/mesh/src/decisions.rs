@@ -24,8 +24,9 @@ impl Mesh {
     }
 
     /// As QUIC measures it, for a node that is connected to this gateway.
-    pub fn round_trip(&self, node: NodeId) -> Option<Duration> {
-        self.presence.link(node).map(|link| link.connection.rtt())
+    pub fn path_to(&self, node: NodeId) -> Option<(Duration, hexis_protocol::Carrier)> {
+        let connection = &self.presence.link(node)?.connection;
+        Some((connection.rtt(), crate::port::carrier(connection.remote_address())))
     }
 
     /// Whether a key has a link, which a key that waits to be paired also may.

@@ -14,6 +14,7 @@ mod jobs;
 mod link;
 mod lobby;
 mod operator;
+mod port;
 mod presence;
 mod preview;
 mod queue;
@@ -31,7 +32,6 @@ use std::time::Duration;
 use hexis_protocol::Keypair;
 use hexis_protocol::quic::Close;
 use hexis_store::{GatewayId, Store};
-use quinn::Endpoint;
 use tokio::sync::{Mutex, Notify, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -41,6 +41,7 @@ pub use crate::error::{MeshError, StartError};
 use crate::feed::Feeds;
 pub use crate::feed::{Event, Follower};
 pub use crate::operator::OperatorStream;
+pub use crate::port::Port;
 use crate::presence::Presence;
 pub use crate::preview::Preview;
 pub use crate::request::Heard;
@@ -61,7 +62,8 @@ pub struct Folders {
 
 pub struct Mesh {
     store: Store,
-    endpoint: Endpoint,
+    key: Keypair,
+    port: Port,
     presence: Presence,
     /// The other gateways on this database. `None` while that is not known, and with SQLite.
     peers: watch::Sender<Option<Vec<GatewayId>>>,
@@ -75,10 +77,10 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    /// Serves nodes on `endpoint`, and takes up the jobs that were under way.
+    /// Serves nodes on `port`, and takes up the jobs that were under way.
     pub async fn start(
         store: Store,
-        endpoint: Endpoint,
+        port: Port,
         key: &Keypair,
         folders: Folders,
     ) -> Result<Arc<Self>, StartError> {
@@ -86,7 +88,8 @@ impl Mesh {
         let (opens, opened) = mpsc::channel(1);
         let mesh = Arc::new(Self {
             store,
-            endpoint,
+            key: key.clone(),
+            port,
             presence: Presence::new(),
             peers: watch::Sender::default(),
             feeds: Arc::default(),
@@ -97,7 +100,7 @@ impl Mesh {
             links: TaskTracker::new(),
             stopping: CancellationToken::new(),
         });
-        mesh.join_cluster(key).await?;
+        mesh.join_cluster().await?;
         mesh.take_over().await?;
         mesh.spawn(Arc::clone(&mesh).accept());
         mesh.spawn(Arc::clone(&mesh).sweep());
@@ -115,11 +118,12 @@ impl Mesh {
 
     /// Closes every link. Jobs go on running on their nodes.
     pub async fn stop(&self) {
-        let spread = ARRIVAL.saturating_mul(self.endpoint.open_connections() as u32);
+        let endpoint = &self.port.endpoint;
+        let spread = ARRIVAL.saturating_mul(endpoint.open_connections() as u32);
         self.stopping.cancel();
-        self.endpoint.close(Close::leaving_with(spread), b"it is stopping");
+        endpoint.close(Close::leaving_with(spread), b"it is stopping");
         self.links.close();
-        let gone = async { tokio::join!(self.links.wait(), self.endpoint.wait_idle()) };
+        let gone = async { tokio::join!(self.links.wait(), endpoint.wait_idle()) };
         let _ = tokio::time::timeout(FAREWELL, gone).await;
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -11,7 +12,10 @@ use tokio_util::sync::CancellationToken;
 use crate::presence::lock;
 
 #[derive(Default)]
-pub(crate) struct Lobby(Mutex<BTreeMap<u64, (IpAddr, Instant, CancellationToken)>>);
+pub(crate) struct Lobby {
+    guests: Mutex<BTreeMap<u64, (IpAddr, Instant, CancellationToken)>>,
+    arrivals: AtomicU64,
+}
 
 /// A place in the lobby, until this is dropped.
 pub(crate) struct Ticket {
@@ -19,15 +23,17 @@ pub(crate) struct Ticket {
     /// The order in which connections arrived.
     pub serial: u64,
     pub displaced: CancellationToken,
+    /// Cancelled when the place is given up.
+    pub left: CancellationToken,
 }
 
 impl Lobby {
     pub fn guests(&self) -> usize {
-        lock(&self.0).len()
+        lock(&self.guests).len()
     }
 
-    pub fn enter(self: &Arc<Self>, serial: u64, address: IpAddr) -> Option<Ticket> {
-        let mut guests = lock(&self.0);
+    pub fn enter(self: &Arc<Self>, address: IpAddr) -> Option<Ticket> {
+        let mut guests = lock(&self.guests);
         if guests.len() >= MAX_GUESTS {
             let now = Instant::now();
             let waits: Vec<_> =
@@ -35,14 +41,16 @@ impl Lobby {
             let loser = *guests.keys().nth(gives_way(&waits, address)?)?;
             guests.remove(&loser)?.2.cancel();
         }
-        let displaced = CancellationToken::new();
-        guests.insert(serial, (address, Instant::now(), displaced.clone()));
-        Some(Ticket { lobby: Arc::clone(self), serial, displaced })
+        let (displaced, left) = Default::default();
+        let serial = self.arrivals.fetch_add(1, Ordering::Relaxed);
+        guests.insert(serial, (address, Instant::now(), CancellationToken::clone(&displaced)));
+        Some(Ticket { lobby: Arc::clone(self), serial, displaced, left })
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        lock(&self.lobby.0).remove(&self.serial);
+        lock(&self.lobby.guests).remove(&self.serial);
+        self.left.cancel();
     }
 }

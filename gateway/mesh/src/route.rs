@@ -1,6 +1,7 @@
 //! One connection of one node: to this gateway, or to another that passes streams on.
 
 use std::io;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use hexis_protocol::JobId;
@@ -30,6 +31,8 @@ pub(crate) enum Route {
     },
     Tunnelled {
         left: CancellationToken,
+        /// A way to that gateway which does not lead through the database, once there is one.
+        shortcut: Arc<OnceLock<Connection>>,
     },
 }
 
@@ -39,14 +42,14 @@ impl Link {
     }
 
     pub fn is_open(&self) -> bool {
-        let has_left = matches!(&self.route, Route::Tunnelled { left } if left.is_cancelled());
+        let has_left = matches!(&self.route, Route::Tunnelled { left, .. } if left.is_cancelled());
         !has_left && self.connection.close_reason().is_none()
     }
 
     pub async fn closed(&self) {
         match &self.route {
             Route::Direct { .. } => drop(self.connection.closed().await),
-            Route::Tunnelled { left } => left.cancelled().await,
+            Route::Tunnelled { left, .. } => left.cancelled().await,
         }
     }
 
@@ -59,7 +62,7 @@ impl Link {
 
     /// A stream that ends at the node, on this very connection of its.
     pub async fn open(&self) -> Result<(SendStream, RecvStream), FrameError> {
-        let (mut send, receive) = self.connection.open_bi().await.map_err(io::Error::from)?;
+        let (mut send, receive) = self.way().open_bi().await.map_err(io::Error::from)?;
         if !self.is_direct() {
             frame::write(&mut send, &PeerRequest::Tunnel(self.name)).await?;
         }
@@ -70,8 +73,15 @@ impl Link {
     pub async fn forget(&self, job: JobId) {
         if let Route::Direct { forget, .. } = &self.route {
             let _ = forget.try_send(job);
-        } else if let Ok((mut send, _)) = self.connection.open_bi().await {
+        } else if let Ok((mut send, _)) = self.way().open_bi().await {
             let _ = frame::write(&mut send, &PeerRequest::Forget((self.name, job))).await;
+        }
+    }
+
+    fn way(&self) -> &Connection {
+        match &self.route {
+            Route::Tunnelled { shortcut, .. } => shortcut.get().unwrap_or(&self.connection),
+            Route::Direct { .. } => &self.connection,
         }
     }
 

@@ -88,13 +88,14 @@ pub async fn invite(gateway: Access, InviteNode(asked): InviteNode) -> Result<In
 impl Gateway {
     fn node(&self, node: store::Node) -> Node {
         let online = self.mesh.is_online(node.id);
-        let round_trip = self.mesh.round_trip(node.id).filter(|_| online);
+        let (round_trip, carrier) = self.mesh.path_to(node.id).filter(|_| online).unzip();
         Node {
             node_id: node.id,
             name: node.name,
             tags: node.tags,
             online,
             round_trip_ms: round_trip.map(|time| time.as_micros() as f64 / 1000.0),
+            carrier,
             paused: node.offer.paused,
             capabilities: &node.approved & &node.offer.capabilities,
             aliases: Alias::all_in(&node.offer),

@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use crate::{Access, Result};
 
 pub async fn show(gateway: Access, ShowStatus(): ShowStatus) -> Result<Status> {
-    let Running { pid, started_at, listen, api: address, url, database, fingerprint, .. } =
-        gateway.running.clone();
+    let Running {
+        pid, started_at, listen, no_tcp, api: address, url, database, fingerprint, ..
+    } = gateway.running.clone();
     let store = &gateway.store;
     let (queued_jobs, running_jobs) = store.count_open_jobs().await?;
     Ok(Status {
@@ -20,6 +21,7 @@ pub async fn show(gateway: Access, ShowStatus(): ShowStatus) -> Result<Status> {
         fingerprint,
         url,
         listen,
+        no_tcp,
         api: address,
         database,
         nodes: store.count_nodes().await?,

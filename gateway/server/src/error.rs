@@ -64,7 +64,7 @@ fn advice_on(error: &StoreError) -> &'static str {
     }
 }
 
-fn cause_of(error: &io::Error) -> String {
+pub(crate) fn cause_of(error: &io::Error) -> String {
     match error.kind() {
         io::ErrorKind::AddrInUse => "the port is in use by another program".to_owned(),
         io::ErrorKind::AddrNotAvailable => "this machine has no such address".to_owned(),

@@ -1,7 +1,6 @@
 //! The gateway from its start to its stop.
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,14 +12,13 @@ use hexis_instance::{Instance, Running, Settings};
 use hexis_memory::{Memories, Model};
 use hexis_mesh::{Folders, Mesh, OperatorStream};
 use hexis_operations::{Gateway, Parts, Setup};
-use hexis_protocol::{JoinUrl, Keypair, VERSION, quic};
+use hexis_protocol::{JoinUrl, VERSION};
 use hexis_secrets::Seal;
 use hexis_store::Store;
 use jiff::Timestamp;
-use quinn::Endpoint;
-use tokio::net::TcpListener;
 
 use crate::error::ServerError;
+use crate::ports::{self, Ports};
 use crate::upkeep;
 
 /// A database that has gone away must not keep the gateway from stopping.
@@ -40,8 +38,10 @@ pub(crate) async fn run(
     hexis_backup::require_database(instance, &database).await?;
     let had_key = instance.has_gateway();
     let key = instance.key()?;
-    let (endpoint, listen) = bind_nodes(instance, &key, settings.listen())?;
-    let (listener, api) = bind_api(settings.api()).await?;
+    let Ports { nodes, api: listener, is_shared, tcp } =
+        Ports::bind(instance, &key, settings).await?;
+    let (listen, address, api) = (nodes.bound, nodes.advertised.clone(), listener.local_addr()?);
+    let no_tcp = tcp.as_ref().err().cloned();
     let store = Store::open(&database, &key).await?;
     // What a crash has left, while nothing else waits to write.
     if let Err(error) = store.compact().await {
@@ -57,7 +57,7 @@ pub(crate) async fn run(
     }
     let cli_token = instance.cli_token()?.map_or_else(|| instance.new_cli_token(), Ok)?;
     let folders = Folders { artifacts: instance.captures(), inputs: instance.inputs() };
-    let mesh = Mesh::start(store.clone(), endpoint, &key, folders).await?;
+    let mesh = Mesh::start(store.clone(), nodes, &key, folders).await?;
     anchor.save().await;
     let memories = Arc::new(Memories::new(store.clone(), Model::new(instance.cache())));
     let hidden = instance.state_paths(&database);
@@ -68,17 +68,14 @@ pub(crate) async fn run(
     let brain = Brain::start(Arc::clone(&mesh), Arc::clone(&memories), files, hidden, clock).await;
 
     let fingerprint = key.public().fingerprint();
-    let url = JoinUrl {
-        address: settings.advertised(listen)?,
-        fingerprint: Some(fingerprint),
-        invite: None,
-    };
+    let url = JoinUrl { address, fingerprint: Some(fingerprint), invite: None };
     let running = Running {
         pid: std::process::id(),
         version: VERSION.to_owned(),
         started_at: Timestamp::now(),
         background,
         listen,
+        no_tcp,
         api,
         fingerprint,
         url: url.to_string(),
@@ -86,8 +83,11 @@ pub(crate) async fn run(
     };
     lock.publish(&running)?;
     tracing::info!(
-        "Hexis {VERSION} takes nodes on {listen} (UDP), serves its API on {api}, and stores in {database}"
+        "Hexis {VERSION} takes nodes on {listen}, serves its API on {api}, and stores in {database}"
     );
+    if let Some(why) = &running.no_tcp {
+        tracing::warn!("Nodes need UDP, since it cannot listen on {listen} (TCP): {why}");
+    }
     tracing::info!("Join URL: {url}");
 
     let setup = Setup::new(instance.clone(), Some(settings.clone()));
@@ -100,8 +100,12 @@ pub(crate) async fn run(
     };
     let (router, paths) =
         hexis_api::router(Arc::new(Gateway::new(setup, parts, running, url, &cli_token)));
+    let taker = Arc::clone(&mesh);
+    let links = is_shared
+        .then(|| Arc::new(move |stream| taker.take_connection(stream)) as hexis_api::Links);
     tokio::select! {
-        never = hexis_api::serve(listener, router.clone()) => match never {},
+        never = hexis_api::serve(listener, router.clone(), links) => match never {},
+        never = ports::serve_nodes(tcp.ok().flatten(), &mesh) => match never {},
         never = serve_operators(&mesh, router) => match never {},
         never = upkeep::prune(&mesh, &brain, instance) => match never {},
         never = upkeep::uphold(&mesh, instance) => match never {},
@@ -123,32 +127,4 @@ async fn serve_operators(mesh: &Mesh, router: Router) -> Infallible {
         let OperatorStream { operator, token, io } = mesh.next_operator_stream().await;
         tokio::spawn(hexis_api::serve_operator(io, operator, token, router.clone()));
     }
-}
-
-fn bind_nodes(
-    instance: &Instance,
-    key: &Keypair,
-    address: SocketAddr,
-) -> Result<(Endpoint, SocketAddr), ServerError> {
-    let bind = |port| {
-        let endpoint = quic::listen(key, SocketAddr::new(address.ip(), port))?;
-        endpoint.local_addr().map(|bound| (endpoint, bound))
-    };
-    let any_port = address.port() == 0;
-    if let Some(Ok(bound)) = instance.picked_port().filter(|_| any_port).map(bind) {
-        return Ok(bound);
-    }
-    let failed = |source| ServerError::Bind { address, protocol: "UDP", flag: "--listen", source };
-    let (endpoint, bound) = bind(address.port()).map_err(failed)?;
-    if any_port {
-        instance.note_picked_port(bound.port())?;
-    }
-    Ok((endpoint, bound))
-}
-
-async fn bind_api(address: SocketAddr) -> Result<(TcpListener, SocketAddr), ServerError> {
-    let failed = |source| ServerError::Bind { address, protocol: "TCP", flag: "--api", source };
-    let listener = TcpListener::bind(address).await.map_err(failed)?;
-    let bound = listener.local_addr().map_err(failed)?;
-    Ok((listener, bound))
 }

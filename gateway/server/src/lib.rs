@@ -3,6 +3,7 @@
 mod error;
 mod gateway;
 mod model;
+mod ports;
 mod tasks;
 mod upkeep;
 

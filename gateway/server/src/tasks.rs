@@ -90,7 +90,7 @@ async fn serve_setup(setup: Setup) -> Result<(), ServerError> {
     let router = hexis_api::setup_router(setup, &token);
     answer(Ok(Serving { api: listener.local_addr()?, token }))?;
     tokio::select! {
-        never = hexis_api::serve(listener, router) => match never {},
+        never = hexis_api::serve(listener, router, None) => match never {},
         _ = tokio::task::spawn_blocking(|| io::copy(&mut io::stdin(), &mut io::sink())) => Ok(()),
     }
 }

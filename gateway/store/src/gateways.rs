@@ -4,6 +4,7 @@
 //! A gateway is there for as long as its listening session is, which carries its id as its name.
 
 use std::fmt::Write;
+use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_protocol::NodeId;
@@ -61,6 +62,13 @@ impl Store {
         let announce = format!("{SILENCE}; SET application_name = '{NAME}{own} {key}'");
         session.execute(AssertSqlSafe(announce)).await?;
         Ok(Some(Listener { session, own, key }))
+    }
+
+    /// This machine's address as the database sees it. `None` over a Unix socket.
+    pub async fn own_address(&self) -> Result<Option<IpAddr>, StoreError> {
+        let sql = "SELECT COALESCE(host(inet_client_addr()), '')";
+        let seen: String = patiently(query_scalar(sql).fetch_one(&self.reader)).await?;
+        Ok(seen.parse().ok())
     }
 
     /// Sends datagrams to other gateways. Any role in the database can read and forge them.

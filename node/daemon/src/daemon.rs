@@ -60,6 +60,7 @@ pub async fn run(
         policy,
         runner: Arc::new(runner),
         state: watch::Sender::new(LinkState::Connecting(None)),
+        carrier: watch::Sender::default(),
         gateway_version: watch::Sender::default(),
         connection: watch::Sender::default(),
         stopping: CancellationToken::new(),
@@ -133,7 +134,7 @@ async fn narrate(
 ) -> Infallible {
     let (pid, started) = (std::process::id(), Timestamp::now());
     let (mut states, mut versions) = (node.state.subscribe(), node.gateway_version.subscribe());
-    let (mut told, mut published) = (None, None);
+    let (mut carriers, mut told, mut published) = (node.carrier.subscribe(), None, None);
     loop {
         let link = states.borrow_and_update().clone();
         let report = Report {
@@ -141,6 +142,7 @@ async fn narrate(
             started,
             background,
             link: link.clone(),
+            carrier: *carriers.borrow_and_update(),
             version: hexis_protocol::VERSION.to_owned(),
             gateway_version: versions.borrow_and_update().clone(),
             environment: environment::inherited()
@@ -176,8 +178,9 @@ async fn narrate(
             told = Some(link);
         }
         tokio::select! {
-        _ = states.changed() => {}
-        _ = versions.changed() => {}
+            _ = states.changed() => {}
+            _ = carriers.changed() => {}
+            _ = versions.changed() => {}
         }
     }
 }

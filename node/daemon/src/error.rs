@@ -101,7 +101,7 @@ pub enum NodeError {
     )]
     ChangedKey { address: Address, expected: Fingerprint, found: Fingerprint },
     #[error(transparent)]
-    Unreachable(hexis_protocol::dial::Failure),
+    Unreachable(hexis_link::Failure),
     #[error("the gateway turned this node away: {0}")]
     Rejected(String),
     #[error(

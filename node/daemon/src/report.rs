@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hexis_protocol::Carrier;
 use hexis_protocol::message::{Pending, Welcome};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,8 @@ pub struct Report {
     /// Whether `hexis up` started it, and so `hexis down` stops it.
     pub background: bool,
     pub link: LinkState,
+    /// While it has a link.
+    pub carrier: Option<Carrier>,
     pub version: String,
     /// That of the gateway which last welcomed it.
     pub gateway_version: Option<String>,

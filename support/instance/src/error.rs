@@ -28,6 +28,11 @@ pub enum InstanceError {
         "the API binds to loopback only, and {0} is not that. Try 127.0.0.1, with an ssh tunnel if you need it elsewhere."
     )]
     ExposedApi(SocketAddr),
+    #[error(
+        "the API is on {0}, where the reverse proxy for nodes would reach it too. Give it another \
+         port with --api."
+    )]
+    ProxiedApi(SocketAddr),
 }
 
 fn describe(holder: &Option<(u32, SocketAddr)>) -> String {

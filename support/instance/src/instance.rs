@@ -29,6 +29,8 @@ pub struct Running {
     /// Whether `hexis up` started it.
     pub background: bool,
     pub listen: SocketAddr,
+    /// Why it takes no nodes over TCP, if it does not.
+    pub no_tcp: Option<String>,
     pub api: SocketAddr,
     pub fingerprint: Fingerprint,
     pub url: String,
@@ -178,6 +180,9 @@ impl Instance {
     pub fn check(&self, settings: &Settings) -> Result<(), InstanceError> {
         if !settings.api().ip().is_loopback() {
             return Err(InstanceError::ExposedApi(settings.api()));
+        }
+        if settings.would_expose(settings.api()) {
+            return Err(InstanceError::ProxiedApi(settings.api()));
         }
         settings.advertised(settings.listen())?;
         self.database(settings).map(drop)

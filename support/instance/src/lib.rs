@@ -10,4 +10,4 @@ pub mod task;
 pub use crate::database::Database;
 pub use crate::error::InstanceError;
 pub use crate::instance::{Instance, Running};
-pub use crate::settings::Settings;
+pub use crate::settings::{Settings, overlap};

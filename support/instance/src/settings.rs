@@ -6,13 +6,22 @@ use hexis_protocol::{Address, DEFAULT_PORT, Invalid};
 use serde::{Deserialize, Serialize};
 
 const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), DEFAULT_PORT);
+/// Further instances take the ports above the default.
+const API_BESIDE_PROXY: SocketAddr = SocketAddr::new(DEFAULT_ADDRESS.ip(), DEFAULT_PORT - 1);
+
+/// Whether a connection to the nodes' port can end at the API's socket.
+pub fn overlap(listen: SocketAddr, api: SocketAddr) -> bool {
+    api.port() != 0
+        && listen.port() == api.port()
+        && (listen.ip().is_unspecified() || listen == api)
+}
 
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
-    /// The UDP address for nodes.
+    /// The address for nodes, on UDP and TCP.
     pub listen: Option<SocketAddr>,
-    /// `HOST[:PORT]` for the join URL. Empty means none.
+    /// `HOST[:PORT]` or `wss://HOST/PATH` for the join URL. Empty means none.
     pub advertise: Option<String>,
     /// The TCP address of the HTTP API.
     pub api: Option<SocketAddr>,
@@ -42,7 +51,17 @@ impl Settings {
     }
 
     pub fn api(&self) -> SocketAddr {
-        self.api.unwrap_or(DEFAULT_ADDRESS)
+        self.api.unwrap_or(if self.would_expose(DEFAULT_ADDRESS) {
+            API_BESIDE_PROXY
+        } else {
+            DEFAULT_ADDRESS
+        })
+    }
+
+    /// Whether a reverse proxy in front of the nodes' port would reach an API at `api` too.
+    pub fn would_expose(&self, api: SocketAddr) -> bool {
+        overlap(self.listen(), api)
+            && self.advertised(self.listen()).is_ok_and(|it| !it.is_direct())
     }
 
     /// The address for the join URL of a gateway that is bound to `bound`.

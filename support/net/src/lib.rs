@@ -3,12 +3,16 @@
 //! reqwest reads the proxy variables too, but connects directly when it cannot use one, and does
 //! not say which proxy it tried.
 
+mod stream;
+
 use std::error::Error;
 use std::fmt;
 
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{Client, ClientBuilder};
 use url::{Host, Url};
+
+pub use crate::stream::UNRESOLVED;
 
 /// Shown, it is empty or names the proxy, to follow the server's address in a sentence.
 #[derive(Clone)]
@@ -45,7 +49,9 @@ impl Route {
             })
         };
         let is_exempt = is_loopback(server) || find("no").is_some_and(|no| is_listed(server, no.1));
-        let named = find(server.scheme()).or_else(|| find("all")).filter(|_| !is_exempt);
+        // A WebSocket needs a tunnel, as HTTPS does.
+        let kind = if server.scheme() == "http" { "http" } else { "https" };
+        let named = find(kind).or_else(|| find("all")).filter(|_| !is_exempt);
         let proxy = named.map(|(variable, value)| Proxy::parse(variable, &value)).transpose()?;
         Ok(Self { proxy, needs_certificates: !is_loopback(server) || server.scheme() == "https" })
     }
@@ -101,7 +107,8 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
 
 fn is_listed(server: &Url, no_proxy: String) -> bool {
     let matcher = Matcher::builder().all("http://any").no(no_proxy).build();
-    server.as_str().parse().is_ok_and(|server| matcher.intercept(&server).is_none())
+    let server = format!("http://{}", server.host_str().unwrap_or_default());
+    server.parse().is_ok_and(|server| matcher.intercept(&server).is_none())
 }
 
 #[cfg(test)]
@@ -120,6 +127,7 @@ mod tests {
             [("ALL_PROXY", "socks://me:pw@a:1/"), ("HTTPS_PROXY", ""), ("https_proxy", "b:2")];
         let named = |server| route(server, &set).unwrap();
         assert_eq!(named("https://x.test"), " through the proxy b:2 that https_proxy names");
+        assert_eq!(named("ws://x.test"), named("https://x.test"));
         assert_eq!(named("http://x.test"), " through the proxy a:1 that ALL_PROXY names");
     }
 

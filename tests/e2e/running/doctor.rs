@@ -22,7 +22,7 @@ fn checks(machine: &Machine, flags: &str) -> Vec<Value> {
 }
 
 #[track_caller]
-fn finding(machine: &Machine, name: &str, status: &str, detail: &str) -> Value {
+pub fn finding(machine: &Machine, name: &str, status: &str, detail: &str) -> Value {
     let checks = checks(machine, "");
     let fits = |it: &&Value| {
         it["name"] == name

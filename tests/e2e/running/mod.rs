@@ -2,7 +2,7 @@
 
 mod backup_keys;
 mod backups;
-mod doctor;
+pub mod doctor;
 mod instances;
 mod manual;
 mod programs;

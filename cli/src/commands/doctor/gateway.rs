@@ -7,8 +7,8 @@ use hexis_contract::api::{CheckDatabase, ListNodes, ShowStatus};
 use hexis_contract::{Node, Status};
 use hexis_instance::task::{Cause, Task, TaskError};
 use hexis_instance::{Running, Settings};
-use hexis_protocol::dial::discover;
-use hexis_protocol::{JoinUrl, VERSION};
+use hexis_link::discover;
+use hexis_protocol::{Carrier, JoinUrl, VERSION};
 
 use super::findings::{Findings, edit};
 use super::host;
@@ -61,13 +61,17 @@ pub fn here(found: &mut Findings, home: &Home) -> Option<Client> {
 }
 
 pub fn afar(found: &mut Findings, home: &Home, login: &Login) -> Option<Client> {
+    let instance = &home.instance;
     let ask = || -> Result<(Status, Client)> {
-        let client = Client::connect(&home.instance)?;
+        let client = Client::connect(instance)?;
         Ok((client.call(ShowStatus())?, client))
     };
     let (status, client) =
         found.pass("gateway.login", ask(), "hexis doctor    # on the gateway")?;
-    found.ok("gateway.login", format!("{} answers, over UDP", login.address));
+    found.ok(
+        "gateway.login",
+        format!("{} answers, over {}", login.address, Login::carrier(instance)),
+    );
     host::peer_version(found, "gateway.version", "the gateway", &status.version, VERSION);
     database(
         found,
@@ -128,8 +132,11 @@ fn database(found: &mut Findings, home: &Home, name: &str, checked: Result) {
 fn reach(found: &mut Findings, home: &Home, running: &Running, nodes: &[Node]) {
     let (listen, port) = (running.listen, running.listen.port());
     let open = home.command(&format!("up --listen 0.0.0.0:{port} --advertise HOST"));
+    let Ok(JoinUrl { address, .. }) = running.url.parse() else { return };
     match nodes.iter().find(|node| !node.address.ip().to_canonical().is_loopback()) {
-        _ if !listen.ip().is_loopback() => found.ok("gateway.listen", listen),
+        _ if !listen.ip().is_loopback() || !address.is_direct() => {
+            found.ok("gateway.listen", listen)
+        }
         Some(node) => found.fail(
             "gateway.listen",
             format!("{listen} is loopback, so {} cannot connect", node.name),
@@ -141,17 +148,29 @@ fn reach(found: &mut Findings, home: &Home, running: &Running, nodes: &[Node]) {
             &open,
         ),
     }
-    let Ok(JoinUrl { address, .. }) = running.url.parse() else { return };
-    let result = match block_on(async { Ok(discover(&address).await?) }) {
-        Ok(fingerprint) if fingerprint == running.fingerprint => {
-            Ok(format!("{address} answers from here"))
+    if let Some(why) = &running.no_tcp {
+        let why = format!("nodes need UDP, since it cannot listen on {listen} (TCP): {why}");
+        found.warn("gateway.tcp", why, &home.command(&format!("up --listen {}:PORT", listen.ip())));
+    }
+    let result = match block_on(async { Ok(discover(&address).await) }) {
+        Ok(Ok((fingerprint, carrier))) if fingerprint == running.fingerprint => {
+            Ok(format!("{address} answers from here, over {carrier}"))
         }
-        Ok(_) => Err(format!("the join URL's {address} leads to another gateway")),
-        Err(_) => Err(format!(
-            "the join URL's {address} does not answer from here. The name or port is wrong, or a firewall blocks UDP"
-        )),
+        Ok(Ok(_)) => Err(format!("the join URL's {address} leads to another gateway")),
+        Ok(Err(hexis_link::Failure::Unreachable(what))) => {
+            Err(format!("the join URL does not answer from here: {what}"))
+        }
+        Ok(Err(why)) => Err(why.to_string()),
+        Err(why) => Err(why.to_string()),
     };
-    found.judge("gateway.udp", result, &home.command("up --advertise HOST"));
+    let fix =
+        if address.is_direct() { "up --advertise HOST" } else { "up --advertise wss://HOST/PATH" };
+    found.judge("gateway.udp", result, &home.command(fix));
+    let on_tcp = nodes.iter().filter(|node| node.carrier == Some(Carrier::Tcp));
+    let on_tcp: Vec<_> = on_tcp.map(|node| &node.name).collect();
+    if !on_tcp.is_empty() {
+        found.ok("gateway.tcp", format!("it carries {}", clip(list(on_tcp), 200)));
+    }
 }
 
 fn nodes(found: &mut Findings, client: &Client, version: &str) -> Vec<Node> {

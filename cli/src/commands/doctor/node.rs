@@ -5,9 +5,9 @@ use std::path::Path;
 
 use hexis_daemon::{Gateway, LinkState, LivePolicy, NodeError, Obstacle, Report};
 use hexis_files::FileError;
+use hexis_link::discover;
 use hexis_policy::Rule;
-use hexis_protocol::dial::discover;
-use hexis_protocol::{Capability, Queue};
+use hexis_protocol::{Capability, Carrier, Queue};
 
 use super::findings::{Findings, edit, word};
 use super::{desktop, host};
@@ -65,10 +65,15 @@ fn reach(found: &mut Findings, home: &Home, gateway: &Gateway) {
     let mut faults = Vec::new();
     for address in &gateway.addresses {
         match block_on(async { Ok(discover(address).await?) }) {
-            Ok(key) if key == gateway.fingerprint => {
-                return found.ok("node.udp", format!("{address} answers, with the pinned key"));
+            Ok((key, Carrier::Tcp)) if key == gateway.fingerprint && address.is_direct() => {
+                let what = format!("{address} answers over TCP only, which is slower on a lossy network");
+                let fix = format!("sudo ufw allow {}/udp    # if it is the gateway's firewall", address.port());
+                return found.warn("node.udp", what, &fix);
             }
-            Ok(key) => faults.push((
+            Ok((key, carrier)) if key == gateway.fingerprint => {
+                return found.ok("node.udp", format!("{address} answers over {carrier}, with the pinned key"));
+            }
+            Ok((key, _)) => faults.push((
                 format!("{address} has the key {}, and not the pinned one", key.short()),
                 format!("hexis node leave; {JOIN}"),
             )),
@@ -76,8 +81,9 @@ fn reach(found: &mut Findings, home: &Home, gateway: &Gateway) {
                 why.to_string(),
                 match &own {
                     Some(own) => own.command("up"),
+                    None if !address.is_direct() => "hexis doctor    # on the gateway".to_owned(),
                     None => format!(
-                        "hexis up --listen 0.0.0.0:{0}; sudo ufw allow {0}/udp    # on the gateway",
+                        "hexis up --listen 0.0.0.0:{0}; sudo ufw allow {0}/udp; sudo ufw allow {0}/tcp    # on the gateway",
                         address.port()
                     ),
                 },
@@ -107,7 +113,8 @@ fn daemon(found: &mut Findings, home: &Home, report: Option<&Report>) {
             found.fail("node.daemon", "it waits to be paired", &approve(&pending.code))
         }
         LinkState::Online(welcome) => {
-            found.ok("node.daemon", format!("pid {}, online as {}", report.pid, welcome.name));
+            let link = crate::commands::node::describe_link(report);
+            found.ok("node.daemon", format!("pid {}, {link}", report.pid));
             for pending in &welcome.pending {
                 found.warn(
                     "node.daemon",

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use hexis_daemon::{Daemon, Gateway, NodeError, Options, Pause};
-use hexis_protocol::dial::discover;
+use hexis_link::discover;
 use hexis_protocol::message::Pending;
 use hexis_protocol::{Address, Fingerprint, JoinUrl};
 use tokio::runtime::Builder;
@@ -128,8 +128,8 @@ pub fn set_gateway(home: &Home, urls: &[String]) -> Result {
     let (expected, mut answers) = (gateway.fingerprint, false);
     for JoinUrl { address, .. } in &urls {
         match crate::block_on(async { Ok(discover(address).await) })? {
-            Ok(found) if found == expected => answers = true,
-            Ok(found) => {
+            Ok((found, _)) if found == expected => answers = true,
+            Ok((found, _)) => {
                 return Err(NodeError::WrongFingerprint {
                     address: address.clone(),
                     expected,
@@ -158,7 +158,7 @@ fn ask_to_trust(address: &Address) -> Result<Fingerprint> {
     let person = Person::present(
         "An address alone has no fingerprint to check. Use the whole URL from `hexis gateway url`.",
     )?;
-    let fingerprint = crate::block_on(async { Ok(discover(address).await?) })?;
+    let (fingerprint, _) = crate::block_on(async { Ok(discover(address).await?) })?;
     tell!("The gateway at {address} has the fingerprint\n  {fingerprint}");
     person.confirm("Does `hexis gateway url` on the gateway end in exactly that?")?;
     Ok(fingerprint)

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use hexis_contract::api::{ListNodes, ListPairings};
 use hexis_contract::{Alias, Node, Pairing};
-use hexis_daemon::{Gateway, LinkState, LivePolicy, Pause};
+use hexis_daemon::{Gateway, LinkState, LivePolicy, Pause, Report};
 use hexis_protocol::message::SlotOffer;
 use hexis_protocol::{
-    Capabilities, Capability, NodeId, NodeName, PairingCode, RuleOptions, ShareName,
+    Capabilities, Capability, Carrier, NodeId, NodeName, PairingCode, RuleOptions, ShareName,
 };
 use hexis_text as text;
 use serde::Serialize;
@@ -49,6 +49,8 @@ struct Local {
     paused_until: Option<jiff::Timestamp>,
     /// The daemon's link, in words.
     link: String,
+    /// Null while it has no link.
+    carrier: Option<Carrier>,
     /// The codes that wait for an operator.
     codes: Vec<PairingCode>,
     gateway: Option<Gateway>,
@@ -122,7 +124,8 @@ impl Local {
         let shares = policy.current().map(|it| {
             it.shares().map(|(name, spec)| (name.clone(), spec.folder.clone())).collect()
         });
-        let link = home.node.daemon().holder()?.map(|report| report.link);
+        let report = home.node.daemon().holder()?;
+        let link = report.as_ref().map(|report| &report.link);
         let waiting = match &link {
             Some(LinkState::Pending(pending)) => std::slice::from_ref(pending),
             Some(LinkState::Online(welcome)) => &welcome.pending,
@@ -135,7 +138,8 @@ impl Local {
             online: matches!(link, Some(LinkState::Online(_))),
             paused: pause.is_some(),
             paused_until: pause.and_then(|pause| pause.until),
-            link: link
+            carrier: report.as_ref().and_then(|report| report.carrier),
+            link: report
                 .as_ref()
                 .map_or("not running. Start it with: hexis node run".into(), describe_link),
             codes: waiting.iter().map(|pending| pending.code.clone()).collect(),
@@ -179,24 +183,29 @@ impl Local {
     }
 }
 
-pub fn describe_link(link: &LinkState) -> String {
+pub fn describe_link(Report { link, carrier, .. }: &Report) -> String {
+    let over = over(*carrier);
     match link {
         LinkState::Connecting(None) => "connecting".to_owned(),
         LinkState::Connecting(Some(why)) => format!("offline: {why}"),
         LinkState::Pending(pending) => format!("waiting for approval of the code {}", pending.code),
         LinkState::Online(welcome) if welcome.pending.is_empty() => {
-            format!("online as {}", welcome.name)
+            format!("online as {}{over}", welcome.name)
         }
         LinkState::Online(welcome) => {
             let codes = list(welcome.pending.iter().map(|pending| &pending.code));
-            format!("online as {}, and waiting for approval of {codes}", welcome.name)
+            format!("online as {}{over}, and waiting for approval of {codes}", welcome.name)
         }
     }
 }
 
+fn over(carrier: Option<Carrier>) -> String {
+    carrier.map(|carrier| format!(" over {carrier}")).unwrap_or_default()
+}
+
 fn print_node(node: &Node) -> Result {
     let state = match (node.online, node.paused) {
-        (true, false) => format!("online from {}", node.address),
+        (true, false) => format!("online from {}{}", node.address, over(node.carrier)),
         (true, true) => format!("paused by its owner, at {}", node.address),
         (false, _) => format!("offline, last seen {}", relative(node.last_seen_at)),
     };

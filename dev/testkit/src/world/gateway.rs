@@ -24,7 +24,12 @@ impl Gateway {
 
     pub fn start_on(machine: Machine, flags: &str) -> Self {
         let address = own_address();
-        let line = format!("gateway run --listen {address}:0 --api {address}:0 {flags}");
+        Self::start_with(machine, &format!("--listen {address}:0 --api {address}:0 {flags}"))
+    }
+
+    /// With no other flags, so for a machine with a network of its own.
+    pub fn start_with(machine: Machine, flags: &str) -> Self {
+        let line = format!("gateway run {flags}");
         Self { process: launch(&machine, &line), line, machine }
     }
 
@@ -34,7 +39,11 @@ impl Gateway {
 
     /// A further gateway with this one's key, on the database at `url`.
     pub fn twin(&self, url: &str) -> Self {
-        let (machine, folder) = (Machine::fresh(), Self::FOLDER);
+        self.twin_on(Machine::fresh(), url)
+    }
+
+    pub fn twin_on(&self, machine: Machine, url: &str) -> Self {
+        let folder = Self::FOLDER;
         let key = self.path(folder).join("gateway.key");
         machine.shell(&format!("mkdir -p {folder} && cp -p {} {folder}", key.display()));
         Self::start_on(machine, &format!("--database {url}"))

@@ -10,6 +10,8 @@ use tempfile::TempDir;
 use super::{Ended, Process};
 use crate::wait_until;
 
+const ADMIN: &str = "PATH=$PATH:/usr/sbin";
+
 pub struct Machine {
     /// What keeps the machine's namespaces alive, and their kinds.
     namespace: Option<(Process, &'static [&'static str])>,
@@ -23,6 +25,9 @@ pub fn quote(word: &str) -> String {
 }
 
 impl Machine {
+    /// The address at which its [neighbours](Self::neighbour) reach a machine.
+    pub const HUB: &str = "10.77.0.1";
+
     pub fn fresh() -> Self {
         let folder = tempfile::Builder::new().prefix("hexis-home-").tempdir().unwrap();
         Self { namespace: None, env: Vec::new(), folder }
@@ -30,19 +35,48 @@ impl Machine {
 
     /// A machine whose processes alone see the mounts that the shell script `mounts` makes.
     pub fn with_mounts(mounts: &str) -> Self {
-        Self::in_namespaces(&["--mount"], mounts)
+        Self::in_namespaces(None, &["--mount"], mounts)
     }
 
     /// A machine whose only network is a loopback of its own, so that every port is free.
     pub fn with_own_network() -> Self {
-        Self::in_namespaces(&["--mount", "--net"], "PATH=$PATH:/usr/sbin ip link set lo up")
+        Self::in_namespaces(None, &["--mount", "--net"], "ip link set lo up")
     }
 
-    fn in_namespaces(kinds: &'static [&'static str], setup: &str) -> Self {
+    /// A further machine, with a cable to this one, which has a network of its own. This one is
+    /// [`Self::HUB`] to it, and it is 10.77.NUMBER.2.
+    pub fn neighbour(&self, number: u8) -> Self {
+        let (hub, pid) = (Self::HUB, self.namespace.as_ref().unwrap().0.pid());
+        let cable = format!(
+            "ip link set lo up && ip link add name eth0 type veth peer name cable{number} netns {pid} && \
+             ip address add 10.77.{number}.2 peer {hub} dev eth0 && ip link set eth0 up"
+        );
+        let neighbour = Self::in_namespaces(Some(self), &["--mount", "--net"], &cable);
+        self.shell(&format!(
+            "{ADMIN}; ip address add {hub} peer 10.77.{number}.2 dev cable{number} && ip link set cable{number} up"
+        ));
+        neighbour
+    }
+
+    /// Replaces the nftables rules for what arrives at a machine with a network of its own.
+    pub fn filter(&self, rules: &str) {
+        assert!(self.namespace.as_ref().is_some_and(|(_, kinds)| kinds.contains(&"--net")));
+        let table = format!(
+            "flush ruleset\ntable inet test {{\nchain in {{\ntype filter hook input priority 0\n{rules}\n}}\n}}\n"
+        );
+        self.write("filter.nft", table);
+        self.shell(&format!("{ADMIN}; nft --file filter.nft"));
+    }
+
+    fn in_namespaces(within: Option<&Self>, kinds: &'static [&'static str], setup: &str) -> Self {
         let mut machine = Self::fresh();
-        let script = format!("{setup} && echo entered && exec cat");
-        let mut unshare = machine.program("unshare");
-        unshare.arg("--map-root-user").args(kinds).args(["sh", "-c", &script]);
+        let home = quote(machine.folder.path().to_str().unwrap());
+        let script = format!("{ADMIN}; cd {home} && {setup} && echo entered && exec cat");
+        let mut unshare = within.unwrap_or(&machine).program("unshare");
+        unshare
+            .args(within.is_none().then_some("--map-root-user"))
+            .args(kinds)
+            .args(["sh", "-c", &script]);
         let holder = Process::spawn(unshare);
         holder.await_text("entered");
         machine.namespace = Some((holder, kinds));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use hexis_protocol::NodeId;
@@ -12,6 +12,7 @@ use hexis_protocol::limits::MAX_FRAME;
 use hexis_protocol::quic::{self, Close};
 use hexis_store::GatewayId;
 use quinn::Connection;
+use tokio::sync::SetOnce;
 use tokio_util::sync::CancellationToken;
 
 use super::{Cluster, socket};
@@ -24,6 +25,7 @@ const REDIAL: Duration = Duration::from_millis(250);
 struct Borrowed<'a> {
     mesh: &'a Mesh,
     connection: Connection,
+    shortcut: Arc<OnceLock<Connection>>,
     links: HashMap<NodeId, Arc<Link>>,
 }
 
@@ -47,18 +49,28 @@ impl Cluster {
             return Ok(());
         }
         let (mut send, mut news) = connection.open_bi().await.map_err(io::Error::from)?;
-        let mut borrowed = Borrowed { mesh: &self.mesh, connection, links: HashMap::new() };
+        let (mesh, shortcut, addresses) = (&self.mesh, Arc::default(), SetOnce::new());
+        let mut borrowed =
+            Borrowed { mesh, connection, shortcut: Arc::clone(&shortcut), links: HashMap::new() };
         frame::write(&mut send, &PeerRequest::Links(())).await?;
-        while let Some(news) = frame::read(&mut news, MAX_FRAME).await? {
-            match news {
-                LinkNews::Online(held) => borrowed.add(held),
-                LinkNews::Left(node) => {
-                    borrowed.links.remove(&node).map_or((), |it| borrowed.end(&it))
+        let listen = async {
+            while let Some(news) = frame::read(&mut news, MAX_FRAME).await? {
+                match news {
+                    LinkNews::Online(held) => borrowed.add(held),
+                    LinkNews::Left(node) => {
+                        borrowed.links.remove(&node).map_or((), |it| borrowed.end(&it))
+                    }
+                    LinkNews::Complete(()) => introduced.cancel(),
+                    LinkNews::Addresses(told) => drop(addresses.set(told)),
                 }
-                LinkNews::Complete(()) => introduced.cancel(),
             }
+            Ok(())
+        };
+        // The links end with either way, since a job that was sent on one may be lost with it.
+        tokio::select! {
+            ended = listen => ended,
+            () = async { self.go_direct(peer, addresses.wait().await, &shortcut).await } => Ok(()),
         }
-        Ok(())
     }
 }
 
@@ -68,7 +80,10 @@ impl Borrowed<'_> {
         let link = known.unwrap_or_else(|| {
             let now = Instant::now();
             let opened = now.checked_sub(Duration::from_millis(age_ms)).unwrap_or(now);
-            let route = Route::Tunnelled { left: CancellationToken::new() };
+            let route = Route::Tunnelled {
+                left: CancellationToken::new(),
+                shortcut: Arc::clone(&self.shortcut),
+            };
             Arc::new(Link { name, journal, opened, connection: self.connection.clone(), route })
         });
         self.mesh.presence.set_online(&link, serving);
@@ -78,7 +93,7 @@ impl Borrowed<'_> {
     }
 
     fn end(&self, link: &Arc<Link>) {
-        if let Route::Tunnelled { left } = &link.route {
+        if let Route::Tunnelled { left, .. } = &link.route {
             left.cancel();
         }
         self.mesh.presence.depart(link);

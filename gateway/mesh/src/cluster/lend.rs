@@ -7,7 +7,7 @@ use hexis_protocol::cluster::{LinkName, LinkNews, OnlineLink, PeerRequest};
 use hexis_protocol::frame::{self, Frame, FrameError};
 use hexis_protocol::limits::{MAX_FRAME, OUTPUT_CHUNK};
 use hexis_protocol::quic;
-use quinn::{Incoming, RecvStream, SendStream};
+use quinn::{Connection, Incoming, RecvStream, SendStream};
 
 use super::Cluster;
 use crate::Mesh;
@@ -26,14 +26,18 @@ impl Cluster {
             return;
         }
         self.called.notify_one();
-        while let Ok((send, receive)) = connection.accept_bi().await {
-            let mesh = Arc::clone(&self.mesh);
-            self.mesh.spawn(async move { drop(mesh.answer_peer(send, receive).await) });
-        }
+        self.mesh.answer_gateway(&connection).await;
     }
 }
 
 impl Mesh {
+    pub(super) async fn answer_gateway(self: &Arc<Self>, connection: &Connection) {
+        while let Ok((send, receive)) = connection.accept_bi().await {
+            let mesh = Arc::clone(self);
+            self.spawn(async move { drop(mesh.answer_peer(send, receive).await) });
+        }
+    }
+
     /// An unknown request ends its stream.
     async fn answer_peer(
         &self,
@@ -73,6 +77,7 @@ impl Mesh {
             frame::write(&mut send, &news(node)).await?;
         }
         frame::write(&mut send, &LinkNews::Complete(())).await?;
+        frame::write(&mut send, &LinkNews::Addresses(self.own_addresses().await)).await?;
         loop {
             tokio::select! {
                 Some(node) = changes.recv() => frame::write(&mut send, &news(node)).await?,

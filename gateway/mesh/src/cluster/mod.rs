@@ -2,6 +2,7 @@
 //! gateway that has its link, and sees through the jobs that were submitted to it.
 
 mod borrow;
+mod direct;
 mod lend;
 mod socket;
 
@@ -10,7 +11,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hexis_protocol::{Keypair, PublicKey, quic};
+use hexis_protocol::{PublicKey, quic};
 use hexis_store::{GatewayId, Listener, MAX_DATAGRAM, Signal, StoreError};
 use jiff::Timestamp;
 use quinn::Endpoint;
@@ -41,7 +42,8 @@ type Peers = HashMap<GatewayId, DropGuard>;
 
 impl Mesh {
     /// Joins the database's other gateways, if it can have any.
-    pub(crate) async fn join_cluster(self: &Arc<Self>, key: &Keypair) -> Result<(), StartError> {
+    pub(crate) async fn join_cluster(self: &Arc<Self>) -> Result<(), StartError> {
+        let key = &self.key;
         let Some(mut listener) = self.store.listen().await? else { return Ok(()) };
         if listener.others().await?.iter().any(|member| !member.has_key) {
             return Err(StartError::OtherKey);

@@ -5,14 +5,14 @@ mod input;
 mod request;
 mod stdin;
 
-use hexis_protocol::quic::Role;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use hexis_link::{Failure, Link as Dialled, Start};
 use hexis_policy::backoff::Backoff;
-use hexis_protocol::Secret;
-use hexis_protocol::dial::{self, Failure};
-use hexis_protocol::quic::{Close, Dialled};
+use hexis_protocol::quic::{Close, Role};
+use hexis_protocol::{Carrier, Secret};
 use hexis_text as text;
 use quinn::{Connection, ConnectionError};
 use tokio::sync::watch;
@@ -32,10 +32,25 @@ pub(crate) struct Node {
     pub policy: Arc<LivePolicy>,
     pub runner: Arc<Runner>,
     pub state: watch::Sender<LinkState>,
+    /// While it has a link.
+    pub carrier: watch::Sender<Option<Carrier>>,
     pub gateway_version: watch::Sender<Option<String>>,
     /// The latest connection, which may have closed.
     pub connection: watch::Sender<Option<Connection>>,
     pub stopping: CancellationToken,
+}
+
+impl Node {
+    async fn report_carrier(&self, dialled: &Dialled) -> Infallible {
+        let mut carriers = dialled.carriers();
+        loop {
+            let carrier = *carriers.borrow_and_update();
+            if self.carrier.send_replace(Some(carrier)).is_some() || carrier == Carrier::Tcp {
+                tracing::info!("The link is on {carrier}");
+            }
+            let _ = carriers.changed().await;
+        }
+    }
 }
 
 pub(crate) struct Link<'a> {
@@ -63,6 +78,7 @@ impl<'a> Link<'a> {
             self.dialled
                 .iter()
                 .for_each(|it| Close::Leaving.send(&it.connection, "it dials another address"));
+            self.node.carrier.send_replace(None);
             self.node.state.send_replace(LinkState::Connecting(None));
         }
     }
@@ -71,11 +87,12 @@ impl<'a> Link<'a> {
         let mut backoff = Backoff::default();
         loop {
             let (jitter, gateway) = (rand::random(), self.node.gateway.borrow().clone());
-            let (trouble, wait) = match dial::connect(
+            let (trouble, wait) = match hexis_link::connect(
                 Role::Node,
                 &self.node.identity.key,
                 &gateway.addresses,
                 gateway.fingerprint,
+                Start::UdpFirst,
             )
             .await
             {
@@ -108,7 +125,7 @@ impl<'a> Link<'a> {
 
     /// Tells the gateway that the node is going, so that it shows as offline at once.
     pub async fn close(self) {
-        if let Some(Dialled { endpoint, connection }) = self.dialled {
+        if let Some(Dialled { endpoint, connection, .. }) = self.dialled {
             Close::Leaving.send(&connection, "the node's daemon stopped");
             let _ = tokio::time::timeout(FAREWELL, endpoint.wait_idle()).await;
         }
@@ -119,12 +136,16 @@ impl<'a> Link<'a> {
         if self.dialled.is_none() {
             self.home.remember(&self.node.gateway.borrow())?;
         }
-        let connection = &self.dialled.insert(dialled).connection;
+        let dialled = &*self.dialled.insert(dialled);
+        let connection = &dialled.connection;
         self.node.connection.send_replace(Some(connection.clone()));
         let fault = tokio::select! {
+            never = dialled.steer() => match never {},
+            never = self.node.report_carrier(dialled) => match never {},
             fault = control::converse(self.node, connection, self.invite.clone()) => fault,
             fault = request::serve_all(self.node, connection) => fault,
         };
+        self.node.carrier.send_replace(None);
         // It is spent. A gateway that has since been reset would turn the node away for it.
         if matches!(*self.node.state.borrow(), LinkState::Online(_)) {
             self.invite = None;
