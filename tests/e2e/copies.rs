@@ -223,3 +223,28 @@ fn a_terminal_gets_a_progress_bar_and_the_api_single_files() {
     );
     gateway.spawn_on_terminal("cp big desk:s").await_text("/19.07 MiB");
 }
+
+#[test]
+fn a_dot_copies_what_a_folder_holds() {
+    let (gateway, node) = mesh();
+    node.share(&gateway, "s", "--write");
+    gateway.write("a/inner/f", "one");
+    gateway.ok("cp -r a/. desk:s/new");
+    gateway.write("a/g", "two");
+    gateway.ok("cp -r a/. desk:s/new");
+    gateway.ok("cp -r desk:s/new/inner/. desk:s");
+    gateway.ok("cp -r desk:s/. back/");
+    assert_eq!(gateway.shell("cd back && find . -type f | sort"), "./f\n./new/g\n./new/inner/f\n");
+    gateway.run("cp back/f a/inner/f desk:s/").exited(1).saying("two of them are called");
+}
+
+#[test]
+fn a_copy_ends_when_its_share_is_taken_away() {
+    let (gateway, node, relay) = relayed_mesh();
+    node.share(&gateway, "s", "--write");
+    gateway.shell("truncate -s 4G big");
+    let copy = begin_slowly(&relay, &gateway, &node, "cp big desk:s/");
+    node.ok("node unshare s");
+    copy.wait().exited(1).saying("no longer permits it");
+    assert!(!node.path("s/big").exists());
+}

@@ -157,3 +157,19 @@ fn each_capture_is_announced_and_can_wait_for_the_owner_but_the_list_of_monitors
     caller.wait().exited(0);
     gateway.run("node invoke desk screen.capture --yes").exited(125).saying("at most 1/hour");
 }
+
+#[test]
+fn typing_stops_when_input_is_disabled() {
+    let desktop = Desktop::x11();
+    let (gateway, node) = mesh_with_screen(desktop.env());
+    enable(&gateway, &node, "screen.input --for 10m");
+    let recorder = Recorder::start(&desktop, primary(&desktop));
+    // A program that does not read holds up the characters which its layout lacks.
+    recorder.freeze();
+    let text: String = ('一'..).take(2000).collect();
+    let typing = gateway.spawn(&format!("{INPUT} --text {text}"));
+    node.daemon().await_text("runs [");
+    node.ok("node disable screen.input");
+    typing.wait().exited(125).saying("no longer permits it");
+    recorder.thaw();
+}

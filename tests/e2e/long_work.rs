@@ -88,3 +88,19 @@ fn a_rules_image_is_kept_whole_and_must_be_one() {
     gateway.run("run desk wrong").exited(125).saying("other than a PNG");
     gateway.ok("audit verify");
 }
+
+#[test]
+fn a_followed_log_ends_with_its_rule_and_another_job_goes_on() {
+    let (gateway, node) = hexis_testkit::world::mesh();
+    node.allow_work();
+    node.write("log", "a line\n");
+    node.ok("node allow log --follow -- tail -f log");
+    let (log, work) = (gateway.spawn("run desk log"), gateway.spawn("run desk work"));
+    log.await_text("a line");
+    node.await_work();
+    node.ok("node disallow work");
+    node.ok("node disallow log");
+    log.wait().exited(125).saying("no longer permits it");
+    node.release();
+    work.wait().exited(0);
+}

@@ -69,6 +69,33 @@ fn hexis_s_state_is_never_shared_and_nothing_that_runs_is_writable() {
     node.shell("cp /bin/true plain/tool; echo > plain/notes");
     node.run("node allow late -- ./plain/tool").exited(1).saying("which late runs");
     node.ok("node allow notes -- cat plain/notes");
+    for rule in [
+        "-- sh -c 'sh plain/notes; echo done'",
+        r#"-- sh -c 'sh "$HOME/plain/notes"'"#,
+        "-- sh -c 'cd ~/plain && sh notes'",
+        "-- sh plain/later",
+        "--cwd plain -- sh later",
+        "--slot f=path:plain -- sh -e {f}",
+    ] {
+        node.run(&format!("node allow late {rule}")).exited(1).saying("which late runs");
+    }
+    node.ok("node allow dump -- sh -c 'du -s ~/plain >>~/plain/notes'");
+}
+
+#[test]
+fn another_accounts_state_is_left_out() {
+    let (gateway, node) = mesh();
+    node.write("homes/ada/.hexis/node/node.key", "secret");
+    node.write("homes/ada/notes", "plain");
+    node.share(&gateway, "homes", "--write");
+    node.run("node share it homes/ada/.hexis/node").exited(1).saying("Hexis keeps its own state");
+    gateway.run("cp desk:homes/ada/.hexis/node/node.key .").exited(1).saying("Hexis's own state");
+    gateway.run("cp -r desk:homes/ada .").exited(0).saying("left out");
+    gateway.run("cp ada/notes desk:homes/.hexis/").exited(1).saying("Hexis's own state");
+    assert_eq!(
+        (gateway.shell("ls -A ada"), node.shell("ls -A homes")),
+        ("notes\n".into(), "ada\n".into())
+    );
 }
 
 #[test]

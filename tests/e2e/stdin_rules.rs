@@ -189,3 +189,18 @@ fn each_of_a_list_of_nodes_gets_the_whole_input_also_through_another_gateway() {
     assert_eq!(sums, ["b3sum < big", "b3sum < big", "b3sum < /dev/null"].map(|it| first.shell(it)));
     first.run("run desk,nsa take").exited(125).saying("nsa");
 }
+
+#[test]
+fn input_that_is_not_sent_is_named() {
+    let (gateway, node) = hexis_testkit::world::mesh();
+    node.ok("node allow put --stdin -- tee got");
+    let put = |text: &str| {
+        gateway
+            .spawn_script(&format!("echo {text} | hexis run --idempotency-key k desk put"))
+            .wait()
+    };
+    put("one").exited(0);
+    put("two").exited(0).saying("this input is not sent");
+    assert_eq!(node.read("got"), "one\n");
+    gateway.spawn_script("hexis run desk put < .").wait().exited(125).saying("Is a directory");
+}

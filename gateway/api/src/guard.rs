@@ -105,6 +105,19 @@ fn check_source(headers: &HeaderMap) -> Result<(), ApiError> {
     Ok(())
 }
 
+/// Where the API has the nodes' port, a reverse proxy that was set up for them would reach it too.
+pub(crate) async fn refuse_proxies(request: Request, next: Next) -> Result<Response, ApiError> {
+    let marks =
+        ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
+    if marks.iter().any(|mark| request.headers().contains_key(*mark)) {
+        return Err(forbidden(
+            "on the nodes' port, the API takes no request through a proxy. For nodes behind one, \
+             run: hexis up --advertise wss://HOST/PATH",
+        ));
+    }
+    Ok(next.run(request).await)
+}
+
 fn forbidden(message: &str) -> ApiError {
     OperationError::new(ErrorCode::Forbidden, message).into()
 }

@@ -46,7 +46,14 @@ fn raise_file_limit() -> u64 {
 }
 
 /// With too many connections, the oldest is closed as soon as it has no request under way.
-pub async fn serve(mut listener: TcpListener, router: Router, links: Option<Links>) -> Infallible {
+pub async fn serve(
+    mut listener: TcpListener,
+    mut router: Router,
+    links: Option<Links>,
+) -> Infallible {
+    if links.is_some() {
+        router = router.layer(axum::middleware::from_fn(crate::guard::refuse_proxies));
+    }
     let most = (raise_file_limit() / 2).min(MAX_KEPT) as usize;
     let mut kept: VecDeque<oneshot::Sender<()>> = VecDeque::new();
     loop {

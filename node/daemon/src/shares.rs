@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use hexis_policy::{NodePolicy, Rule};
 use hexis_protocol::ShareName;
+use hexis_transfer::STATE;
 
 use crate::NodeHome;
 
@@ -35,9 +36,13 @@ const START_UP_FOLDERS: &[&str] = &[
     ".config/autostart",
     ".config/environment.d",
     ".config/fish",
+    ".config/hypr",
+    ".config/i3",
     ".config/nushell",
+    ".config/sway",
     ".config/systemd",
     ".config/zsh",
+    ".local/share/applications",
     ".local/share/systemd",
     ".oh-my-zsh",
     ".ssh",
@@ -53,7 +58,7 @@ const MAX_LINKS: usize = 40;
 pub(crate) fn state(home: &NodeHome) -> Vec<PathBuf> {
     let cache = variable("XDG_CACHE_HOME").or_else(|| in_home(".cache")).map(|it| it.join("hexis"));
     let own = [home.hexis_home().to_owned(), home.policy().path(), PROCESSES.into()];
-    own.into_iter().chain(in_home(".hexis")).chain(cache).collect()
+    own.into_iter().chain(in_home(STATE)).chain(cache).collect()
 }
 
 /// Why the share `name` must not be served, if it must not. For the owner's eyes.
@@ -63,7 +68,8 @@ pub(crate) fn danger(home: &NodeHome, policy: &NodePolicy, name: &ShareName) -> 
     let holds = |path: &PathBuf| spellings(path).iter().any(|it| it.starts_with(folder));
     let overlaps =
         |path: &PathBuf| holds(path) || spellings(path).iter().any(|it| folder.starts_with(it));
-    if let Some(state) = state(home).into_iter().find(overlaps) {
+    let others = folder.ancestors().filter(|it| it.ends_with(STATE)).map(Path::to_owned);
+    if let Some(state) = state(home).into_iter().chain(others).find(overlaps) {
         return Some(format!(
             "it would share {}, where Hexis keeps its own state",
             state.display()
@@ -76,7 +82,10 @@ pub(crate) fn danger(home: &NodeHome, policy: &NodePolicy, name: &ShareName) -> 
     };
     for (alias, rule) in policy.rules() {
         if let Some(program) = programs(rule).into_iter().find(holds) {
-            return can_write(&format!("which {alias} runs"), program);
+            return can_write(
+                &format!("which {alias} runs, or gives to a program that may"),
+                program,
+            );
         }
     }
     let homes = std::env::home_dir().into_iter().chain(variable("ZDOTDIR"));
@@ -100,16 +109,32 @@ fn programs(rule: &Rule) -> Vec<PathBuf> {
     if rule.is_wrapper() {
         let cwd =
             spec.cwd.as_ref().map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
-        // A script's own words count too, as in `sh -c 'exec ~/bin/backup'`.
-        let words =
-            spec.argv[1..].iter().flat_map(|word| word.split_whitespace().chain([word.as_str()]));
-        let paths = words.map(|word| {
-            word.strip_prefix("~/").and_then(in_home).unwrap_or_else(|| cwd.join(word))
-        });
-        found.extend(paths.filter(|path| path.is_file()));
-        // As in `python3 {f}`, where the slot is the script.
-        if spec.argv.get(1).is_some_and(|first| first.starts_with('{')) {
+        // Such a program obeys what it finds in its working folder.
+        found.extend(spec.cwd.iter().map(PathBuf::from));
+        for argument in &spec.argv[1..] {
+            found.extend(paths_in(argument, &cwd));
+        }
+        // As in `python3 -u {f}`, where the slot is the script.
+        if !spec.argv.iter().any(|word| word == "-c") {
             found.extend(rule.slot_folders().map(Path::to_owned));
+        }
+    }
+    found
+}
+
+/// What an argument may name as a file to run, also one that is not there yet. It may be a script,
+/// as in `sh -c 'cd ~/bin && exec ./backup > ~/log'`, whose words are only guessed at.
+fn paths_in(argument: &str, cwd: &Path) -> Vec<PathBuf> {
+    let (mut found, mut before) = (Vec::new(), "");
+    let spaced = argument.replace('>', " > ");
+    let words = spaced.split(|it: char| it.is_whitespace() || "\"'`;&|()<=".contains(it));
+    for word in words.filter(|word| !word.is_empty()).chain([argument]) {
+        let below_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|it| word.strip_prefix(it));
+        let path = below_home.and_then(in_home).unwrap_or_else(|| cwd.join(word));
+        match std::mem::replace(&mut before, word) {
+            ">" if word != argument => {}
+            previous if path.is_dir() && previous != "cd" => {}
+            _ => found.push(path),
         }
     }
     found

@@ -33,12 +33,21 @@ pub enum Failure {
     #[error("the gateway has too many others connecting")]
     Crowded,
     /// Each address, with what happened there.
-    #[error(
-        "cannot reach the gateway at {0}. Likely causes: the gateway is not running or listens on \
-         loopback only (see `hexis status` there), the address is wrong, or a firewall blocks UDP \
-         and TCP to that port."
-    )]
+    #[error("cannot reach the gateway at {0}. {advice}", advice = advice(.0))]
     Unreachable(String),
+}
+
+fn advice(what: &str) -> &'static str {
+    if what.contains("certificate") {
+        "Check the proxy's certificate, or name its authority's file in SSL_CERT_FILE."
+    } else if what.contains("through the proxy") {
+        "Check that proxy and that it allows this port, or add the gateway's host to NO_PROXY."
+    } else if what.starts_with("wss://") {
+        "Check the reverse proxy, and that the gateway runs (see `hexis doctor` there)."
+    } else {
+        "Likely causes: the gateway is not running or listens on loopback only (see `hexis status` \
+         there), the address is wrong, or a firewall blocks UDP and TCP to that port."
+    }
 }
 
 impl Failure {

@@ -52,6 +52,7 @@ impl Root {
 
 impl Folder {
     pub fn enter(&self, name: &OsStr) -> io::Result<Self> {
+        self.admit_name(name)?;
         let fd = self.open(name, OFlags::DIRECTORY, Mode::empty())?;
         self.admit(&fs::fstat(&fd)?)?;
         Ok(Self { fd: Rc::new(fd), barred: Rc::clone(&self.barred) })
@@ -63,6 +64,7 @@ impl Folder {
 
     /// Enters a folder, and makes it first if it is missing. Says whether it was.
     pub fn make(&self, name: &OsStr, mode: u32) -> io::Result<(Self, bool)> {
+        self.admit_name(name)?;
         let is_new = match fs::mkdirat(self, name, permissions(mode & 0o777 | 0o700)) {
             Err(Errno::EXIST) => false,
             made => made.map(|()| true)?,
@@ -103,6 +105,14 @@ impl Folder {
         let is_it = |it: &Stat| (it.st_dev, it.st_ino) == (stat.st_dev, stat.st_ino);
         let is_linked = || has_other_names(stat) && self.barred.linked().iter().any(is_it);
         match self.barred.tops.iter().any(|(_, top)| is_it(top)) || is_linked() {
+            true => Err(io::Error::new(ErrorKind::PermissionDenied, "it is Hexis's own state")),
+            false => Ok(()),
+        }
+    }
+
+    /// Another account's state is known only by its name.
+    pub fn admit_name(&self, name: &OsStr) -> io::Result<()> {
+        match !self.barred.tops.is_empty() && name.eq_ignore_ascii_case(crate::STATE) {
             true => Err(io::Error::new(ErrorKind::PermissionDenied, "it is Hexis's own state")),
             false => Ok(()),
         }

@@ -20,7 +20,7 @@ pub use error::TransferError;
 pub use folder::Root;
 pub use list::{Item, ItemKind, list};
 pub use location::Location;
-pub use path::RelativePath;
+pub use path::{CONTENTS, RelativePath, STATE};
 pub use receive::{Destination, receive};
 pub use report::{Report, ReportLines, Summary};
 pub use send::send;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use hexis_protocol::capability::ShareCommand;
 use hexis_protocol::{Call, Invalid, ShareName};
 
-use crate::RelativePath;
+use crate::{CONTENTS, RelativePath};
 
 /// A place in a node's share.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,6 +26,9 @@ impl Location {
 
     /// What a copy of it is called.
     pub fn name(&self) -> String {
+        if self.path.rsplit('/').next() == Some(CONTENTS) {
+            return CONTENTS.to_owned();
+        }
         let path = RelativePath::parse(self.path.as_bytes()).unwrap_or_default();
         path.name().map_or_else(|| self.share.to_string(), |it| it.to_string_lossy().into_owned())
     }

@@ -13,6 +13,11 @@ pub(crate) const MAX_DEPTH: usize = 100;
 /// How the names of unfinished files begin. No copy brings such a name, and no list shows one.
 pub(crate) const UNFINISHED: &str = ".hexis-part";
 
+/// In whoever's home folder it lies, a folder of this name holds Hexis's keys.
+pub const STATE: &str = ".hexis";
+/// In place of the name of the one thing that is copied: a folder's contents, without the folder.
+pub const CONTENTS: &str = ".";
+
 /// Plain names, none of which is `.` or `..`. With none, it is the folder itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct RelativePath(Vec<OsString>);

@@ -18,6 +18,8 @@ use crate::report::Tally;
 use crate::staging::{self, EXISTS, Part, WORTH_KEEPING, hidden_name};
 use crate::{RelativePath, Report, Root, Summary, TransferError};
 
+use crate::CONTENTS;
+
 /// Whole files get their names in groups of up to so many, or of so many bytes, after one flush.
 const GROUP: usize = 500;
 const GROUP_BYTES: u64 = 64 << 20;
@@ -167,7 +169,9 @@ impl<R: Read, W: Write> Receiver<'_, R, W> {
     fn place(&mut self, entry: &Entry) -> Result<RelativePath, TransferError> {
         let (sent, to) = (RelativePath::parse(&entry.path)?, self.destination);
         let is_asked_for = |top: &OsString| {
-            to.only.as_ref().is_none_or(|only| only.to_string_lossy() == top.to_string_lossy())
+            to.only.as_ref().is_none_or(|only| {
+                only == CONTENTS || only.to_string_lossy() == top.to_string_lossy()
+            })
         };
         let Some((top, below)) = sent.names().split_first().filter(|(top, _)| is_asked_for(top))
         else {
@@ -190,9 +194,11 @@ impl<R: Read, W: Write> Receiver<'_, R, W> {
             (self.destination, hidden_name(&[top, OsStr::new("/")].join(OsStr::new(""))));
         let is_folder_to_copy_into =
             |folder: Folder| folder.stat(&marker).is_ok_and(|found| found.is_none());
-        let is_renamed = to.only.is_some()
-            && !to.is_folder
-            && !self.root.descend(to.path.names()).is_ok_and(is_folder_to_copy_into);
+        let is_merged = to.only.as_ref().is_some_and(|only| only == CONTENTS);
+        let is_renamed = is_merged
+            || (to.only.is_some()
+                && !to.is_folder
+                && !self.root.descend(to.path.names()).is_ok_and(is_folder_to_copy_into));
         let (folders, own) = match to.path.split().filter(|_| is_renamed) {
             Some((folders, own)) => (folders, Some(own)),
             None => (to.path.names(), None),
@@ -202,7 +208,7 @@ impl<R: Read, W: Write> Receiver<'_, R, W> {
             folder = folder.make(name, 0o777)?.0;
         }
         staging::sweep(&folder);
-        if is_renamed && first.size.is_none() {
+        if is_renamed && !is_merged && first.size.is_none() {
             let copy =
                 own.map_or(Ok(folder.clone()), |own| folder.make(own, first.mode).map(|it| it.0))?;
             copy.file(&marker, OFlags::CREATE | OFlags::WRONLY, 0o600)?;

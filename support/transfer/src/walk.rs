@@ -119,7 +119,7 @@ fn walk_in(
                 return Err(io::Error::other(format!("it lies {MAX_DEPTH} folders deep")));
             }
             Ok(Some(match kind(&stat) {
-                _ if folder.admit(&stat).is_err() => {
+                _ if folder.admit(&stat).and(folder.admit_name(&name)).is_err() => {
                     (What::Skipped("it is Hexis's own state"), None)
                 }
                 FileType::RegularFile => (What::Copied(stat), None),

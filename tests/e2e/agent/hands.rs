@@ -100,6 +100,11 @@ fn files_are_listed_in_pages_and_copied_between_shares_and_the_workspace() {
     gateway.write("work/in/007.jpg", "changed");
     copy("in", "nas:archive/").exited(0);
     copy("in/007.jpg", "nas:archive/2026/").exited(1).saying("exists already");
+    let replace = json!({"from": "desk:photos/2026/007.jpg", "to": "in/", "overwrite": true});
+    gateway
+        .run(&format!("{} --yes --context heartbeat", by_hand("node_copy", replace)))
+        .exited(1)
+        .saying("only a chat");
     copy("in", "desk:photos/").exited(1).saying("read-only");
     gateway.shell("ln -s ../.hexis work/state");
     for outside in ["../.hexis", "state/instances", "/etc/hostname"] {

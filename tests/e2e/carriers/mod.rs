@@ -71,6 +71,10 @@ fn with_udp_dropped_a_node_pairs_and_works_and_the_api_stays_out_of_reach() {
     finding(&gateway, "gateway.tcp", "ok", "desk");
 
     let token = gateway.ok("tokens create script --scope admin");
+    let proxied = format!(
+        "curl -s -H 'X-Forwarded-For: 10.77.1.2' -H 'Authorization: Bearer {token}' http://127.0.0.1:43817/api/status"
+    );
+    assert!(gateway.shell(&proxied).contains("no request through a proxy"));
     let ask = |machine: &Machine, host: &str| {
         machine.shell(&format!(
             "curl -s -o /dev/null -w '%{{http_code}}' -H 'Host: 127.0.0.1:43817' \

@@ -68,7 +68,9 @@ fn behind_nginx_a_node_is_known_by_its_own_address_and_a_job_outlasts_the_proxy(
     let url = gateway.run("gateway url").exited(0);
     assert!(url.text().starts_with(&format!("{ADVERTISED}/")) && url.stderr.is_empty());
     let mut node = Node::init_on(gateway.neighbour(1), "desk");
-    node.run(&format!("node run --once --gateway {}", url.text())).exited(1).saying("certificate");
+    node.run(&format!("node run --once --gateway {}", url.text()))
+        .exited(1)
+        .saying("SSL_CERT_FILE");
     trust(&mut node, &gateway);
     node.join(&gateway);
     assert!(gateway.nodes()[0]["address"].as_str().unwrap().starts_with("10.77.1.2:"));

@@ -154,6 +154,10 @@ fn reach(found: &mut Findings, home: &Home, running: &Running, nodes: &[Node]) {
     }
     let result = match block_on(async { Ok(discover(&address).await) }) {
         Ok(Ok((fingerprint, carrier))) if fingerprint == running.fingerprint => {
+            if carrier == Carrier::Tcp && address.is_direct() {
+                let fix = format!("sudo ufw allow {}/udp", address.port());
+                found.warn("gateway.udp", format!("{address} does not answer over UDP"), &fix);
+            }
             Ok(format!("{address} answers from here, over {carrier}"))
         }
         Ok(Ok(_)) => Err(format!("the join URL's {address} leads to another gateway")),

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use hexis_contract::NewCopy;
 use hexis_contract::api::CopyFiles;
-use hexis_transfer::{Destination, Location, Report, Source};
+use hexis_transfer::{CONTENTS, Destination, Location, Report, Source};
 
 use super::here::{Copier, End};
 use super::progress::Progress;
@@ -22,6 +22,7 @@ use crate::terminal::Interrupted;
     override_usage = "hexis cp [OPTIONS] <FROM>... <TO>",
     after_help = "\
 A place on a node is NODE:SHARE/PATH. A folder that exists, or a path that ends in /, is copied into.
+FOLDER/. copies what the folder holds, without the folder.
 A copy that broke off goes on where it stopped when it is run again.
 
 Examples:
@@ -56,9 +57,21 @@ impl Copy {
         let mut to = from.pop().ok_or("name what to copy, and where to")?;
         let (mut local, mut remote) = (Vec::new(), Vec::new());
         let is_many = from.len() > 1;
+        let mut contents = false;
         for place in from {
             match place {
-                Place::Here(path) => local.push(Source::typed(path)?),
+                Place::Here(path) => {
+                    contents |= path.to_string_lossy().rsplit(std::path::is_separator).next()
+                        == Some(CONTENTS);
+                    let source = Source::typed(path)?;
+                    if local.iter().any(|other: &Source| other.name == source.name) {
+                        let name = hexis_text::quote(&source.name.to_string_lossy());
+                        return Err(
+                            format!("two of them are called {name}, and only one can be").into()
+                        );
+                    }
+                    local.push(source);
+                }
                 Place::Node(location) => remote.push(location),
             }
         }
@@ -84,7 +97,7 @@ impl Copy {
                 destination.is_folder |= is_many;
                 copier.copy(&from.node, from.read(self.recursive), &End::Receiver(destination))
             }),
-            Place::Node(to) => (self.send(&mut copier, local, to)).and_then(|()| {
+            Place::Node(to) => (self.send(&mut copier, local, contents, to)).and_then(|()| {
                 remote.iter().try_for_each(|from| self.relay(&client, from, to, &progress))
             }),
         };
@@ -96,10 +109,18 @@ impl Copy {
         Ok(if is_interrupted { Interrupted::STATUS } else { u8::from(!is_whole) }.into())
     }
 
-    fn send(&self, copier: &mut Copier, sources: Vec<Source>, to: &Location) -> Result {
+    fn send(
+        &self,
+        copier: &mut Copier,
+        sources: Vec<Source>,
+        contents: bool,
+        to: &Location,
+    ) -> Result {
         let only = match sources.as_slice() {
             [] => return Ok(()),
+            [_] if contents => Some(CONTENTS.to_owned()),
             [one] => Some(one.name.to_string_lossy().into_owned()),
+            _ if contents => return Err("copy FOLDER/. by itself, with nothing else".into()),
             _ => None,
         };
         sources.iter().try_for_each(|source| source.check(self.recursive))?;

@@ -13,6 +13,8 @@ use crate::Result;
 use crate::json::Format;
 
 const BAR: &str = "{wide_bar} {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left";
+/// A copy that broke off after fewer bytes has nothing to go on from.
+const WORTH_ADVICE: u64 = 1 << 20;
 
 pub struct Progress {
     bar: ProgressBar,
@@ -105,7 +107,7 @@ impl Progress {
         if let Some(error) = &outcome.error {
             let advice = match error.ends_with(hexis_transfer::FOLDER) {
                 true => ". Add -r.",
-                false if self.bar.position() > 0 => {
+                false if self.bar.position() >= WORTH_ADVICE && !error.contains(" refused: ") => {
                     ". Run it again to go on from where it stopped."
                 }
                 false => "",

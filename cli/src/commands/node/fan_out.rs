@@ -173,7 +173,7 @@ impl Fleet {
             })
         } else {
             attach::submit_as(client, &task.asked, &task.id, sinks, &mut |client, job| {
-                stdin.start(client, job)
+                stdin.start(client, &task.asked, job)
             })
             .map(|end| (Some(end.job.state), end.fault()))
         };

@@ -211,8 +211,9 @@ pub fn invoke(
         }
         return Ok(ExitCode::SUCCESS);
     }
-    let (sinks, on_start) =
-        (attach::passthrough(&call)?, &mut |client: &Client, job: &Job| stdin.start(client, job));
+    let (sinks, on_start) = (attach::passthrough(&call)?, &mut |client: &Client, job: &Job| {
+        stdin.start(client, &asked, job)
+    });
     let ended = attach::submit(&mut client, &home.instance, &asked, sinks, on_start)?;
     deliver(home, &client, &ended.job, destination)?;
     Ok(ended.exit_code())
@@ -222,8 +223,8 @@ pub fn invoke(
 pub(super) fn start(client: &mut Client, asked: &NewJob, stdin: &JobStdin) -> Result<Job> {
     let job = client.persist(|client| client.call(StartJob(asked.clone())));
     let job = job.map_err(|error| attach::unconfirmed(error, asked.id))?;
-    if job.options.stdin {
-        stdin.send(client, job.id)?;
+    if stdin.is_for(asked, &job) {
+        stdin.send(client, job.id, |_| {})?;
     }
     Ok(job)
 }

@@ -1,13 +1,14 @@
 //! This command's stdin, as the input of its jobs.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Seek, Write};
 use std::os::unix::fs::FileExt;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use hexis_contract::Job;
 use hexis_contract::api::CancelJob;
+use hexis_contract::{Job, NewJob};
 use hexis_protocol::JobId;
 
 use crate::client::Client;
@@ -31,17 +32,27 @@ struct Place<'a>(&'a File, u64);
 
 impl JobStdin {
     /// Begins to send it, if the job's rule takes any.
-    pub fn start(&self, client: &Client, job: &Job) {
-        if job.options.stdin {
+    pub fn start(&self, client: &Client, asked: &NewJob, job: &Job) {
+        if self.is_for(asked, job) {
             let (stdin, client, id) = (self.clone(), client.clone(), job.id);
-            std::thread::spawn(move || {
-                stdin.send(&client, id).inspect_err(|error| tell!("error: {error}"))
-            });
+            std::thread::spawn(move || stdin.send(&client, id, |error| tell!("error: {error}")));
         }
     }
 
-    /// Sends it all. If that fails the job is cancelled, and never sees an end.
-    pub fn send(&self, client: &Client, job: JobId) -> Result {
+    /// The job that a repeated key names has its first caller's input, which no other may add to.
+    pub fn is_for(&self, asked: &NewJob, job: &Job) -> bool {
+        let is_own = asked.id == Some(job.id);
+        if job.options.stdin && !is_own && !matches!(self, Self::Empty) {
+            tell!(
+                "warning: this input is not sent, since that key names the earlier job {}.",
+                job.id
+            );
+        }
+        job.options.stdin && is_own
+    }
+
+    /// Sends it all. If that fails, `failed` is told why, and the job is cancelled and never sees an end.
+    pub fn send(&self, client: &Client, job: JobId, failed: impl FnOnce(&dyn Display)) -> Result {
         let mut upload = Upload::start(client, job);
         let copied = match self {
             Self::Empty => Ok(()),
@@ -61,7 +72,8 @@ impl JobStdin {
             }
             _ => upload.finish().map_err(Into::into),
         };
-        sent.inspect_err(|_| {
+        sent.inspect_err(|error| {
+            failed(error);
             drop(client.reconnected().and_then(|it| it.call(CancelJob(job.to_string()))))
         })
     }

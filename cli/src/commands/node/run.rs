@@ -104,7 +104,7 @@ fn as_json(home: &Home, node: String, call: Call, options: &JobOptions) -> Resul
         let sinks = Sinks { stdout: Box::new(io::sink()), stderr: Box::new(io::sink()) };
         let ended =
             attach::submit(&mut client, &home.instance, &asked, sinks, &mut |client, job| {
-                stdin.start(client, job)
+                stdin.start(client, &asked, job)
             })?;
         (ended.job.id, ended.exit_code())
     };

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use hexis_contract::Binding;
 use hexis_mesh::{Receiver, Sender};
+use hexis_policy::flow::Outward;
 use hexis_protocol::capability;
 use hexis_text as text;
 use hexis_transfer::{
-    Destination, Item, ItemKind, Location, RelativePath, Report, Root, Source, Summary,
+    CONTENTS, Destination, Item, ItemKind, Location, RelativePath, Report, Root, Source, Summary,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -19,8 +20,8 @@ use super::Nodes;
 use super::fitting::largest;
 use super::job::{NodeJob, explain};
 use crate::files::Workspaces;
-use crate::tool::{Group, Tool};
-use crate::{GrantScope, Output, ToolContext, ToolError};
+use crate::tool::{ATTENDED, Group, Tool};
+use crate::{GrantScope, Output, Setup, ToolContext, ToolError};
 
 const GROUP: Group = Group {
     name: "shares",
@@ -144,6 +145,7 @@ impl Tool for NodeCopy {
                 let name =
                     path.name().map_or("workspace".into(), |it| it.to_string_lossy().into_owned());
                 let source = Source { root, path, name: name.clone().into() };
+                let name = if self.from.ends_with("/.") { CONTENTS.to_owned() } else { name };
                 source.check(recursive).map_err(|why| why.to_string())?;
                 (Sender::Here { source, recursive }, name)
             }
@@ -156,6 +158,11 @@ impl Tool for NodeCopy {
                 Receiver::Node(std::mem::take(writer).into_order()?)
             }
             None => {
+                if overwrite && !ATTENDED.contains(&context.caller.context) {
+                    return Err(
+                        "only a chat may replace files in the workspace. Copy to a new name".into(),
+                    );
+                }
                 let (root, path) = in_workspace(&workspaces, context, &self.to)?;
                 Receiver::Here(Destination {
                     root,
@@ -168,6 +175,10 @@ impl Tool for NodeCopy {
         };
         self.ends = Some((sender, receiver));
         Ok(bindings)
+    }
+
+    fn outward(&self, _: &Setup) -> Option<Outward> {
+        matches!(self.ends, Some((_, Receiver::Here(_)))).then_some(Outward::File)
     }
 
     async fn run(

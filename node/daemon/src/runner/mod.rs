@@ -18,6 +18,7 @@ mod stdin;
 mod stdin_pipe;
 mod supervise;
 mod tree;
+mod withdrawal;
 
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
@@ -249,6 +250,7 @@ impl Runner {
         tracing::info!("Job {id} runs {}", text::argv(work.permit.argv()));
         self.activity.advance(id, Stage::Running, work.permit.argv());
         let timeout = work.permit.timeout(Duration::from_millis(start.timeout_ms));
+        let watch = self.end_if_withdrawn(&start, &work, &job);
         let outcome = match work.permit.task() {
             Task::Program(argv) => {
                 let file = input.as_ref().map(|input| &input.file);
@@ -266,7 +268,7 @@ impl Runner {
                 outcome
             }
         };
-        drop((slot, input));
+        drop((slot, input, watch));
 
         let mut record = job.record();
         let outcome = match ((work.explain)(outcome, &record.stderr.head), work.returns) {
