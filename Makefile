@@ -11,6 +11,10 @@ NODE_BIN := $(LINTERS)/node_modules/.bin
 PROGRAMS := hexis hexis-gateway hexis-screen hexis-voice
 ifeq ($(shell uname),Linux)
 SMALLER := -C link-arg=-Wl,--no-eh-frame-hdr,-T,packaging/small.ld
+# Only there does Rust link with lld, which can fold equal functions and the ends of strings.
+ifeq ($(shell uname -m),x86_64)
+SMALLER := $(SMALLER),--icf=all,-O2
+endif
 endif
 
 .PHONY: docs build up install packages test lint bench fuzz

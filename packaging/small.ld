@@ -10,6 +10,10 @@ SECTIONS {
       .text._ZN9hexis_cli8commands* .text._ZN9hexis_cli6client*
       .text._ZN*[0-9$]ureq[0-9.]* .text._ZN*[0-9$]ureq_proto[0-9.]* .text._ZN*[0-9$]http[0-9.]*
       .text._ZN*[0-9$]hexis_contract[0-9.]* .text._ZN*[0-9$]hexis_audit[0-9.]* .text._ZN*[0-9$]hexis_archive[0-9.]*
+      .text._ZN*[0-9$]hexis_transfer[0-9.]* .text._ZN12hexis_daemon7presets* .text._ZN12hexis_daemon11policy_file5apply*
+      .text._ZN*[0-9$]tungstenite[0-9.]* .text._ZN*[0-9$]tokio_tungstenite[0-9.]* .text._ZN*[0-9$]hexis_net[0-9.]*
+      .text._ZN*[0-9$]tokio_rustls[0-9.]* .text._ZN*[0-9$]webpki[0-9.]* .text._ZN*[0-9$]indicatif[0-9.]*
+      .text._ZN*[0-9$]hexis_dashboard[0-9.]* .text._ZN*[0-9$]hexis_skills[0-9.]* .text._ZN*[0-9$]idna[0-9.]*
       .text._ZN*[0-9$]rmcp[0-9.]* .text._ZN*[0-9$]hexis_mcp[0-9.]* .text._ZN*[0-9$]serde[0-9.]*
       .text._ZN*[0-9$]serde_path_to_error[0-9.]*
       .text._ZN*[0-9$]reqwest[0-9.]* .text._ZN*[0-9$]hyper[0-9.]* .text._ZN*[0-9$]hyper_util[0-9.]*

@@ -101,6 +101,18 @@ pub async fn write(
     Ok(stream.write_all(&encode(message)?).await?)
 }
 
+/// The start of the frame that `message` would be if the empty bytes that end it were `length` long,
+/// so that those can be sent without a copy.
+pub fn head(message: &impl Message, length: usize) -> Result<Vec<u8>, FrameError> {
+    let mut head = vec![0; HEADER_LEN];
+    let kind = message.encode_body(&mut head)?;
+    head.pop();
+    let mut head = postcard::to_extend(&length, head)?;
+    let length = head.len() - HEADER_LEN + length;
+    head[..HEADER_LEN].copy_from_slice(&Header { kind, length }.to_bytes());
+    Ok(head)
+}
+
 pub fn encode(message: &impl Message) -> Result<Vec<u8>, FrameError> {
     let mut frame = vec![0; HEADER_LEN];
     let kind = message.encode_body(&mut frame)?;

@@ -37,7 +37,7 @@ const OPERATOR_STREAMS: u32 = 1024;
 /// What a node buffers of a gateway's requests, which are small.
 const NODE_WINDOW: u32 = 4 << 20;
 
-/// The largest packet that a node tries, which jumbo frames and loopback carry. quinn hands the
+/// The largest packet that either end tries, which jumbo frames and loopback carry. quinn hands the
 /// kernel ten at once, and those must fit in 64 KiB.
 const LARGEST_PACKET: u16 = 6500;
 /// quinn sends nothing, not even a close, unless a whole packet fits beside what is in flight.
@@ -61,7 +61,7 @@ pub fn listen_on(key: &Keypair, socket: Arc<dyn AsyncUdpSocket>) -> io::Result<E
     let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
     let mut transport = transport(FIRST_STREAMS)?;
     transport.receive_window(VarInt::from(2 * MAX_UNPAIRED_FRAME as u32));
-    transport.congestion_controller_factory(congestion());
+    transport.congestion_controller_factory(congestion()).mtu_discovery_config(probing());
     let mut server = quinn::ServerConfig::with_crypto(Arc::new(tls));
     server.transport_config(Arc::new(transport));
 
@@ -187,18 +187,23 @@ pub async fn handshake(
         Role::Operator => transport.stream_receive_window((OPERATOR_WINDOW as u32).into()),
         Role::Gateway => transport.stream_receive_window(PEER_WINDOW.into()),
     };
-    let mut probing = quinn::MtuDiscoveryConfig::default();
-    probing.upper_bound(LARGEST_PACKET);
-    transport.mtu_discovery_config(Some(probing));
+    transport.mtu_discovery_config(probing());
+    let mut limits = EndpointConfig::default();
+    limits.max_udp_payload_size(LARGEST_PACKET).map_err(io::Error::other)?;
     let config = client(key, Arc::new(transport))?;
 
     let runtime = Arc::new(quinn::TokioRuntime);
-    let endpoint =
-        Endpoint::new_with_abstract_socket(EndpointConfig::default(), None, socket, runtime)?;
+    let endpoint = Endpoint::new_with_abstract_socket(limits, None, socket, runtime)?;
     let connection =
         endpoint.connect_with(config, address, "hexis").map_err(io::Error::other)?.await?;
     let found = peer_key(&connection).ok_or_else(|| io::Error::other("it presented no key"))?;
     Ok((Dialled { endpoint, connection }, found.fingerprint()))
+}
+
+fn probing() -> Option<quinn::MtuDiscoveryConfig> {
+    let mut probing = quinn::MtuDiscoveryConfig::default();
+    probing.upper_bound(LARGEST_PACKET);
+    Some(probing)
 }
 
 fn congestion() -> Arc<CubicConfig> {

@@ -26,7 +26,7 @@ struct Part<R> {
     source: R,
     is_read: bool,
     /// What was read, and is not known to have arrived, with where each piece begins.
-    pieces: VecDeque<(u64, Vec<u8>)>,
+    pieces: VecDeque<(u64, bytes::Bytes)>,
     /// Where the next piece from the source begins.
     end: u64,
     is_last: bool,
@@ -133,11 +133,11 @@ impl<R: AsyncRead + Unpin> Part<R> {
                 break;
             };
             let room = await_room(&mut credit, sent).await?;
-            let rest = &piece[(sent - start) as usize..];
-            let rest = &rest[..rest.len().min(room as usize)];
-            let frame = frame::encode(&JobControl::Input(rest.to_vec().into()))?;
-            send.write_chunk(frame.into()).await.map_err(|_| Stop::Stream)?;
+            let mut rest = piece.slice((sent - start) as usize..);
+            rest.truncate(room as usize);
+            let head = frame::head(&JobControl::Input(Vec::new().into()), rest.len())?;
             sent += rest.len() as u64;
+            send.write_all_chunks(&mut [head.into(), rest]).await.map_err(|_| Stop::Stream)?;
         }
         if self.is_last {
             // An end before what the node has would pass a shorter input off as the whole.
@@ -157,7 +157,7 @@ impl<R: AsyncRead + Unpin> Part<R> {
             piece.shrink_to_fit();
             let start = self.end;
             self.end = start.checked_add(piece.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
-            self.pieces.push_back((start, piece));
+            self.pieces.push_back((start, piece.into()));
         }
         Ok(!self.is_read)
     }

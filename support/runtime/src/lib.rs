@@ -1,6 +1,7 @@
 //! What the gateway, the node and the dashboard need as processes that keep running: a log, and
 //! a stop in good order.
 
+mod heap;
 mod log_file;
 mod signals;
 
@@ -16,6 +17,7 @@ use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::writer::{BoxMakeWriter, MakeWriterExt};
 use tracing_subscriber::prelude::*;
 
+pub use crate::heap::{keep_freed_memory, share_one_heap};
 pub use crate::log_file::{FAILURE, LogFile};
 pub use crate::signals::{Shutdown, shutdown};
 

@@ -35,7 +35,8 @@ pub(crate) struct Part {
     folder: Folder,
     name: OsString,
     file: File,
-    hash: blake3::Hasher,
+    /// It takes 2 KiB, and a batch has room for a thousand parts.
+    hash: Box<blake3::Hasher>,
     is_void: bool,
     is_named: bool,
 }
@@ -77,7 +78,7 @@ impl Part {
             return Self::open(folder, name, OFlags::CREATE | OFlags::EXCL, 0o600);
         }
         OPEN.fetch_add(1, Relaxed);
-        let (folder, name, hash) = (folder.clone(), name.to_owned(), blake3::Hasher::new());
+        let (folder, name, hash) = (folder.clone(), name.to_owned(), Box::default());
         Ok(Self { folder, name, file, hash, is_void: false, is_named: false })
     }
 

@@ -62,6 +62,7 @@ pub fn serve_supervised(home: &Home) -> Result {
 }
 
 fn serve(home: &Home, background: bool, options: Result<Options>) -> Result {
+    hexis_runtime::share_one_heap();
     hexis_runtime::serve(
         &home.node.log_path(),
         background,
