@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::{AsFd, BorrowedFd};
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -13,8 +12,8 @@ use hexis_instance::Instance;
 use hexis_protocol::capability::Returns;
 use hexis_protocol::output::{Offsets, PerStream};
 use hexis_protocol::{Call, JobId, JobState};
+use hexis_system::stream::{self, is_unread};
 use hexis_text as text;
-use rustix::io::Errno;
 
 use crate::client::{Body, Client, ClientError};
 use crate::exit::{HEXIS_FAILED, TIMED_OUT};
@@ -40,13 +39,16 @@ pub type OnStart<'a> = &'a mut dyn FnMut(&Client, &Job);
 
 /// This process's own streams, unbuffered, for a call that returns a program's own output.
 pub fn passthrough(call: &Call) -> io::Result<Sinks<'static>> {
-    let sink = |own: BorrowedFd| -> io::Result<Box<dyn Write>> {
+    let sink = |own: fn() -> io::Result<File>| -> io::Result<Box<dyn Write>> {
         if !matches!(call.returns(), Returns::Streams) {
             return Ok(Box::new(io::sink()));
         }
-        Ok(Box::new(Passthrough { file: File::from(own.try_clone_to_owned()?), written: 0 }))
+        Ok(Box::new(Passthrough { file: own()?, written: 0 }))
     };
-    Ok(Sinks { stdout: sink(io::stdout().as_fd())?, stderr: sink(io::stderr().as_fd())? })
+    Ok(Sinks {
+        stdout: sink(|| stream::duplicate(io::stdout()))?,
+        stderr: sink(|| stream::duplicate(io::stderr()))?,
+    })
 }
 
 struct Passthrough {
@@ -56,7 +58,7 @@ struct Passthrough {
 
 impl Write for Passthrough {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.file.write(bytes)?;
+        let count = stream::write(&self.file, bytes)?;
         let before = self.written;
         self.written = before.saturating_add(count);
         // If this is a pipe, its reader is then woken less often.
@@ -230,7 +232,7 @@ impl Ended {
                 reason.inspect(|remark| tell!("hexis: {remark}"));
                 *code
             }
-            (JobState::Cancelled, _) if self.unread => HEXIS_FAILED,
+            (JobState::Cancelled, _) if self.unread => HEXIS_FAILED.into(),
             _ => {
                 let ending = match state {
                     JobState::TimedOut => "timed out".to_owned(),
@@ -241,14 +243,14 @@ impl Ended {
                 tell!("error: job {id} on {node} {ending}: {}", reason.unwrap_or_default());
                 if *state == JobState::TimedOut {
                     tell!("--timeout gives a job longer, up to what its rule allows.");
-                    TIMED_OUT
+                    TIMED_OUT.into()
                 } else {
-                    HEXIS_FAILED
+                    HEXIS_FAILED.into()
                 }
             }
         };
         if self.missed == 0 {
-            return code.into();
+            return hexis_system::process::exit_code(code);
         }
         tell!(
             "error: {} bytes of output were missed while no caller was attached, and the record \
@@ -257,11 +259,6 @@ impl Ended {
         );
         HEXIS_FAILED.into()
     }
-}
-
-/// Whether a write failed since its pipe's reader has left, or its terminal has hung up.
-fn is_unread(error: &io::Error) -> bool {
-    matches!(Errno::from_io_error(error), Some(Errno::PIPE | Errno::IO))
 }
 
 fn cancel_on_stop(instance: Instance, id: Arc<OnceLock<JobId>>) -> io::Result<()> {

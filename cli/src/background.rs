@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use hexis_files::{LockPath, LockState};
 use hexis_runtime::LogFile;
-use rustix::process::{Pid, Signal, kill_process};
+use hexis_system::process::{ask_to_stop, detach, kill};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -35,7 +35,7 @@ pub fn hexis(home: &Home, words: &[&str]) -> Result<Command> {
 
 /// Starts `command`, and returns once `ready` says so for its process id.
 pub fn start(mut command: Command, log: &Path, ready: impl Fn(u32) -> Result<bool>) -> Result {
-    let mut child = command
+    let mut child = detach(&mut command)
         .current_dir("/")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
@@ -80,14 +80,14 @@ pub fn stop<T: Serialize + DeserializeOwned>(
             }
             LockState::Starting => {}
             LockState::Held(holder) => {
-                let pid = pid_of(&holder).and_then(|pid| Pid::from_raw(pid.try_into().ok()?));
+                let pid = pid_of(&holder);
                 // Another id is a successor, which whatever restarted it is responsible for.
                 let Some(pid) = pid.filter(|pid| signalled.is_none_or(|earlier| earlier == *pid))
                 else {
                     return Ok(signalled.is_some());
                 };
                 if signalled.replace(pid).is_none() || overdue {
-                    let sent = kill_process(pid, if overdue { Signal::KILL } else { Signal::TERM });
+                    let sent = if overdue { kill(pid) } else { ask_to_stop(pid) };
                     sent.map_err(|error| format!("cannot stop pid {pid}: {error}"))?;
                 }
             }

@@ -2,30 +2,34 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use hexis_instance::Instance;
 use hexis_instance::task::{self, PROGRAM, Task, TaskError, Versioned};
 use hexis_protocol::VERSION;
-use rustix::process::{Pid, Signal, kill_process};
 use serde::de::DeserializeOwned;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use crate::Result;
 
+const ELSEWHERE: &str =
+    "No gateway runs on Windows. To work with one on another machine, run: hexis login URL";
+
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "this needs the program {PROGRAM}, which is not installed here. Install the package hexis, or put \
+#[cfg_attr(
+    unix,
+    error(
+        "this needs the program {PROGRAM}, which is not installed here. Install the package hexis, or put \
      it beside hexis. To work with a gateway on another machine, run: hexis login URL"
+    )
 )]
+#[cfg_attr(windows, error("this needs a gateway. {ELSEWHERE}"))]
 pub struct NotInstalled;
 
 /// What to do where no gateway runs: `advice`, if one can be started on this machine.
 pub fn or_install(advice: &'static str) -> &'static str {
     match require() {
         Ok(()) => advice,
+        Err(NotInstalled) if cfg!(windows) => ELSEWHERE,
         Err(NotInstalled) => {
             "Install the package hexis to have one here. To work with a gateway on another machine, \
              run: hexis login URL"
@@ -50,7 +54,11 @@ pub fn require() -> std::result::Result<(), NotInstalled> {
 
 /// Becomes the program, so that the process id, the signals and the exit status are its own.
 pub fn hand_over(instance: &Instance, task: &Task) -> Result {
-    Err(format!("cannot run {PROGRAM}: {}", command(instance, task)?.exec()).into())
+    Err(format!(
+        "cannot run {PROGRAM}: {}",
+        hexis_system::process::hand_over(&mut command(instance, task)?)
+    )
+    .into())
 }
 
 /// Has a task done, and returns its answer.
@@ -75,11 +83,7 @@ impl Working {
 
     /// From now on, Ctrl+C and TERM are for the task to heed, and this process waits for its answer.
     pub fn pass_signals_on(&self) -> io::Result<()> {
-        let (mut signals, task) = (Signals::new([SIGINT, SIGTERM])?, Pid::from_child(&self.0));
-        std::thread::spawn(move || {
-            signals.forever().next().map(|_| kill_process(task, Signal::TERM))
-        });
-        Ok(())
+        crate::signals::pass_on_to(self.0.id())
     }
 
     pub fn answer<T: DeserializeOwned>(&mut self) -> Result<T> {

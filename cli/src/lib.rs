@@ -18,6 +18,8 @@ mod own_gateway;
 mod prompt;
 mod service;
 mod setup;
+#[cfg_attr(unix, path = "signals/unix.rs")]
+#[cfg_attr(windows, path = "signals/windows.rs")]
 mod signals;
 mod stdin;
 mod table;
@@ -67,6 +69,11 @@ struct Cli {
 }
 
 pub fn main() -> ExitCode {
+    hexis_system::stream::prepare();
+    hexis_system::process::finish(run())
+}
+
+fn run() -> ExitCode {
     let cli = match plain_run().map_or_else(Cli::try_parse, Ok) {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && passes_status_on() => {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
 use crossterm::terminal;
 use hexis_text as text;
 use unicode_width::UnicodeWidthChar;
@@ -110,7 +110,10 @@ impl<'a> Prompt<'a> {
             if !event::poll(POLL)? {
                 continue;
             }
-            let Event::Key(KeyEvent { code, modifiers, .. }) = event::read()? else { continue };
+            // Windows also tells of each key's release.
+            let Some(KeyEvent { code, modifiers, .. }) = event::read()?.as_key_press_event() else {
+                continue;
+            };
             let key = match (code, modifiers.contains(KeyModifiers::CONTROL)) {
                 (KeyCode::Char('c'), true) => return Ok(Reply::Interrupted),
                 (KeyCode::Esc, _) | (KeyCode::Char('d'), true) => return Ok(Reply::Declined),

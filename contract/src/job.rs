@@ -95,8 +95,8 @@ pub struct Job {
     /// The token, or `operator:NAME`. Null for the agent and for schedules.
     pub asked_by: Option<String>,
     pub state: JobState,
-    /// The program's own status, 128+N for a signal. Null when Hexis decided the outcome.
-    pub exit_code: Option<u8>,
+    /// The program's own status, 128+N for a signal, and up to 32 bits from Windows. Null when Hexis decided the outcome.
+    pub exit_code: Option<u32>,
     pub reason: Option<String>,
     pub cancel_requested: bool,
     pub timeout_seconds: f64,

@@ -22,6 +22,7 @@ mod share;
 mod slot;
 pub mod timing;
 pub mod wake;
+mod windows;
 mod words;
 mod wrappers;
 

@@ -12,7 +12,8 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::limits::Limits;
-use crate::{Paths, Permit, Refusal, RuleError, Slot, wrappers};
+use crate::slot::OPTION_STARTS;
+use crate::{Paths, Permit, Refusal, RuleError, Slot, windows, wrappers};
 
 /// A rule may use one value many times, and the argv must still fit in the frame that shows it.
 const MAX_ARGV_BYTES: usize = MAX_FRAME / 2;
@@ -109,6 +110,12 @@ impl Rule {
             absolute("a slot's folder", slot.folder())?;
         }
         absolute("the program", Some(Path::new(program)))?;
+        if cfg!(windows)
+            && (spec.allow_args || !slots.is_empty())
+            && !windows::is_executable(program)
+        {
+            return Err(RuleError::ArgumentsForShell);
+        }
         absolute("the working folder", spec.cwd.as_deref().map(Path::new))?;
         if let Some(name) =
             spec.env.keys().find(|name| name.is_empty() || name.contains(['=', '\0']))
@@ -160,8 +167,9 @@ impl Rule {
                  account can do. Prefer a fixed command, or --slot."
             ));
         }
-        let has_script = self.spec.argv[1..].iter().any(|word| !word.starts_with('-'));
-        if self.spec.stdin && !has_script {
+        let has_script = self.spec.argv[1..].iter().any(|word| !word.starts_with(OPTION_STARTS));
+        let is_script = cfg!(windows) && !windows::is_executable(wrapper);
+        if self.spec.stdin && !has_script && !is_script {
             return Some(format!(
                 "{wrapper} runs what it is given, so its input can do everything that this account \
                  can do. Name a script for it to run."
@@ -241,9 +249,10 @@ impl Rule {
             let assembled: String = word.iter().map(|piece| piece.text(&values)).collect();
             match word.first() {
                 Some(Piece::Slot(index))
-                    if values[*index].is_empty() && assembled.starts_with('-') =>
+                    if values[*index].is_empty() && assembled.starts_with(OPTION_STARTS) =>
                 {
-                    Err(refuse(*index, "cannot be empty, since a dash follows it".to_owned()))
+                    let sign = if assembled.starts_with('-') { "a dash" } else { "a slash" };
+                    Err(refuse(*index, format!("cannot be empty, since {sign} follows it")))
                 }
                 _ => Ok(assembled),
             }

@@ -17,6 +17,10 @@ pub enum RuleError {
     SlotInProgram,
     #[error("a rule has either slots or free arguments, not both")]
     SlotsAndFreeArgs,
+    #[error(
+        "on Windows, only a .exe or a .com takes slots or free arguments. A shell would read those of a .bat or a .cmd as commands"
+    )]
+    ArgumentsForShell,
     #[error("{0} is not the name of an environment variable")]
     EnvName(String),
     #[error("a rule cannot hold a NUL character")]

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::limits::Limits;
 use crate::rule::absolute;
+use crate::slot::unmoved;
 use crate::{FileTask, Paths, Permit, Refusal, RuleError, Task};
 
 /// As it is written in the policy file.
@@ -58,7 +59,7 @@ impl Share {
             Some(command) if self.spec.write || !command.writes() => command,
             _ => return Err(Refusal::ReadOnly(name)),
         };
-        if paths.resolve(folder).as_deref() != Some(folder) {
+        if unmoved(folder, paths).is_none() {
             return Err(Refusal::ShareMoved(name));
         }
         let (path, only) = (call.args[0].clone(), call.args.get(1).cloned());

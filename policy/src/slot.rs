@@ -9,7 +9,10 @@ use hexis_protocol::message::SlotOffer;
 use hexis_text as text;
 use regex::Regex;
 
-use crate::RuleError;
+use crate::{RuleError, windows};
+
+/// What a program's options begin with.
+pub(crate) const OPTION_STARTS: &[char] = if cfg!(windows) { &['-', '/'] } else { &['-'] };
 
 /// The file system, as far as a path slot needs it.
 pub trait Paths {
@@ -83,6 +86,9 @@ impl Slot {
             _ if value.starts_with('-') => {
                 Err("takes nothing that begins with a dash, which could be an option".to_owned())
             }
+            _ if value.starts_with(OPTION_STARTS) => {
+                Err("takes nothing that begins with a slash, which could be an option".to_owned())
+            }
             Kind::Regex(pattern) => accept_if(
                 pattern.is_match(value),
                 format!("takes a value that wholly matches {}", self.written.spec),
@@ -92,18 +98,33 @@ impl Slot {
     }
 }
 
+/// `folder` as the disk spells it, unless it now goes through a link.
+pub(crate) fn unmoved(folder: &Path, paths: &impl Paths) -> Option<PathBuf> {
+    paths.resolve(folder).filter(|real| {
+        real == folder
+            || (cfg!(windows)
+                && windows::is_same_path(&real.to_string_lossy(), &folder.to_string_lossy()))
+    })
+}
+
 fn inside(folder: &Path, value: &str, paths: &impl Paths) -> Result<String, String> {
-    if paths.resolve(folder).as_deref() != Some(folder) {
+    let Some(top) = unmoved(folder, paths) else {
         return Err(format!(
             "is for {}, which now goes through a link. Allow the alias again to fix its real path",
             folder.display()
         ));
-    }
+    };
+    let plain = if cfg!(windows) {
+        windows::relative_to(&top.to_string_lossy(), value)
+    } else {
+        Some(value)
+    };
     // One message for every failure, so that a caller learns nothing of what is outside.
-    Some(folder.join(value))
-        .filter(|path| !value.is_empty() && !climbs_out(folder, path))
+    plain
+        .map(|plain| top.join(plain))
+        .filter(|path| !value.is_empty() && !climbs_out(&top, path))
         .and_then(|path| paths.resolve(&path))
-        .filter(|real| real.starts_with(folder))
+        .filter(|real| real.starts_with(&top))
         .and_then(|real| real.into_os_string().into_string().ok())
         .ok_or_else(|| format!("takes a path that stays inside {}", folder.display()))
 }

@@ -164,6 +164,9 @@ pub struct Outcome {
     /// The program's own status, 128+N for a signal. `None` when Hexis decided the outcome.
     exit_code: Option<u8>,
     reason: Option<String>,
+    /// A status above 255, which Windows has. It travels ahead in a frame of its own.
+    #[serde(skip)]
+    large_status: Option<u32>,
 }
 
 impl Outcome {
@@ -171,11 +174,26 @@ impl Outcome {
 
     pub fn exited(code: u8) -> Self {
         let state = if code == 0 { JobState::Succeeded } else { JobState::Failed };
-        Self { state: state.to_string(), exit_code: Some(code), reason: None }
+        Self { state: state.to_string(), exit_code: Some(code), reason: None, large_status: None }
+    }
+
+    /// A status above 255 has the code 255, and is spelt out for those who know no more than that.
+    pub fn from_status(status: u32) -> Self {
+        u8::try_from(status).map(Self::exited).unwrap_or_else(|_| {
+            let reason = format!("the program's exit status was {status} ({status:#010X})");
+            Self::exited(u8::MAX).because(reason).with_large_status(Some(status))
+        })
+    }
+
+    /// It counts only if it goes with the code.
+    pub fn with_large_status(self, status: Option<u32>) -> Self {
+        let fits = |status: &u32| *status > u8::MAX.into() && self.exit_code == Some(u8::MAX);
+        Self { large_status: status.filter(fits), ..self }
     }
 
     pub fn new(state: JobState, reason: impl ToString) -> Self {
-        Self { state: state.to_string(), exit_code: None, reason: None }.because(reason)
+        Self { state: state.to_string(), exit_code: None, reason: None, large_status: None }
+            .because(reason)
     }
 
     pub fn because(self, reason: impl ToString) -> Self {
@@ -192,6 +210,15 @@ impl Outcome {
         self.exit_code
     }
 
+    pub fn large_status(&self) -> Option<u32> {
+        self.large_status
+    }
+
+    /// The program's whole status.
+    pub fn status(&self) -> Option<u32> {
+        self.large_status.or(self.exit_code.map(u32::from))
+    }
+
     /// Bounded and escaped, since a node wrote it.
     pub fn reason(&self) -> Option<String> {
         let start: String = self.reason.as_ref()?.chars().take(Self::MAX_REASON).collect();
@@ -206,9 +233,19 @@ mod tests {
     #[test]
     fn an_outcome_that_this_build_cannot_read_is_unknown() {
         for state in ["postponed", "running"] {
-            let outcome = Outcome { state: state.to_owned(), exit_code: None, reason: None };
+            let outcome = Outcome { state: state.to_owned(), ..Outcome::exited(1) };
             assert_eq!(outcome.state(), JobState::Unknown);
         }
+    }
+
+    #[test]
+    fn a_large_status_never_reads_as_success_and_counts_only_beside_255() {
+        let outcome = Outcome::from_status(256);
+        assert_eq!((outcome.state(), outcome.exit_code()), (JobState::Failed, Some(255)));
+        assert_eq!(outcome.status(), Some(256));
+        assert_eq!(Outcome::from_status(255), Outcome::exited(255));
+        assert_eq!(Outcome::exited(0).with_large_status(Some(256)).status(), Some(0));
+        assert_eq!(Outcome::exited(255).with_large_status(Some(0)).status(), Some(255));
     }
 
     #[test]

@@ -137,6 +137,8 @@ messages! {
         0x050c => Confirming(bool),
         /// Answers `Stdin`, at once and whenever it changes.
         0x050d => Credit(Credit),
+        /// Just before `Finished`, if the exit status is above 255. Its code is then 255.
+        0x050e => Status(u32),
     }
 }
 

@@ -239,6 +239,7 @@ fn replies_keep_their_bytes() {
         (Reply::Offer(Offer::default()), 0x0509, &[b"\x00", b"\x00", b"\x00", b"\x00"]),
         (Reply::Waiting(true), 0x050a, &[b"\x01"]),
         (Reply::Options(AsJson(stdin())), 0x050b, &[b"\x0e", br#"{"stdin":true}"#]),
+        (Reply::Status(3010), 0x050e, &[b"\xc2\x17"]),
         (Reply::Confirming(true), 0x050c, &[b"\x01"]),
         (
             Reply::Credit(Credit { received: 1, limit: 300, is_over: false }),

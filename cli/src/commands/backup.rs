@@ -1,8 +1,6 @@
 //! `hexis backup`.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Seek, Write};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use hexis_archive::{Archive, Encryption};
@@ -52,7 +50,7 @@ impl Backup {
             }
             // What it is piped into may encrypt it, and want the terminal for that.
             let is_file =
-                File::from(io::stdout().as_fd().try_clone_to_owned()?).metadata()?.is_file();
+                hexis_system::stream::is_on_disk(&hexis_system::stream::duplicate(io::stdout())?);
             let encryption = self.encryption(home, is_file)?;
             return self.copy_to(home, encryption.as_ref(), io::stdout()).map(drop);
         }

@@ -151,8 +151,13 @@ fn log_path(home: &Home) -> std::path::PathBuf {
 /// Says whether a browser was started. With no display, one for the terminal would spend the link.
 fn browse(home: &Home, link: &str) -> Result<bool> {
     let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some());
-    let usual =
-        if cfg!(target_os = "macos") { Some("open") } else { has_display.then_some("xdg-open") };
+    let usual = if cfg!(target_os = "macos") {
+        Some("open")
+    } else if cfg!(windows) {
+        Some("explorer")
+    } else {
+        has_display.then_some("xdg-open")
+    };
     let Some(browser) = env::var_os("BROWSER").or(usual.map(Into::into)) else { return Ok(false) };
     // Every account can read a program's arguments, and the link signs in whoever comes first.
     let page = home.instance.folder().join("sign-in.html");

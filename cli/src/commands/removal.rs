@@ -1,5 +1,6 @@
 //! `hexis reset` and `hexis uninstall`. Each names what it will delete, and deletes only that.
 
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -88,7 +89,9 @@ impl Uninstall {
         let (homes, program) = (home.all(), std::env::current_exe()?);
         let package = package_of(&program);
         let programs =
-            OTHER_PROGRAMS.map(|name| program.with_file_name(name)).into_iter().chain([program]);
+            OTHER_PROGRAMS.map(|name| program.with_file_name(format!("{name}{EXE_SUFFIX}")));
+        // Windows deletes no program while it runs.
+        let programs = programs.into_iter().chain(cfg!(unix).then(|| program.clone()));
         let mut paths: Vec<_> = if self.purge { data(home) } else { Vec::new() };
         paths.extend(programs.filter(|_| package.is_none()));
         paths.retain(|path| path.symlink_metadata().is_ok());
@@ -126,6 +129,8 @@ impl Uninstall {
             say!(
                 "The programs belong to a package. To remove them, run: sudo apt remove {package}"
             );
+        } else if cfg!(windows) {
+            say!("All that is left is to delete {}", program.display());
         } else if self.cli_only {
             say!("The programs are deleted. What runs goes on, and cannot start again.");
         } else {

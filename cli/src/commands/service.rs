@@ -1,7 +1,6 @@
 //! `hexis service`.
 
 use std::env;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{self, ExitCode};
 
@@ -53,6 +52,10 @@ pub enum Command {
         #[arg(long)]
         loaded: bool,
     },
+    /// What Windows runs at login
+    #[cfg(windows)]
+    #[command(hide = true)]
+    Launch { name: String },
 }
 
 #[derive(clap::Args)]
@@ -100,6 +103,8 @@ impl Command {
         match self {
             Self::Status(format) => return status(home, format),
             Self::Run { part, loaded } => return Ok(supervised(home, part, loaded)),
+            #[cfg(windows)]
+            Self::Launch { name } => service::launch(&name)?,
             Self::Install(command) => command.run(home)?,
             Self::Logs(command) => command.run(home)?,
             Self::Start(named) => named.each(home, "Started", Service::start)?,
@@ -173,6 +178,7 @@ impl Install {
                     return Err("this machine has joined no gateway. Add --gateway URL, or first run: hexis up --node".into());
                 }
                 Part::Node => {}
+                _ if cfg!(windows) => return Err(crate::gateway_program::NotInstalled.into()),
                 _ => Login::refuse(&home.instance)?,
             }
             service.check()?;
@@ -306,12 +312,8 @@ fn supervised(home: &Home, part: Part, loaded: bool) -> ExitCode {
     let serve = || -> Result {
         if !loaded {
             let mut again = process::Command::new(env::current_exe()?);
-            return Err(again
-                .args(env::args_os().skip(1))
-                .arg("--loaded")
-                .envs(service.environment()?)
-                .exec()
-                .into());
+            again.args(env::args_os().skip(1)).arg("--loaded").envs(service.environment()?);
+            return service.run(&mut again);
         }
         if part == Part::Node {
             return node::serve_supervised(home);

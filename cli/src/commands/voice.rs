@@ -1,7 +1,6 @@
 //! `hexis voice`, `hexis node wake` and `hexis node talk`, which `hexis-voice` carries out.
 
 use std::env;
-use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 use hexis_instance::Instance;
@@ -60,7 +59,8 @@ fn set_up(home: &Home, further_step: &str, then: &str) -> Result<ExitCode> {
 
 /// Becomes the helper, so that signals and the exit status are its own.
 fn hand_over(home: &Home) -> Result<ExitCode> {
-    Err(format!("cannot run {PROGRAM}: {}", helper(home)?.exec()).into())
+    Err(format!("cannot run {PROGRAM}: {}", hexis_system::process::hand_over(&mut helper(home)?))
+        .into())
 }
 
 /// The helper, with the words that `hexis` was given.

@@ -3,24 +3,32 @@
 //! A unit says only how to run `hexis service run`. Settings and secrets stay in Hexis's own files.
 
 mod env_file;
+#[cfg(unix)]
 mod launchd;
+#[cfg(unix)]
 mod systemd;
+#[cfg(windows)]
+mod windows;
 
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use hexis_files as files;
 use hexis_instance::Instance;
 use hexis_protocol::Secret;
 use hexis_runtime::FAILURE;
+use hexis_system::file::real_path;
 use hexis_text as text;
 use serde::{Deserialize, Serialize};
 
 pub use self::env_file::read as read_env_file;
+#[cfg(unix)]
 pub use self::systemd::{enable_linger, lingers};
+#[cfg(windows)]
+pub use self::windows::{enable_linger, launch, lingers};
 use crate::Result;
 use crate::background::START_PATIENCE;
 use crate::home::Home;
@@ -78,8 +86,15 @@ trait Manager {
     fn start(&self, name: &str) -> Result;
     fn stop(&self, name: &str) -> Result;
     fn state(&self, name: &str) -> Result<State>;
+    /// Called in the process that the manager has started, to run the one that does the work.
+    fn run(&self, _name: &str, work: &mut Command) -> Result {
+        Err(hexis_system::process::hand_over(work).into())
+    }
 }
 
+#[cfg(windows)]
+const MANAGER: &dyn Manager = &windows::RunKey;
+#[cfg(unix)]
 const MANAGER: &dyn Manager =
     if cfg!(target_os = "macos") { &launchd::Launchd } else { &systemd::Systemd };
 
@@ -180,7 +195,8 @@ impl Service {
             environment.insert(name, plain(value)?);
         }
         // A manager's own PATH seldom has the user's npx or python.
-        for name in ["PATH", "XDG_CACHE_HOME"] {
+        // Windows gives a login the whole of it.
+        for name in ["PATH", "XDG_CACHE_HOME"].into_iter().filter(|_| cfg!(unix)) {
             environment.extend(
                 env::var_os(name)
                     .map(|value| plain(value.as_ref()))
@@ -202,6 +218,11 @@ impl Service {
         files::write_toml(&record_path, &record)?;
         files::replace(&file, unit.as_bytes())?;
         MANAGER.enable(&self.name)
+    }
+
+    /// For `hexis service run`. `work` is that again, with the variables of the env file.
+    pub fn run(&self, work: &mut Command) -> Result {
+        MANAGER.run(&self.name, work)
     }
 
     /// Logs and data stay.
@@ -278,10 +299,10 @@ impl Service {
 
 /// This program by the path that it was called by, which may be a link that an upgrade repoints.
 fn program() -> Result<PathBuf> {
-    let real = env::current_exe()?.canonicalize()?;
+    let real = real_path(&env::current_exe()?)?;
     let called = env::args_os().next().and_then(|name| which::which(name).ok());
     let called = called.and_then(|path| std::path::absolute(path).ok());
-    Ok(called.filter(|path| path.canonicalize().is_ok_and(|it| it == real)).unwrap_or(real))
+    Ok(called.filter(|path| real_path(path).is_ok_and(|it| it == real)).unwrap_or(real))
 }
 
 /// Text that every manager's file can hold.
@@ -292,8 +313,9 @@ fn plain(value: &Path) -> Result<String> {
 }
 
 /// Runs a manager's command, and returns its stdout.
+#[cfg(unix)]
 fn call(program: &str, arguments: &[&str]) -> Result<String> {
-    let output = Command::new(program).args(arguments).stdin(Stdio::null()).output();
+    let output = Command::new(program).args(arguments).stdin(std::process::Stdio::null()).output();
     let output = output.map_err(|error| format!("cannot run {program}: {error}"))?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);

@@ -231,7 +231,7 @@ impl Driver {
         let (mesh, id, wants_input) = (&self.mesh, self.job.asked.id, Notify::new());
         let (makes_artifact, node) =
             (self.job.asked.returns().artifact().is_some(), &self.job.node_name);
-        let stalled = Notify::new();
+        let (stalled, mut status) = (Notify::new(), None);
         let take = async {
             loop {
                 let reply = frame::read(&mut receive, MAX_FRAME).await?;
@@ -254,7 +254,8 @@ impl Driver {
                     }
                     (Reply::SendInput(()), _) => wants_input.notify_one(),
                     (Reply::Receipt(receipt), _) => self.receipt = Some(receipt),
-                    (Reply::Finished(outcome), _) => return Ok(Some(outcome)),
+                    (Reply::Status(large), _) => status = Some(large),
+(Reply::Finished(outcome), _) => return Ok(Some(outcome.with_large_status(status))),
                     (Reply::NoRecord(()), _) if !unsent || cancelled => return Ok(None),
                     (Reply::NoRecord(()), _) => {
                         let reason = "the node has already seen a job with this id through, \

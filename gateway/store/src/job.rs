@@ -54,7 +54,7 @@ pub struct Job {
     pub cancel_requested: bool,
     /// The node's journal at the time of sending.
     pub journal: Option<u64>,
-    pub exit_code: Option<u8>,
+    pub exit_code: Option<u32>,
     pub reason: Option<String>,
     pub sent_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
@@ -79,7 +79,8 @@ impl Job {
             node: self.node_name.clone(),
             call: self.asked.call.clone(),
             state: self.state,
-            exit_code: self.exit_code,
+            // As the receipt has it. A larger status is in the reason.
+            exit_code: self.exit_code.map(|code| code.try_into().unwrap_or(u8::MAX)),
             reason: self.reason.clone(),
             receipt: None,
         };
@@ -153,7 +154,7 @@ impl FromRow<'_, AnyRow> for Job {
             gateway: GatewayId(row.try_get("gateway")?),
             cancel_requested: row.flag("cancel_requested")?,
             journal: row.try_get::<Option<i64>, _>("journal")?.map(i64::cast_unsigned),
-            exit_code: row.try_get::<Option<i64>, _>("exit_code")?.map(|code| code as u8),
+            exit_code: row.try_get::<Option<i64>, _>("exit_code")?.map(|code| code as u32),
             reason: row.try_get("reason")?,
             sent_at: row.nullable("sent_at", Columns::time)?,
             finished_at: row.nullable("finished_at", Columns::time)?,

@@ -132,7 +132,7 @@ impl Store {
             let mut update = query_as(sql)
                 .bind(id.to_string())
                 .bind(outcome.state().as_str())
-                .bind(outcome.exit_code().map(i64::from))
+                .bind(outcome.status().map(i64::from))
                 .bind(outcome.reason())
                 .bind(now.as_millisecond());
             for Excerpt { head, tail, total } in [&record.stdout, &record.stderr] {

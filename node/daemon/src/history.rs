@@ -3,7 +3,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -105,7 +104,7 @@ impl History {
 
     pub(crate) fn add(&self, entry: &HistoryEntry) -> Result<(), FileError> {
         let path = self.path(entry.statement.ended_ms);
-        let open = || File::options().create(true).append(true).mode(0o600).open(&path);
+        let open = || hexis_system::private::options().create(true).append(true).open(&path);
         let file = match open() {
             Err(_) => files::create_dir(&self.folder).map(|()| open())?,
             opened => opened,
@@ -134,7 +133,8 @@ impl History {
     /// Makes the day of `receipt` outlast a power cut, unless it was pruned. Blocks.
     pub(crate) fn sync(&self, receipt: &Receipt) -> Result<(), FileError> {
         let path = self.path(receipt.statement.ended_ms);
-        match File::open(&path).and_then(|day| day.sync_data()) {
+        // Windows syncs only what is open for writing.
+        match File::options().append(true).open(&path).and_then(|day| day.sync_data()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             synced => synced.map_err(FileError::of("sync", &path)),
         }

@@ -16,6 +16,7 @@ use hexis_files::{self as files, FileError};
 use hexis_protocol::output::Record;
 use hexis_protocol::receipt::{Receipt, Statement};
 use hexis_protocol::{JobId, Outcome};
+use hexis_system::file::sync_folder;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tempfile::{NamedTempFile, TempPath};
@@ -43,6 +44,8 @@ pub(crate) enum Entry {
     Finished(Outcome, Option<Receipt>, Record),
     /// With the id of the machine's boot.
     Reserved(String),
+    /// An exit status above 255, just before `Finished`.
+    Status(u32),
 }
 
 /// A file whose name is durable, for a job that has not begun. It is removed when this is dropped.
@@ -74,8 +77,7 @@ impl Journal {
             None => {
                 let id: u64 = rand::random();
                 files::replace(&id_path, id.to_string().as_bytes())?;
-                let parent = File::open(node_folder).and_then(|parent| parent.sync_all());
-                parent.map_err(FileError::of("sync", node_folder))?;
+                sync_folder(node_folder).map_err(FileError::of("sync", node_folder))?;
                 id
             }
         };
@@ -117,7 +119,7 @@ impl Journal {
             }
             let page = Page(unnamed.persist_noclobber(&path)?);
             let reservation = Reservation { page, path: TempPath::try_from_path(&path)? };
-            File::open(&self.folder)?.sync_all()?;
+            files::sync_name(&reservation.page.0, &path)?;
             Ok(reservation)
         };
         make().map_err(FileError::of("write", &path))
@@ -156,6 +158,17 @@ impl Page {
         (&self.0).write_all(&encode(entry)?)
     }
 
+    /// Notes how the job ended.
+    pub fn finish(
+        &self,
+        outcome: &Outcome,
+        receipt: Option<Receipt>,
+        record: Record,
+    ) -> io::Result<()> {
+        outcome.large_status().map(|status| self.append(&Entry::Status(status))).transpose()?;
+        self.append(&Entry::Finished(outcome.clone(), receipt, record))
+    }
+
     /// Blocks.
     pub fn sync(&self) -> io::Result<()> {
         self.0.sync_data()
@@ -181,13 +194,14 @@ fn replay(mut bytes: &[u8]) -> Recovered {
         bytes = rest;
         Sha256::digest(body).starts_with(sum).then(|| postcard::from_bytes(body).ok())
     };
-    let mut recovered = Recovered::default();
+    let (mut recovered, mut status) = (Recovered::default(), None);
     while let Some(entry) = next() {
         match entry {
             Some(Entry::Spawned(leader)) => recovered.leader = Some(leader),
             Some(Entry::Finished(outcome, receipt, record)) => {
-                recovered.result = Some((outcome, receipt, record));
+                recovered.result = Some((outcome.with_large_status(status), receipt, record));
             }
+            Some(Entry::Status(large)) => status = Some(large),
             Some(Entry::Begun(statement)) => recovered.begun = Some(statement),
             Some(Entry::Reserved(_)) | None => {}
         }
@@ -265,9 +279,9 @@ mod tests {
         let (folder, job) = (tempfile::tempdir().unwrap(), JobId::random());
         let journal = Journal::open(folder.path()).unwrap();
         let page = journal.reserve(job).unwrap().begin(begun(job)).unwrap();
-        page.append(&Entry::Finished(Outcome::exited(3), None, Record::default())).unwrap();
+        page.finish(&Outcome::from_status(3010), None, Record::default()).unwrap();
         let whole = fs::read(journal.path(job)).unwrap();
-        assert_eq!(replay(&whole).result.unwrap().0, Outcome::exited(3));
+        assert_eq!(replay(&whole).result.unwrap().0, Outcome::from_status(3010));
 
         for position in 0..whole.len() {
             assert!(replay(&whole[..position]).result.is_none());

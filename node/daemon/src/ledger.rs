@@ -5,13 +5,13 @@
 //! one small file and nothing is held in memory.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, FileError};
 use hexis_protocol::JobId;
 use hexis_protocol::limits::MAX_CHECKPOINT;
+use hexis_system::file::sync_folder;
 
 use crate::History;
 
@@ -37,7 +37,7 @@ impl Ledger {
             for neighbours in jobs.chunk_by(|one, other| shard(*one) == shard(*other)) {
                 draft.append(neighbours)?;
             }
-            let moved = fs::rename(&draft.folder, &folder).and_then(|()| sync(node_folder));
+            let moved = fs::rename(&draft.folder, &folder).and_then(|()| sync_folder(node_folder));
             moved.map_err(FileError::of("write", &folder))?;
         }
         Ok(Self { folder, writing: Default::default() })
@@ -77,13 +77,14 @@ impl Ledger {
         let ids: Vec<u8> = jobs.iter().flat_map(|job| *job.as_bytes()).collect();
         let write = || {
             let alone = self.writing.lock();
-            let file = open(&path)?;
+            let mut file = open(&path)?;
             // An id that a crash cut short is written over. Its job is still in the journal.
             let end = file.metadata()?.len() / ID_BYTES as u64 * ID_BYTES as u64;
             if end == 0 {
-                sync(&self.folder)?;
+                sync_folder(&self.folder)?;
             }
-            file.write_all_at(&ids, end)?;
+            file.seek(SeekFrom::Start(end))?;
+            file.write_all(&ids)?;
             drop(alone);
             file.sync_data()
         };
@@ -104,11 +105,7 @@ fn shard(job: JobId) -> u8 {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(false).mode(0o600).open(path)
-}
-
-fn sync(folder: &Path) -> io::Result<()> {
-    File::open(folder)?.sync_all()
+    hexis_system::private::options().write(true).create(true).truncate(false).open(path)
 }
 
 #[cfg(test)]

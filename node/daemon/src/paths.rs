@@ -1,9 +1,10 @@
 //! Paths on this machine: fixing them when a rule is made, and resolving them when it runs.
 
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use hexis_policy::{Paths, RuleSpec, Slot};
+use hexis_system::file::real_path;
 use hexis_text as text;
 
 use crate::NodeError;
@@ -20,7 +21,7 @@ impl Paths for Disk {
             path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
         };
         let present = path.ancestors().find(|ancestor| !absent(ancestor))?;
-        let mut real = present.canonicalize().ok()?;
+        let mut real = real_path(present).ok()?;
         for part in path.strip_prefix(present).ok()?.components() {
             real.push(Path::new(&part).file_name()?);
         }
@@ -51,7 +52,8 @@ pub(crate) fn program(typed: &str) -> Result<String, NodeError> {
 
 /// With the home folder in the place of a `~` that stands alone or before a `/`, as a shell has it.
 pub(crate) fn expand_home(typed: &str) -> String {
-    let rest = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    let rest =
+        typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(is_separator));
     rest.zip(std::env::home_dir().and_then(utf8))
         .map_or_else(|| typed.to_owned(), |(rest, home)| home + rest)
 }
@@ -59,7 +61,7 @@ pub(crate) fn expand_home(typed: &str) -> String {
 /// Not every shell expands the `~` in `f=path:~/notes`.
 pub(crate) fn folder(typed: &Path) -> Result<String, NodeError> {
     let path = PathBuf::from(expand_home(&typed.to_string_lossy()));
-    let real = path.canonicalize().ok().filter(|real| real.is_dir());
+    let real = real_path(&path).ok().filter(|real| real.is_dir());
     real.and_then(utf8).ok_or_else(|| NodeError::NoFolder(text::quote(&typed.to_string_lossy())))
 }
 
@@ -67,7 +69,7 @@ fn utf8(path: PathBuf) -> Option<String> {
     path.into_os_string().into_string().ok()
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::fs::symlink;
 

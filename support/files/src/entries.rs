@@ -20,7 +20,14 @@ pub fn remove_all(path: &Path) -> Result<(), FileError> {
 
 /// Makes a new name durable.
 pub fn sync_folder_of(path: &Path) -> io::Result<()> {
-    File::open(folder_of(path))?.sync_all()
+    hexis_system::file::sync_folder(folder_of(path))
+}
+
+/// Like [`sync_folder_of`], for a file that is open for writing. Windows is sure to flush the disk only
+/// for a file's sync, so there that follows.
+pub fn sync_name(file: &File, path: &Path) -> io::Result<()> {
+    sync_folder_of(path)?;
+    if cfg!(windows) { file.sync_all() } else { Ok(()) }
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {

@@ -1,12 +1,14 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use hexis_system::private;
+
 /// Something on this machine's disk is in the way.
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
     #[error("cannot {action} {}: {source}{}", path.display(), advice(source))]
     Io { action: &'static str, path: PathBuf, source: io::Error },
-    #[error("other users can read {0}, which is a secret. Run: chmod 600 {0}", .path.display())]
+    #[error("other users can read {}, which is a secret. Run: {}", path.display(), private::how_to_close(path))]
     Exposed { path: PathBuf },
     #[error("{} is damaged: {detail}\nMend the file, or restore it from a backup.", path.display())]
     Damaged { path: PathBuf, detail: String },
@@ -28,7 +30,7 @@ fn advice(error: &io::Error) -> &'static str {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
             ". The disk is full: free some space and try again."
         }
-        ErrorKind::PermissionDenied => ". Check its owner and mode with `ls -ld`.",
+        ErrorKind::PermissionDenied => private::HOW_TO_INSPECT,
         ErrorKind::InvalidData => ". Save it as UTF-8 text.",
         _ => "",
     }

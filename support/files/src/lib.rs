@@ -9,17 +9,21 @@ mod log;
 mod private;
 mod program;
 mod settings;
+#[cfg_attr(unix, path = "socket/unix.rs")]
+#[cfg_attr(windows, path = "socket/windows.rs")]
 pub mod socket;
 mod staging;
 mod values;
 
 pub use clock::{Jump, RetentionClock};
-pub use entries::{remove, remove_all, sync_folder_of};
+pub use entries::{remove, remove_all, sync_folder_of, sync_name};
 pub use error::FileError;
 pub use lock::{Lock, LockPath, LockState};
 pub use log::read_log;
 pub use private::{create, create_dir, read, read_secret, replace};
 pub use program::find_program;
 pub use settings::{parse_toml, read_toml, write_toml};
-pub use staging::{StagedFolder, stage, sweep_beside};
+#[cfg(unix)]
+pub use staging::StagedFolder;
+pub use staging::{stage, sweep_beside};
 pub use values::{Folder, Seconds, Within};

@@ -3,10 +3,10 @@
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::marker::PhantomData;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use hexis_system::private;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -52,7 +52,7 @@ impl<T: Serialize + DeserializeOwned> LockPath<T> {
 
     /// Takes the lock, or returns `None` if another process has it.
     pub fn acquire(&self) -> Result<Option<Lock<T>>, FileError> {
-        let file = File::options().create(true).append(true).mode(0o600).open(&self.lock);
+        let file = private::options().create(true).read(true).append(true).open(&self.lock);
         let file = file.map_err(FileError::of("open", &self.lock))?;
         for _ in 0..ATTEMPTS {
             if self.won(file.try_lock())? {
@@ -98,8 +98,7 @@ impl<T: Serialize> Lock<T> {
         let write = || -> io::Result<()> {
             let staged = crate::stage(&self.report)?;
             staged.as_file().write_all(&serde_json::to_vec(holder)?)?;
-            staged.persist(&self.report)?;
-            Ok(())
+            crate::staging::persist(staged, &self.report).map(drop)
         };
         write().map_err(FileError::of("write", &self.report))
     }

@@ -1,22 +1,19 @@
 //! Files that only their owner can read, and that a crash or a full disk never leaves half written.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
+use hexis_system::{file, private};
 use tempfile::NamedTempFile;
 
 use crate::entries::if_present;
-use crate::{FileError, stage, sync_folder_of};
+use crate::staging::persist;
+use crate::{FileError, stage, sync_name};
 
-/// Creates a folder and its missing parents with mode 0700.
+/// Creates a private folder, and its missing parents.
 pub fn create_dir(path: &Path) -> Result<(), FileError> {
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(path)
-        .map_err(FileError::of("create", path))
+    private::create_dir(path).map_err(FileError::of("create", path))
 }
 
 /// The text of a file, or `None` if there is no such file.
@@ -28,29 +25,23 @@ pub fn read(path: &Path) -> Result<Option<String>, FileError> {
 
 /// Like [`read`], but refuses a file that is open to other users.
 pub fn read_secret(path: &Path) -> Result<Option<String>, FileError> {
-    match if_present(fs::metadata(path)).map_err(FileError::of("read", path))? {
-        Some(metadata) if metadata.permissions().mode() & 0o077 != 0 => {
-            Err(FileError::Exposed { path: path.to_owned() })
-        }
+    match if_present(private::is_exposed(path)).map_err(FileError::of("read", path))? {
+        Some(true) => Err(FileError::Exposed { path: path.to_owned() }),
         _ => read(path),
     }
 }
 
-/// Durably writes a new 0600 file. Fails with [`io::ErrorKind::AlreadyExists`] rather than replace one.
+/// Durably writes a new private file. Fails with [`io::ErrorKind::AlreadyExists`] rather than replace one.
 pub fn create(path: &Path, contents: &[u8]) -> Result<(), FileError> {
-    let write = || {
-        synced(path, contents)?.persist_noclobber(path)?;
-        sync_folder_of(path)
-    };
+    let write = || sync_name(&synced(path, contents)?.persist_noclobber(path)?, path);
     write().map_err(FileError::of("write", path))
 }
 
-/// Durably replaces a file with a 0600 one. A link stays a link, and its target is replaced.
+/// Durably replaces a file with a private one. A link stays a link, and its target is replaced.
 pub fn replace(path: &Path, contents: &[u8]) -> Result<(), FileError> {
     let write = || {
-        let target = if_present(fs::canonicalize(path))?.unwrap_or_else(|| path.to_owned());
-        synced(&target, contents)?.persist(&target)?;
-        sync_folder_of(&target)
+        let target = if_present(file::real_path(path))?.unwrap_or_else(|| path.to_owned());
+        sync_name(&persist(synced(&target, contents)?, &target)?, &target)
     };
     write().map_err(FileError::of("write", path))
 }
@@ -79,6 +70,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn replace_writes_through_a_link() {
         let folder = tempfile::tempdir().unwrap();
         let (link, target) = (folder.path().join("link"), folder.path().join("target"));

@@ -1,36 +1,53 @@
 //! Files and folders that are made ready under another name. They may hold keys, so what a killed
 //! process leaves behind is removed by a later one. A lock tells those from the ones still in use.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
-use tempfile::{Builder, NamedTempFile, TempDir};
+use hexis_system::{file, private};
+use tempfile::{Builder, NamedTempFile};
 
-use crate::FileError;
 use crate::entries::folder_of;
 
 const PREFIX: &str = ".hexis-unfinished-";
 /// In a folder. The folder itself is left for whoever works in it to lock.
 const LOCK: &str = ".lock";
+/// How long another process may keep a file from being replaced, as one that reads it does on Windows.
+const BUSY_PATIENCE: Duration = Duration::from_secs(2);
 
 /// A 0700 folder that vanishes when this is dropped.
+#[cfg(unix)]
 pub struct StagedFolder {
-    folder: TempDir,
+    folder: tempfile::TempDir,
     _lock: File,
 }
 
-/// An empty 0600 file that can be renamed to `path`, and that vanishes if it never is.
+/// An empty private file that can be renamed to `path`, and that vanishes if it never is.
 pub fn stage(path: &Path) -> io::Result<NamedTempFile> {
-    let staged = NamedTempFile::with_prefix_in(PREFIX, folder_of(path));
+    let staged = Builder::new().prefix(PREFIX).make_in(folder_of(path), private::create_file);
     let staged = staged.map_err(|error| match error.kind() {
         ErrorKind::NotFound => io::Error::new(ErrorKind::NotFound, "its folder does not exist"),
         kind => kind.into(),
     })?;
     // Where there are no locks, nothing is swept either.
-    let _ = staged.as_file().lock();
+    let _ = file::lock(staged.as_file());
     Ok(staged)
+}
+
+/// Gives a staged file its name, in the place of any that has it.
+pub(crate) fn persist(mut staged: NamedTempFile, path: &Path) -> io::Result<File> {
+    let began = Instant::now();
+    loop {
+        match staged.persist(path) {
+            Err(failed) if file::is_busy(&failed.error) && began.elapsed() < BUSY_PATIENCE => {
+                staged = failed.file;
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            done => return Ok(done?),
+        }
+    }
 }
 
 /// Removes what was staged beside `path` and abandoned.
@@ -53,17 +70,18 @@ pub fn sweep_beside(path: &Path) {
     }
 }
 
+#[cfg(unix)]
 impl StagedFolder {
-    pub fn new(parent: &Path) -> Result<Self, FileError> {
+    pub fn new(parent: &Path) -> Result<Self, crate::FileError> {
         let make = || {
-            let private = Permissions::from_mode(0o700);
+            let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
             let folder = Builder::new().prefix(PREFIX).permissions(private).tempdir_in(parent)?;
             let lock = File::create(folder.path().join(LOCK))?;
             let _ = lock.lock();
             sweep_beside(folder.path());
             Ok(Self { folder, _lock: lock })
         };
-        make().map_err(FileError::of("write in", parent))
+        make().map_err(crate::FileError::of("write in", parent))
     }
 
     pub fn path(&self) -> &Path {
@@ -71,7 +89,7 @@ impl StagedFolder {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::io::Write;
 

@@ -69,8 +69,7 @@ impl Settings {
         match self.advertise.as_deref().filter(|host| !host.is_empty()) {
             Some(host) => Address::with_default_port(host, bound.port()),
             None if bound.ip().is_unspecified() => {
-                let system = rustix::system::uname();
-                Address::with_default_port(&system.nodename().to_string_lossy(), bound.port())
+                Address::with_default_port(&hexis_system::host_name(), bound.port())
                     .or(Ok(SocketAddr::new(DEFAULT_ADDRESS.ip(), bound.port()).into()))
             }
             None => Ok(bound.into()),

@@ -10,8 +10,7 @@ use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
 use hexis_text as text;
-use process_wrap::tokio::{CommandWrap, ProcessGroup};
-use rustix::process::Signal;
+use process_wrap::tokio::CommandWrap;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader, ReadBuf};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
@@ -63,7 +62,7 @@ impl Child {
         let mut command = Command::new(name);
         command.args(args).env_clear().envs(&program.env).current_dir(&program.cwd);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn()?;
+        let mut child = grouped(command).spawn()?;
         let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
         let ((stdin, stdout), stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
 
@@ -79,7 +78,9 @@ impl Child {
         let end = shared.end.clone();
         CHILDREN.spawn(async move {
             if end.run_until_cancelled(child.wait()).await.is_none() {
-                let _ = child.signal(Signal::TERM.as_raw());
+                // On Windows, the end of its stdin is all that asks it to leave.
+                #[cfg(unix)]
+                let _ = child.signal(rustix::process::Signal::TERM.as_raw());
                 let _ = timeout(GRACE, child.wait()).await;
             }
             // The group, and then the server itself, in case it has left that.
@@ -142,6 +143,22 @@ impl AsyncRead for Metered {
         self.1.written.fetch_add(new.len() + lines * LINE_COST, Relaxed);
         Poll::Ready(Ok(()))
     }
+}
+
+#[cfg(unix)]
+fn grouped(command: Command) -> CommandWrap {
+    let mut command = CommandWrap::from(command);
+    command.wrap(process_wrap::tokio::ProcessGroup::leader());
+    command
+}
+
+/// With `KillOnDrop`, the job object also ends when this process is killed.
+#[cfg(windows)]
+fn grouped(command: Command) -> CommandWrap {
+    use process_wrap::tokio::{JobObject, KillOnDrop};
+    let mut command = CommandWrap::from(command);
+    command.wrap(KillOnDrop).wrap(JobObject);
+    command
 }
 
 async fn relay(label: String, secrets: Vec<String>, stderr: ChildStderr, shared: Arc<Shared>) {

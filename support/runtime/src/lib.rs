@@ -3,6 +3,8 @@
 
 mod heap;
 mod log_file;
+#[cfg_attr(unix, path = "signals/unix.rs")]
+#[cfg_attr(windows, path = "signals/windows.rs")]
 mod signals;
 
 use std::fmt::Display;
@@ -19,7 +21,9 @@ use tracing_subscriber::prelude::*;
 
 pub use crate::heap::{keep_freed_memory, share_one_heap};
 pub use crate::log_file::{FAILURE, LogFile};
-pub use crate::signals::{Shutdown, shutdown};
+pub use crate::signals::shutdown;
+
+pub type Shutdown = std::pin::Pin<Box<dyn Future<Output = ()>>>;
 
 /// Runs `work` with logging set up, and with a future that ends at Ctrl+C or TERM. In the
 /// `background`, stderr is the log already, and stdout takes an error back to whoever started this.
@@ -30,7 +34,7 @@ pub fn serve<E: From<io::Error> + Display>(
     work: impl AsyncFnOnce(Shutdown) -> Result<(), E>,
 ) -> Result<(), E> {
     if background {
-        rustix::process::setsid().map_err(io::Error::from)?;
+        hexis_system::process::leave_terminal()?;
     }
     let writer = match LogFile::open(log).map(Mutex::new) {
         Ok(file) if background => BoxMakeWriter::new(file),

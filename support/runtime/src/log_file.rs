@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use hexis_files::{self as files, FileError};
@@ -22,7 +21,7 @@ pub struct LogFile {
 impl LogFile {
     pub fn open(path: &Path) -> Result<Self, FileError> {
         path.parent().map(files::create_dir).transpose()?;
-        let file = File::options().create(true).append(true).mode(0o600).open(path);
+        let file = hexis_system::private::options().create(true).append(true).open(path);
         let file = file.map_err(FileError::of("open", path))?;
         Ok(Self { length: file.metadata().map_or(0, |it| it.len()), file, path: path.to_owned() })
     }

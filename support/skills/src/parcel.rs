@@ -1,21 +1,21 @@
 //! A skill on its way to a gateway on another machine.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_contract::{Skill, SkillFile};
 use hexis_files::{self as files, FileError};
+use hexis_system::file::{is_executable, set_executable};
 
 use crate::{Shelf, SkillError, contents};
 
 pub fn pack(skill: &Skill) -> Result<Vec<SkillFile>, SkillError> {
     let pack = |path: PathBuf| {
         let source = skill.folder.clone().unwrap_or_default().join(&path);
-        let read = || Ok((fs::read(&source)?, source.metadata()?.permissions().mode()));
-        let (bytes, mode) = read().map_err(FileError::of("read", &source))?;
-        Ok(SkillFile { path, base64: BASE64_STANDARD.encode(bytes), executable: mode & 0o100 != 0 })
+        let read = || Ok((fs::read(&source)?, is_executable(&source.metadata()?)));
+        let (bytes, executable) = read().map_err(FileError::of("read", &source))?;
+        Ok(SkillFile { path, base64: BASE64_STANDARD.encode(bytes), executable })
     };
     contents(skill)?.into_iter().map(pack).collect()
 }
@@ -38,9 +38,8 @@ impl Shelf {
                 BASE64_STANDARD.decode(base64).map_err(|error| unusable(error.to_string()))?;
             let target = root.join(inner(path)?);
             files::create_dir(target.parent().unwrap_or(&root))?;
-            let mode = fs::Permissions::from_mode(if *executable { 0o700 } else { 0o600 });
             let written =
-                fs::write(&target, bytes).and_then(|()| fs::set_permissions(&target, mode));
+                fs::write(&target, bytes).and_then(|()| set_executable(&target, *executable));
             written.map_err(|error| unusable(error.to_string()))?;
         }
         self.install(&root, replace)

@@ -1,6 +1,7 @@
 //! Shows text from elsewhere so that it cannot hide anything or drive a terminal.
 
 pub mod spelling;
+pub mod windows_name;
 
 use std::fmt::Write;
 

@@ -14,6 +14,10 @@ mod receive;
 mod report;
 mod send;
 mod staging;
+mod stat;
+#[cfg_attr(unix, path = "system/unix.rs")]
+#[cfg_attr(windows, path = "system/windows.rs")]
+mod system;
 mod walk;
 
 pub use error::TransferError;

@@ -4,13 +4,12 @@ use std::ffi::OsStr;
 use std::io::{BufWriter, ErrorKind, Write};
 
 use jiff::Timestamp;
-use rustix::fs::{FileType, Stat};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::cause;
-use crate::folder::{kind, size};
 use crate::path::is_unfinished;
+use crate::stat::{Kind, Stat};
 use crate::{RelativePath, Root, TransferError};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -52,7 +51,11 @@ pub fn list(root: &Root, path: &RelativePath, output: impl Write) -> Result<(), 
             let folder = folder.map_err(fail)?;
             for name in folder.names().map_err(fail)? {
                 let name = name.map_err(fail)?;
-                let stat = folder.stat(&name).map_err(fail)?.filter(|_| !is_unfinished(&name));
+                let stat = match folder.stat(&name) {
+                    // Windows keeps single files from being looked at, such as its page file.
+                    Err(_) if cfg!(windows) => None,
+                    stat => stat.map_err(fail)?.filter(|_| !is_unfinished(&name)),
+                };
                 if let Some(stat) = stat.filter(|stat| folder.admit(stat).is_ok()) {
                     write(&name, &stat)?;
                 }
@@ -64,16 +67,16 @@ pub fn list(root: &Root, path: &RelativePath, output: impl Write) -> Result<(), 
 
 impl Item {
     fn new(name: &OsStr, stat: &Stat) -> Self {
-        let kind = match kind(stat) {
-            FileType::RegularFile => ItemKind::File,
-            FileType::Directory => ItemKind::Folder,
+        let kind = match stat.kind {
+            Kind::File => ItemKind::File,
+            Kind::Folder => ItemKind::Folder,
             _ => ItemKind::Other,
         };
         Self {
             name: name.to_string_lossy().into_owned(),
             kind,
-            bytes: (kind == ItemKind::File).then(|| size(stat)),
-            modified_at: Timestamp::from_second(stat.st_mtime).unwrap_or_default(),
+            bytes: (kind == ItemKind::File).then_some(stat.size),
+            modified_at: Timestamp::from_second(stat.modified.0).unwrap_or_default(),
         }
     }
 

@@ -19,9 +19,11 @@ pub struct Location {
 }
 
 impl Location {
-    /// As with scp, a colon before any slash names a node. `./a:b` is a file.
+    /// As with scp, a colon before any slash names a node. `./a:b` is a file, and so is `C:\a` on Windows.
     pub fn is_meant_by(typed: &str) -> bool {
-        typed.split('/').next().is_some_and(|start| start.find(':').is_some_and(|at| at > 0))
+        let (start, shortest) =
+            (typed.split(std::path::is_separator).next(), 1 + usize::from(cfg!(windows)));
+        start.is_some_and(|start| start.find(':').is_some_and(|at| at >= shortest))
     }
 
     /// What a copy of it is called.

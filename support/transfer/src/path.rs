@@ -2,11 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::os::unix::ffi::OsStrExt;
 
 use hexis_text as text;
 
-use crate::TransferError;
+use crate::{TransferError, system};
 
 /// Deeper folders are refused, since each level on the way takes a descriptor.
 pub(crate) const MAX_DEPTH: usize = 100;
@@ -27,15 +26,15 @@ impl RelativePath {
     pub fn parse(written: &[u8]) -> Result<Self, TransferError> {
         let shown = || text::quote(&String::from_utf8_lossy(written));
         let names = written.split(|byte| *byte == b'/').filter(|name| !matches!(*name, b"" | b"."));
-        let names: Vec<_> = names.map(OsStr::from_bytes).collect();
-        if names.iter().any(|name| *name == ".." || name.as_bytes().contains(&0)) {
+        let names: Vec<_> = names.map(system::name_from).collect();
+        if names.iter().any(|name| *name == ".." || name.as_encoded_bytes().contains(&0)) {
             Err(TransferError::Outside(shown()))
         } else if names.iter().any(|name| is_unfinished(name)) {
             Err(TransferError::at(shown(), "that name is kept for unfinished copies"))
         } else if names.len() > MAX_DEPTH {
             Err(TransferError::at(shown(), format!("it lies over {MAX_DEPTH} folders deep")))
         } else {
-            Ok(Self(names.into_iter().map(OsStr::to_owned).collect()))
+            Ok(Self(names))
         }
     }
 
@@ -67,7 +66,7 @@ impl RelativePath {
 }
 
 pub(crate) fn is_unfinished(name: &OsStr) -> bool {
-    let start = name.as_bytes().get(..UNFINISHED.len());
+    let start = name.as_encoded_bytes().get(..UNFINISHED.len());
     start.is_some_and(|start| start.eq_ignore_ascii_case(UNFINISHED.as_bytes()))
 }
 

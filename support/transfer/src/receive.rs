@@ -2,21 +2,20 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use hexis_protocol::transfer::{
     Begin, Entry, FromReceiver, FromSender, Hash, LeftOut, MAX_BATCH, Total, Want,
 };
 use hexis_text as text;
-use rustix::fs::{FileType, OFlags};
 
 use crate::error::cause;
-use crate::folder::{Folder, LINK, LastFolder, kind};
+use crate::folder::{Folder, LINK, LastFolder};
 use crate::frames::{Frames, Piece};
 use crate::report::Tally;
 use crate::staging::{self, EXISTS, Part, WORTH_KEEPING, hidden_name};
-use crate::{RelativePath, Report, Root, Summary, TransferError};
+use crate::stat::{Access, Kind};
+use crate::{RelativePath, Report, Root, Summary, TransferError, system};
 
 use crate::CONTENTS;
 
@@ -83,9 +82,9 @@ impl Destination {
         overwrite: bool,
     ) -> Result<Self, TransferError> {
         let folder = path.ancestors().find(|it| it.is_dir()).unwrap_or(Path::new(""));
-        let rest = path.strip_prefix(folder).unwrap_or(path).as_os_str().as_bytes();
-        let own = Self::new(Root::at(Path::new(".").join(folder)), rest, only, overwrite)?;
-        Ok(Self { is_folder: path.as_os_str().as_bytes().ends_with(b"/"), ..own })
+        let rest = slashed(path.strip_prefix(folder).unwrap_or(path));
+        let own = Self::new(Root::at(Path::new(".").join(folder)), &rest, only, overwrite)?;
+        Ok(Self { is_folder: slashed(path).ends_with(b"/"), ..own })
     }
 }
 
@@ -211,7 +210,7 @@ impl<R: Read, W: Write> Receiver<'_, R, W> {
         if is_renamed && !is_merged && first.size.is_none() {
             let copy =
                 own.map_or(Ok(folder.clone()), |own| folder.make(own, first.mode).map(|it| it.0))?;
-            copy.file(&marker, OFlags::CREATE | OFlags::WRONLY, 0o600)?;
+            copy.file(&marker, Access::Touch)?;
             self.unfinished = Some((copy, marker));
         }
         Ok(is_renamed)
@@ -233,10 +232,10 @@ impl<R: Read, W: Write> Receiver<'_, R, W> {
         };
         let found = folder.stat(name)?;
         found.iter().try_for_each(|found| folder.admit(found))?;
-        let present = match found.as_ref().map(kind) {
+        let present = match found.map(|found| found.kind) {
             None => None,
-            Some(FileType::RegularFile) => staging::hash_of(&folder, name, size),
-            Some(FileType::Symlink) => return Err(io::Error::other(LINK)),
+            Some(Kind::File) => staging::hash_of(&folder, name, size),
+            Some(Kind::Link) => return Err(io::Error::other(LINK)),
             Some(_) => return Err(io::Error::other("something that is no file has its name")),
         };
         let send = found.is_none() || overwrite;
@@ -291,7 +290,7 @@ impl<R: Read, W: Write> Receiver<'_, R, W> {
         let folder = self.last.descend(&self.root, folders)?;
         // Until it has the permissions of the file that it replaces, it is no more open than that.
         let old = if self.destination.overwrite { folder.stat(name)? } else { None };
-        Part::create(&folder, name, old.as_ref().map_or(file.entry.mode, crate::folder::mode))
+        Part::create(&folder, name, old.map_or(file.entry.mode, |old| old.mode))
     }
 
     /// Takes a file's data. After a fault it reads on to the file's end, unless the disk is full.
@@ -372,7 +371,7 @@ impl<R: Read, W: Write> Receiver<'_, R, W> {
 
     fn sync_folders(&mut self) {
         for folder in self.unsynced.drain(..) {
-            let _ = rustix::fs::fsync(folder);
+            let _ = system::sync_folder(folder.handle());
         }
     }
 
@@ -389,6 +388,12 @@ impl<R: Read, W: Write> Receiver<'_, R, W> {
         self.tally.summary.problems += 1;
         (self.report)(Report::Problem { path, why });
     }
+}
+
+/// With `/` between its names, whatever else this system takes for that.
+fn slashed(path: &Path) -> Vec<u8> {
+    let slash = |byte: &u8| if std::path::is_separator(char::from(*byte)) { b'/' } else { *byte };
+    path.as_os_str().as_encoded_bytes().iter().map(slash).collect()
 }
 
 fn is_full(error: &io::Error) -> bool {

@@ -6,14 +6,14 @@ use std::io::{self, Read, Seek, Write};
 use hexis_protocol::transfer::{
     Begin, Entry, FromReceiver, FromSender, Hash, LeftOut, MAX_BATCH, Total, Want,
 };
-use rustix::fs::{FileType, OFlags, Stat, fstat};
 
 use crate::error::cause;
-use crate::folder::{Folder, LastFolder, kind, mode, size};
+use crate::folder::{Folder, LastFolder};
 use crate::frames::{Frames, PIECE, Piece, hash_more};
 use crate::report::Tally;
+use crate::stat::{Access, Kind, Stat};
 use crate::walk::{Found, What};
-use crate::{RelativePath, Source, Summary, TransferError};
+use crate::{RelativePath, Source, Summary, TransferError, system};
 
 /// A batch ends once its paths take this much, so that it fits in a frame.
 const BATCH_BYTES: usize = 256 * 1024;
@@ -74,7 +74,7 @@ pub fn send(
 
 fn file_size(what: &What) -> Option<u64> {
     match what {
-        What::Copied(stat) if kind(stat) == FileType::RegularFile => Some(size(stat)),
+        What::Copied(stat) if stat.kind == Kind::File => Some(stat.size),
         _ => None,
     }
 }
@@ -89,7 +89,7 @@ impl<'a, R: Read, W: Write> Sender<'a, R, W> {
         let (path, size) = (top.join(below.names()).to_bytes().into(), file_size(&what));
         let left_out = match what {
             What::Copied(stat) => {
-                let entry = Entry { path, size, mode: mode(&stat) };
+                let entry = Entry { path, size, mode: stat.mode };
                 self.batch_bytes += entry.path.len();
                 self.batch.push((entry, source, source.path.join(below.names())));
                 let is_full = self.batch.len() >= MAX_BATCH || self.batch_bytes >= BATCH_BYTES;
@@ -134,7 +134,7 @@ impl<'a, R: Read, W: Write> Sender<'a, R, W> {
         want: Want,
     ) -> Result<FromSender, Fault> {
         let (mut file, before) = self.open(source, path)?;
-        let (length, mut hash) = (size(&before), blake3::Hasher::new());
+        let (length, mut hash) = (before.size, blake3::Hasher::new());
         if let Some(present) = want.present {
             let is_same = begins_with(&mut file, (length, present), &mut hash)?;
             check_unchanged(&file, &before)?;
@@ -152,8 +152,8 @@ impl<'a, R: Read, W: Write> Sender<'a, R, W> {
         self.frames.write(&FromSender::Begin(Begin {
             offset,
             size: length,
-            modified_seconds: before.st_mtime,
-            modified_nanoseconds: before.st_mtime_nsec as u32,
+            modified_seconds: before.modified.0,
+            modified_nanoseconds: before.modified.1,
         }))?;
         let mut rest = (&file).take(length - offset);
         while let count @ 1.. = rest.read(&mut self.buffer)? {
@@ -174,7 +174,7 @@ impl<'a, R: Read, W: Write> Sender<'a, R, W> {
         let open = || source.root.open().map(|top| (source, top, LastFolder::default()));
         let (_, top, last) = self.open.insert(kept.map_or_else(open, Ok)?);
         let (folders, name) = path.split().ok_or(io::ErrorKind::IsADirectory)?;
-        last.descend(top, folders)?.file(name, OFlags::RDONLY, 0)
+        last.descend(top, folders)?.file(name, Access::Read)
     }
 }
 
@@ -195,9 +195,8 @@ fn begins_with(
 }
 
 fn check_unchanged(file: &File, before: &Stat) -> io::Result<()> {
-    let marks =
-        |it: &Stat| (it.st_size, it.st_mtime, it.st_mtime_nsec, it.st_ctime, it.st_ctime_nsec);
-    (marks(&fstat(file)?) == marks(before)).then_some(()).ok_or(io::Error::other(CHANGED))
+    let marks = |it: &Stat| (it.size, it.modified, it.changed);
+    (marks(&system::stat(file)?) == marks(before)).then_some(()).ok_or(io::Error::other(CHANGED))
 }
 
 impl From<io::Error> for Fault {

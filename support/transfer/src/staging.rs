@@ -9,13 +9,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
 use hexis_protocol::transfer::{Begin, Hash};
-use rustix::fs::{self, AtFlags, OFlags, RenameFlags, Timespec, Timestamps};
-use rustix::io::Errno;
-use rustix::process::{Resource, geteuid, getrlimit};
 
-use crate::folder::{Folder, mode, permissions, size};
+use crate::folder::Folder;
 use crate::frames::hash_more;
 use crate::path::{UNFINISHED, is_unfinished};
+use crate::stat::{Access, Kind};
+use crate::system;
 
 /// A smaller part is not worth keeping for a later copy.
 pub(crate) const WORTH_KEEPING: u64 = 1 << 20;
@@ -44,38 +43,38 @@ pub(crate) struct Part {
 impl Part {
     /// What an earlier copy left of the file `name`, if that is worth going on with.
     pub fn resume(folder: &Folder, name: &OsStr) -> Option<Self> {
-        let mut part = Self::open(folder, name, OFlags::empty(), 0).ok()?;
+        let mut part = Self::open(folder, name, Access::Update).ok()?;
         hash_more(&part.file, u64::MAX, &mut part.hash).ok()?;
         Some(part).filter(|part| part.length() >= WORTH_KEEPING)
     }
 
     /// An empty one. `mode` loses its bits for executing, and those that the umask takes.
     pub fn create(folder: &Folder, name: &OsStr, mode: u32) -> io::Result<Self> {
-        let create =
-            || Self::open(folder, name, OFlags::CREATE | OFlags::EXCL, mode & 0o666 | 0o600);
+        let create = || Self::open(folder, name, Access::Create(mode & 0o666 | 0o600));
         match create() {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                Self::open(folder, name, OFlags::empty(), 0)?.discard();
+                Self::open(folder, name, Access::Update)?.discard();
                 create()
             }
             created => created,
         }
     }
 
-    fn open(folder: &Folder, name: &OsStr, flags: OFlags, mode: u32) -> io::Result<Self> {
+    fn open(folder: &Folder, name: &OsStr, access: Access) -> io::Result<Self> {
         let hidden = hidden_name(name);
-        let (file, stat) = folder.file(&hidden, flags | OFlags::RDWR, mode)?;
+        let (file, stat) = folder.file(&hidden, access)?;
         let is_locked = matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock));
         // Whoever had it may have given it its real name since it was opened here.
-        if is_locked || folder.stat(&hidden)?.is_none_or(|now| now.st_ino != stat.st_ino) {
+        if is_locked || folder.stat(&hidden)?.is_none_or(|now| now.id.1 != stat.id.1) {
             return Err(io::Error::other("another copy is writing it"));
         }
         // Some disks give every file one owner, which is no fault in a file that was just made.
-        let is_own = flags.contains(OFlags::EXCL)
-            || (stat.st_nlink == 1 && stat.st_uid == geteuid().as_raw());
+        let is_own =
+            access != Access::Update || !(stat.has_other_names || system::is_foreign(&file));
         if !is_own {
             folder.remove(&hidden);
-            return Self::open(folder, name, OFlags::CREATE | OFlags::EXCL, 0o600);
+            drop(file);
+            return Self::open(folder, name, Access::Create(0o600));
         }
         OPEN.fetch_add(1, Relaxed);
         let (folder, name, hash) = (folder.clone(), name.to_owned(), Box::default());
@@ -84,7 +83,7 @@ impl Part {
 
     /// Whether parts must be closed before more are opened. Each may hold its folder open too.
     pub fn are_many_open() -> bool {
-        OPEN.load(Relaxed) >= getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 4
+        OPEN.load(Relaxed) >= system::most_open_files() / 4
     }
 
     pub fn length(&self) -> u64 {
@@ -102,11 +101,8 @@ impl Part {
     /// Fails now, and not after the bytes have come, if the disk has no room for a large file.
     pub fn check_room(&self, size: u64) -> io::Result<()> {
         let needed = size.saturating_sub(self.length());
-        let disk = (needed >= WORTH_KEEPING).then(|| fs::fstatvfs(&self.file).ok()).flatten();
-        match disk.filter(|disk| disk.f_blocks > 0) {
-            Some(disk) if disk.f_bfree.saturating_mul(disk.f_frsize) < needed => {
-                Err(Errno::NOSPC.into())
-            }
+        match (needed >= WORTH_KEEPING).then(|| system::free_space(&self.file)).flatten() {
+            Some(free) if free < needed => Err(ErrorKind::StorageFull.into()),
             _ => Ok(()),
         }
     }
@@ -116,42 +112,29 @@ impl Part {
         #[cfg(target_os = "linux")]
         if (self.length() + data.len() as u64) / WRITE_BEHIND > self.length() / WRITE_BEHIND {
             // This starts the writing of what is new, and frees the memory of what is written.
-            let _ = fs::fadvise(&self.file, 0, None, fs::Advice::DontNeed);
+            let _ = rustix::fs::fadvise(&self.file, 0, None, rustix::fs::Advice::DontNeed);
         }
         self.hash.update(data);
         Ok(())
     }
 
     pub fn set_modified(&self, begin: &Begin) {
-        let time =
-            Timespec { tv_sec: begin.modified_seconds, tv_nsec: begin.modified_nanoseconds.into() };
         let _ =
-            fs::futimens(&self.file, &Timestamps { last_access: time, last_modification: time });
+            system::set_modified(&self.file, begin.modified_seconds, begin.modified_nanoseconds);
     }
 
     /// Gives it its real name. A file that it replaces passes its permissions on.
     pub fn commit(mut self, replace: bool) -> io::Result<()> {
         self.is_void = true;
         let (folder, hidden, name) = (&self.folder, hidden_name(&self.name), &self.name);
-        if replace {
-            if let Some(old) = folder.stat(name)?.filter(|old| crate::folder::kind(old).is_file()) {
-                let _ = fs::fchmod(&self.file, permissions(mode(&old) & 0o666));
+        if replace && folder.stat(name)?.is_some_and(|old| old.kind == Kind::File) {
+            let _ = system::copy_permissions(folder.handle(), name, &self.file, &hidden);
+        }
+        match system::rename(folder.handle(), &self.file, &hidden, name, replace) {
+            Err(error) if !replace && error.kind() == ErrorKind::AlreadyExists => {
+                return Err(io::Error::new(ErrorKind::AlreadyExists, EXISTS));
             }
-            fs::renameat(folder, &hidden, folder, name)?;
-        } else {
-            let renamed =
-                match fs::renameat_with(folder, &hidden, folder, name, RenameFlags::NOREPLACE) {
-                    // NFS has no such rename, and has links.
-                    Err(Errno::INVAL | Errno::NOTSUP) => {
-                        fs::linkat(folder, &hidden, folder, name, AtFlags::empty())
-                            .map(|()| folder.remove(&hidden))
-                    }
-                    renamed => renamed,
-                };
-            renamed.map_err(|error| match error {
-                Errno::EXIST => io::Error::new(ErrorKind::AlreadyExists, EXISTS),
-                other => other.into(),
-            })?;
+            renamed => renamed?,
         }
         self.is_named = true;
         Ok(())
@@ -176,8 +159,8 @@ impl Drop for Part {
 pub(crate) fn sync(parts: &[&Part]) -> Vec<io::Result<()>> {
     // One flush of the whole disk takes the place of hundreds, after which each file's own is free.
     #[cfg(target_os = "linux")]
-    if parts.len() > 8 && fs::syncfs(&parts[0].file).is_ok() {
-        let disk = |part: &Part| fs::fstat(&part.file).map(|stat| stat.st_dev).ok();
+    if parts.len() > 8 && rustix::fs::syncfs(&parts[0].file).is_ok() {
+        let disk = |part: &Part| system::stat(&part.file).map(|stat| stat.id.0).ok();
         let flushed = disk(parts[0]);
         let sync =
             |part: &&Part| if disk(part) == flushed { Ok(()) } else { part.file.sync_data() };
@@ -191,8 +174,8 @@ pub(crate) fn sweep(folder: &Folder) {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let cutoff = now.saturating_sub(ABANDONED).as_secs().cast_signed();
     for name in folder.names().into_iter().flatten().flatten().filter(|name| is_unfinished(name)) {
-        if let Ok((file, stat)) = folder.file(&name, OFlags::RDONLY, 0)
-            && stat.st_ctime < cutoff
+        if let Ok((file, stat)) = folder.file(&name, Access::Read)
+            && stat.changed.0 < cutoff
             && file.try_lock().is_ok()
         {
             folder.remove(&name);
@@ -202,13 +185,13 @@ pub(crate) fn sweep(folder: &Folder) {
 
 /// The hash of the plain file `name`, if it has that size.
 pub(crate) fn hash_of(folder: &Folder, name: &OsStr, expected: u64) -> Option<Hash> {
-    let (file, _) =
-        folder.file(name, OFlags::RDONLY, 0).ok().filter(|(_, it)| size(it) == expected)?;
+    let (file, _) = folder.file(name, Access::Read).ok().filter(|(_, it)| it.size == expected)?;
     let mut hash = blake3::Hasher::new();
     hash_more(file, expected, &mut hash).ok().map(|()| hash.finalize().into())
 }
 
 /// The same each time, so that a later copy finds it. It fits however long `name` is.
 pub(crate) fn hidden_name(name: &OsStr) -> OsString {
+    let name = system::canonical_name(name);
     format!("{UNFINISHED}-{}", &blake3::hash(name.as_encoded_bytes()).to_hex()[..32]).into()
 }

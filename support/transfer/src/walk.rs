@@ -2,16 +2,15 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use hexis_text as text;
-use rustix::fs::{FileType, Stat};
 
 use crate::error::cause;
-use crate::folder::{Folder, LINK, kind};
+use crate::folder::{Folder, LINK};
 use crate::path::{MAX_DEPTH, is_unfinished};
-use crate::{RelativePath, Root, TransferError};
+use crate::stat::{Kind, Stat};
+use crate::{RelativePath, Root, TransferError, system};
 
 /// Why a source was not copied.
 pub const FOLDER: &str = "it is a folder, which only a recursive copy takes";
@@ -48,9 +47,11 @@ impl Source {
         let name = path.file_name().unwrap_or(own).to_owned();
         Ok(match real.is_dir() {
             true => Self { root: Root::at(&real), path: RelativePath::default(), name },
-            false => {
-                Self { root: Root::at(folder), path: RelativePath::parse(own.as_bytes())?, name }
-            }
+            false => Self {
+                root: Root::at(folder),
+                path: RelativePath::parse(own.as_encoded_bytes())?,
+                name,
+            },
         })
     }
 
@@ -75,19 +76,19 @@ impl Source {
         let fail = |error: io::Error| TransferError::at(&shown, cause(&error));
         let top = self.root.open().map_err(fail)?;
         let stat = match self.path.split() {
-            None => rustix::fs::fstat(&top).map_err(io::Error::from),
+            None => top.own_stat(),
             Some((folders, name)) => (top.descend(folders).and_then(|folder| folder.stat(name)))
-                .and_then(|found| found.ok_or(rustix::io::Errno::NOENT.into())),
+                .and_then(|found| found.ok_or_else(system::not_found)),
         };
         let (stat, below) = (stat.map_err(fail)?, RelativePath::default());
-        match kind(&stat) {
-            FileType::RegularFile => visit(Found { below, what: What::Copied(stat) }),
-            FileType::Directory if recursive => {
+        match stat.kind {
+            Kind::File => visit(Found { below, what: What::Copied(stat) }),
+            Kind::Folder if recursive => {
                 let folder = top.descend(self.path.names()).map_err(fail)?;
                 visit(Found { below: below.clone(), what: What::Copied(stat) })?;
                 walk_in(&folder, &below, visit)
             }
-            FileType::Directory => Err(TransferError::at(&shown, FOLDER)),
+            Kind::Folder => Err(TransferError::at(&shown, FOLDER)),
             other => Err(TransferError::at(&shown, why_skipped(other))),
         }
     }
@@ -118,12 +119,12 @@ fn walk_in(
             if below.names().len() >= MAX_DEPTH {
                 return Err(io::Error::other(format!("it lies {MAX_DEPTH} folders deep")));
             }
-            Ok(Some(match kind(&stat) {
+            Ok(Some(match stat.kind {
                 _ if folder.admit(&stat).and(folder.admit_name(&name)).is_err() => {
                     (What::Skipped("it is Hexis's own state"), None)
                 }
-                FileType::RegularFile => (What::Copied(stat), None),
-                FileType::Directory => (What::Copied(stat), Some(folder.enter(&name)?)),
+                Kind::File => (What::Copied(stat), None),
+                Kind::Folder => (What::Copied(stat), Some(folder.enter(&name)?)),
                 other => (What::Skipped(why_skipped(other)), None),
             }))
         };
@@ -139,6 +140,6 @@ fn walk_in(
     Ok(())
 }
 
-fn why_skipped(kind: FileType) -> &'static str {
-    if kind == FileType::Symlink { LINK } else { "it is neither a file nor a folder" }
+fn why_skipped(kind: Kind) -> &'static str {
+    if kind == Kind::Link { LINK } else { "it is neither a file nor a folder" }
 }

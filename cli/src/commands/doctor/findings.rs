@@ -71,7 +71,9 @@ impl Findings {
 fn split_advice(message: &str) -> (&str, Option<&str>) {
     let split = || {
         let (before, command) = message.rsplit_once(" Run: ")?;
-        (command.starts_with("hexis ") || command.starts_with("chmod "))
+        ["hexis ", "chmod ", "icacls "]
+            .iter()
+            .any(|start| command.starts_with(start))
             .then_some((before.trim_end_matches('.'), Some(command)))
     };
     split().unwrap_or((message, None))
@@ -83,10 +85,13 @@ pub fn word(path: &Path) -> String {
     if text.chars().all(|letter| letter.is_alphanumeric() || "/._-".contains(letter)) {
         return text.into_owned();
     }
+    if cfg!(windows) {
+        return format!("\"{text}\"");
+    }
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// The command that opens a file to mend it.
 pub fn edit(path: &Path) -> String {
-    format!("${{EDITOR:-nano}} {}", word(path))
+    format!("{} {}", if cfg!(windows) { "notepad" } else { "${EDITOR:-nano}" }, word(path))
 }

@@ -6,6 +6,9 @@ mod findings;
 mod gateway;
 mod host;
 mod node;
+#[cfg_attr(unix, path = "privacy/unix.rs")]
+#[cfg_attr(windows, path = "privacy/windows.rs")]
+mod privacy;
 
 use std::process::ExitCode;
 

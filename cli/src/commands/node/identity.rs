@@ -17,10 +17,7 @@ pub struct Reset {
 }
 
 pub fn init(home: &Home, name: Option<NodeName>) -> Result<Identity> {
-    let host_name = || {
-        let system = rustix::system::uname();
-        system.nodename().to_string_lossy().split('.').next().unwrap_or_default().parse()
-    };
+    let host_name = || hexis_system::host_name().split('.').next().unwrap_or_default().parse();
     Ok(home.node.init(name.map_or_else(host_name, Ok)?)?)
 }
 

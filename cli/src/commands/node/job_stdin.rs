@@ -3,13 +3,13 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Seek, Write};
-use std::os::unix::fs::FileExt;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hexis_contract::api::CancelJob;
 use hexis_contract::{Job, NewJob};
 use hexis_protocol::JobId;
+use hexis_system::{file, stream};
 
 use crate::client::Client;
 use crate::upload::Upload;
@@ -80,12 +80,12 @@ impl JobStdin {
 }
 
 fn copy_stdin(to: &mut impl Write) -> io::Result<()> {
-    let stdin = File::from(std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned()?);
+    let stdin = stream::duplicate(io::stdin())?;
     if stdin.is_terminal() {
-        tell!("hexis: That rule takes input. Type it, and end it with Ctrl+D.");
+        tell!("hexis: That rule takes input. Type it, and end it with {}.", stream::END_OF_INPUT);
     }
     copy(&stdin, to)?;
-    if (&stdin).stream_position().is_err() {
+    if (&stdin).stream_position().is_err() || cfg!(windows) {
         std::thread::sleep(SIGNAL_PATIENCE);
     }
     Ok(())
@@ -103,6 +103,6 @@ fn copy(from: impl Read, to: &mut impl Write) -> io::Result<()> {
 
 impl Read for Place<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read_at(buffer, self.1).inspect(|count| self.1 += *count as u64)
+        file::read_at(self.0, buffer, self.1).inspect(|count| self.1 += *count as u64)
     }
 }

@@ -16,6 +16,8 @@ pub struct Machine {
     /// What keeps the machine's namespaces alive, and their kinds.
     namespace: Option<(Process, &'static [&'static str])>,
     env: Vec<(String, String)>,
+    /// What starts `hexis` here, if that is not the executable under test.
+    launcher: Vec<String>,
     folder: TempDir,
 }
 
@@ -30,7 +32,7 @@ impl Machine {
 
     pub fn fresh() -> Self {
         let folder = tempfile::Builder::new().prefix("hexis-home-").tempdir().unwrap();
-        Self { namespace: None, env: Vec::new(), folder }
+        Self { namespace: None, env: Vec::new(), launcher: Vec::new(), folder }
     }
 
     /// A machine whose processes alone see the mounts that the shell script `mounts` makes.
@@ -151,6 +153,11 @@ impl Machine {
         env::var("CARGO_BIN_EXE_hexis").expect("CARGO_BIN_EXE_hexis names the executable")
     }
 
+    /// Has [`Self::command`] start `hexis` with these words, such as an emulator and a program for it.
+    pub fn set_hexis(&mut self, words: Vec<&str>) {
+        self.launcher = words.into_iter().map(str::to_owned).collect();
+    }
+
     /// For processes that start from now on.
     pub fn set_env<T: ToString>(&mut self, variables: impl IntoIterator<Item = (T, T)>) {
         let text = |(name, value): (T, T)| (name.to_string(), value.to_string());
@@ -179,8 +186,10 @@ impl Machine {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.program(&Self::hexis());
-        command.args(shlex::split(line).expect("balanced quotes"));
+        let mut command = self.program(&self.launcher.first().cloned().unwrap_or_else(Self::hexis));
+        command
+            .args(self.launcher.iter().skip(1))
+            .args(shlex::split(line).expect("balanced quotes"));
         command
     }
 

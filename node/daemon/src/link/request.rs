@@ -170,6 +170,9 @@ async fn end(send: &mut SendStream, (outcome, receipt): Ending) -> Result<(), Fr
     if let Some(receipt) = receipt {
         frame::write(send, &Reply::Receipt(Box::new(receipt))).await?;
     }
+    if let Some(status) = outcome.large_status() {
+        frame::write(send, &Reply::Status(status)).await?;
+    }
     frame::write(send, &Reply::Finished(outcome)).await
 }
 

@@ -126,5 +126,6 @@ async fn spawn(args: &[&str]) -> io::Result<Child> {
     let mut command = Command::new(helper::find(HELPER).map_err(io::Error::other)?);
     command.args(args).env_clear().envs(environment::complete(environment::inherited()).await);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command.process_group(0).spawn()
+    hexis_system::process::set_apart(command.as_std_mut());
+    command.spawn()
 }

@@ -3,7 +3,12 @@
 
 mod activity;
 pub(crate) mod desktop;
+#[cfg(unix)]
+mod listener;
 mod socket;
+
+#[cfg(windows)]
+use hexis_files::socket as listener;
 
 pub(crate) use self::activity::Activity;
 pub use self::activity::{Happening, Running, Stage};

@@ -11,9 +11,9 @@ use hexis_files::{FileError, socket};
 use hexis_protocol::JobId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::{UnixListener, UnixStream};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 
+use super::listener::Listener;
 use super::{Happening, Running};
 use crate::link::Node;
 use crate::{Gateway, NodeError, NodeHome};
@@ -79,7 +79,7 @@ impl Daemon {
         &self,
         order: &Order,
         patience: Option<Duration>,
-    ) -> Result<Option<io::Lines<io::BufReader<std::os::unix::net::UnixStream>>>, NodeError> {
+    ) -> Result<Option<io::Lines<io::BufReader<socket::Stream>>>, NodeError> {
         let Some(mut stream) = socket::connect(&self.0)? else { return Ok(None) };
         let sent = stream.set_read_timeout(patience).and_then(|()| stream.write_all(&line(order)));
         sent.map_err(FileError::of("reach the daemon at", &self.0))?;
@@ -88,19 +88,16 @@ impl Daemon {
 }
 
 /// The caller holds the daemon's lock.
-pub(crate) fn listen(home: &NodeHome) -> Result<UnixListener, FileError> {
-    let Daemon(path) = Daemon::of(home);
-    let listener = socket::listen(&path)?;
-    let listener = listener.set_nonblocking(true).and_then(|()| UnixListener::from_std(listener));
-    listener.map_err(FileError::of("use", &path))
+pub(crate) fn listen(home: &NodeHome) -> Result<Listener, FileError> {
+    super::listener::listen(&Daemon::of(home).0)
 }
 
-pub(crate) async fn serve(node: &Node, listener: UnixListener) -> Infallible {
+pub(crate) async fn serve(node: &Node, mut listener: Listener) -> Infallible {
     let mut connections = FuturesUnordered::new();
     loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
-                Ok((stream, _)) => connections.push(Box::pin(obey(node, stream))),
+                Ok(stream) => connections.push(Box::pin(obey(node, stream))),
                 Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
             },
             Some(_) = connections.next() => {}
@@ -108,8 +105,8 @@ pub(crate) async fn serve(node: &Node, listener: UnixListener) -> Infallible {
     }
 }
 
-async fn obey(node: &Node, mut stream: UnixStream) -> io::Result<()> {
-    let (reader, mut writer) = stream.split();
+async fn obey(node: &Node, stream: impl AsyncRead + AsyncWrite) -> io::Result<()> {
+    let (reader, mut writer) = tokio::io::split(stream);
     let (mut reader, mut order) = (BufReader::new(reader.take(MAX_ORDER)), String::new());
     reader.read_line(&mut order).await?;
     let activity = &node.runner.activity;

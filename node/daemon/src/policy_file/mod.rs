@@ -197,7 +197,7 @@ impl PolicyFile {
     /// The file is replaced, so its folder carries the lock that keeps two edits apart.
     fn lock(&self) -> Result<File, FileError> {
         let path = self.home.folder();
-        let folder = File::open(path).map_err(FileError::of("open", path))?;
+        let folder = hexis_system::file::lock_file_of(path).map_err(FileError::of("open", path))?;
         folder.lock().map(|()| folder).map_err(FileError::of("lock", path))
     }
 

@@ -87,7 +87,7 @@ fn program_of(spec: &RuleSpec) -> usize {
 fn pinned(mut spec: RuleSpec) -> Result<RuleSpec, NodeError> {
     let place = program_of(&spec);
     spec.argv[place] = paths::program(&spec.argv[place])?;
-    if rustix::process::geteuid().is_root() {
+    if hexis_system::process::is_root() {
         spec.argv.drain(..place);
     }
     paths::pin(spec)

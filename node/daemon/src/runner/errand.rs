@@ -11,7 +11,7 @@ use hexis_protocol::{JobState, Outcome};
 use hexis_text as text;
 use serde_json::{Value, json};
 
-use super::{Job, environment, process};
+use super::{Job, environment};
 
 pub(super) async fn run(
     servers: &Pool,
@@ -25,7 +25,7 @@ pub(super) async fn run(
     let program = Program {
         argv: errand.argv.iter().map(Into::into).collect(),
         env,
-        cwd: process::working_folder(permit),
+        cwd: environment::working_folder(permit),
         disposable: false,
         secrets: Vec::new(),
     };

@@ -1,23 +1,19 @@
 //! The jobs that a node holds. They outlive the link that they came over.
 
 mod admit;
-mod desktop;
 pub(crate) mod environment;
 mod errand;
 mod expected;
 mod files;
 mod job;
-#[cfg_attr(target_os = "linux", path = "launch/linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "launch/unix.rs")]
-mod launch;
 mod notary;
 mod pipe;
-mod process;
 mod quota;
 mod stdin;
-mod stdin_pipe;
 mod supervise;
-mod tree;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
 mod withdrawal;
 
 use std::collections::{HashMap, VecDeque};
@@ -42,8 +38,8 @@ use self::expected::{Expected, Reserving};
 pub(crate) use self::job::{Ending, Job};
 pub(crate) use self::notary::Notary;
 use self::quota::Quotas;
-pub(crate) use self::tree::{Leader, boot_id};
-use crate::journal::{Entry, Journal, Recovered};
+pub(crate) use self::system::{Leader, boot_id};
+use crate::journal::{Journal, Recovered};
 use crate::owner::desktop::{Indicator, notify};
 use crate::owner::{Activity, Stage};
 use crate::{LivePolicy, NodeHome, shares};
@@ -98,15 +94,15 @@ impl Runner {
             tracing::warn!(
                 "Job {id} was under way when the last daemon died. Ending what is left."
             );
-            tree::end_orphans(id, recovered.leader).await;
-            tree::end_orphans(stdin_pipe::holder_id(id), None).await;
+            system::end_orphans(id, recovered.leader).await;
             let reason = "the node's daemon died while the job was under way, so it may have run \
                           in part or in whole. It was not run again.";
             let outcome = Outcome::new(JobState::Unknown, reason);
             let receipt = recovered.begun.map(|begun| notary.sign(begun, &outcome, None, &[]));
             // So that a further restart does not log it again.
-            let entry = Entry::Finished(outcome.clone(), receipt.clone(), Record::default());
-            let _ = journal.reopen(id).and_then(|page| page.append(&entry));
+            let _ = journal
+                .reopen(id)
+                .and_then(|page| page.finish(&outcome, receipt.clone(), Record::default()));
             (id, Job::finished((outcome, receipt), &Record::default()))
         };
         let jobs =
@@ -292,8 +288,7 @@ impl Runner {
         }
         let receipt =
             Some(self.notary.sign(Statement { stdout, stderr, ..begun }, &outcome, asker, &[]));
-        if let Err(error) = page.append(&Entry::Finished(outcome.clone(), receipt.clone(), record))
-        {
+        if let Err(error) = page.finish(&outcome, receipt.clone(), record) {
             tracing::warn!("The result of job {id} is in memory only: {error}");
         }
         if self.uncommitted().len() >= MAX_RESUMABLE {

@@ -1,15 +1,15 @@
 //! Carries one of a child's output pipes into its job.
 
-use std::os::fd::AsFd;
 use std::time::Duration;
 
 use hexis_protocol::limits::OUTPUT_CHUNK;
 use hexis_protocol::output::Stream;
 use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe::Receiver;
 use tokio::time::Instant;
 
-use super::{Job, process};
+use super::Job;
+use super::job::FLOODED_PIPE;
+use super::system::output::{self, Reader};
 
 /// How long a pipe is read after the program has exited, for what its own children still write.
 /// Time spent waiting for a slow caller does not count.
@@ -17,13 +17,13 @@ const LINGER: Duration = Duration::from_secs(1);
 
 pub(super) struct Pipe {
     /// `None` once every writer has closed it.
-    reader: Option<Receiver>,
+    reader: Option<Reader>,
     stream: Stream,
     buffer: Vec<u8>,
 }
 
 impl Pipe {
-    pub fn new(reader: Receiver, stream: Stream) -> Self {
+    pub fn new(reader: Reader, stream: Stream) -> Self {
         Self { reader: Some(reader), stream, buffer: Vec::with_capacity(OUTPUT_CHUNK) }
     }
 
@@ -51,18 +51,8 @@ impl Pipe {
 
     /// Takes what is in the pipe now, and says whether some process still holds it open.
     pub async fn close(mut self, job: &Job) -> bool {
-        let waiting = self.reader.as_ref().and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok());
-        let end = job.written(self.stream) + waiting.unwrap_or(0);
-        while self.reader.is_some() && job.written(self.stream) < end {
-            self.read(job).await;
-        }
         let Some(reader) = self.reader else { return false };
-        // The pipe does not block, so this is either its end or a sign of a writer.
-        let held = rustix::io::read(&reader, &mut [0]) != Ok(0);
-        if held && let Err(error) = reader.as_fd().try_clone_to_owned().and_then(process::drain) {
-            tracing::warn!("What a job left running may die at its next write: cat: {error}");
-        }
-        held
+        output::close(reader, &mut self.buffer, |rest| job.write(self.stream, rest)).await
     }
 
     async fn read(&mut self, job: &Job) {
@@ -70,12 +60,8 @@ impl Pipe {
         self.buffer.clear();
         match reader.read_buf(&mut self.buffer).await {
             Ok(count @ 1..) => {
-                // A program that fills its pipe is then woken less often.
-                #[cfg(target_os = "linux")]
-                if count == OUTPUT_CHUNK
-                    && job.written(self.stream) < 16 * super::job::FLOODED_PIPE as u64
-                {
-                    let _ = rustix::pipe::fcntl_setpipe_size(&*reader, super::job::FLOODED_PIPE);
+                if count == OUTPUT_CHUNK && job.written(self.stream) < 16 * FLOODED_PIPE as u64 {
+                    output::enlarge(reader);
                 }
                 job.write(self.stream, &self.buffer[..count]);
             }

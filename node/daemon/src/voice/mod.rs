@@ -64,8 +64,9 @@ fn spawn(home: &NodeHome, turns: bool) -> io::Result<Child> {
     let mut command = Command::new(helper::find(PROGRAM).map_err(io::Error::other)?);
     command.arg("serve").args(turns.then_some("--turns")).env("HEXIS_HOME", home.hexis_home());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    // A group of its own, so that Ctrl+C reaches the daemon alone, which then ends it.
-    command.process_group(0).kill_on_drop(true).spawn()
+    // Ctrl+C reaches the daemon alone, which then ends it.
+    hexis_system::process::set_apart(command.as_std_mut());
+    command.kill_on_drop(true).spawn()
 }
 
 /// Serves the helper until it ends, and says how it did.

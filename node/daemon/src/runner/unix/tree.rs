@@ -15,7 +15,7 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_p
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::environment::JOB_ID;
+use crate::runner::environment::JOB_ID;
 
 /// The time between TERM and KILL, and the longest wait after KILL.
 const GRACE: Duration = Duration::from_secs(2);

@@ -13,9 +13,9 @@ use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::unix::pipe::Sender;
 
 use super::process::{self, Child};
-use super::stdin::Stdin;
+use crate::runner::stdin::Stdin;
 
-pub(super) struct StdinPipe(Option<(Sender, Child)>);
+pub struct StdinPipe(Option<(Sender, Child)>);
 
 /// The id that a job's holder carries. It is not the job's, whose processes are all ended at once.
 pub(super) fn holder_id(job: JobId) -> JobId {
@@ -27,7 +27,7 @@ impl StdinPipe {
     pub fn new(job: JobId) -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = io::pipe()?;
         #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&writer, super::job::FLOODED_PIPE);
+        let _ = rustix::pipe::fcntl_setpipe_size(&writer, crate::runner::job::FLOODED_PIPE);
         let sender = Sender::from_owned_fd(writer.try_clone()?.into())?;
         let holder = process::hold(writer.into(), holder_id(job))?;
         Ok((Self(Some((sender, holder))), reader.into()))

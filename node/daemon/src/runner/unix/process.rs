@@ -5,40 +5,42 @@ use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
-use hexis_policy::Permit;
 use hexis_protocol::JobId;
 use rustix::process::{Pid, WaitOptions, waitpid};
 use tokio::net::unix::pipe::Receiver;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::environment::{Environment, JOB_ID};
 use super::launch::launch;
+use super::stdin_pipe::StdinPipe;
+use super::tree::{self, Leader};
+use crate::runner::environment::JOB_ID;
+use crate::runner::supervise::Input;
 
 /// If it is dropped before its end, it is still reaped then.
-pub(super) struct Child {
+pub struct Child {
     pub pid: u32,
     is_reaped: bool,
 }
 
-/// Starts the permitted argv with no shell, no terminal, and a session of its own, which keeps the
-/// child away from the daemon's terminal. It comes with its stdout and its stderr.
-pub(super) fn spawn(
-    argv: &[String],
-    permit: &Permit,
-    environment: Environment,
-    stdin: Option<OwnedFd>,
-) -> io::Result<(Child, [Receiver; 2])> {
-    let (program, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut command = Command::new(program);
-    command.args(args).env_clear().envs(environment).current_dir(working_folder(permit));
+/// Starts `command` with no terminal, and a session of its own, which keeps the child away from the
+/// daemon's terminal. It comes with its stdout, its stderr, and the way to its stdin.
+pub fn start(
+    id: JobId,
+    command: Command,
+    input: Input,
+) -> io::Result<(Child, [Receiver; 2], Option<StdinPipe>)> {
+    let (pipe, stdin) = match input {
+        Input::Streamed => Some(StdinPipe::new(id)?).unzip(),
+        Input::File(file) => (None, Some(file.try_clone()?.into())),
+        Input::Empty => (None, None),
+    };
     let stdin = stdin.map_or_else(|| File::open("/dev/null").map(OwnedFd::from), Ok)?;
     let ((output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?);
     let pipes = [Receiver::from_owned_fd(output.into())?, Receiver::from_owned_fd(errors.into())?];
     let pid = launch(command, [stdin, stdout.into(), stderr.into()])?;
-    Ok((Child { pid, is_reaped: false }, pipes))
+    Ok((Child { pid, is_reaped: false }, pipes, pipe))
 }
 
 /// Reads and discards what comes through `pipe` until its last writer has gone, in a process that
@@ -64,18 +66,26 @@ fn cat() -> Command {
     cat
 }
 
-pub(super) fn working_folder(permit: &Permit) -> PathBuf {
-    let home = || std::env::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| "/".into());
-    permit.cwd().map_or_else(home, Into::into)
-}
-
 impl Child {
-    /// Cancel-safe.
-    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+    /// Its exit status, which is 128+N for a signal. Cancel-safe.
+    pub async fn wait(&mut self) -> io::Result<u32> {
         let status = reap(self.pid).await;
         self.is_reaped = true;
-        status
+        let code = status.map(|it| it.code().or(it.signal().map(|signal| 128 + signal)))?;
+        Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX).into())
     }
+
+    pub fn leader(&self) -> Option<Leader> {
+        Leader::of(self.pid)
+    }
+
+    /// Ends every process of the job.
+    pub async fn end(&self, job: JobId) {
+        tree::end(job, self.pid).await;
+    }
+
+    /// Lets what is left of the job outlive it and the daemon, as on Unix it does anyway.
+    pub fn let_go(&self) {}
 }
 
 impl Drop for Child {

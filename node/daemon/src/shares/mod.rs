@@ -1,13 +1,18 @@
 //! Which folders must not be shared. That depends on the disk and on the other rules, so it is
 //! asked when the policy is edited, and again for each job.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use hexis_policy::{NodePolicy, Rule};
+use hexis_policy::{NodePolicy, Paths, Rule};
 use hexis_protocol::ShareName;
 use hexis_transfer::STATE;
 
+use self::system::{is_inside, unfit};
 use crate::NodeHome;
 
 /// What a shell reads when it starts, by its name in whatever folder.
@@ -29,8 +34,7 @@ const START_UP_FILES: &[&str] = &[
     ".zshenv",
     ".zshrc",
 ];
-/// Folders whose files run at a login, or let somebody log in. Those without a `/` first are in the
-/// home folder.
+/// Folders in the home folder whose files run at a login, or let somebody log in.
 const START_UP_FOLDERS: &[&str] = &[
     ".bashrc.d",
     ".config/autostart",
@@ -47,29 +51,27 @@ const START_UP_FOLDERS: &[&str] = &[
     ".oh-my-zsh",
     ".ssh",
     "Library/LaunchAgents",
-    "/etc",
-    "/var/spool/cron",
 ];
-/// It shows the daemon's memory and environment.
-const PROCESSES: &str = "/proc";
 const MAX_LINKS: usize = 40;
 
 /// The folders of Hexis's own state, as they are named.
 pub(crate) fn state(home: &NodeHome) -> Vec<PathBuf> {
     let cache = variable("XDG_CACHE_HOME").or_else(|| in_home(".cache")).map(|it| it.join("hexis"));
-    let own = [home.hexis_home().to_owned(), home.policy().path(), PROCESSES.into()];
-    own.into_iter().chain(in_home(STATE)).chain(cache).collect()
+    let own = [home.hexis_home().to_owned(), home.policy().path()];
+    own.into_iter().chain(system::state()).chain(in_home(STATE)).chain(cache).collect()
 }
 
 /// Why the share `name` must not be served, if it must not. For the owner's eyes.
 pub(crate) fn danger(home: &NodeHome, policy: &NodePolicy, name: &ShareName) -> Option<String> {
     let (_, share) = policy.shares().find(|(other, _)| *other == name)?;
     let folder = Path::new(&share.folder);
-    let holds = |path: &PathBuf| spellings(path).iter().any(|it| it.starts_with(folder));
+    let holds = |path: &PathBuf| spellings(path).iter().any(|it| is_inside(it, folder));
     let overlaps =
-        |path: &PathBuf| holds(path) || spellings(path).iter().any(|it| folder.starts_with(it));
+        |path: &PathBuf| holds(path) || spellings(path).iter().any(|it| is_inside(folder, it));
     let others = folder.ancestors().filter(|it| it.ends_with(STATE)).map(Path::to_owned);
-    if let Some(state) = state(home).into_iter().chain(others).find(overlaps) {
+    if let Some(why) = unfit(folder) {
+        return Some(why.to_owned());
+    } else if let Some(state) = state(home).into_iter().chain(others).find(overlaps) {
         return Some(format!(
             "it would share {}, where Hexis keeps its own state",
             state.display()
@@ -92,7 +94,8 @@ pub(crate) fn danger(home: &NodeHome, policy: &NodePolicy, name: &ShareName) -> 
     let files = homes.flat_map(|home| START_UP_FILES.iter().map(move |name| home.join(name)));
     // Another user's home, or a folder of dotfiles.
     let inside = START_UP_FILES.iter().map(|name| folder.join(name)).filter(|it| it.is_file());
-    let mut folders = START_UP_FOLDERS.iter().filter_map(|name| in_home(name));
+    let mut folders =
+        START_UP_FOLDERS.iter().filter_map(|name| in_home(name)).chain(system::start_up_folders());
     if let Some(found) = files.chain(inside).find(holds).or_else(|| folders.find(overlaps)) {
         return can_write("which runs when somebody logs in", found);
     }
@@ -158,6 +161,8 @@ fn spellings(path: &Path) -> BTreeSet<PathBuf> {
             ahead.extend(target.components().rev().map(|it| PathBuf::from(it.as_os_str())));
         }
     }
+    // Windows has short names and substituted drives too.
+    found.extend(cfg!(windows).then(|| crate::paths::Disk.resolve(path)).flatten());
     found.insert(reached);
     found
 }

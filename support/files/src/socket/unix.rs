@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use crate::FileError;
 use crate::entries::folder_of;
 
+pub type Stream = UnixStream;
+
 /// The shortest limit that a system puts on a socket's path.
 const LONGEST_PATH: usize = 103;
 

@@ -1,12 +1,10 @@
-//! Whether somebody is sending input to this command.
-//!
 //! Bytes that wait are input. An empty pipe is harder: `slow | hexis …` will have some, while the
 //! pipe from `ssh`, cron or a supervisor may stay open and silent for ever. Linux shows who can
 //! write to it, which tells the two apart.
 
 use std::fmt::Display;
 use std::fs;
-use std::io::{self, IsTerminal};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -25,31 +23,14 @@ const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
 /// The unit of a process's start time in `/proc`.
 const TICK: Duration = Duration::from_millis(10);
 
-#[derive(clap::Args, Default)]
-pub struct Stdin {
-    /// Ignore stdin, as in a `while read` loop
-    #[arg(short = 'n', long)]
-    no_stdin: bool,
-}
-
-impl Stdin {
-    pub fn is_ignored(&self) -> bool {
-        self.no_stdin
-    }
-
-    /// Reads nothing. It waits while a program that is piped into this one has yet to write or exit.
-    pub fn has_input(&self) -> bool {
-        let stdin = io::stdin();
-        let Some(found) = fstat(&stdin).ok().filter(|_| !self.no_stdin && !stdin.is_terminal())
-        else {
-            return false;
-        };
-        match FileType::from_raw_mode(found.st_mode) {
-            // A file that has been read in part is a loop's list, or the script itself.
-            FileType::RegularFile => found.st_size > 0 && tell(&stdin) == Ok(0),
-            FileType::Fifo | FileType::Socket => pipe_has_input(),
-            _ => false,
-        }
+pub fn has_input() -> bool {
+    let stdin = io::stdin();
+    let Ok(found) = fstat(&stdin) else { return false };
+    match FileType::from_raw_mode(found.st_mode) {
+        // A file that has been read in part is a loop's list, or the script itself.
+        FileType::RegularFile => found.st_size > 0 && tell(&stdin) == Ok(0),
+        FileType::Fifo | FileType::Socket => pipe_has_input(),
+        _ => false,
     }
 }
 

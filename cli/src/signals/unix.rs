@@ -55,6 +55,15 @@ pub fn on_stop(act: impl FnOnce() + Send + 'static) -> io::Result<()> {
     Ok(())
 }
 
+/// From now on, Ctrl+C and TERM are for that child to heed.
+pub fn pass_on_to(child: u32) -> io::Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::spawn(move || {
+        signals.forever().next().map(|_| hexis_system::process::ask_to_stop(child))
+    });
+    Ok(())
+}
+
 /// Does what a signal does. Only for after [`stop_flag`] or [`on_stop`].
 pub fn ask_to_stop() {
     let _ = low_level::raise(SIGTERM);

@@ -4,7 +4,7 @@ use std::io;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-pub type Shutdown = std::pin::Pin<Box<dyn Future<Output = ()>>>;
+use crate::Shutdown;
 
 /// From now on, Ctrl+C and TERM end this future, and no longer the process.
 pub fn shutdown() -> io::Result<Shutdown> {
