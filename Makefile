@@ -9,15 +9,24 @@ BIN := $(DESTDIR)$(PREFIX)/bin
 LINTERS := $(CARGO_TARGET_DIR)/linters
 NODE_BIN := $(LINTERS)/node_modules/.bin
 PROGRAMS := hexis hexis-gateway hexis-screen hexis-voice
+SMALL_ELF := -C link-arg=-Wl,--no-eh-frame-hdr,-T,packaging/small.ld
 ifeq ($(shell uname),Linux)
-SMALLER := -C link-arg=-Wl,--no-eh-frame-hdr,-T,packaging/small.ld
+SMALLER := $(SMALL_ELF)
 # Only there does Rust link with lld, which can fold equal functions and the ends of strings.
 ifeq ($(shell uname -m),x86_64)
 SMALLER := $(SMALLER),--icf=all,-O2
 endif
 endif
 
-.PHONY: docs build up install packages test lint bench fuzz
+ARM := aarch64-unknown-linux-gnu
+MACOS := aarch64-apple-darwin
+WINDOWS := x86_64-pc-windows-gnu
+export HEXIS_CROSS_DIR ?= $(CARGO_TARGET_DIR)/cross
+BUILD_FOR := CARGO_TARGET_DIR="$(HEXIS_CROSS_DIR)" dev/scripts/cargo-for
+CHECK_FOR := CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/checks" dev/scripts/cargo-for
+NODE_ONLY := --no-default-features --package hexis --package hexis-screen
+
+.PHONY: docs build up install packages packages-arm packages-windows test cross lint lint-cross bench fuzz
 
 build:
 	dev/scripts/install-packages build
@@ -37,6 +46,19 @@ packages: build
 	rm -rf dist
 	packaging/build "$(CARGO_TARGET_DIR)/release" dist
 
+# These two build on x86-64 Linux, and add to what is in dist. On Arm itself, `packages` also has the helpers.
+packages-arm:
+	dev/scripts/install-packages cross
+	$(BUILD_FOR) $(ARM) build --release --bin hexis-gateway
+	STD=std,panic_abort $(BUILD_FOR) $(ARM) rustc --profile small --no-default-features --bin hexis -- $(SMALL_ELF)
+	install "$(HEXIS_CROSS_DIR)/$(ARM)/small/hexis" "$(HEXIS_CROSS_DIR)/$(ARM)/release"
+	packaging/build "$(HEXIS_CROSS_DIR)/$(ARM)/release" dist $(ARM)
+
+packages-windows:
+	dev/scripts/install-packages cross
+	$(BUILD_FOR) $(WINDOWS) build --release $(NODE_ONLY)
+	packaging/zip "$(HEXIS_CROSS_DIR)/$(WINDOWS)/release" dist
+
 # The pages of the manual that the program writes. Tests fail while they are out of date.
 docs:
 	cargo build --locked --quiet
@@ -47,11 +69,23 @@ test:
 	dev/scripts/install-packages test
 	cargo test --locked --workspace --no-fail-fast
 
+cross:
+	dev/scripts/install-packages cross
+	$(BUILD_FOR) $(WINDOWS) build $(NODE_ONLY) --package hexis-cross
+	$(BUILD_FOR) $(ARM) build
+	cargo build --locked --workspace --bin hexis --bin hexis-gateway
+	CARGO_BIN_EXE_hexis="$(CARGO_TARGET_DIR)/debug/hexis" cargo test --locked --workspace --test cross -- --ignored $(ONLY)
+
+lint-cross:
+	$(CHECK_FOR) $(WINDOWS) clippy $(NODE_ONLY) -- -D warnings
+	$(CHECK_FOR) $(MACOS) clippy $(NODE_ONLY) -- -D warnings
+	$(CHECK_FOR) $(ARM) clippy -- -D warnings
+
 lint:
 	dev/scripts/install-packages test
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	shellcheck .ci/run dev/scripts/* packaging/build packaging/stage packaging/try
+	shellcheck .ci/run dev/scripts/* packaging/build packaging/notices packaging/stage packaging/try packaging/zip
 	python3 -m venv "$(LINTERS)"
 	"$(LINTERS)/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 	"$(LINTERS)/bin/ruff" check --no-cache

@@ -34,17 +34,43 @@ jobs:
           name: macos
           path: dist/hexis*
 
-  # Hexis has no native Windows program. This proves the Linux archive under WSL.
-  windows:
-    needs: linux
-    runs-on: windows-2025
+  cross:
+    runs-on: ubuntu-24.04
+    container: rust:1.95-bookworm
     steps:
       - uses: actions/checkout@v4
+      - run: make cross packages-windows
+      - uses: actions/upload-artifact@v4
+        with:
+          name: windows
+          path: dist/hexis*
+
+  # The native node, against a gateway in WSL.
+  windows:
+    needs: [linux, cross]
+    runs-on: windows-2025
+    steps:
       - uses: actions/download-artifact@v4
         with:
-          name: ubuntu-24.04
+          pattern: "{windows,ubuntu-24.04}"
+          merge-multiple: true
       - run: wsl --install Ubuntu-24.04 --no-launch
-      - run: wsl --distribution Ubuntu-24.04 --user root --exec sh -ec 'tar -xzf hexis-*.tar.gz -C /opt; sh packaging/try /opt/hexis-*/bin/hexis'
+      - run: |
+          $ErrorActionPreference = 'Stop'
+          $PSNativeCommandUseErrorActionPreference = $true
+          function gateway { wsl --distribution Ubuntu-24.04 --user root --exec hexis @args }
+          wsl --distribution Ubuntu-24.04 --user root --exec sh -ec 'dpkg -i hexis_*.deb'
+          $address = (wsl --distribution Ubuntu-24.04 --exec hostname -I).Split(' ')[0]
+          # WSL stops once nothing is attached to it.
+          Start-Process wsl '--distribution Ubuntu-24.04 --exec sleep 600'
+          gateway up --listen "${address}:0"
+          Expand-Archive hexis-*-windows.zip .
+          $hexis = Resolve-Path hexis-*-windows/hexis.exe
+          & $hexis node init --name windows
+          & $hexis node allow name -- hostname
+          & $hexis service install --gateway (gateway node invite)
+          gateway run -n --queue --expires 1m windows name
+          & $hexis service uninstall --yes
 
   draft:
     needs: [linux, macos, windows]
