@@ -66,7 +66,7 @@ fn reach(found: &mut Findings, home: &Home, gateway: &Gateway) {
     for address in &gateway.addresses {
         match block_on(async { Ok(discover(address).await?) }) {
             Ok((key, Carrier::Tcp)) if key == gateway.fingerprint && address.is_direct() => {
-                let what = format!("{address} answers over TCP only, which is slower on a lossy network");
+                let what = format!("{address} answers over TCP only");
                 let fix = format!("sudo ufw allow {}/udp    # if it is the gateway's firewall", address.port());
                 return found.warn("node.udp", what, &fix);
             }
