@@ -10,6 +10,14 @@ declare global {
     type Capability = Schemas["CapabilityInfo"];
     type Conversation = Schemas["Conversation"];
     type Copy = Schemas["TrackedCopy"];
+    type DeskItem = Schemas["DeskItem"];
+    type Document = Schemas["Document"];
+    type DocumentDetail = Schemas["DocumentDetail"];
+    type DocumentText = Schemas["DocumentText"];
+    type FoundPassages = Schemas["FoundPassages"];
+    type Ingested = Schemas["Ingested"];
+    type Studied = Schemas["Studied"];
+    type StudyCost = Schemas["StudyCost"];
     type Event = Schemas["Event"];
     type FileItem = Schemas["FileItem"];
     type Goal = Schemas["Goal"];

@@ -23,6 +23,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
             "gateway/backup",
             "gateway/brain",
             "gateway/channels",
+            "gateway/documents",
             "gateway/memory",
             "gateway/mesh",
             "gateway/plugins",
@@ -34,6 +35,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     (
         "gateway/brain",
         &[
+            "gateway/documents",
             "gateway/memory",
             "gateway/mesh",
             "gateway/plugins",
@@ -44,10 +46,16 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ),
     ("gateway/backup", &["gateway/brain", "gateway/store"]),
     ("gateway/channels", &["gateway/brain", "gateway/mesh", "gateway/store", "gateway/tools"]),
+    ("gateway/documents/", &[]),
+    (
+        "gateway/documents",
+        &["gateway/documents/", "gateway/memory", "gateway/store", "gateway/tools/"],
+    ),
     ("gateway/tools/", &[]),
     (
         "gateway/tools",
         &[
+            "gateway/documents",
             "gateway/memory",
             "gateway/mesh",
             "gateway/plugins",

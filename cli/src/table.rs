@@ -39,6 +39,17 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     }
 }
 
+impl Table<2> {
+    /// Names and values, without those that are empty.
+    pub fn of_facts(facts: impl IntoIterator<Item = (&'static str, String)>) -> Self {
+        let mut table = Self::indented();
+        for (name, value) in facts.into_iter().filter(|(_, value)| !value.is_empty()) {
+            table.row([&name, &value]);
+        }
+        table
+    }
+}
+
 /// A time as "3 min ago" or "in 24 h".
 pub fn relative(time: Timestamp) -> String {
     let seconds = Timestamp::now().duration_since(time).as_secs();

@@ -19,6 +19,31 @@ pub struct Limit {
     pub limit: usize,
 }
 
+#[derive(clap::Args)]
+pub struct Query {
+    /// A question, or some words
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// The most to show
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=hexis_contract::MAX_FOUND as i64))]
+    limit: u16,
+}
+
+impl Query {
+    pub fn into_parts(self) -> (String, Option<usize>) {
+        (self.query.join(" "), Some(self.limit.into()))
+    }
+}
+
+pub fn fraction(typed: &str) -> Result<f64, &'static str> {
+    typed
+        .parse()
+        .ok()
+        .filter(|it| (0.0..=1.0).contains(it))
+        .ok_or("write a number from 0 to 1, such as 0.5")
+}
+
 /// A number of seconds, or a span such as `5m` or `2d`.
 pub fn seconds(typed: &str) -> Result<f64, &'static str> {
     let span = || {

@@ -98,13 +98,53 @@ endpoints! {
     Admin POST "/memories" Remember body(NewMemory) => Json<Memory>;
     /// Download the embedding model
     Admin POST "/memories/model" PullModel => Done;
-    /// Delete a memory
+    /// A memory, with its earlier versions
+    Read GET "/memories/{id}" ShowMemory path(String) => Json<MemoryDetail>;
+    /// Put other words in a memory's place. The old ones are kept, and no longer recalled
+    Admin POST "/memories/{id}/correct" CorrectMemory path(String) body(Correction) => Json<Memory>;
+    /// Delete a memory, with its earlier versions
     Admin POST "/memories/{id}/forget" Forget path(String) => Json<Memory>;
+
+    /// Documents, newest first
+    Read GET "/documents" ListDocuments query(DocumentQuery) => Json<Page<Document>>;
+    /// How much the cabinet holds
+    Read GET "/cabinet" ShowCabinet => Json<CabinetStatus>;
+    /// Search the documents
+    Read POST "/documents/search" SearchDocuments body(DocumentSearch) => Json<FoundPassages>;
+    /// A document, by its id, its hash, its path or a citation
+    Read GET "/documents/{id}" ShowDocument path(String) => Json<DocumentDetail>;
+    /// A part of a document's text
+    Read GET "/documents/{id}/text" OpenDocument path(String) query(TextQuery) => Json<DocumentText>;
+    /// A document's original bytes
+    Read GET "/documents/{id}/original" FetchOriginal path(String) => Stream<Bytes>;
+    /// Store a file, and read its text. It asks no model
+    Admin PUT "/documents" UploadDocument query(DocumentUpload) upload(Bytes) => Json<Ingested>;
+    /// The same for a URL, or a file in a node's share
+    Admin POST "/documents/fetch" FetchDocument body(DocumentFetch) => Json<Ingested>;
+    /// What it would take to draw facts from some documents
+    Read POST "/documents/cost" EstimateStudy body(StudyPlan) => Json<StudyCost>;
+    /// Have the model draw facts from a document's next few passages
+    Admin POST "/documents/{id}/study" StudyDocument path(String) body(Study) => Json<Studied>;
+    /// Delete a document for good, with its earlier versions, its passages and its facts
+    Admin DELETE "/documents/{id}" DeleteDocument path(String) => Done;
+
+    /// What is on the desk, the latest used first
+    Read GET "/desk" ListDesk query(Paging<u32>) => Json<Page<DeskItem>>;
+    /// A part of an item's text
+    Read GET "/desk/{id}/text" OpenDeskItem path(String) query(ItemQuery) => Json<DocumentText>;
+    /// Put a document, or some pages of one, on the desk
+    Run POST "/desk" LoadDocument body(NewDeskItem) => Json<DeskItem>;
+    /// Pin an item, or release it
+    Run POST "/desk/{id}/pin" PinDeskItem path(String) body(Pin) => Json<DeskItem>;
+    /// Take items off the desk. Their documents stay
+    Run POST "/desk/clear" ClearDesk body(DeskClearing) => Json<DeskCleared>;
 
     /// Conversations, latest first
     Read GET "/conversations" ListConversations query(Paging<u32>) => Json<Page<Conversation>>;
     /// A conversation, with its messages
     Read GET "/conversations/{id}" ShowConversation path(String) => Json<Transcript>;
+    /// Search what was said in conversations
+    Read POST "/conversations/search" SearchConversations body(MessageSearch) => Json<FoundMessages>;
     /// The last things that users said, oldest first
     Read GET "/chat/history" ChatHistory => Json<Vec<Message>>;
     /// The questions that turns wait on

@@ -20,7 +20,18 @@ pub struct Memory {
     #[serde(rename = "type")]
     pub kind: MemoryKind,
     pub importance: f64,
+    /// How far it is believed, from 0 to 1.
+    pub trust: f64,
     pub source: String,
+    /// The passages that say it, each as `doc:1a2b3c4d#12`.
+    pub citations: Vec<String>,
+    /// The memories that it contradicts.
+    pub contests: Vec<MemoryId>,
+    pub status: MemoryStatus,
+    /// Its newest version, once it has been corrected.
+    pub superseded_by: Option<MemoryId>,
+    /// Whether it never fades.
+    pub permanent: bool,
     #[serde(flatten)]
     pub marks: Marks,
     #[schemars(with = "hexis_protocol::Moment")]
@@ -47,6 +58,50 @@ pub enum MemoryKind {
     Procedural,
     /// What works, and what to aim for.
     Strategic,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MemoryStatus {
+    /// Only these are recalled.
+    #[default]
+    Active,
+    /// It has been corrected.
+    Superseded,
+    /// It is kept, and can come back.
+    Archived,
+}
+
+impl FromStr for MemoryStatus {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let found = [Self::Active, Self::Superseded, Self::Archived]
+            .into_iter()
+            .find(|it| it.to_string() == text);
+        found.ok_or_else(|| {
+            Invalid::new(text, "a status", "There are active, superseded and archived.")
+        })
+    }
+}
+
+impl fmt::Display for MemoryStatus {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Active => "active",
+            Self::Superseded => "superseded",
+            Self::Archived => "archived",
+        })
+    }
+}
+
+/// The model that turns texts into vectors. Its number is stored with each.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EmbeddingModel {
+    #[default]
+    English = 0,
+    Multilingual = 1,
 }
 
 impl MemoryKind {
@@ -83,6 +138,10 @@ pub struct NewMemory {
     pub kind: Option<MemoryKind>,
     #[schemars(range(min = 0, max = 1))]
     pub importance: Option<f64>,
+    /// 0.9 unless it is given.
+    #[schemars(range(min = 0, max = 1))]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trust: Option<f64>,
     pub source: Option<String>,
     /// Whether it is only for an operator to see or hear.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -94,6 +153,8 @@ pub struct NewMemory {
 pub struct MemoryQuery {
     #[serde(rename = "type")]
     pub kind: Option<MemoryKind>,
+    /// `active` unless it is given.
+    pub status: Option<MemoryStatus>,
     pub limit: Option<u32>,
     pub cursor: Option<i64>,
 }
@@ -119,6 +180,55 @@ pub struct Recalled {
 pub struct Found {
     #[serde(flatten)]
     pub memory: Memory,
+    /// From 0 to 1.
+    pub score: f64,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct MemoryDetail {
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// The versions that it has replaced, newest first.
+    pub earlier: Vec<Memory>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Correction {
+    #[schemars(length(min = 1))]
+    pub content: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MessageSearch {
+    pub query: String,
+    /// Only what was said from this time on.
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
+    pub since: Option<Timestamp>,
+    /// Only what was said before this time.
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
+    pub until: Option<Timestamp>,
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FoundMessages {
+    /// Best first.
+    pub items: Vec<FoundMessage>,
+    /// Why the search was by full text only, and what mends that.
+    pub notice: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FoundMessage {
+    pub conversation: crate::Conversation,
+    /// `user` or `assistant`.
+    pub role: String,
+    /// Of a long message, the part that fits best.
+    pub text: String,
+    #[schemars(with = "hexis_protocol::Moment")]
+    pub at: Timestamp,
     /// From 0 to 1.
     pub score: f64,
 }

@@ -57,9 +57,9 @@ pub async fn relay(State(dashboard): Shared, request: Request) -> Result<Respons
 async fn take_body(head: &Parts, body: Body) -> Result<(reqwest::Body, &'static str), Refusal> {
     let segments: Vec<_> = head.uri.path().split('/').skip(2).collect();
     let most = match (&head.method, &segments[..]) {
-        // These have no limit, so they are passed on as they come. If the browser breaks off, so
+        // These may be large, so they are passed on as they come. If the browser breaks off, so
         // does this request, and the gateway takes no part for the whole.
-        (&Method::PUT, ["jobs", _, "stdin"] | ["nodes", _, "file"]) => {
+        (&Method::PUT, ["jobs", _, "stdin"] | ["nodes", _, "file"] | ["documents"]) => {
             let body = reqwest::Body::wrap_stream(body.into_data_stream());
             return Ok((body, "application/octet-stream"));
         }

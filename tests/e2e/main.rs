@@ -18,6 +18,7 @@ mod damage;
 mod dashboard;
 mod deletion;
 mod desktop;
+mod documents;
 mod extend;
 mod faults;
 mod fleet;

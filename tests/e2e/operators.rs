@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::agent::{CHAT, await_approval, run};
 
-fn laptop(gateway: &Gateway) -> Machine {
+pub fn laptop(gateway: &Gateway) -> Machine {
     let laptop = Machine::fresh();
     laptop.ok(&format!("login '{}'", gateway.ok("operator invite laptop")));
     laptop

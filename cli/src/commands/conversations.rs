@@ -1,15 +1,22 @@
 //! `hexis conversations`.
 
-use hexis_contract::api::{DeleteConversation, ListConversations, ShowConversation};
-use hexis_contract::{Conversation, Message, Transcript, Usage, describe_call};
+use hexis_contract::api::{
+    DeleteConversation, ListConversations, SearchConversations, ShowConversation,
+};
+use hexis_contract::{
+    Conversation, FoundMessage, FoundMessages, Message, MessageSearch, Transcript, Usage,
+    describe_call, short_id,
+};
 use hexis_text as text;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 
 use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, relative};
-use crate::values::{Id, Limit};
+use crate::values::{Id, Limit, Query};
 use crate::watch::{describe_result, describe_usage, prose};
 
 #[derive(clap::Args)]
@@ -25,6 +32,19 @@ pub struct Conversations {
 enum Command {
     /// List conversations, the latest first
     List(List),
+    /// Search what was said
+    Search {
+        #[command(flatten)]
+        query: Query,
+        /// From this day on, written as 2025-03-01
+        #[arg(long, value_name = "DAY")]
+        since: Option<Date>,
+        /// Up to this day
+        #[arg(long, value_name = "DAY")]
+        until: Option<Date>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Print a conversation, with its calls and their results
     Show {
         #[command(flatten)]
@@ -50,6 +70,19 @@ impl Conversations {
         match self.command.unwrap_or(Command::List(self.list)) {
             Command::List(List { limit, format }) => format
                 .print(&client.list(ListConversations::default(), limit.limit)?, |all| list(all)),
+            Command::Search { query, since, until, format } => {
+                let start =
+                    |day: Date| day.to_zoned_datetime(TimeZone::system()).map(|it| it.timestamp());
+                let (since, until) = (
+                    since.map(start).transpose()?,
+                    until.map(|day| start(day.tomorrow()?)).transpose()?,
+                );
+                let (query, limit) = query.into_parts();
+                let asked = SearchConversations(MessageSearch { query, since, until, limit });
+                let FoundMessages { items, notice } = client.patient().call(asked)?;
+                notice.inspect(|notice| tell!("{}", text::escape(notice)));
+                format.print(&items, |items| found(items))
+            }
             Command::Show { id, format } => {
                 let transcript = client.call(ShowConversation(id.id))?;
                 format.print(&transcript, |transcript: &Transcript| print(&transcript.messages))
@@ -61,6 +94,27 @@ impl Conversations {
             }
         }
     }
+}
+
+fn found(messages: &[FoundMessage]) -> Result {
+    for FoundMessage { conversation, role, text, at, .. } in messages {
+        let (id, time) =
+            (short_id(conversation.id), TimeZone::system().to_datetime(*at).strftime("%F %R"));
+        say!(
+            "{id}  {time}  {}\n  {role}: {}",
+            text::escape(&conversation.title),
+            text::escape(text)
+        );
+    }
+    match messages.first() {
+        Some(best) => {
+            tell!("To read one, run: hexis conversations show {}", short_id(best.conversation.id))
+        }
+        None => {
+            tell!("Nothing that was said fits that. To see them all, run: hexis conversations list")
+        }
+    }
+    Ok(())
 }
 
 fn list(conversations: &[Conversation]) -> Result {

@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
-use hexis_contract::api::{self, Forget, ListMemories, PullModel, Remember};
+use hexis_contract::api::{
+    self, CorrectMemory, Forget, ListMemories, PullModel, Remember, ShowMemory,
+};
 use hexis_contract::{
-    MAX_FOUND, Memory, MemoryKind, MemoryQuery, NewMemory, RecallQuery, Recalled,
+    Correction, Memory, MemoryDetail, MemoryKind, MemoryQuery, MemoryStatus, NewMemory,
+    RecallQuery, Recalled,
 };
 use hexis_instance::task::{ModelState, Task};
 use hexis_text as text;
@@ -14,20 +17,13 @@ use crate::home::Home;
 use crate::json::Format;
 use crate::login::Login;
 use crate::table::{Table, relative};
+use crate::values::{Id, Query, fraction};
 use crate::{Result, gateway_program};
-
-/// As much of an id as a listing shows. `forget` asks for more if that is ambiguous.
-const SHORT_ID: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Recall {
-    /// A question, or some words
-    #[arg(required = true)]
-    query: Vec<String>,
-    /// The most to show
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=MAX_FOUND as i64))]
-    limit: u16,
+    #[command(flatten)]
+    query: Query,
     #[command(flatten)]
     only: Only,
     #[command(flatten)]
@@ -41,6 +37,9 @@ pub enum Command {
         /// The most to show
         #[arg(long, value_name = "N", default_value_t = 50)]
         limit: usize,
+        /// active, superseded or archived
+        #[arg(long, default_value_t)]
+        status: MemoryStatus,
         #[command(flatten)]
         only: Only,
         #[command(flatten)]
@@ -56,13 +55,32 @@ pub enum Command {
         /// From 0 to 1 [default: 0.5]
         #[arg(long, value_name = "NUMBER")]
         importance: Option<f64>,
+        /// How far it is believed, from 0 to 1 [default: 0.9]
+        #[arg(long, value_name = "NUMBER", value_parser = fraction)]
+        trust: Option<f64>,
         /// Never say it aloud or send it out, unless you approve
         #[arg(long)]
         private: bool,
         #[command(flatten)]
         format: Format,
     },
-    /// Delete a memory for good, also where a conversation or a call has its words
+    /// Print a memory, with where it came from and its earlier versions
+    Show {
+        #[command(flatten)]
+        id: Id,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Put other words in a memory's place, and print the new id. The old ones stay as its history
+    Correct {
+        #[command(flatten)]
+        id: Id,
+        #[arg(required = true)]
+        text: Vec<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Delete a memory and its history for good, also where a conversation or a call has its words
     Forget {
         /// Its id, or at least its first 8 characters
         #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -85,10 +103,10 @@ pub struct Only {
 
 impl Recall {
     pub fn run(self, home: &Home) -> Result {
-        let (query, limit) = (self.query.join(" "), Some(self.limit.into()));
+        let (query, limit) = self.query.into_parts();
         let asked = RecallQuery { query, kind: self.only.kind, limit };
         let Recalled { items, notice } =
-            Client::connect(&home.instance)?.call(api::Recall(asked))?;
+            Client::connect(&home.instance)?.patient().call(api::Recall(asked))?;
         if let Some(notice) = notice {
             tell!("{}", text::escape(&notice));
         }
@@ -112,25 +130,29 @@ impl Command {
     pub fn run(self, home: &Home) -> Result {
         let client = || Client::connect(&home.instance);
         match self {
-            Self::List { limit, only, format } => {
-                let query = MemoryQuery { kind: only.kind, ..MemoryQuery::default() };
+            Self::List { limit, status, only, format } => {
+                let query =
+                    MemoryQuery { kind: only.kind, status: Some(status), ..MemoryQuery::default() };
                 format
                     .print(&client()?.list(ListMemories(query), limit)?, |memories| list(memories))
             }
-            Self::Add { text, kind, importance, private, format } => {
+            Self::Add { text, kind, importance, trust, private, format } => {
                 // JSON has no such numbers, and would send none.
                 if let Some(odd) = importance.filter(|number| !number.is_finite()) {
                     return Err(format!("an importance is from 0 to 1, and {odd} is not").into());
                 }
                 let source = Some("cli".to_owned());
-                let new = NewMemory { content: text.join(" "), kind, importance, source, private };
-                format.print(&client()?.call(Remember(new))?, |memory| {
-                    say!("{}", memory.id);
-                    Ok(())
-                })
+                let new =
+                    NewMemory { content: text.join(" "), kind, importance, trust, source, private };
+                format.print(&client()?.call(Remember(new))?, print_id)
+            }
+            Self::Show { id, format } => format.print(&client()?.call(ShowMemory(id.id))?, show),
+            Self::Correct { id, text, format } => {
+                let correction = Correction { content: text.join(" ") };
+                format.print(&client()?.call(CorrectMemory(id.id, correction))?, print_id)
             }
             Self::Forget { id } => {
-                let memory = client()?.call(Forget(id))?;
+                let memory = client()?.patient().call(Forget(id))?;
                 say!("Forgot {}: {}", short_id(&memory), text::escape(&memory.content));
                 Ok(())
             }
@@ -150,7 +172,12 @@ pub fn pull(home: &Home) -> Result {
         say!("The gateway has the embedding model.");
         return Ok(());
     }
-    pull_from(home, None)
+    pull_from(home, None)?;
+    // A gateway that runs then embeds what waits for the model.
+    if let Ok(client) = Client::connect(&home.instance) {
+        let _ = client.patient().call(PullModel());
+    }
+    Ok(())
 }
 
 fn pull_from(home: &Home, folder: Option<PathBuf>) -> Result {
@@ -167,16 +194,46 @@ fn list(memories: &[Memory]) -> Result {
     let mut table =
         Table::headed(["ID", "TYPE", "IMPORTANCE", "CREATED", "SOURCE", "MARKS", "MEMORY"]);
     for memory in memories {
-        let Memory { kind, source, content, marks, .. } = memory;
+        let Memory { kind, source, content, .. } = memory;
         let (importance, created) =
             (format!("{:.2}", memory.importance), relative(memory.created_at));
-        let marks = [("foreign", marks.foreign), ("private", marks.private)];
-        let marks = text::join(marks.iter().filter(|(_, has)| *has).map(|(name, _)| name));
+        let marks = marks_of(memory);
         table.row([&short_id(memory), kind, &importance, &created, source, &marks, content]);
     }
     table.print()
 }
 
+fn show(MemoryDetail { memory, earlier }: &MemoryDetail) -> Result {
+    say!("{}", text::escape_lines(&memory.content));
+    let newest = memory.superseded_by.map(|id| format!(", by {id}")).unwrap_or_default();
+    let facts = [
+        ("Id", memory.id.to_string()),
+        ("Type", memory.kind.to_string()),
+        ("Status", format!("{}{newest}", memory.status)),
+        ("Importance", memory.importance.to_string()),
+        ("Trust", memory.trust.to_string()),
+        ("Marks", marks_of(memory)),
+        ("Source", memory.source.clone()),
+        ("Passages", text::join(&memory.citations)),
+        ("Contradicts", text::join(&memory.contests)),
+        ("Created", relative(memory.created_at)),
+    ];
+    let version = |it: &Memory| {
+        ("Earlier", format!("{} ({}, {})", it.content, it.source, relative(it.created_at)))
+    };
+    Table::of_facts(facts.into_iter().chain(earlier.iter().map(version))).print()
+}
+
+fn print_id(memory: &Memory) -> Result {
+    say!("{}", memory.id);
+    Ok(())
+}
+
+fn marks_of(Memory { marks, permanent, .. }: &Memory) -> String {
+    let all = [("foreign", marks.foreign), ("private", marks.private), ("permanent", *permanent)];
+    text::join(all.iter().filter(|(_, has)| *has).map(|(name, _)| name))
+}
+
 fn short_id(memory: &Memory) -> String {
-    memory.id.to_string().chars().take(SHORT_ID).collect()
+    hexis_contract::short_id(memory.id.0)
 }

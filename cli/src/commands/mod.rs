@@ -7,12 +7,15 @@ mod config;
 mod conversations;
 mod dashboard;
 mod demo;
+mod desk;
+mod docs;
 mod doctor;
 mod files;
 mod gateway;
 mod goals;
 mod heartbeat;
 mod inbox;
+mod ingest;
 mod init;
 mod instance;
 mod logs;
@@ -76,7 +79,7 @@ pub enum Command {
     Init(init::Init),
     /// Talk with the agent
     Chat(chat::Chat),
-    /// List, show and delete conversations
+    /// List, search, show and delete conversations
     Conversations(conversations::Conversations),
     /// Decide the agent's calls, and make standing grants
     Approvals(approvals::Approvals),
@@ -117,9 +120,17 @@ pub enum Command {
     Config(config::Command),
     /// Search what the agent remembers
     Recall(memory::Recall),
-    /// List, add and forget memories, or get the model that searches them
+    /// List, add, correct and forget memories, or get the model that searches them
     #[command(subcommand)]
     Memory(memory::Command),
+    /// Give the agent documents: a file, a folder, a URL, a repository or a node's share
+    Ingest(ingest::Ingest),
+    /// Search, read, list and delete documents
+    #[command(subcommand)]
+    Docs(docs::Command),
+    /// Keep some documents or pages at hand
+    #[command(subcommand)]
+    Desk(desk::Command),
     /// Set up speech on this machine, transcribe recordings and speak texts
     Voice(hexis_voice_contract::args::Voice),
     /// Run an alias on a node or on many, without asking
@@ -213,6 +224,9 @@ impl Command {
             Self::Run(command) => return command.run(home),
             Self::Cp(command) => return command.run(home),
             Self::Ls(command) => command.run(home)?,
+            Self::Ingest(command) => return command.run(home),
+            Self::Docs(command) => command.run(home)?,
+            Self::Desk(command) => command.run(home)?,
             Self::Node(command) => return command.run(home),
             Self::Audit(command) => return command.run(home),
             Self::Chat(command) => return command.run(home),

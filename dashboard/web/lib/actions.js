@@ -72,6 +72,9 @@ export const postSlowly = (path, body = {}) => inSlowLane(() => perform("POST", 
 /** @param {string} path */
 export const remove = (path) => perform("DELETE", path, undefined, PATIENCE_MS);
 
+/** For a deletion after which the database is written anew. @param {string} path */
+export const removeSlowly = (path) => inSlowLane(() => perform("DELETE", path, undefined, SLOW_MS));
+
 /** Finds out what came of the actions that were given up on, or were under way before a reload. */
 export async function settleActions() {
   const open = Object.entries(unanswered()).filter(([digest]) => !awaited.has(digest) && !recalled.has(digest));

@@ -1,6 +1,7 @@
 // CommonMark as elements. HTML in it stays text, and an image becomes a link, so nothing is loaded.
 // Where CommonMark would change the words, as in `*.tmp`, `C:\a\.b` or a list's own numbers, they stay.
 
+import { withCitations } from "./citations.js";
 import { h } from "./dom.js";
 import { entry, table, trim } from "./store.js";
 
@@ -89,7 +90,7 @@ function elements(tokens) {
 function leaf(token) {
   const { type, content, info, children } = token;
   if (type === "inline") return elements(children ?? []);
-  if (type === "code_inline") return h("code", {}, content);
+  if (type === "code_inline") return h("code", {}, withCitations(content));
   if (type === "fence" || type === "code_block")
     return h(
       "div.code",
@@ -99,7 +100,7 @@ function leaf(token) {
     );
   if (type === "image") return link(token.attrGet("src"), `Image: ${content}`, false);
   if (type === "hr") return h("hr");
-  return type.endsWith("break") ? h("br") : content;
+  return type.endsWith("break") ? h("br") : withCitations(content);
 }
 
 /** @param {Token[]} tokens @param {number} from @param {number} to @param {Child[]} children @returns {Child} */
@@ -133,7 +134,7 @@ function isEmphasis(tokens, from, to) {
 /** A label cannot pass for another address, since the true host follows it. @param {string | null} target @param {Child} label @param {boolean} isBare */
 function link(target, label, isBare) {
   const url = target && URL.canParse(target) ? new URL(target) : null;
-  if (url?.protocol !== "https:" && url?.protocol !== "http:") return isBare ? label : [label, ` (${target})`];
+  if (url?.protocol !== "https:" && url?.protocol !== "http:") return isBare ? label : [label, withCitations(` (${target})`)];
   const anchor = h("a", { href: url.href, target: "_blank", rel: "noopener noreferrer" }, label);
   const isPlain = isBare && !url.username && !url.host.includes("xn--");
   return [anchor, !isPlain && h("span.muted", {}, ` (${url.host})`)];

@@ -6,19 +6,23 @@ import { counted, span } from "../lib/text.js";
 import { reconnect } from "../lib/watch.js";
 import { button, toggle } from "../parts/forms.js";
 import { badge, card, facts, heading, tabs, time } from "../parts/layout.js";
+import { documents } from "./documents.js";
 import { goals } from "./goals.js";
 import { memories } from "./memories.js";
 import { schedules } from "./schedules.js";
 
+/** @type {Record<string, Page>} */
+const SECTIONS = { schedules, memories, documents };
+
 /** @type {Page} */
 export async function agent(route) {
-  const load = route.id === "memories" ? memories : route.id === "schedules" ? schedules : goals;
+  const load = Object.hasOwn(SECTIONS, route.id) ? SECTIONS[route.id] : goals;
   /** @type {[NonNullable<Api.Status["heartbeat"]>, () => Child]} */
   const [heartbeat, section] = await Promise.all([get("/heartbeat"), load(route)]);
   return () => [
-    heading("Agent", "What it pursues, what it will do, and what it remembers."),
-    pulse(heartbeat),
-    tabs(route, ["Goals", "Schedules", "Memories"]),
+    heading("Agent", "What it pursues, what it will do, and what it knows."),
+    load !== documents && pulse(heartbeat),
+    tabs(route, ["Goals", "Schedules", "Memories", "Documents"]),
     section(),
   ];
 }

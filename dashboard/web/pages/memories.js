@@ -1,38 +1,29 @@
 import { post, postSlowly } from "../lib/actions.js";
-import { at, get, query, request } from "../lib/api.js";
+import { at, get, query } from "../lib/api.js";
+import { withCitations } from "../lib/citations.js";
 import { h } from "../lib/dom.js";
-import { filter, onLeaving } from "../lib/live.js";
-import { entry, table as stored } from "../lib/store.js";
-import { button, destroy, field, form, submit } from "../parts/forms.js";
-import { chips, empty, pager, table, time } from "../parts/layout.js";
-
-/** @typedef {{items: Api.Memory[], next?: string | null, notice?: string | null}} Found */
-/** A search runs a model, so it is made when the user asks, and not at each load. @type {() => Map<string, Promise<Found>>} */
-const searches = stored("memory searches");
-const forgetSearches = () => searches().clear();
-
-/** @param {string} search */
-const recall = (search) =>
-  entry(searches(), search, () => {
-    onLeaving(forgetSearches);
-    return request("POST", "/api/memories/recall", { body: { query: search, limit: 25 } }).catch((error) => {
-      forgetSearches();
-      throw error;
-    });
-  });
+import { forgetSearches, search } from "../lib/searches.js";
+import { area, destroy, field, form, submit } from "../parts/forms.js";
+import { chips, empty, fold, pager, table, time } from "../parts/layout.js";
+import { searchBox } from "../parts/search.js";
 
 /** @type {Page} */
 export async function memories(route) {
-  const search = route.query.get("search");
-  /** @type {Found} */
-  const page = await (search
-    ? recall(search)
+  const asked = route.query.get("search");
+  /** @type {{items: Api.Memory[], next?: string | null, notice?: string | null}} */
+  const page = await (asked
+    ? search("/memories/recall", { query: asked, limit: 25 })
     : get(`/memories${query({ cursor: route.query.get("cursor"), limit: 25 })}`));
   const list = () =>
     table(page.items, (memory) => memory.id, {
-      Memory: (memory) => h("p.lines", {}, memory.content),
-      Type: (memory) =>
-        chips([memory.type, ...(memory.private ? ["private"] : []), ...(memory.foreign ? ["foreign"] : [])]),
+      Memory: (memory) => [
+        h("p.lines", {}, memory.content),
+        memory.citations.length > 0 &&
+          h("p.muted.small", {}, `${memory.source} `, withCitations(memory.citations.join(" "))),
+        fold("Correct", correction(memory)),
+      ],
+      Type: ({ type, foreign, contests, ...memory }) =>
+        chips([type, memory.private && "private", foreign && "foreign", contests.length && "contested"].flatMap((it) => it || [])),
       Made: (memory) => time(memory.created_at),
       "": (memory) =>
         destroy("Forget", `Forget this for good? “${memory.content.slice(0, 200)}”`, () =>
@@ -40,27 +31,11 @@ export async function memories(route) {
         ),
     });
   return () => [
-    form(
-      { key: "memory search" },
-      ({ search }) => {
-        forgetSearches();
-        return filter({ search: search.trim() });
-      },
-      field("Search the memories", "search", { type: "search", value: search }),
-      submit("Search"),
-    ),
-    search &&
-      h(
-        "div.actions",
-        {},
-        h("span.muted", {}, `The best matches for “${search}”`),
-        button("Show all", () => filter({ search: null }), { kind: "link" }),
-      ),
-    page.notice && h("p.notice", {}, page.notice),
+    searchBox("memories", asked, page.notice),
     page.items.length
       ? h("div.card.flush", {}, list())
       : empty(
-          search ? "No memory fits that" : "It remembers nothing yet",
+          asked ? "No memory fits that" : "It remembers nothing yet",
           "Tell the agent something in a chat, or add it below.",
         ),
     pager(route, page.next ?? null),
@@ -72,3 +47,12 @@ export async function memories(route) {
     ),
   ];
 }
+
+/** @param {Api.Memory} memory */
+const correction = ({ id, content }) =>
+  form(
+    { key: `correct ${id}`, done: "Corrected." },
+    ({ content }) => post(at`/memories/${id}/correct`, { content }).finally(forgetSearches),
+    area("As it now stands", "content", { value: content, required: true }),
+    submit("Save"),
+  );

@@ -9,6 +9,7 @@ mod copy;
 mod dashboard;
 mod desktop;
 mod distance;
+mod documents;
 mod extend;
 mod faults;
 mod figure;
@@ -58,7 +59,10 @@ const GROUPS: &[(&str, Group)] = &[
     ("channels", channels::measure),
     ("dashboard", dashboard::measure),
     ("cancel", dashboard::measure_cancel),
-    ("recall", recall::measure),
+    ("recall", recall::speed::measure),
+    ("relevance", recall::measure_quality),
+    ("formats", documents::formats::measure),
+    ("passages", documents::passages::measure),
     ("wake", voice::wake::measure),
     ("false-wakes", voice::wake::measure_false_wakes),
     ("hesitation", voice::conversation::measure_hesitation),

@@ -31,7 +31,7 @@ pub fn deb(package: &str) -> PathBuf {
     install(package, steps).join("files")
 }
 
-fn install(name: &str, steps: impl FnOnce(&Path)) -> PathBuf {
+pub(crate) fn install(name: &str, steps: impl FnOnce(&Path)) -> PathBuf {
     let folder = shared_cache().join("packages").join(name);
     fs::create_dir_all(&folder).unwrap();
     let (lock, done) = (File::open(&folder).unwrap(), folder.join("installed"));
@@ -43,7 +43,7 @@ fn install(name: &str, steps: impl FnOnce(&Path)) -> PathBuf {
     folder
 }
 
-fn run(command: &mut Command) {
+pub(crate) fn run(command: &mut Command) {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }

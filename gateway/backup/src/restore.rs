@@ -20,7 +20,15 @@ use crate::{Anchor, BackupError, revoked};
 const BATCH_ROWS: usize = 100;
 const BATCH_BYTES: usize = 4 << 20;
 /// What a clone keeps: what the agent knows, and nothing that lets anybody in or acts on a node.
-const CLONED: [&str; 8] = [
+const CLONED: &[&str] = &[
+    "vectors",
+    "documents",
+    "document_paths",
+    "originals",
+    "passages",
+    "desk",
+    "memory_passages",
+    "memory_contests",
     "memories",
     "memory_vectors",
     "conversations",

@@ -1,9 +1,9 @@
-//! Deleting a conversation or a memory, with all that has its words.
+//! Deleting a conversation, a memory or a document, with all that has its words.
 
 use std::time::Duration;
 
 use hexis_memory::{Memory, MemoryError};
-use hexis_store::StoreError;
+use hexis_store::{StoreError, StoredDocument};
 
 use crate::{Brain, BrainError};
 
@@ -28,6 +28,12 @@ impl Brain {
         self.turns.forget_ended();
         self.finish_deleting().await?;
         Ok(memory)
+    }
+
+    pub async fn delete_document(&self, document: &StoredDocument) -> Result<(), StoreError> {
+        self.store().delete_document(document).await?;
+        self.turns.forget_ended();
+        self.finish_deleting().await
     }
 
     /// Does what is left of deletions, as after a crash, or once a job has ended.

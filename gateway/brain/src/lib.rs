@@ -64,8 +64,9 @@ impl Brain {
         if let Err(error) = mesh.store().withdraw_calls(clock()).await {
             tracing::warn!("Cannot withdraw the last gateway's approvals: {error}");
         }
+        let (model, plugins) = (provider::Asker::new(files.clone()), Plugins::new(files.plugins()));
         let brain = Arc::new(Self {
-            services: Services::new(&mesh, memories, Plugins::new(files.plugins()), hidden, &clock),
+            services: Services::new(&mesh, memories, Box::new(model), plugins, hidden, &clock),
             mesh,
             files,
             turns: Turns::default(),

@@ -10,7 +10,7 @@ use hexis_brain::Brain;
 use hexis_brain::config::ConfigFiles;
 use hexis_contract::{BeatEnding, Decision, ItemKind};
 use hexis_instance::Database;
-use hexis_memory::{Memories, Model};
+use hexis_memory::{EmbeddingModel, Memories, Search};
 use hexis_mesh::{Folders, Mesh};
 use hexis_protocol::Keypair;
 use hexis_store::{Message, Store};
@@ -58,7 +58,11 @@ impl World<'_> {
                 inputs: self.folder.join("inputs"),
             };
             let mesh = Mesh::start(store.clone(), port, &self.key, folders).await.unwrap();
-            let memories = Arc::new(Memories::new(store.clone(), Model::new(self.folder)));
+            let memories = Arc::new(Memories::new(Search::new(
+                store.clone(),
+                self.folder.into(),
+                EmbeddingModel::default,
+            )));
             let clock = Arc::new(move || *now.lock().unwrap());
             let brain =
                 Brain::start(mesh, memories, ConfigFiles::new(self.folder), Vec::new(), clock)
@@ -201,7 +205,8 @@ fn month(database: impl FnOnce(&Path) -> Database, gateways: usize) {
     for told in answers.iter().chain(&approved) {
         assert_eq!(heard.matches(told).count(), 1, "{told}");
     }
-    let remembered = Memories::new(up.store.clone(), Model::new(folder));
+    let remembered =
+        Memories::new(Search::new(up.store.clone(), folder.into(), EmbeddingModel::default));
     assert_eq!(up.on(remembered.count()) as usize, approved.len());
 
     let inbox = up.on(up.store.inbox(true, None, 5000));

@@ -11,8 +11,8 @@ use crate::runner::Runner;
 pub(crate) const ENCRYPTED: &str =
     "This room is encrypted, and I cannot read it. Please invite me to one that is not.";
 pub(crate) const UNREADABLE: &str =
-    "I can read text, images, text files and voice notes, and found none of those in that.";
-const HELP: &str = "Write to me as you would to a person, or send an image, a text file or a \
+    "I can read text, images, documents and voice notes, and found none of those in that.";
+const HELP: &str = "Write to me as you would to a person, or send an image, a document or a \
 voice note.
 
 - `/status` what is online, and what waits
@@ -80,7 +80,7 @@ impl Runner {
                 // Enough that private ones do not crowd the others out.
                 match self.brain.services.memories.recall(query, None, 4 * MOST_MEMORIES).await {
                     Ok(recalled) => {
-                        let found = recalled.found.into_iter().map(|it| it.memory);
+                        let found = recalled.found.into_iter().map(|it| it.memory.shown);
                         let shown = found.filter(|it| may_show(it.marks)).take(MOST_MEMORIES);
                         list(shown.map(|it| it.content), "I remember nothing about that.")
                     }

@@ -13,6 +13,8 @@ pub enum MemoryError {
     TooLong { length: usize, most: usize },
     #[error("an importance is from 0 to 1, and {0} is not")]
     Importance(f64),
+    #[error("a trust is from 0 to 1, and {0} is not")]
+    Trust(f64),
 }
 
 /// Why there are no embeddings.

@@ -1,26 +1,28 @@
-//! What the agent remembers, and the search over it: full text from the database, joined with
-//! embeddings that are computed here. `docs/memory.md` describes the search.
+//! What the agent remembers, and the search over memories, passages and conversations.
+//! `docs/search.md` describes the search.
 
-mod embedder;
+mod conversations;
+mod embedding;
 mod error;
-mod full_text;
-mod index;
-mod meaning;
 mod memories;
-mod model;
 mod new_memory;
-mod rank;
+mod search;
 mod topics;
-mod vector;
-mod words;
 
-pub use embedder::Embedder;
+pub use embedding::{Embedder, Model, Vector};
 pub use error::{MemoryError, ModelError, PullError};
-pub use hexis_contract::{MemoryId, MemoryKind as Kind};
+pub use hexis_contract::{EmbeddingModel, MemoryId, MemoryKind as Kind};
 pub use hexis_downloads::Origin;
 pub use hexis_store::Memory;
-pub use memories::{Memories, Recall};
-pub use model::Model;
-pub use new_memory::{MAX_CONTENT, NewMemory};
-pub use rank::Found;
-pub use vector::Vector;
+pub use memories::{Found, Memories, Recall};
+pub use new_memory::{MAX_CONTENT, NewMemory, Trust};
+pub use search::{Hit, Hits, Scope, Search, same_words};
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(done) => done,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is stopping, and drops this task next.
+        Err(Err(_cancelled)) => std::future::pending().await,
+    }
+}

@@ -1,26 +1,23 @@
-//! Remembering, recalling and forgetting.
+//! Remembering, recalling, correcting and forgetting.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
 use hexis_contract::MAX_FOUND;
-use hexis_store::{MemoryState, Store};
+use hexis_policy::flow::Marks;
+use hexis_store::{Corpus, Store};
 use jiff::Timestamp;
 
-use crate::full_text::FullText;
-use crate::meaning::{Meaning, MeaningError};
-use crate::rank::Found;
 use crate::topics::Topics;
-use crate::{Kind, Memory, MemoryError, Model, NewMemory, Vector, rank, words};
+use crate::{Hit, Hits, Kind, Memory, MemoryError, NewMemory, Scope, Search};
 
-/// In characters. A longer query loses its middle.
-const MAX_QUERY: usize = 2000;
-/// Read beyond the limit, since importance may lift them into it.
+/// Read beyond the limit, since importance and trust may lift them into it.
 const RUNNERS_UP: usize = 20;
+/// The part of a score that depends on each of those: enough to order near ties, and no more.
+const TIE_BREAK: f64 = 0.05;
 
 pub struct Memories {
-    store: Store,
-    full_text: FullText,
-    meaning: Meaning,
+    pub(crate) store: Store,
+    pub search: Arc<Search>,
     topics: Topics,
 }
 
@@ -32,30 +29,38 @@ pub struct Recall {
     pub notice: Option<String>,
 }
 
+#[derive(Debug, Clone, PartialEq)]
+pub struct Found {
+    pub memory: Memory,
+    /// From 0 to 1.
+    pub score: f64,
+}
+
 impl Memories {
     /// Loads nothing.
-    pub fn new(store: Store, model: Model) -> Self {
-        Self {
-            full_text: FullText::new(store.clone()),
-            meaning: Meaning::new(store.clone(), model),
-            topics: Topics::default(),
-            store,
-        }
-    }
-
-    pub fn model(&self) -> &Model {
-        self.meaning.model()
+    pub fn new(search: Search) -> Self {
+        Self { store: search.store().clone(), search: Arc::new(search), topics: Topics::default() }
     }
 
     /// The same content again returns the first memory, with the higher of the two importances.
     pub async fn remember(&self, new: NewMemory) -> Result<Memory, MemoryError> {
-        let mut entry = new.entry(None)?;
-        // Only a recall is worth loading the model for, and it embeds what was left without.
-        if self.meaning.is_loaded() {
-            let vector = self.meaning.embed(entry.content.clone()).await.ok();
-            entry.vector = vector.as_ref().map(Vector::to_bytes);
-        }
-        Ok(self.store.add_memories(&[entry], Timestamp::now()).await?.remove(0))
+        Ok(self.store.add_memories(&[new.entry()?], Timestamp::now()).await?.remove(0))
+    }
+
+    /// Puts `content` in the place of a memory, which is kept as an earlier version. The new one is
+    /// as important and as private.
+    pub async fn correct(
+        &self,
+        old: &Memory,
+        content: String,
+        source: String,
+        trust: f64,
+        marks: Marks,
+    ) -> Result<Memory, MemoryError> {
+        let marks = Marks { private: marks.private || old.marks.private, ..marks };
+        let (kind, importance, permanent) = (old.kind, old.importance, old.permanent);
+        let new = NewMemory { content, kind, importance, trust, permanent, source, marks };
+        Ok(self.store.correct_memory(old, &new.entry()?, Timestamp::now()).await?)
     }
 
     /// With no memories, it loads no model.
@@ -65,30 +70,16 @@ impl Memories {
         kind: Option<Kind>,
         limit: usize,
     ) -> Result<Recall, MemoryError> {
-        let (query, limit) = (shorten(query), limit.min(MAX_FOUND));
-        let state = self.store.memory_state().await?;
-        if state.newest == 0 || limit == 0 || query.is_empty() {
-            return Ok(Recall::default());
-        }
-        let (shares, prepared) =
-            tokio::join!(self.full_text.search(&query, kind, state), self.prepare(&query, state),);
-        let (shares, most) = (shares?, limit + RUNNERS_UP);
-        let (similarities, notice) = match prepared {
-            Ok(Prepared { vector, notice, .. }) if vector == Vector::BLANK => {
-                (HashMap::new(), notice)
-            }
-            Ok(Prepared { vector, change, notice }) => {
-                let holders = shares.keys().copied().collect();
-                (self.meaning.compare(vector, kind, most, holders, change).await?, notice)
-            }
-            Err(MeaningError::Model(why)) => {
-                (HashMap::new(), Some(format!("Searched by full text only: {why}")))
-            }
-            Err(MeaningError::Store(error)) => return Err(error.into()),
+        let (limit, scope) = (limit.min(MAX_FOUND), Scope { kind, ..Scope::default() });
+        let Hits { hits, notice } =
+            self.search.find(Corpus::Memories, query, scope, limit + RUNNERS_UP).await?;
+        let weigh = |memory: Memory| {
+            let weight = 1.0 - TIE_BREAK * (2.0 - memory.importance - memory.trust);
+            Found { score: Hit::score_of(&hits, memory.seq) * weight, memory }
         };
-        let scores = rank::shortlist(&shares, &similarities, most);
-        let listed: Vec<i64> = scores.keys().copied().collect();
-        let mut found = rank::order(self.store.memories_numbered(&listed).await?, &scores);
+        let memories = self.store.memories_numbered(&Hit::items(&hits)).await?;
+        let mut found: Vec<_> = memories.into_iter().map(weigh).collect();
+        found.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.memory.seq.cmp(&a.memory.seq)));
         found.truncate(limit);
         Ok(Recall { found, notice })
     }
@@ -98,12 +89,17 @@ impl Memories {
         if topics.is_empty() {
             return Vec::new();
         }
-        self.topics.matching(&self.meaning, &shorten(message), topics).await
+        self.topics.matching(&self.search, message, topics).await
     }
 
-    /// Forgets the memory whose id begins with `id`, and returns it.
+    /// The memory whose id begins with `id`.
+    pub async fn find(&self, id: &str) -> Result<Memory, MemoryError> {
+        Ok(self.store.find_memory(id).await?)
+    }
+
+    /// Forgets the memory whose id begins with `id`, with its earlier versions, and returns it.
     pub async fn forget(&self, id: &str) -> Result<Memory, MemoryError> {
-        let memory = self.store.find_memory(id).await?;
+        let memory = self.find(id).await?;
         self.store.forget_memory(&memory).await?;
         Ok(memory)
     }
@@ -111,35 +107,4 @@ impl Memories {
     pub async fn count(&self) -> Result<u64, MemoryError> {
         Ok(self.store.count_memories().await?)
     }
-
-    async fn prepare(&self, query: &str, state: MemoryState) -> Result<Prepared, MeaningError> {
-        let vector = self.meaning.embed(query.to_owned()).await?;
-        if !state.any_unembedded {
-            return Ok(Prepared { vector, change: state.vector_change, notice: None });
-        }
-        let notice = match self.meaning.embed_backlog().await {
-            Ok(true) => None,
-            Ok(false) => Some("they are still being embedded. Try again shortly.".to_owned()),
-            // Such as a full disk, which need not stop a search.
-            Err(error) => Some(error.to_string()),
-        };
-        Ok(Prepared {
-            vector,
-            change: self.store.memory_state().await?.vector_change,
-            notice: notice.map(|why| format!("Searched some memories by full text only: {why}")),
-        })
-    }
-}
-
-/// What a search by meaning starts from.
-struct Prepared {
-    vector: Vector,
-    change: i64,
-    notice: Option<String>,
-}
-
-fn shorten(query: &str) -> String {
-    let mut characters: Vec<char> = query.trim().chars().collect();
-    words::keep_ends(&mut characters, MAX_QUERY);
-    characters.into_iter().collect()
 }

@@ -50,6 +50,11 @@ pub async fn change(
     {
         brain.end_beat_if_off().await?;
     }
+    if let Some(parts) = &setup.running
+        && changes.keys().any(|key| "memory.model".starts_with(key.as_str()))
+    {
+        parts.memories.search.catch_up();
+    }
     let keys = hexis_text::join(changes.keys());
     tracing::info!("{} changed: {}", setup.caller.name, hexis_text::escape(&keys));
     Ok(ConfigChanged { removed })

@@ -18,7 +18,7 @@ pub struct OperationError {
     pub status: u16,
 }
 
-pub type Result<T = ()> = std::result::Result<T, OperationError>;
+pub type Result<T = (), E = OperationError> = std::result::Result<T, E>;
 
 impl OperationError {
     pub fn new(code: ErrorCode, message: impl ToString) -> Self {
@@ -56,9 +56,11 @@ impl From<StoreError> for OperationError {
             }
             NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
             | NoCall(_) | NoGrant(_) | NoGoal(_) | NoSchedule(_) | NoItem(_) | NoOperator(_)
-            | NoSenderRequest(_) | NoSender => Self::not_found(error),
+            | NoSenderRequest(_) | NoSender | NoDocument(_) | NoDeskItem(_) => {
+                Self::not_found(error)
+            }
             Beating | BeatOver | Exhausted { .. } => Self::new(ErrorCode::Busy, error),
-            Changed(_) => Self::new(ErrorCode::Changed, error),
+            Changed(_) | Superseded(..) => Self::new(ErrorCode::Changed, error),
             TooManyTags(_) => Self::invalid(error),
             NoEntry(_) => Self::new(ErrorCode::Damaged, error),
             Revoked(_) => Self::new(ErrorCode::Revoked, error),

@@ -23,16 +23,21 @@ pub async fn list(gateway: Access, ListFiles(node, asked): ListFiles) -> Result<
 }
 
 pub async fn fetch(gateway: Access, FetchFile(node, asked): FetchFile) -> Result<Download> {
-    let (from, staged) = (located(node, &asked.path)?, stage(&gateway)?);
-    let path = staged.path().join(STAGED);
-    let to = Destination::typed(&path, Some(from.name().into()), false)
-        .map_err(OperationError::invalid)?;
-    copy_one(&gateway, Sender::Node(order(&gateway, &from, from.read(false))), Receiver::Here(to))
-        .await?;
-    let file = File::open(path).await.map_err(OperationError::unavailable)?;
+    let file = take_from_node(&gateway, &located(node, &asked.path)?).await?;
     Ok(Download::of(
         ReaderStream::with_capacity(file, 4 * OUTPUT_CHUNK).map(|piece| piece.map(Vec::from)),
     ))
+}
+
+/// The file has no name here any more, so it goes when it is closed.
+pub(crate) async fn take_from_node(gateway: &Access, from: &Location) -> Result<File> {
+    let staged = stage(gateway)?;
+    let path = staged.path().join(STAGED);
+    let to = Destination::typed(&path, Some(from.name().into()), false)
+        .map_err(OperationError::invalid)?;
+    copy_one(gateway, Sender::Node(order(gateway, from, from.read(false))), Receiver::Here(to))
+        .await?;
+    File::open(path).await.map_err(OperationError::unavailable)
 }
 
 pub async fn store(

@@ -1,8 +1,11 @@
-//! Listing, searching, adding and forgetting memories.
+//! Listing, searching, adding, correcting and forgetting memories.
 
-use hexis_contract::api::{Forget, ListMemories, PullModel, Recall, Remember};
-use hexis_contract::{Found, Memory, Page, Recalled};
-use hexis_memory::{self as memory, Kind, MemoryError, Origin};
+use hexis_contract::api::{
+    CorrectMemory, Forget, ListMemories, PullModel, Recall, Remember, SearchConversations,
+    ShowMemory,
+};
+use hexis_contract::{Found, FoundMessages, Memory, MemoryDetail, Page, Recalled};
+use hexis_memory::{self as memory, Kind, MemoryError, Origin, Trust};
 use hexis_policy::flow::Marks;
 
 use crate::{Access, OperationError, Result, page};
@@ -12,9 +15,25 @@ const DEFAULT_IMPORTANCE: f64 = 0.5;
 
 pub async fn list(gateway: Access, ListMemories(query): ListMemories) -> Result<Page<Memory>> {
     let limit = page::limit(query.limit);
-    let items = gateway.store.memories(query.kind, query.cursor, limit + 1).await?;
+    let items = gateway
+        .store
+        .memories(query.kind, query.status.unwrap_or_default(), query.cursor, limit + 1)
+        .await?;
     let Page { items, next } = page::cut(items, limit, |memory| memory.seq);
-    Ok(Page { items: items.into_iter().map(Memory::from).collect(), next })
+    Ok(Page { items: items.into_iter().map(|it| it.shown).collect(), next })
+}
+
+pub async fn show(gateway: Access, ShowMemory(id): ShowMemory) -> Result<MemoryDetail> {
+    let memory = gateway.store.find_memory(&id).await?;
+    let earlier = gateway.store.earlier_memories(&memory).await?.into_iter();
+    Ok(MemoryDetail { memory: memory.shown, earlier: earlier.map(|it| it.shown).collect() })
+}
+
+pub async fn search_conversations(
+    gateway: Access,
+    SearchConversations(asked): SearchConversations,
+) -> Result<FoundMessages> {
+    Ok(gateway.memories.search_conversations(asked, None).await?)
 }
 
 /// A POST, since a query may be longer than a URL.
@@ -22,7 +41,7 @@ pub async fn recall(gateway: Access, Recall(asked): Recall) -> Result<Recalled> 
     let limit = asked.limit.unwrap_or(DEFAULT_FOUND);
     let memory::Recall { found, notice } =
         gateway.memories.recall(&asked.query, asked.kind, limit).await?;
-    let found = found.into_iter().map(|it| Found { memory: it.memory.into(), score: it.score });
+    let found = found.into_iter().map(|it| Found { memory: it.memory.shown, score: it.score });
     Ok(Recalled { items: found.collect(), notice })
 }
 
@@ -31,25 +50,37 @@ pub async fn add(gateway: Access, Remember(asked): Remember) -> Result<Memory> {
         content: asked.content,
         kind: asked.kind.unwrap_or(Kind::Semantic),
         importance: asked.importance.unwrap_or(DEFAULT_IMPORTANCE),
+        trust: asked.trust.unwrap_or(Trust::OPERATOR),
+        permanent: false,
         source: asked.source.unwrap_or_else(|| "gateway".to_owned()),
         marks: Marks { private: asked.private, foreign: false },
     };
-    Ok(gateway.memories.remember(new).await?.into())
+    Ok(gateway.memories.remember(new).await?.shown)
+}
+
+pub async fn correct(gateway: Access, CorrectMemory(id, asked): CorrectMemory) -> Result<Memory> {
+    let (old, source) = (gateway.memories.find(&id).await?, gateway.caller.name.clone());
+    Ok(gateway
+        .memories
+        .correct(&old, asked.content, source, Trust::OPERATOR, Marks::NONE)
+        .await?
+        .shown)
 }
 
 pub async fn forget(gateway: Access, Forget(id): Forget) -> Result<Memory> {
-    Ok(gateway.brain.forget(&id).await?.into())
+    Ok(gateway.brain.forget(&id).await?.shown)
 }
 
 pub async fn pull(gateway: Access, PullModel(): PullModel) -> Result {
+    let model = gateway.memories.search.model();
     let pull = move || {
-        let model = gateway.memories.model();
         if model.is_intact() { Ok(()) } else { model.pull(&Origin::hub(), &|_| ()) }
     };
     tokio::task::spawn_blocking(pull)
         .await
         .map_err(OperationError::unavailable)?
         .map_err(OperationError::upstream)?;
+    gateway.memories.search.catch_up();
     Ok(())
 }
 
@@ -58,7 +89,7 @@ impl From<MemoryError> for OperationError {
         use MemoryError::*;
         match error {
             Store(error) => error.into(),
-            Empty | TooLong { .. } | Importance(_) => Self::invalid(error),
+            Empty | TooLong { .. } | Importance(_) | Trust(_) => Self::invalid(error),
         }
     }
 }

@@ -11,7 +11,7 @@ use hexis_brain::config::{ConfigFiles, Sharing};
 use hexis_channels::Channels;
 use hexis_contract::Channel;
 use hexis_instance::{Instance, Running, Settings};
-use hexis_memory::{Memories, Model};
+use hexis_memory::{Memories, Search};
 use hexis_mesh::{Folders, Mesh, OperatorStream};
 use hexis_operations::{Gateway, Parts, Setup};
 use hexis_protocol::{JoinUrl, VERSION};
@@ -21,7 +21,7 @@ use jiff::Timestamp;
 
 use crate::error::ServerError;
 use crate::ports::{self, Ports};
-use crate::upkeep;
+use crate::{model, upkeep};
 
 /// A database that has gone away must not keep the gateway from stopping.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
@@ -66,7 +66,8 @@ pub(crate) async fn run(
     };
     let mesh = Mesh::start(store.clone(), nodes, &key, folders).await?;
     anchor.save().await;
-    let memories = Arc::new(Memories::new(store.clone(), Model::new(instance.cache())));
+    let search = Search::new(store.clone(), instance.cache(), model::choice(instance));
+    let memories = Arc::new(Memories::new(search));
     let hidden = instance.state_paths(&database);
     let (files, clock) = (ConfigFiles::new(instance.folder()), Arc::new(Timestamp::now));
     let sharing = Arc::new(Sharing::new(files.clone(), store.clone(), Seal::of(&key)));

@@ -25,6 +25,9 @@ pub fn main() -> ExitCode {
         let _ = writeln!(io::stdout(), "{PROGRAM} {VERSION}");
         return ExitCode::SUCCESS;
     }
+    if env::args_os().nth(1).is_some_and(|word| word == hexis_reader::ARGUMENT) {
+        return hexis_reader::serve();
+    }
     let (why, code) = match given().map(|(instance, task)| tasks::run(&instance, task)) {
         Ok(Ok(())) => return ExitCode::SUCCESS,
         Ok(Err(error)) => (error.to_string(), ExitCode::FAILURE),

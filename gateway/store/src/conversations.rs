@@ -134,7 +134,11 @@ impl Store {
             .bind(title),
             None => query("UPDATE conversations SET updated_at = $2 WHERE id = $1"),
         };
-        let mut transaction = self.writer.begin().await?;
+        // The search reads on from the last of these that it saw, so they must commit in order.
+        let mut transaction = match message {
+            Message::User { .. } | Message::Assistant { .. } => self.lock().await?,
+            _ => self.writer.begin().await?,
+        };
         if touch.bind(&id).bind(now).execute(&mut *transaction).await?.rows_affected() == 0 {
             return Err(StoreError::NoConversation(id));
         }

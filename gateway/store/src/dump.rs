@@ -46,7 +46,18 @@ pub(crate) const TABLES: &[&str] = &[
     "channel_senders",
     "channel_inbox",
     "channel_outbox",
+    "vectors",
+    "documents",
+    "document_paths",
+    "originals",
+    "passages",
+    "desk",
+    "memory_passages",
+    "memory_contests",
 ];
+/// Those that no backup has: indexes, and what gateways pass to each other.
+pub(crate) const UNSAVED: &[&str] =
+    &["memory_words", "search_segments", "search_words", "neighbours", "job_files", "shared_files"];
 
 pub struct Dump {
     connection: AnyConnection,
@@ -162,8 +173,8 @@ mod tests {
         let sql =
             "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT GLOB '*sql*'";
         let found: Vec<String> = sqlx::query_scalar(sql).fetch_all(&store.reader).await.unwrap();
-        let missing: Vec<_> =
-            found.iter().filter(|name| !TABLES.contains(&name.as_str())).collect();
-        assert_eq!((found.len(), missing), (TABLES.len(), vec![]));
+        let is_known = |name: &str| TABLES.contains(&name) || UNSAVED.contains(&name);
+        let missing: Vec<_> = found.iter().filter(|name| !is_known(name)).collect();
+        assert!(found.len() >= TABLES.len() && missing.is_empty(), "{missing:?}");
     }
 }

@@ -10,16 +10,23 @@ use uuid::Uuid;
 
 use crate::audit::Exclusive;
 use crate::row::{Columns, list, stored};
-use crate::{JobFile, Store, StoreError, job_files};
+use crate::{Corpus, JobFile, Store, StoreError, job_files, search};
 
 /// What a record shows in place of its words.
-const DELETED: &str = "[deleted]";
+pub(crate) const DELETED: &str = "[deleted]";
 
 impl Store {
     /// Deletes a conversation, and the words of its calls. [`Self::finish_erasing`] must follow.
     pub async fn delete_conversation(&self, id: Uuid, now: Timestamp) -> Result<(), StoreError> {
+        let quotes =
+            self.find_quotes(vec![format!("chat:{}", hexis_contract::short_id(id))]).await?;
         let (id, mut transaction) = (id.to_string(), self.exclusive().await?);
+        quotes.erase(&mut transaction).await?;
         let mut found = 0;
+        let messages =
+            query_scalar("SELECT seq FROM messages WHERE conversation_id = $1").bind(&id);
+        let messages: Vec<i64> = messages.fetch_all(&mut *transaction).await?;
+        search::remove(&mut transaction, Corpus::Messages, &messages).await?;
         for sql in [
             "DELETE FROM conversations WHERE id = $1",
             "DELETE FROM news WHERE conversation_id = $1",

@@ -54,6 +54,12 @@ pub enum StoreError {
     NoJob(String),
     #[error("there is no memory {0}. To see them, run: hexis memory list")]
     NoMemory(String),
+    #[error("the memory {0} was corrected already. Its newest version is {1}")]
+    Superseded(String, String),
+    #[error("there is no document {0}. To see them, run: hexis docs list")]
+    NoDocument(String),
+    #[error("there is no item {0} on the desk. To see them, run: hexis desk list")]
+    NoDeskItem(String),
     #[error("there is no conversation {0}. To see them, run: hexis conversations list")]
     NoConversation(String),
     #[error("there is no approval {0}. To see the waiting ones, run: hexis approvals list")]

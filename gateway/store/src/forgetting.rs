@@ -13,7 +13,7 @@ use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, FromRow, query, query_as};
 
 use crate::audit::Exclusive;
-use crate::{Memory, Store, StoreError, channels, erasure};
+use crate::{Corpus, Memory, Store, StoreError, channels, erasure, search};
 
 const FORGOTTEN: &str = "[forgotten]";
 /// A shorter memory, such as "Berlin", is also a part of much that has nothing to do with it.
@@ -22,6 +22,8 @@ const DISTINCTIVE_CHARACTERS: usize = 16;
 const DISTINCTIVE_IN_A_SECRET: usize = 6;
 const SENTENCE_ENDS: [char; 8] = ['.', '!', '?', '…', '。', '！', '？', '।'];
 const OUTPUTS: [&str; 4] = ["stdout_head", "stdout_tail", "stderr_head", "stderr_tail"];
+/// The tools whose argument `content` is a memory's text.
+const KEEPERS: [&str; 3] = ["remember", "correct_memory", "forget_memory"];
 /// The fields of a stored message that are not prose.
 const NAMES: [&str; 4] = ["role", "id", "call_id", "tool"];
 /// Each table, its column, and which of its rows only quote, or nobody waits for any more.
@@ -103,7 +105,7 @@ impl Store {
         Ok(traces)
     }
 
-    async fn sift<T>(&self, sql: &str, keep: impl Fn(&T) -> bool) -> sqlx::Result<Vec<T>>
+    pub(crate) async fn sift<T>(&self, sql: &str, keep: impl Fn(&T) -> bool) -> sqlx::Result<Vec<T>>
     where
         T: for<'row> FromRow<'row, AnyRow> + Send + Unpin,
     {
@@ -118,7 +120,7 @@ impl Traces {
         let mut sources = HashSet::new();
         for (id, conversation, tool, arguments) in &self.calls {
             let said: Value = serde_json::from_str(arguments).unwrap_or_default();
-            let made_it = tool == "remember"
+            let made_it = KEEPERS.contains(&tool.as_str())
                 && said["content"].as_str().is_some_and(|it| it.trim() == self.content);
             sources.extend(conversation.as_ref().filter(|_| made_it));
             if made_it || (self.is_distinctive && self.is_in(said)) {
@@ -180,6 +182,7 @@ impl Traces {
         body.get_mut("thoughts").map(Value::take);
         let update = query("UPDATE messages SET body = $2 WHERE seq = $1").bind(seq);
         update.bind(body.to_string()).execute(&mut **transaction).await?;
+        search::remove(transaction, Corpus::Messages, &[seq]).await?;
         let retitle = "UPDATE conversations SET title = $3 WHERE id = $1 \
                        AND $2 = (SELECT MIN(seq) FROM messages WHERE conversation_id = $1) \
                        AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = $1)";

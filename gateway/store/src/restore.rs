@@ -11,7 +11,7 @@ use sqlx::any::AnyArguments;
 use sqlx::{AnyConnection, Arguments, AssertSqlSafe, Executor, query, query_with};
 
 use crate::audit::Exclusive;
-use crate::dump::{Kind, TABLES, Table, tables};
+use crate::dump::{Kind, TABLES, Table, UNSAVED, tables};
 use crate::revoke_again::carry_over;
 use crate::schema::{SCHEMA, schema_version};
 use crate::{Revoked, Store, StoreError, gateways, inspect, rollback};
@@ -53,12 +53,7 @@ impl Store {
         }
         // Without a schema of Hexis's, tables with these names are somebody else's.
         if schema_version(&mut transaction).await? > 0 {
-            for table in TABLES.iter().rev().chain(&[
-                "memory_words",
-                "job_files",
-                "shared_files",
-                "_sqlx_migrations",
-            ]) {
+            for table in UNSAVED.iter().chain(TABLES.iter().rev()).chain(&["_sqlx_migrations"]) {
                 transaction.execute(AssertSqlSafe(format!("DROP TABLE IF EXISTS {table}"))).await?;
             }
         }
@@ -133,8 +128,6 @@ impl Restore<'_> {
             transaction.log(Event::Restoration { backed_up_at }, now).await?;
         }
         rollback::end_unfinished(transaction, UNFINISHED, Timestamp::MAX, now).await?;
-        // The marks of forgotten memories serve running gateways only, and their numbers may come again.
-        transaction.execute("DELETE FROM memory_vectors WHERE vector IS NULL").await?;
         let named = carry_over(transaction, revoked, now).await?;
         self.transaction.commit().await?;
         Ok(named)

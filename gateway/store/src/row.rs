@@ -100,6 +100,17 @@ pub(crate) fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
+/// The rows of a `VALUES` clause, such as `($1, $2), ($3, $4)`.
+pub(crate) fn tuples(rows: usize, columns: usize) -> String {
+    let row = |row| text::join((1..=columns).map(|column| format!("${}", row * columns + column)));
+    text::join((0..rows).map(|it| format!("({})", row(it))))
+}
+
+/// For `IN`, which takes no empty list.
+pub(crate) fn numbers(numbers: impl IntoIterator<Item = i64>) -> String {
+    text::join(numbers.into_iter().chain([-1]))
+}
+
 /// The row of `table` whose id begins with `asked`.
 pub(crate) async fn find<T: Stored>(
     database: impl AnyExecutor<'_>,

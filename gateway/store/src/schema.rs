@@ -32,6 +32,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0011", "fleets"),
     migration!("0012", "job_options"),
     migration!("0013", "channels"),
+    migration!("0014", "documents"),
 ];
 
 /// The version of the schema that this build writes.

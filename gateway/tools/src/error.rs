@@ -1,3 +1,4 @@
+use hexis_documents::DocumentError;
 use hexis_mesh::MeshError;
 use hexis_store::StoreError;
 
@@ -55,6 +56,16 @@ impl From<MeshError> for ToolError {
         match error {
             MeshError::Store(error) => Self::Store(error),
             other => Self::Mesh(other),
+        }
+    }
+}
+
+impl From<DocumentError> for ToolError {
+    fn from(error: DocumentError) -> Self {
+        match error {
+            DocumentError::Store(error) => Self::Store(error),
+            DocumentError::Invalid(why) => Self::Invalid(why),
+            DocumentError::Model(why) => Self::Failed(why),
         }
     }
 }

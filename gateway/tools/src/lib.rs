@@ -6,6 +6,7 @@
 mod beat;
 mod caller;
 mod context;
+pub mod documents;
 mod entry;
 mod error;
 mod events;

@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use crate::tool::{Group, Tool};
 use crate::{
-    GrantScope, Prepared, Setup, groups, memory, messages, nodes, planning, schema, skills, user,
+    GrantScope, Prepared, Setup, documents, groups, memory, messages, nodes, planning, schema,
+    skills, user,
 };
 
 pub(crate) static REGISTRY: &[BuiltIn] = &[
@@ -33,6 +34,26 @@ pub(crate) static REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<memory::Remember>(),
     BuiltIn::of::<memory::Recall>(),
     BuiltIn::of::<memory::Sense>(),
+    BuiltIn::of::<memory::CorrectMemory>(),
+    BuiltIn::of::<memory::ForgetMemory>(),
+    BuiltIn::of::<memory::SearchConversations>(),
+    BuiltIn::of::<documents::SearchDocuments<false>>(),
+    BuiltIn::of::<documents::SearchDocuments<true>>(),
+    BuiltIn::of::<documents::OpenDocument>(),
+    BuiltIn::of::<documents::OpenChunk>(),
+    BuiltIn::of::<documents::LoadDocuments>(),
+    BuiltIn::of::<documents::LoadChunks>(),
+    BuiltIn::of::<documents::ListDesk>(),
+    BuiltIn::of::<documents::OpenDeskItem>(),
+    BuiltIn::of::<documents::PinDeskItem<true>>(),
+    BuiltIn::of::<documents::PinDeskItem<false>>(),
+    BuiltIn::of::<documents::ClearDesk>(),
+    BuiltIn::of::<documents::IngestFile<0>>(),
+    BuiltIn::of::<documents::IngestFile<1>>(),
+    BuiltIn::of::<documents::IngestFile<2>>(),
+    BuiltIn::of::<documents::UrlIngest>(),
+    BuiltIn::of::<documents::GitIngest>(),
+    BuiltIn::of::<documents::WebSummarize>(),
     BuiltIn::of::<ReadArgs>(),
     BuiltIn::of::<WriteArgs>(),
     BuiltIn::of::<EditArgs>(),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use hexis_documents::{Documents, LanguageModel};
 use hexis_memory::Memories;
 use hexis_mesh::Mesh;
 use hexis_plugins::Plugins;
@@ -36,6 +37,7 @@ macro_rules! services {
 services! {
     pub nodes: Nodes,
     pub memories: Arc<Memories>,
+    pub documents: Arc<Documents>,
     pub goals: Goals,
     pub schedules: Schedules,
     pub inbox: Inbox,
@@ -50,6 +52,7 @@ impl Services {
     pub fn new(
         mesh: &Arc<Mesh>,
         memories: Arc<Memories>,
+        model: Box<dyn LanguageModel>,
         plugins: Arc<Plugins>,
         hidden: Vec<PathBuf>,
         clock: &Clock,
@@ -57,6 +60,7 @@ impl Services {
         let store = mesh.store();
         Self {
             nodes: Nodes::new(Arc::clone(mesh)),
+            documents: Arc::new(Documents::new(store.clone(), Arc::clone(&memories), model)),
             memories,
             goals: Goals::new(store.clone(), Arc::clone(clock)),
             schedules: Schedules::new(Arc::clone(mesh), Arc::clone(clock)),

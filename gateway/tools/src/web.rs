@@ -21,6 +21,13 @@ pub struct WebSettings {
     pub searxng_url: Option<BaseUrl>,
 }
 
+impl WebSettings {
+    /// The private hosts that may be fetched from.
+    pub fn allowed(&self) -> Vec<String> {
+        self.allow_private.iter().map(|host| host.0.clone()).collect()
+    }
+}
+
 /// A host, an address or a network that `web_fetch` may reach though it is private.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -69,8 +76,7 @@ impl Tool for FetchArgs {
             let links = [Link::of(&self.target()?)].into();
             context.take_in(Intake { links, ..Intake::default() }).await?;
         }
-        let listed = &context.setup.web.allow_private;
-        let allowed: Vec<_> = listed.iter().map(|host| host.0.clone()).collect();
+        let allowed = context.setup.web.allowed();
         Ok(context.cancellable(web::fetch(self, &allowed, context.limit())).await??.into())
     }
 }

@@ -13,6 +13,7 @@ mod settings;
 #[cfg_attr(windows, path = "socket/windows.rs")]
 pub mod socket;
 mod staging;
+pub mod survey;
 mod values;
 
 pub use clock::{Jump, RetentionClock};

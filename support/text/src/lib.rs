@@ -59,6 +59,43 @@ pub fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// About `width` characters of a text on one line, from where most of the query's words stand.
+pub fn excerpt(text: &str, query: &str, width: usize) -> String {
+    let start = |word: &str| {
+        let letters = word.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase);
+        letters.take(5).collect::<String>()
+    };
+    let asked: Vec<_> = query.split_whitespace().take(64).map(start).collect();
+    let words: Vec<_> = text.split_whitespace().collect();
+    let length = |words: &[&str]| words.iter().map(|word| word.chars().count() + 1).sum::<usize>();
+    if length(&words) <= width + 1 {
+        return words.join(" ");
+    }
+    // Longer words count for more, and each counts once.
+    let held: Vec<_> =
+        words.iter().map(|word| asked.iter().position(|it| *it == start(word))).collect();
+    let worth = |from: usize| {
+        let near = &held[from..held.len().min(from + width / 8 + 1)];
+        let found = asked.iter().enumerate().filter(|(place, _)| near.contains(&Some(*place)));
+        found.map(|(_, word)| word.chars().count().pow(2)).sum::<usize>()
+    };
+    let best =
+        (0..words.len()).rev().filter(|from| held[*from].is_some()).max_by_key(|from| worth(*from));
+    let from = best.unwrap_or(0).saturating_sub(width / 40);
+    let rest = words[from..words.len().min(from + width)].join(" ");
+    let shown: String = rest.chars().take(width).collect();
+    let mark = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!("{}{shown}{}", mark(from > 0), mark(shown.len() < rest.len()))
+}
+
+/// Such as "1 page" or "3 pages".
+pub fn counted(count: impl Into<u64>, noun: &str) -> String {
+    match count.into() {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
 /// Whether a variable or a header with this name is likely to hold a secret.
 pub fn names_a_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
@@ -104,6 +141,17 @@ mod tests {
             escape("a\x1b[2J\r\n\u{9b}\u{200b}\u{202e}\u{2066}\u{feff}\u{3164}\u{a0}\u{e0041}"),
             r"a\u{1b}[2J\r\n\u{9b}\u{200b}\u{202e}\u{2066}\u{feff}\u{3164}\u{a0}\u{e0041}"
         );
+    }
+
+    #[test]
+    fn an_excerpt_shows_where_the_words_are() {
+        let text =
+            format!("{}The warranties\nend in May. {}", "the roof ".repeat(50), "la ".repeat(50));
+        assert_eq!(
+            excerpt(&text, "when does the warranty end?", 26),
+            "…The warranties end in May.…"
+        );
+        assert_eq!(excerpt("a\n b", "z", 20), "a b");
     }
 
     #[test]

@@ -117,7 +117,7 @@ fn a_file_that_cannot_be_attached_is_named_and_nothing_is_sent() {
     gateway.write("huge.txt", "a".repeat(21 << 20));
     for (name, why) in [
         ("cut.png", "cannot attach"),
-        ("manual.pdf", "can be attached"),
+        ("manual.pdf", "it is damaged"),
         ("huge.txt", "20 MiB"),
         ("gone", "gone"),
     ] {

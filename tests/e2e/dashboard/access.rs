@@ -8,7 +8,7 @@ use serde_json::json;
 use super::chat::say;
 use crate::agent::{agent_with_node, run};
 
-const PAGES: [&str; 13] = [
+const PAGES: [&str; 14] = [
     "chat",
     "inbox",
     "nodes",
@@ -17,6 +17,7 @@ const PAGES: [&str; 13] = [
     "agent",
     "agent/schedules",
     "agent/memories",
+    "agent/documents",
     "settings",
     "settings/channels",
     "settings/tools",
@@ -114,7 +115,7 @@ fn full_pages_pass_axe_in_light_and_dark_and_fit_a_phone() {
 fn an_empty_page_says_what_to_do_first_and_the_keyboard_reaches_a_decision() {
     let (gateway, mut node) = (Gateway::start(), Node::init("desk"));
     let page = Dashboard::of(&gateway);
-    for name in &PAGES[..8] {
+    for name in &PAGES[..9] {
         page.open(name);
         page.await_element(".empty p");
     }

@@ -5,6 +5,7 @@ mod attachments;
 mod channels;
 mod chat;
 mod desktop;
+mod documents;
 mod drafts;
 mod edits;
 mod mishaps;

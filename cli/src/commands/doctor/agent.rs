@@ -65,6 +65,7 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
     }
     super::channels::check(found, home, &setup);
     tools(found, home, client?, &settings);
+    documents(found, home, client?);
     extensions(found, home, client?);
     unattended(found, home, client?, &settings);
     if let Ok(Some(why)) = config::idle_entries(home) {
@@ -110,6 +111,32 @@ fn embeddings(found: &mut Findings, home: &Home) {
         found.fail(name, format!("the model in {} is damaged", model.folder), pull);
     } else {
         found.warn(name, "without the model, recall finds only the very words", pull);
+    }
+}
+
+/// Says nothing while the cabinet is empty.
+fn documents(found: &mut Findings, home: &Home, client: &Client) {
+    let name = "agent.documents";
+    let cabinet = found.pass(
+        name,
+        client.patient().call(hexis_contract::api::ShowCabinet()),
+        "hexis logs gateway",
+    );
+    let Some(cabinet) = cabinet.filter(|cabinet| cabinet.originals > 0) else { return };
+    let scans = if cabinet.has_tesseract { "" } else { ". Scans need Tesseract" };
+    match cabinet.pending + cabinet.failed {
+        0 => found.ok(
+            name,
+            format!(
+                "{} can be searched{scans}",
+                hexis_text::counted(cabinet.documents, "document")
+            ),
+        ),
+        unread => {
+            let why =
+                format!("{} could not be read{scans}", hexis_text::counted(unread, "stored file"));
+            found.warn(name, why, &home.command("ingest status --pending"));
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use hexis_archive::AgeRecipient;
-use hexis_contract::{Channel, ChannelSettings, Character, Zone};
+use hexis_contract::{Channel, ChannelSettings, Character, EmbeddingModel, Zone};
 use hexis_files::{Seconds, Within};
 use hexis_protocol::NodeName;
 use hexis_tools::ToolSettings;
@@ -24,6 +24,7 @@ pub struct Settings {
     pub llm: Llm,
     pub agent: Agent,
     pub chat: Chat,
+    pub memory: Memory,
     pub heartbeat: Heartbeat,
     pub notify: Notify,
     pub channels: BTreeMap<Channel, ChannelSettings>,
@@ -53,6 +54,12 @@ pub struct Chat {
     pub max_steps: Within<1, 200>,
     pub approval_timeout_s: Seconds,
     pub question_timeout_s: Seconds,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Memory {
+    pub model: EmbeddingModel,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -63,7 +63,7 @@ impl Brain {
             conversation = conversation.filter(|_| !marks.private);
         }
         asked.message = asked.message.trim().to_owned();
-        let mut incoming = Incoming::written(asked, &self.services.nodes, &chat.name).await?;
+        let mut incoming = Incoming::written(asked, &self.services, &chat.name).await?;
         if !is_operator {
             incoming.intake.links.clear();
         }

@@ -4,12 +4,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use hexis_contract::{
     Attachment, MAX_ATTACHED, MAX_ATTACHMENTS, MAX_MESSAGE, NewAttachment, NewTurn,
 };
+use hexis_documents::Hints;
 use hexis_policy::flow::Marks;
 use hexis_policy::links;
 use hexis_store::Intake;
 use hexis_text as text;
-use hexis_tools::Image;
-use hexis_tools::nodes::{Nodes, transcribe_note};
+use hexis_tools::nodes::transcribe_note;
+use hexis_tools::{Image, Services};
 use infer::MatcherType::{Audio, Video};
 use uuid::Uuid;
 
@@ -18,8 +19,6 @@ use crate::provider::Picture;
 
 const MAX_NAME: usize = 255;
 const IMAGES: [&str; 4] = ["png", "jpg", "webp", "gif"];
-const KINDS: &str =
-    "only PNG, JPEG, WebP and GIF images, recordings, and text files in UTF-8 can be attached";
 /// In pixels: the most that any provider takes.
 const KEPT_EDGE: u32 = 3072;
 
@@ -37,7 +36,7 @@ impl Incoming {
     /// Only the message itself is the operator's own writing.
     pub async fn written(
         NewTurn { message, input, attachments, .. }: NewTurn,
-        nodes: &Nodes,
+        services: &Services,
         asker: &str,
     ) -> Result<Self, BrainError> {
         if attachments.len() > MAX_ATTACHMENTS {
@@ -61,7 +60,7 @@ impl Incoming {
         }
         for attachment in attachments {
             let name = text::quote(&attachment.name.chars().take(MAX_NAME).collect::<String>());
-            let attached = incoming.attach(attachment, nodes, asker).await;
+            let attached = incoming.attach(attachment, services, asker).await;
             attached.map_err(|why| BrainError::Invalid(format!("cannot attach {name}: {why}")))?;
         }
         if incoming.text.trim().is_empty() && !incoming.images.is_empty() {
@@ -84,7 +83,7 @@ impl Incoming {
     async fn attach(
         &mut self,
         NewAttachment { name, base64 }: NewAttachment,
-        nodes: &Nodes,
+        services: &Services,
         asker: &str,
     ) -> Result<(), String> {
         if !(1..=MAX_NAME).contains(&name.chars().count()) {
@@ -104,7 +103,9 @@ impl Incoming {
             ));
             return Ok(());
         }
-        let is_text = |text: &&str| !text.starts_with("%PDF-") && !text.contains('\0');
+        let is_text = |text: &&str| {
+            !text.starts_with("%PDF-") && !text.starts_with(r"{\rtf") && !text.contains('\0')
+        };
         let is_sound = |kind: infer::Type| matches!(kind.matcher_type(), Audio | Video);
         // `infer` knows an MP3 with no tag only in its commonest form.
         let is_mp3 = matches!(bytes[..], [0xff, 0xe2 | 0xe3 | 0xf2 | 0xf3 | 0xfa | 0xfb, ..]);
@@ -112,19 +113,28 @@ impl Incoming {
             Some(contents) => {
                 ("attached file", contents.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
             }
-            None if is_mp3 || kind.is_some_and(is_sound) => {
-                match transcribe_note(nodes, &bytes, asker).await.map_err(|why| why.to_string())? {
+            // A byte order mark for UTF-16 also looks like the start of an MP3.
+            None if is_mp3 || (kind.is_some_and(is_sound) && !bytes.starts_with(b"\xff\xfe")) => {
+                match transcribe_note(&services.nodes, &bytes, asker)
+                    .await
+                    .map_err(|why| why.to_string())?
+                {
                     words if words.is_empty() => return Err("no words were heard in it".to_owned()),
                     words => ("words of the attached recording", words),
                 }
             }
-            None => return Err(KINDS.to_owned()),
+            None => {
+                let hints = Hints { name: name.clone(), ..Hints::default() };
+                ("text of the attached document", services.documents.text_of(&bytes, &hints).await?)
+            }
         };
         let gap = if self.text.is_empty() { "" } else { "\n\n" };
         self.text += &format!("{gap}The {what} {}:\n{words}", text::quote(&name));
         if self.text.len() > MAX_MESSAGE {
             let most = MAX_MESSAGE >> 10;
-            return Err(format!("a message and the text of its files take at most {most} KiB"));
+            return Err(format!(
+                "a message and the text of its files take at most {most} KiB. Ingest a longer one as a document"
+            ));
         }
         Ok(())
     }

@@ -87,7 +87,7 @@ impl Brain {
         let (conversation, may_wait) = (asked.conversation.take(), asked.wait);
         // Before a recording is transcribed in vain.
         Model::new(&self.files.load()?)?;
-        let incoming = Incoming::written(asked, &self.services.nodes, caller).await?;
+        let incoming = Incoming::written(asked, &self.services, caller).await?;
         let surface = Surface::Chat(caller.to_owned());
         self.begin(conversation.as_deref(), incoming, surface, may_wait).await
     }
@@ -295,13 +295,14 @@ impl Turn {
     }
 
     async fn take_steps(&mut self, text: &str) -> Result<(), Cut> {
-        let (mut offer, tools) =
+        let (mut offer, mut tools) =
             ToolOffer::gather(&self.brain.services, &self.context(), text).await;
         let system =
             briefing::system_prompt(&self.config, &self.context(), &self.surface, &offer.skills);
         if !self.own_messages().iter().any(|it| matches!(it, Message::Briefing { .. })) {
             let recent = self.window.recent(self.model.context_tokens);
-            let text = briefing::for_message(&self.brain, &self.context(), text, recent).await;
+            let text =
+                briefing::for_message(&self.brain, &self.context(), text, recent, &mut tools).await;
             let text = self.config.secrets.redact(&text).into_owned();
             self.keep(Message::Briefing { text, tools }, None).await?;
         }
@@ -374,6 +375,10 @@ impl Turn {
             self.brain.call(&self.caller, &self.clearance, &call.tool, call.arguments).await
         };
         let failed = result.is_err();
+        if !failed && call.tool == hexis_tools::memory::FORGET {
+            self.brain.turns.forget_ended();
+            self.brain.finish_deleting().await?;
+        }
         let (text, picture) = match result {
             Ok(Output { text, image: Some(image) }) => match self.look_at(image).await {
                 Ok(picture) => (picture.caption(&text), Some(picture)),

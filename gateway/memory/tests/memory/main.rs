@@ -3,6 +3,8 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod index;
+mod languages;
 mod model;
 mod search;
 mod sharing;

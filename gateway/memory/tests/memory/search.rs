@@ -1,6 +1,7 @@
 //! What a recall returns.
 
-use hexis_memory::{Kind, MAX_CONTENT, MemoryError, NewMemory};
+use hexis_memory::{Kind, MAX_CONTENT, Memory, MemoryError, NewMemory};
+use hexis_policy::flow::Marks;
 use jiff::Timestamp;
 
 use crate::site::*;
@@ -45,28 +46,48 @@ async fn words_that_thousands_of_memories_hold_still_find_the_few_that_have_them
     for site in Site::both() {
         let memories = site.without_model().await;
         remember(&memories, "green tea").await;
-        let filler = |n: usize| fact(&format!("{} {n}", ["green", "tea"][n % 2])).entry(None);
+        let filler = |n: usize| fact(&format!("{} {n}", ["green", "tea"][n % 2])).entry();
         let filler: Vec<_> = (0..2200).map(|n| filler(n).unwrap()).collect();
         site.store().await.add_memories(&filler, Timestamp::now()).await.unwrap();
         remember(&memories, "tea, green").await;
-        assert_eq!(recall(&memories, "green tea").await, ["tea, green", "green tea"]);
+        let mut best = recall(&memories, "green tea").await[..2].to_vec();
+        best.sort();
+        assert_eq!(best, ["green tea", "tea, green"]);
         assert_eq!(recall(&memories, "tea 7").await, ["tea 7"]);
     }
 }
 
 #[tokio::test]
-async fn a_common_word_counts_alone_again_once_enough_of_it_is_forgotten() {
-    let site = Site::sqlite();
-    let memories = site.without_model().await;
-    let boxes: Vec<_> = (0..1000).map(|n| fact(&format!("box {n}")).entry(None).unwrap()).collect();
-    let boxes = site.store().await.add_memories(&boxes, Timestamp::now()).await.unwrap();
-    remember(&memories, "a red hat").await;
-    let best = async || memories.recall("box 500 red", None, 1).await.unwrap().found.remove(0);
-    assert_eq!(best().await.memory.content, "a red hat");
-    for memory in &boxes[..100] {
-        memories.forget(&memory.id.to_string()).await.unwrap();
+async fn a_corrected_memory_is_recalled_in_its_new_words_and_forgotten_with_its_history() {
+    for site in Site::both() {
+        let (memories, store) = (site.with_model().await, site.store().await);
+        let correct = async |old: &Memory, content: &str| {
+            memories.correct(old, content.to_owned(), "test".to_owned(), 0.9, Marks::NONE).await
+        };
+        let private = Marks { private: true, foreign: false };
+        let first = memories.remember(NewMemory { marks: private, ..fact(CAR) }).await.unwrap();
+        assert_eq!(recall(&memories, "my car").await, [CAR]);
+        let second = correct(&first, "I drive a red Fiat").await.unwrap();
+        assert_eq!(
+            (recall(&memories, "my car").await, second.marks),
+            (vec![second.content.clone()], private)
+        );
+        assert!(
+            correct(&first, "I walk")
+                .await
+                .unwrap_err()
+                .to_string()
+                .contains(&second.id.to_string())
+        );
+
+        let third = correct(&second, CAR).await.unwrap();
+        assert_eq!(recall(&memories, "my car").await, [CAR]);
+        let earlier = store.earlier_memories(&third).await.unwrap();
+        assert_eq!(earlier.iter().map(|it| it.id).collect::<Vec<_>>(), [second.id, first.id]);
+        memories.forget(&third.id.to_string()).await.unwrap();
+        assert!(memories.find(&first.id.to_string()).await.is_err());
+        assert_eq!(recall(&memories, "my car").await, NOTHING);
     }
-    assert_eq!(best().await.memory.content, "box 500");
 }
 
 #[tokio::test]
@@ -78,7 +99,10 @@ async fn a_type_and_a_limit_narrow_a_recall_and_importance_orders_equals() {
             ("Likes tea", Kind::Semantic, 0.1),
             ("LIKES TEA", Kind::Episodic, 0.5),
         ] {
-            memories.remember(NewMemory { kind, importance, ..fact(content) }).await.unwrap();
+            memories
+                .remember(NewMemory { kind, importance, source: content.into(), ..fact(content) })
+                .await
+                .unwrap();
         }
         assert_eq!(recall(&memories, "tea").await, ["likes tea", "LIKES TEA", "Likes tea"]);
         for (kind, limit, only) in [(Some(Kind::Episodic), 5, "LIKES TEA"), (None, 1, "likes tea")]

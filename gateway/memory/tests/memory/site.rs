@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use hexis_instance::Database;
-use hexis_memory::{Kind, Memories, Memory, Model, NewMemory, Origin};
+use hexis_memory::{EmbeddingModel, Kind, Memories, Memory, Model, NewMemory, Origin, Search};
 use hexis_store::Store;
 use hexis_testkit::postgres::Postgres;
 use hexis_testkit::world::shared_cache;
@@ -14,7 +14,7 @@ pub const SISTER: &str = "my sister is called Ana";
 pub const SIBLING: &str = "who is my sibling?";
 
 pub static MODEL: LazyLock<Model> = LazyLock::new(|| {
-    let model = Model::new(shared_cache());
+    let model = Model::new(shared_cache(), EmbeddingModel::English);
     model.pull(&Origin::hub(), &|_| ()).unwrap();
     model
 });
@@ -44,11 +44,16 @@ impl Site {
 
     /// A gateway whose model is yet to be pulled.
     pub async fn without_model(&self) -> Memories {
-        Memories::new(self.store().await, Model::new(self.folder.path()))
+        Memories::new(Search::new(
+            self.store().await,
+            self.folder.path().into(),
+            EmbeddingModel::default,
+        ))
     }
 
     pub async fn with_model(&self) -> Memories {
-        Memories::new(self.store().await, MODEL.clone())
+        LazyLock::force(&MODEL);
+        Memories::new(Search::new(self.store().await, shared_cache(), EmbeddingModel::default))
     }
 }
 
@@ -58,7 +63,8 @@ pub fn pull(model: &Model) {
 
 pub fn fact(content: &str) -> NewMemory {
     let (content, source) = (content.to_owned(), "test".to_owned());
-    NewMemory { content, kind: Kind::Semantic, importance: 0.5, source, marks: Default::default() }
+    let (kind, marks) = (Kind::Semantic, Default::default());
+    NewMemory { content, kind, importance: 0.5, trust: 0.9, permanent: false, source, marks }
 }
 
 pub async fn remember(memories: &Memories, content: &str) -> Memory {
@@ -67,7 +73,7 @@ pub async fn remember(memories: &Memories, content: &str) -> Memory {
 
 pub async fn recall(memories: &Memories, query: &str) -> Vec<String> {
     let found = memories.recall(query, None, 5).await.unwrap().found;
-    found.into_iter().map(|found| found.memory.content).collect()
+    found.into_iter().map(|found| found.memory.shown.content).collect()
 }
 
 pub async fn notice(memories: &Memories) -> Option<String> {

@@ -24,12 +24,12 @@ use tokio::time::timeout;
 use crate::{Error, Workspace};
 use confinement::Confinement;
 use output::Stream;
-use session::Session;
+pub(crate) use session::Session;
 
 /// Models write for bash, but not every system has it.
 const BASH: &str = "/bin/bash";
 const SH: &str = "/bin/sh";
-const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
+pub const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
 /// How long to read on after the end, in case a process outside the session holds a pipe.
 const DRAIN: Duration = Duration::from_secs(1);
 

@@ -9,10 +9,10 @@ use std::fs;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 /// Kills its members when it is dropped.
-pub(super) struct Session(Option<Pid>);
+pub(crate) struct Session(Option<Pid>);
 
 impl Session {
-    pub(super) fn of(leader: Option<u32>) -> Self {
+    pub(crate) fn of(leader: Option<u32>) -> Self {
         Self(leader.and_then(|id| Pid::from_raw(id.try_into().ok()?)))
     }
 }

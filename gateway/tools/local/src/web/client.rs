@@ -31,15 +31,19 @@ pub(super) fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-pub(super) async fn body(mut response: Response) -> reqwest::Result<Body> {
+pub(super) async fn body(response: Response) -> reqwest::Result<Body> {
+    body_up_to(response, MAX_BODY_BYTES).await
+}
+
+pub(super) async fn body_up_to(mut response: Response, most: usize) -> reqwest::Result<Body> {
     let mut bytes = Vec::new();
-    while bytes.len() <= MAX_BODY_BYTES
+    while bytes.len() <= most
         && let Some(chunk) = response.chunk().await?
     {
         bytes.extend_from_slice(&chunk);
     }
-    let cut = bytes.len() > MAX_BODY_BYTES;
-    bytes.truncate(MAX_BODY_BYTES);
+    let cut = bytes.len() > most;
+    bytes.truncate(most);
     Ok(Body { bytes, cut })
 }
 

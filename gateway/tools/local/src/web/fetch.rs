@@ -1,4 +1,5 @@
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use hexis_policy::address::{self, Exception};
 use hexis_policy::flow::Destination;
@@ -9,12 +10,12 @@ use serde::Deserialize;
 use url::{Host, Url};
 
 use super::client::{self, MAX_BODY_BYTES, PATIENCE};
-use super::html;
 use crate::Error;
 use crate::text::{self, NOTE_ROOM};
 
 const MAX_REDIRECTS: usize = 10;
 const MAX_SHOWN_URL: usize = 2000;
+const DOWNLOAD_PATIENCE: Duration = Duration::from_mins(5);
 const ACCEPTED: &str = "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1";
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -44,12 +45,44 @@ struct Page {
 
 /// `allowed` lists the hosts, addresses and ranges that may be fetched although they are private.
 pub async fn fetch(args: FetchArgs, allowed: &[String], limit: usize) -> Result<String, Error> {
-    let exceptions = allowed.iter().map(|entry| entry.parse()).collect::<Result<Vec<_>, _>>()?;
-    let url = args.target()?;
+    let (exceptions, url) = (exceptions(allowed)?, args.target()?);
     let page = async { read(follow(url.clone(), &exceptions, args.stays_on_host).await?).await };
     let page = tokio::time::timeout(PATIENCE, page).await;
     let page = page.map_err(|_| failed(&url, format!("it took more than {PATIENCE:?}")))??;
     page.part(args.offset.unwrap_or(0), limit)
+}
+
+pub struct Download {
+    pub bytes: Vec<u8>,
+    /// The header `Content-Type`.
+    pub media_type: Option<String>,
+}
+
+/// All that is at a URL, of any type, under the rules of [`fetch`]. More than `most` bytes is an error.
+pub async fn download(
+    args: &FetchArgs,
+    allowed: &[String],
+    most: usize,
+) -> Result<Download, Error> {
+    let (exceptions, url) = (exceptions(allowed)?, args.target()?);
+    let too_large = || failed(&url, format!("it is larger than {} MiB", most >> 20));
+    let whole = async {
+        let response = follow(url.clone(), &exceptions, args.stays_on_host).await?;
+        if response.content_length().is_some_and(|length| length > most as u64) {
+            return Err(too_large());
+        }
+        let media_type = response.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+        let media_type = media_type.map(str::to_owned);
+        let body = client::body_up_to(response, most).await;
+        let body = body.map_err(|error| failed(&url, client::cause(error)))?;
+        if body.cut { Err(too_large()) } else { Ok(Download { bytes: body.bytes, media_type }) }
+    };
+    let whole = tokio::time::timeout(DOWNLOAD_PATIENCE, whole).await;
+    whole.map_err(|_| failed(&url, format!("it took more than {DOWNLOAD_PATIENCE:?}")))?
+}
+
+pub(super) fn exceptions(allowed: &[String]) -> Result<Vec<Exception>, Error> {
+    Ok(allowed.iter().map(|entry| entry.parse()).collect::<Result<_, _>>()?)
 }
 
 /// Checks one entry of `allowed`.
@@ -92,7 +125,7 @@ async fn follow(
     Err(failed(&url, format!("it redirects more than {MAX_REDIRECTS} times")))
 }
 
-async fn permitted_addresses(
+pub(super) async fn permitted_addresses(
     url: &Url,
     exceptions: &[Exception],
 ) -> Result<Vec<SocketAddr>, Error> {
@@ -132,7 +165,8 @@ async fn read(response: Response) -> Result<Page, Error> {
     }
     let base = url.clone();
     let text =
-        tokio::task::spawn_blocking(move || html::to_text(&text, base, MAX_BODY_BYTES)).await;
+        tokio::task::spawn_blocking(move || hexis_html::to_text(&text, Some(base), MAX_BODY_BYTES))
+            .await;
     let text = text.map_err(|error| failed(&url, error))?;
     Ok(Page { cut: body.cut || text.len() > MAX_BODY_BYTES, text })
 }
@@ -173,7 +207,7 @@ impl Page {
     }
 }
 
-fn failed(url: &Url, cause: impl ToString) -> Error {
+pub(super) fn failed(url: &Url, cause: impl ToString) -> Error {
     let host = text::head(url.host_str().unwrap_or_default(), 253).to_owned();
     Error::Fetch { host, cause: cause.to_string() }
 }

@@ -2,10 +2,11 @@
 
 mod client;
 mod fetch;
-mod html;
+mod git;
 mod search;
 mod transcribe;
 
-pub use fetch::{FetchArgs, check_allowed, fetch};
+pub use fetch::{Download, FetchArgs, check_allowed, download, fetch};
+pub use git::clone;
 pub use search::{Engine, SearchArgs, search};
 pub use transcribe::{Transcriber, Upload};

@@ -1,0 +1,114 @@
+"""Writes the sample documents into the current folder."""
+
+import datetime
+import mailbox
+import zipfile
+from email.message import EmailMessage
+from pathlib import Path
+
+import docx
+import openpyxl
+import pptx
+import xlwt
+from ebooklib import epub
+from msoffcrypto.format.ooxml import OOXMLFile
+from odf import opendocument, text
+from openpyxl.comments import Comment
+from PIL import Image, ImageDraw, ImageFont
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
+
+
+def pdf(name, pages, **options):
+    canvas = Canvas(name, **options)
+    for page in pages:
+        if isinstance(page, str):
+            for place, line in enumerate(page.splitlines()):
+                canvas.drawString(72, 750 - 14 * place, line)
+        else:
+            canvas.drawImage(ImageReader(page), 0, 0, 595, 842)
+        canvas.showPage()
+    canvas.save()
+
+
+WARRANTY = "The warranty on the heat ex-\nchanger ends on 14 March 2031."
+pdf("boiler.pdf", ["Boiler handbook", "Bleed the radiators every autumn.", WARRANTY])
+pdf("locked.pdf", ["Nobody reads this."], encrypt="secret")
+
+scan = Image.new("L", (1240, 1754), 255)
+ImageDraw.Draw(scan).text(
+    (120, 200),
+    "The chimney was swept in October.\nThe next visit is due in two years.",
+    font=ImageFont.load_default(44),
+    spacing=24,
+)
+scan.save("receipt.png")
+pdf("scan.pdf", [scan])
+pdf("mixed.pdf", ["A covering letter about the fireplace.", scan])
+
+word = docx.Document()
+word.add_heading("Lease", 1)
+word.add_heading("Pets", 2)
+word.add_paragraph("No reptiles.", style="List Number")
+word.add_paragraph("One tortoise is excepted.", style="List Number")
+for cell, value in zip(word.add_table(1, 2).rows[0].cells, ["Deposit", "1800"], strict=True):
+    cell.text = value
+word.save("lease.docx")
+with open("lease.docx", "rb") as plain, open("locked.docx", "wb") as locked:
+    OOXMLFile(plain).encrypt("secret", locked)
+
+talk = pptx.Presentation()
+for title in ["Welcome", "Harvest of quinces"]:
+    slide = talk.slides.add_slide(talk.slide_layouts[0])
+    slide.shapes.title.text = title
+slide.notes_slide.notes_text_frame.text = "Mention the medlars."
+talk.save("talk.pptx")
+
+book = openpyxl.Workbook()
+book.active.title = "Bills"
+book.active.append(["Household bills"])
+book.active.append([])
+book.active.append(["Item", "Due", "Amount"])
+book.active.append(["Electricity", datetime.date(2030, 2, 1), 0.1 + 0.2])
+book.active["C4"].comment = Comment("Ask about the tariff", "Landlord")
+book.active["XFD1048576"] = "Far corner"
+book.save("bills.xlsx")
+
+old = xlwt.Workbook()
+old.add_sheet("Cellar").write(4, 1, "Elderflower cordial")
+old.save("cellar.xls")
+
+letter = opendocument.OpenDocumentText()
+letter.text.addElement(text.H(outlinelevel=1, text="Garden"))
+letter.text.addElement(text.P(text="Prune the wisteria twice."))
+letter.save("garden.odt")
+
+novel = epub.EpubBook()
+novel.set_title("A Voyage")
+chapter = epub.EpubHtml(file_name="text/one.xhtml", content="<h1>Landfall</h1><p>An albatross.</p>")
+novel.add_item(chapter)
+novel.spine = [chapter]
+epub.write_epub("voyage.epub", novel)
+
+box = mailbox.mbox("post.mbox")
+for subject, body in [("Hello", "Nothing much."), ("Grüße", "Der Schornsteinfeger kommt früh.")]:
+    message = EmailMessage()
+    message["From"], message["Subject"] = "post@example.org", subject
+    message.set_content(body, charset="iso-8859-1", cte="quoted-printable")
+    box.add(message)
+box.close()
+message.add_attachment(
+    Path("boiler.pdf").read_bytes(), maintype="application", subtype="pdf", filename="boiler.pdf"
+)
+Path("letter.eml").write_bytes(bytes(message))
+
+for name, source, part in [
+    ("endless.docx", "lease.docx", "word/document.xml"),
+    ("endless.xlsx", "bills.xlsx", "xl/sharedStrings.xml"),
+]:
+    with zipfile.ZipFile(source) as real, zipfile.ZipFile(name, "w", zipfile.ZIP_DEFLATED) as bomb:
+        for other in set(real.namelist()) - {part}:
+            bomb.writestr(other, real.read(other))
+        with bomb.open(part, "w", force_zip64=True) as endless:
+            for _ in range(1100):
+                endless.write(b" " * (1 << 20))

@@ -1,0 +1,122 @@
+//! Spreadsheets. A row is a line, and each passage knows the row that names its columns.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use calamine::{Data, Reader, SheetType, Xlsx};
+use hexis_contract::{Locator, WarningCode};
+
+use crate::passages::label;
+use crate::{ReadError, Writer};
+
+/// Of one sheet, not counting the empty ones.
+const MAX_ROWS: usize = 200_000;
+/// How far down the names of the columns may be, below a title and notes.
+const HEADER_ROWS: usize = 12;
+/// A wider run of empty columns is closed up.
+const MAX_GAP: u32 = 30;
+
+/// The cells that have a value, by row and column.
+type Cells = BTreeMap<u32, BTreeMap<u32, String>>;
+
+/// It takes one cell at a time, so a value in a sheet's far corner costs no more than any other.
+pub(crate) fn read_xlsx(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError> {
+    let mut book = Xlsx::new(Cursor::new(bytes)).map_err(ReadError::damaged)?;
+    for sheet in book.sheets_metadata().to_vec() {
+        if sheet.typ != SheetType::WorkSheet {
+            continue;
+        }
+        let mut reader = book.worksheet_cells_reader(&sheet.name).map_err(ReadError::damaged)?;
+        let mut cells = Cells::new();
+        while cells.len() <= MAX_ROWS
+            && let Some(cell) = reader.next_cell().map_err(ReadError::damaged)?
+        {
+            put(&mut cells, cell.get_position(), &cell.get_value().clone().into());
+        }
+        write(out, &sheet.name, &cells)?;
+    }
+    Ok(())
+}
+
+/// XLS, XLSB and ODS.
+pub(crate) fn read_book(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError> {
+    if let Err(calamine::XlsError::Password) = calamine::Xls::new(Cursor::new(bytes)) {
+        return Err(ReadError::Locked);
+    }
+    let book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes));
+    for (name, range) in book.map_err(ReadError::damaged)?.worksheets() {
+        let (mut cells, (top, left)) = (Cells::new(), range.start().unwrap_or_default());
+        for (row, column, value) in range.used_cells() {
+            put(&mut cells, (top + row as u32, left + column as u32), value);
+        }
+        write(out, &name, &cells)?;
+    }
+    Ok(())
+}
+
+/// Its lines stay as they are, so no separator, number or date can be misread.
+pub(crate) fn read_csv(out: &mut Writer, text: &str) -> Result<(), ReadError> {
+    let width = |line: &str| line.split([',', ';', '\t', '|']).filter(|it| is_filled(it)).count();
+    let rows = text.lines().zip(1..).filter(|(line, _)| width(line) > 0);
+    let first = rows.clone().map(|(line, _)| (width(line), line));
+    out.at(Locator { columns: header(first), ..Locator::default() });
+    rows.into_iter().try_for_each(|(line, number)| out.row(number, line))
+}
+
+fn is_filled(cell: &str) -> bool {
+    !cell.trim().trim_matches('"').is_empty()
+}
+
+fn put(cells: &mut Cells, (row, column): (u32, u32), value: &Data) {
+    let shown = match value {
+        Data::DateTime(span) if span.is_duration() => {
+            let seconds = (span.as_f64() * 86_400.0).round() as i64;
+            format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+        }
+        Data::DateTime(time) => match time.to_ymd_hms_milli() {
+            (_, _, _, hour, minute, ..) if time.as_f64() < 1.0 => format!("{hour:02}:{minute:02}"),
+            (year, month, day, 0, 0, ..) => format!("{year}-{month:02}-{day:02}"),
+            (year, month, day, hour, minute, ..) => {
+                format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}")
+            }
+        },
+        // A spreadsheet shows 15 digits, which hides the error of binary fractions.
+        Data::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
+        other => other.to_string().replace(['\n', '\r'], " "),
+    };
+    if !shown.trim().is_empty() {
+        cells.entry(row).or_default().insert(column, shown.trim().to_owned());
+    }
+}
+
+fn write(out: &mut Writer, sheet: &str, cells: &Cells) -> Result<(), ReadError> {
+    let left = cells.values().filter_map(|row| row.keys().next()).min().copied().unwrap_or(0);
+    let line = |row: &BTreeMap<u32, String>| {
+        let (mut line, mut at) = (String::new(), left);
+        for (&column, value) in row {
+            line += &" | ".repeat((column - at).min(MAX_GAP) as usize);
+            line += value;
+            at = column;
+        }
+        line
+    };
+    let columns = header(cells.values().map(|row| (row.len(), line(row))));
+    out.at(Locator { sheet: Some(label(sheet)), columns, ..Locator::default() });
+    if !cells.is_empty() {
+        out.write(&format!("{sheet}\n"))?;
+    }
+    if cells.len() > MAX_ROWS {
+        let message = format!("only the first {MAX_ROWS} rows of the sheet {sheet} were read");
+        out.warn(WarningCode::TruncatedRows, message);
+    }
+    let mut rows = cells.iter().take(MAX_ROWS);
+    rows.try_for_each(|(number, row)| out.row(number.saturating_add(1), &line(row)))
+}
+
+/// The first row that is about as wide as the table. Each comes with its number of values.
+fn header(rows: impl Iterator<Item = (usize, impl AsRef<str>)>) -> Option<String> {
+    let rows: Vec<_> = rows.take(HEADER_ROWS).collect();
+    let widest = rows.iter().map(|(width, _)| *width).max()?;
+    let (_, row) = rows.iter().find(|(width, _)| 2 * width > widest)?;
+    Some(label(row.as_ref()))
+}

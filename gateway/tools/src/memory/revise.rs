@@ -1,0 +1,96 @@
+//! `correct_memory` and `forget_memory`.
+
+use std::sync::Arc;
+
+use hexis_contract::{Binding, short_id};
+use hexis_memory::{Memories, Memory};
+use hexis_policy::flow::Marks;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{GROUP, source_of, trust_in};
+use crate::tool::{Group, Tool};
+use crate::{Output, ToolContext, ToolError};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CorrectMemory {
+    id: String,
+    /// The whole fact, as it now stands.
+    content: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ForgetMemory {
+    id: String,
+    /// Leave it out.
+    content: Option<String>,
+}
+
+impl Tool for CorrectMemory {
+    type Needs = Arc<Memories>;
+
+    const NAME: &str = "correct_memory";
+    const DESCRIPTION: &str = "Replace a memory that is wrong or out of date.";
+    const GROUP: &Group = &GROUP;
+    const COST: u32 = 1;
+    const RESULT: Marks = Marks::NONE;
+
+    async fn run(
+        self,
+        memories: Self::Needs,
+        context: &ToolContext<'_>,
+    ) -> Result<Output, ToolError> {
+        let (old, caller) = (find(&memories, &self.id, context).await?, context.caller);
+        let new =
+            memories.correct(&old, self.content, source_of(caller), trust_in(caller), caller.marks);
+        Ok(format!("Corrected. It now has the id {}.", short_id(new.await?.id.0)).into())
+    }
+}
+
+impl Tool for ForgetMemory {
+    type Needs = Arc<Memories>;
+
+    const NAME: &str = super::FORGET;
+    const DESCRIPTION: &str = "Delete a memory for good, when the user asks for that.";
+    const GROUP: &Group = &GROUP;
+    const COST: u32 = 1;
+    const NEEDS_APPROVAL: bool = true;
+    const RESULT: Marks = Marks::NONE;
+
+    async fn bind(
+        &mut self,
+        memories: Self::Needs,
+        context: &ToolContext<'_>,
+    ) -> Result<Vec<Binding>, ToolError> {
+        self.content = Some(find(&memories, &self.id, context).await?.shown.content);
+        Ok(Vec::new())
+    }
+
+    /// Whoever approves it sees what would go.
+    fn pin(&self) -> Option<(&'static str, String)> {
+        self.content.clone().map(|content| ("content", content))
+    }
+
+    async fn run(self, memories: Self::Needs, _: &ToolContext<'_>) -> Result<Output, ToolError> {
+        memories.forget(&self.id).await?;
+        Ok("It is forgotten. Do not repeat it.".to_owned().into())
+    }
+}
+
+/// Whoever may not read a memory may not change it.
+async fn find(
+    memories: &Memories,
+    id: &str,
+    context: &ToolContext<'_>,
+) -> Result<Memory, ToolError> {
+    let memory = memories.find(id).await?;
+    if !context.may_show(memory.marks) {
+        return Err(ToolError::Forbidden(
+            "that memory is private, and others may read this".to_owned(),
+        ));
+    }
+    context.mark(Marks { foreign: false, ..memory.marks }).await?;
+    Ok(memory)
+}

@@ -1,0 +1,239 @@
+//! The readable text of a page, with its headings, lists and links marked as in Markdown.
+//!
+//! It works on tokens and builds no tree, so nesting costs neither stack nor time. htmd 0.7 builds one,
+//! and a page of 10,000 nested `div`s, which is 50 KB, overflows its stack and ends the process.
+
+use std::borrow::Cow;
+
+use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
+use url::Url;
+
+const UNREAD: &[&str] =
+    &["iframe", "nav", "noscript", "script", "select", "style", "svg", "template"];
+const PARAGRAPHS: &[&str] = &[
+    "blockquote",
+    "dl",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "hr",
+    "ol",
+    "p",
+    "pre",
+    "table",
+    "title",
+    "ul",
+];
+const LINES: &[&str] = &[
+    "address",
+    "article",
+    "aside",
+    "br",
+    "caption",
+    "dd",
+    "details",
+    "div",
+    "dt",
+    "figcaption",
+    "footer",
+    "form",
+    "header",
+    "li",
+    "main",
+    "section",
+    "summary",
+    "tr",
+];
+/// Longer links are for trackers, and each relative one would repeat a long base.
+const MAX_LINK_BYTES: usize = 500;
+
+/// What is owed before the next word. The widest gap wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Gap {
+    None,
+    Space,
+    Cell,
+    Line,
+    Paragraph,
+}
+
+struct Writer {
+    text: String,
+    base: Option<Url>,
+    shows_links: bool,
+    gap: Gap,
+    /// Held back until a word follows, so that an empty heading or item leaves nothing.
+    marker: Cow<'static, str>,
+    /// For each list that is open, the number of its next item, if it numbers them.
+    lists: Vec<Option<i64>>,
+    link: Option<Link>,
+    preformatted: bool,
+    /// The element that is being left out, and how many of its kind are open.
+    unread: Option<(&'static str, usize)>,
+}
+
+struct Link {
+    target: Url,
+    has_text: bool,
+}
+
+/// Links show their targets only if the page's address, `base`, is given. It stops soon after the
+/// text has grown beyond `limit`.
+pub fn to_text(html: &str, base: Option<Url>, limit: usize) -> String {
+    let mut writer = Writer {
+        text: String::new(),
+        shows_links: base.is_some(),
+        base: base.filter(is_short),
+        gap: Gap::None,
+        marker: "".into(),
+        lists: Vec::new(),
+        link: None,
+        preformatted: false,
+        unread: None,
+    };
+    let mut emitter = DefaultEmitter::default();
+    emitter.naively_switch_states(true);
+    for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+        match token {
+            Token::StartTag(tag) => writer.open(&tag),
+            Token::EndTag(tag) => writer.close(&String::from_utf8_lossy(&tag.name)),
+            Token::String(text) => writer.write(&String::from_utf8_lossy(&text)),
+            _ => {}
+        }
+        if writer.text.len() > limit {
+            break;
+        }
+    }
+    writer.end_link();
+    writer.text
+}
+
+impl Writer {
+    fn open(&mut self, tag: &StartTag<()>) {
+        let name = &*String::from_utf8_lossy(&tag.name);
+        match &mut self.unread {
+            // A menu that was never closed must not swallow the page.
+            Some(("nav", _)) if name == "main" => self.unread = None,
+            Some((unread, open)) => {
+                return *open += usize::from(*unread == name && !tag.self_closing);
+            }
+            None => {}
+        }
+        let href = tag.attributes.get(b"href".as_slice());
+        self.widen(gap_around(name));
+        match name {
+            "a" if self.shows_links => {
+                self.end_link();
+                let target = href.and_then(|href| self.resolve(href));
+                self.link = target.map(|target| Link { target, has_text: false });
+            }
+            "base" => self.base = href.and_then(|href| self.resolve(href)).or(self.base.take()),
+            "h1" => self.marker = "# ".into(),
+            "h2" => self.marker = "## ".into(),
+            "h3" | "h4" | "h5" | "h6" => self.marker = "### ".into(),
+            "ol" => {
+                let start = tag.attributes.get(b"start".as_slice());
+                let start =
+                    start.and_then(|it| str::from_utf8(it).ok()?.trim().parse::<i32>().ok());
+                self.lists.push(Some(start.map_or(1, i64::from)));
+            }
+            "ul" => self.lists.push(None),
+            // With no links to follow, the words that describe a picture are all there is of it.
+            "img" if !self.shows_links => {
+                let words = tag.attributes.get(b"alt".as_slice());
+                let words = words.map(|it| String::from_utf8_lossy(it)).unwrap_or_default();
+                self.write(&if words.is_empty() { String::new() } else { format!(" {words} ") });
+            }
+            "li" => match self.lists.last_mut() {
+                Some(Some(next)) => (self.marker, *next) = (format!("{next}. ").into(), *next + 1),
+                _ => self.marker = "- ".into(),
+            },
+            "pre" => self.preformatted = true,
+            "td" | "th" => self.widen(Gap::Cell),
+            _ if tag.self_closing => {}
+            _ => self.unread = UNREAD.iter().find(|unread| **unread == name).map(|name| (*name, 1)),
+        }
+    }
+
+    fn close(&mut self, name: &str) {
+        if let Some((unread, open)) = self.unread {
+            let open = open - usize::from(unread == name);
+            self.unread = (open > 0).then_some((unread, open));
+            return;
+        }
+        self.widen(gap_around(name));
+        match name {
+            "a" => self.end_link(),
+            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "li" => self.marker = "".into(),
+            "ol" | "ul" => (self.marker, _) = ("".into(), self.lists.pop()),
+            "pre" => self.preformatted = false,
+            _ => {}
+        }
+    }
+
+    fn write(&mut self, text: &str) {
+        if self.unread.is_some() {
+            return;
+        }
+        if self.preformatted {
+            return self.word(text);
+        }
+        for (index, word) in text.split(char::is_whitespace).enumerate() {
+            if index > 0 {
+                self.widen(Gap::Space);
+            }
+            if !word.is_empty() {
+                self.word(word);
+            }
+        }
+    }
+
+    fn word(&mut self, word: &str) {
+        let gap = match std::mem::replace(&mut self.gap, Gap::None) {
+            _ if self.text.is_empty() => "",
+            Gap::None => "",
+            Gap::Space => " ",
+            Gap::Cell => " | ",
+            Gap::Line => "\n",
+            Gap::Paragraph => "\n\n",
+        };
+        self.text.extend([gap, &std::mem::take(&mut self.marker)]);
+        if let Some(link @ Link { has_text: false, .. }) = &mut self.link {
+            link.has_text = true;
+            self.text.push('[');
+        }
+        self.text.push_str(word);
+    }
+
+    fn widen(&mut self, gap: Gap) {
+        self.gap = self.gap.max(gap);
+    }
+
+    fn end_link(&mut self) {
+        if let Some(Link { target, has_text: true }) = self.link.take() {
+            self.text.extend(["](", target.as_str(), ")"]);
+        }
+    }
+
+    /// A link that could be fetched next.
+    fn resolve(&self, href: &[u8]) -> Option<Url> {
+        let href = str::from_utf8(href).ok().filter(|href| !href.starts_with('#'))?;
+        let url = Url::options().base_url(self.base.as_ref()).parse(href).ok();
+        url.filter(|url| matches!(url.scheme(), "http" | "https")).filter(is_short)
+    }
+}
+
+fn gap_around(element: &str) -> Gap {
+    match element {
+        _ if PARAGRAPHS.contains(&element) => Gap::Paragraph,
+        _ if LINES.contains(&element) => Gap::Line,
+        _ => Gap::None,
+    }
+}
+
+fn is_short(url: &Url) -> bool {
+    url.as_str().len() <= MAX_LINK_BYTES
+}
