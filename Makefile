@@ -68,6 +68,8 @@ docs:
 test:
 	dev/scripts/install-packages test
 	cargo test --locked --workspace --no-fail-fast
+	@if command -v micromamba >/dev/null; then cargo test --locked --workspace --test memory -- --ignored; \
+	else echo "The test with pgvector was not run: it needs micromamba."; fi
 
 # Emulated programs compute more than they wait, and a node that answers late is taken for offline.
 cross: RUST_TEST_THREADS = 2

@@ -6,6 +6,7 @@ CREATE TABLE vectors (
     item   BIGINT NOT NULL,
     model  BIGINT NOT NULL,
     vector BYTEA NOT NULL,
+    signs  BYTEA,
     UNIQUE (corpus, item)
 );
 CREATE INDEX vectors_by_change ON vectors (corpus, change);

@@ -7,6 +7,8 @@ CREATE TABLE vectors (
     item   INTEGER NOT NULL,
     model  INTEGER NOT NULL,
     vector BLOB NOT NULL,
+    -- One bit for each of its parts, or NULL where they have to be worked out.
+    signs  BLOB,
     UNIQUE (corpus, item)
 ) STRICT;
 CREATE INDEX vectors_by_change ON vectors (corpus, change);

@@ -34,7 +34,7 @@ pub async fn put_vectors(
         ((first..).zip(vectors).peekable(), store.corpus_state(corpus).await.unwrap());
     while vectors.peek().is_some() {
         let batch: Vec<_> =
-            vectors.by_ref().take(20_000).map(|(item, it)| (item, it.to_bytes())).collect();
+            vectors.by_ref().take(20_000).map(|(item, it)| it.stored(item)).collect();
         store.put_vectors(corpus, EmbeddingModel::English, &batch, &state).await.unwrap();
     }
 }

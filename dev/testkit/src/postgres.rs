@@ -13,6 +13,9 @@ use crate::server::{self, Server};
 
 /// Debian keeps each major version's programs here, and off PATH.
 const VERSIONS: &str = "/usr/lib/postgresql";
+const PREFIX: &str = "hexis-postgres-";
+/// Where a cluster's folder has programs of its own, if it has.
+const OWN: &str = "programs";
 const USER: &str = "hexis";
 
 const SETTINGS: [&str; 4] = [
@@ -43,17 +46,34 @@ pub struct Postgres {
 impl Postgres {
     /// Makes a cluster, and returns once it takes connections.
     pub fn start() -> Self {
-        Self::start_with(HASTY)
+        Self::start_with(server::folder(PREFIX), HASTY)
     }
 
     /// One that syncs each commit, for measurements.
     pub fn start_durable() -> Self {
-        Self::start_with(&[])
+        Self::start_with(server::folder(PREFIX), &[])
+    }
+
+    /// A durable one that has pgvector. Both come from conda-forge, by `micromamba`.
+    pub fn with_pgvector() -> Self {
+        let folder = server::folder(PREFIX);
+        let mut create = Command::new("micromamba");
+        create.args([
+            "create",
+            "--quiet",
+            "--yes",
+            "--channel",
+            "conda-forge",
+            "postgresql",
+            "pgvector",
+        ]);
+        crate::packages::run(create.arg("--prefix").arg(folder.path().join(OWN)));
+        Self::start_with(folder, &["maintenance_work_mem=1GB"])
     }
 
     /// Stops it as a crash would, does `meanwhile`, and starts it again at the same address.
     pub fn crash(&mut self, meanwhile: impl FnOnce()) {
-        let mut stop = command(program("pg_ctl"), self.folder.path());
+        let mut stop = command(program(self.folder.path(), "pg_ctl"), self.folder.path());
         assert!(
             stop.args(["stop", "--mode=immediate", "--pgdata=data"])
                 .output()
@@ -77,8 +97,7 @@ impl Postgres {
         meanwhile();
     }
 
-    fn start_with(settings: &'static [&'static str]) -> Self {
-        let folder = server::folder("hexis-postgres-");
+    fn start_with(folder: TempDir, settings: &'static [&'static str]) -> Self {
         let watchdog = Watchdog::spawn(folder.path());
         let password = format!("{:032x}", rand::random::<u128>());
         initialise(folder.path(), &password);
@@ -102,7 +121,7 @@ impl Postgres {
 
 fn initialise(folder: &Path, password: &str) {
     fs::write(folder.join("password"), password).unwrap();
-    let mut initdb = command(program("initdb"), folder);
+    let mut initdb = command(program(folder, "initdb"), folder);
     initdb.args(["--pgdata=data", "--username", USER, "--auth=password", "--pwfile=password"]);
     initdb.args(["--encoding=UTF8", "--no-locale", "--no-sync"]);
     let output = initdb.output().expect("PostgreSQL's initdb, which the tests need");
@@ -115,7 +134,7 @@ fn listen(folder: &Path, settings: &[&str], port: Option<u16>) -> (Server, u16) 
     crate::wait_until("a port for PostgreSQL", || {
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|port| port.local_addr());
         let port = port.unwrap_or(free.unwrap().port());
-        let mut postgres = command(program("postgres"), folder);
+        let mut postgres = command(program(folder, "postgres"), folder);
         postgres.args(["-D", "data", "-p", &port.to_string(), "-k"]).arg(folder);
         postgres.args(SETTINGS.iter().chain(settings).flat_map(|setting| ["-c", setting]));
         let mut server = Server::spawn(postgres, folder);
@@ -139,8 +158,11 @@ fn command(program: PathBuf, folder: &Path) -> Command {
     command
 }
 
-/// From the newest version that has a server, and failing that from PATH.
-fn program(name: &str) -> PathBuf {
+/// The cluster's own, or from the newest version that has a server, and failing that from PATH.
+fn program(folder: &Path, name: &str) -> PathBuf {
+    if folder.join(OWN).exists() {
+        return folder.join(OWN).join("bin").join(name);
+    }
     let servers = fs::read_dir(VERSIONS).into_iter().flatten().flatten().filter_map(|version| {
         let major: u32 = version.file_name().to_str()?.parse().ok()?;
         let programs = version.path().join("bin");
@@ -174,7 +196,7 @@ struct Watchdog(Child);
 impl Watchdog {
     fn spawn(folder: &Path) -> Self {
         let mut shell = command("sh".into(), folder);
-        shell.args(["-c", WATCHDOG, "watchdog"]).arg(program("pg_ctl")).arg(folder);
+        shell.args(["-c", WATCHDOG, "watchdog"]).arg(program(folder, "pg_ctl")).arg(folder);
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // Out of the reach of Ctrl+C.
         Self(shell.process_group(0).spawn().unwrap())

@@ -57,7 +57,7 @@ pub(crate) const TABLES: &[&str] = &[
 ];
 /// Those that no backup has: indexes, and what gateways pass to each other.
 pub(crate) const UNSAVED: &[&str] =
-    &["memory_words", "search_segments", "search_words", "neighbours", "job_files", "shared_files"];
+    &["memory_words", "search_segments", "search_words", "job_files", "shared_files"];
 
 pub struct Dump {
     connection: AnyConnection,

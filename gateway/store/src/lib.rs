@@ -85,4 +85,4 @@ pub use restore::Restore;
 pub use revocations::Revoked;
 pub use rollback::Rollback;
 pub use schema::SCHEMA;
-pub use search::{Corpus, CorpusState, Item, SEGMENT, Said, SegmentState};
+pub use search::{Corpus, CorpusState, Item, SEGMENT, Said, SegmentState, StoredVector};

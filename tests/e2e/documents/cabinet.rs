@@ -132,7 +132,9 @@ fn an_item_that_is_not_pinned_leaves_the_desk_after_thirty_idle_days() {
     gateway.ok("docs load boiler.pdf --pages 2 --pin");
     for (offset, left) in [("+29d", 2), ("+31d", 1)] {
         gateway.move_clock(offset);
-        wait_until("the clock", || (gateway.json("desk list").as_array()?.len() == left).then_some(()));
+        wait_until("the clock", || {
+            (gateway.json("desk list").as_array()?.len() == left).then_some(())
+        });
     }
 }
 

@@ -78,7 +78,10 @@ impl Ingest {
         let sent = send::all(&client, &sources.items, &report);
         if sent.is_ok() {
             // The gateway may have been restarted meanwhile.
-            self.facts.draw(&client.reconnected().map_or(client.clone(), |again| again.patient()), &report);
+            self.facts.draw(
+                &client.reconnected().map_or(client.clone(), |again| again.patient()),
+                &report,
+            );
         }
         report.finish(sent.err(), self.format)
     }

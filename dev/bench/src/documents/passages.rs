@@ -24,21 +24,23 @@ const LENGTH: usize = 700;
 const VOCABULARY: f64 = 500_000.0;
 const QUERIES: usize = 200;
 
-pub fn measure() -> Vec<Figure> {
-    let sentences = Sentences::new(&mut Writer::new(1));
+pub fn measure_sqlite() -> Vec<Figure> {
     let machine = Machine::fresh();
-    let sqlite = format!("sqlite:{}", machine.path("passages.db").display());
-    let mut figures = measure_on("SQLite", machine, &sqlite, &sentences);
-    figures.extend(measure_on(
-        "PostgreSQL",
-        Machine::fresh(),
-        &Postgres::start_durable().url(),
-        &sentences,
-    ));
-    figures
+    let url = format!("sqlite:{}", machine.path("passages.db").display());
+    measure_on("SQLite", machine, &url, false)
 }
 
-fn measure_on(engine: &str, machine: Machine, url: &str, sentences: &Sentences) -> Vec<Figure> {
+pub fn measure_postgres(has_pgvector: bool) -> Vec<Figure> {
+    if has_pgvector && std::process::Command::new("micromamba").arg("--version").output().is_err() {
+        println!("  This needs micromamba.");
+        return Vec::new();
+    }
+    let postgres = if has_pgvector { Postgres::with_pgvector() } else { Postgres::start_durable() };
+    measure_on("PostgreSQL", Machine::fresh(), &postgres.url(), has_pgvector)
+}
+
+fn measure_on(engine: &str, machine: Machine, url: &str, has_pgvector: bool) -> Vec<Figure> {
+    let sentences = Sentences::new(&mut Writer::new(1));
     let mut gateway = Gateway::start_on(machine, &format!("--database {}", quote(url)));
     let (api, mut writer, mut pairs) = (Api::of(&gateway), Writer::new(2), Vec::new());
     let (mut spent, mut tenth) = (Duration::ZERO, Duration::ZERO);
@@ -68,6 +70,8 @@ fn measure_on(engine: &str, machine: Machine, url: &str, sentences: &Sentences) 
         let store = open(url).await;
         put_vectors(&store, Corpus::Passages, 1, pairs.iter().map(|pair| sentences.vector(*pair)))
             .await;
+        store.make_vector_index().await.unwrap();
+        assert_eq!(store.has_vector_index().await.unwrap(), has_pgvector);
         store.close().await;
     });
     gateway.give_model();

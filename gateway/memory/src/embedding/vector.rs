@@ -2,6 +2,8 @@
 
 use std::array;
 
+use hexis_store::StoredVector;
+
 pub(super) const DIMENSIONS: usize = 384;
 /// Of a vector of unit length whose parts are spread normally, the cosine with its own signs.
 const SIGNS_COSINE: f32 = 0.8;
@@ -47,8 +49,10 @@ impl Vector {
         Some(Self::new(<[u8; DIMENSIONS]>::try_from(bytes).ok()?.map(u8::cast_signed)))
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        self.parts.map(i8::cast_unsigned).to_vec()
+    /// As the vector of this item.
+    pub fn stored(&self, item: i64) -> StoredVector {
+        let bytes = self.parts.map(i8::cast_unsigned).to_vec();
+        StoredVector { item, signs: Self::signs(&bytes).map(Vec::from), bytes }
     }
 
     /// The cosine.
@@ -59,8 +63,11 @@ impl Vector {
         dot as f32 * self.scale * other.scale
     }
 
-    /// Of a stored vector, unless it is blank.
+    /// From stored signs, or from a stored vector that is not blank.
     pub(crate) fn signs(bytes: &[u8]) -> Option<Signs> {
+        if let Ok(signs) = bytes.try_into() {
+            return Some(signs);
+        }
         let (eights, []) = bytes.as_chunks::<8>() else { return None };
         let byte = |eight: &[u8; 8]| (0..8).fold(0, |byte, bit| byte | (eight[bit] >> 7) << bit);
         (bytes.len() == DIMENSIONS && bytes.iter().any(|it| *it != 0))
@@ -107,10 +114,10 @@ mod tests {
         let first = wave(1.0);
         for second in [1.0, 1.002, 1.005, 2.0, -1.0].map(wave) {
             let exact = dot(&first, &second) / (dot(&first, &first) * dot(&second, &second)).sqrt();
-            let stored = Vector::from_bytes(&Vector::towards(second).to_bytes()).unwrap();
+            let stored = Vector::from_bytes(&Vector::towards(second).stored(1).bytes).unwrap();
             let found = Vector::towards(first).similarity(&stored);
             assert!((found - exact).abs() < 0.005, "{found} for {exact}");
-            let signs = Vector::signs(&stored.to_bytes()).unwrap();
+            let signs = Vector::signs(&stored.stored(1).bytes).unwrap();
             let estimate = Vector::towards(first).estimator().cosine(&signs);
             assert!((estimate - exact).abs() < 0.15, "{estimate} for {exact}");
         }

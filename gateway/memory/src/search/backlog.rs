@@ -51,8 +51,23 @@ impl Search {
             index.refresh(&self.store, model.kind()).await?;
             first = first.or((index.unembedded() > 0).then_some(corpus));
         }
-        let Some(corpus) = first else { return Ok(false) };
+        let Some(corpus) = first else { return self.offer_signs().await.map(|()| false) };
         self.embed_newest(corpus, &model, false).await
+    }
+
+    /// Once every passage is embedded, has pgvector take the signs over, if the database has it.
+    async fn offer_signs(&self) -> Result<(), BacklogError> {
+        let index = &self.indexes[Corpus::Passages as usize];
+        let is_due = { index.lock().await.is_due_for_pgvector() };
+        if is_due {
+            if let Err(error) = self.store.make_vector_index().await {
+                tracing::info!("Searching goes without pgvector: {error}");
+            }
+            if self.store.has_vector_index().await? {
+                index.lock().await.leave_signs_to_database();
+            }
+        }
+        Ok(())
     }
 
     /// Embeds a small backlog at once, so that what was just stored is found by its meaning.
@@ -86,7 +101,7 @@ impl Search {
             read += item.text.len().min(READ);
             let embedder = Arc::clone(&embedder);
             let vector = blocking(move || embedder.embed_text(&item.text, is_awaited)).await?;
-            vectors.push((item.seq, vector.to_bytes()));
+            vectors.push(vector.stored(item.seq));
             if is_awaited && read > AWAITED.1 {
                 break;
             }

@@ -21,6 +21,9 @@ pub(super) struct Index {
     /// As it was when the segments were last brought up to date.
     pub state: CorpusState,
     pub segments: BTreeMap<i64, Segment>,
+    /// Whether pgvector finds the nearest items, so that no signs are kept here.
+    pub has_pgvector: bool,
+    has_tried_pgvector: bool,
     /// The last change to the vectors that it holds.
     change: i64,
 }
@@ -29,8 +32,9 @@ pub(super) struct Index {
 pub(super) struct Segment {
     version: i64,
     pub slots: Vec<Slot>,
-    /// Of each item that has been embedded. The model could not read those that have no signs.
-    pub vectors: Vec<Option<Option<Signs>>>,
+    is_embedded: Vec<bool>,
+    /// An item that the model could not read has none.
+    pub signs: Vec<Option<Signs>>,
     /// `None` once it is sealed.
     pub open: Option<Open>,
     /// How many items it has, their terms in all, and how many of them lack a vector.
@@ -50,7 +54,27 @@ pub(super) struct Slot {
 impl Index {
     pub fn new(corpus: Corpus) -> Self {
         let (model, state, segments, change) = Default::default();
-        Self { corpus, model, state, segments, change }
+        Self {
+            corpus,
+            model,
+            state,
+            segments,
+            change,
+            has_pgvector: false,
+            has_tried_pgvector: false,
+        }
+    }
+
+    /// True once, when there is something to index.
+    pub fn is_due_for_pgvector(&mut self) -> bool {
+        self.count() > 0
+            && !self.has_pgvector
+            && !std::mem::replace(&mut self.has_tried_pgvector, true)
+    }
+
+    pub fn leave_signs_to_database(&mut self) {
+        self.has_pgvector = true;
+        self.segments.values_mut().for_each(|segment| segment.signs = Vec::new());
     }
 
     pub fn count(&self) -> usize {
@@ -93,6 +117,7 @@ impl Index {
         }
         if self.segments.is_empty() {
             self.change = state.change;
+            self.has_pgvector = self.corpus == Corpus::Passages && store.has_vector_index().await?;
         }
         self.state = CorpusState::default();
         self.segments.retain(|number, _| *number <= state.newest / SEGMENT);
@@ -118,7 +143,7 @@ impl Index {
             for (_, item, bytes) in &changes {
                 self.segments
                     .entry(item / SEGMENT)
-                    .and_modify(|segment| segment.embed(*item, bytes));
+                    .and_modify(|segment| segment.embed(*item, bytes, !self.has_pgvector));
             }
             let last = changes.last().map_or(0, |(change, ..)| *change);
             self.change = if changes.len() < CHANGES_AT_ONCE as usize {
@@ -140,7 +165,7 @@ impl Index {
         let mut segment = Segment { version: stored.version, ..Segment::default() };
         let span = [stored.number * SEGMENT, (stored.number + 1) * SEGMENT - 1];
         for (item, bytes) in store.vectors_between(self.corpus, self.model, span).await? {
-            segment.embed(item, &bytes);
+            segment.embed(item, &bytes, !self.has_pgvector);
         }
         let sealed = store.bucket(self.corpus, stored.number, SLOTS).await?;
         match sealed.and_then(|bytes| postcard::from_bytes::<Vec<Slot>>(&bytes).ok()) {
@@ -208,17 +233,20 @@ impl Segment {
         self.unembedded += usize::from(self.lacks_vector(self.slots.len() - 1));
     }
 
-    fn embed(&mut self, item: i64, bytes: &[u8]) {
-        self.unembedded -= usize::from(self.lacks_vector(place(item)));
-        if self.vectors.len() <= place(item) {
-            self.vectors.resize(place(item) + 1, None);
+    fn embed(&mut self, item: i64, bytes: &[u8], keeps_signs: bool) {
+        let (place, length) = (place(item), self.is_embedded.len().max(place(item) + 1));
+        self.unembedded -= usize::from(self.lacks_vector(place));
+        self.is_embedded.resize(length, false);
+        self.is_embedded[place] = true;
+        if keeps_signs {
+            self.signs.resize(length, None);
+            self.signs[place] = Vector::signs(bytes);
         }
-        self.vectors[place(item)] = Some(Vector::signs(bytes));
     }
 
     fn lacks_vector(&self, place: usize) -> bool {
         self.slots.get(place).is_some_and(|slot| slot.size > 0)
-            && self.vectors.get(place).is_none_or(Option::is_none)
+            && self.is_embedded.get(place) != Some(&true)
     }
 
     fn buckets(&self) -> Vec<Vec<u8>> {

@@ -133,9 +133,18 @@ impl Search {
             relevant: model.relevant(),
             one_per_thread: scope.one_per_thread,
         };
+        let (wanted, mut near) = (if scope.one_per_thread { 10 * most } else { most }, Vec::new());
+        if let Some(signs) =
+            vector.as_ref().filter(|_| index.has_pgvector).and_then(|it| it.stored(0).signs)
+        {
+            let spans = scope.spans_within(index.state.newest);
+            near = self
+                .store
+                .nearest_passages(model.kind(), &signs, &spans, wanted + scan::CANDIDATES)
+                .await?;
+        }
         let (mut candidates, vector) = blocking(move || {
-            let wanted = if scope.one_per_thread { 10 * most } else { most };
-            (scan::candidates(&index, &tally, vector.as_ref(), &scope, wanted), vector)
+            (scan::candidates(&index, &tally, vector.as_ref(), near, &scope, wanted), vector)
         })
         .await;
         if let Some(query) = vector {

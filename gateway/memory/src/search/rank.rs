@@ -7,19 +7,22 @@ use hexis_store::Corpus;
 
 use super::Hit;
 
-fn knob(name: &str, usual: f32) -> f32 {
-    static ALL: std::sync::LazyLock<HashMap<String, f32>> = std::sync::LazyLock::new(|| {
-        std::fs::read_to_string("/tmp/w/knobs")
-            .unwrap_or_default()
-            .split_whitespace()
-            .filter_map(|it| {
-                let (n, v) = it.split_once('=')?;
-                Some((n.to_owned(), v.parse().ok()?))
-            })
-            .collect()
-    });
-    ALL.get(name).copied().unwrap_or(usual)
-}
+/// How much all of the query's words raise the cosine, and what they add whatever that is.
+const WORDS_FACTOR: f32 = 1.2;
+const WORDS_ALONE: f32 = 0.2;
+/// The share of the query's words that makes an item relevant when there is no cosine to go by.
+const RELEVANT_COVER: f32 = 0.3;
+/// What an item takes of the scores of the one before it and the one after it. An answer seldom
+/// repeats its question's words, and a passage has its own.
+const SHARES: [f32; 2] = [0.6, 0.2];
+const PASSAGES_SHARES: [f32; 2] = [0.1, 0.1];
+/// A neighbour gives only of what it has above the candidate in this place.
+const ORDINARY: usize = 30;
+/// How much of the usual relevance a good item's neighbour needs. A message needs none.
+const BESIDE: f32 = 0.7;
+/// From so many memories on, the best one's relevance must rise by this for each factor of e.
+const FEW_MEMORIES: f32 = 100.0;
+const RISE: f32 = 0.025;
 
 /// What an item has of a query's words, with rare ones weighing more.
 #[derive(Debug, Clone, Copy, Default)]
@@ -54,8 +57,8 @@ pub(super) struct Ranking {
 
 /// Words count for more where the meaning agrees, since one word in common is mostly chance.
 pub(super) fn own_score(words: Words, cosine: Option<f32>) -> f32 {
-    let cosine = cosine.unwrap_or(0.3 * words.cover).max(0.0);
-    cosine * (1.0 + knob("K", 1.5) * words.bm25) + knob("L", 0.3) * words.bm25 * words.cover
+    let cosine = cosine.unwrap_or(RELEVANT_COVER * words.cover).max(0.0);
+    cosine * (1.0 + WORDS_FACTOR * words.bm25) + WORDS_ALONE * words.bm25 * words.cover
 }
 
 impl Ranking {
@@ -66,25 +69,23 @@ impl Ranking {
         if !candidates.iter().any(|it| it.words.cover > 0.99 || self.relevance(it) >= bar) {
             return Vec::new();
         }
-        let mut scores: Vec<_> = candidates.iter().map(|it| own_score(it.words, it.cosine)).collect();
+        let mut scores: Vec<_> =
+            candidates.iter().map(|it| own_score(it.words, it.cosine)).collect();
         scores.sort_by(|a, b| b.total_cmp(a));
-        let ordinary = scores.get(knob("N", 30.0) as usize).copied().unwrap_or(0.0);
+        let ordinary = scores.get(ORDINARY).copied().unwrap_or(0.0);
         let mut hits = Vec::new();
         for candidate in candidates {
             let beside = candidate
                 .neighbours
                 .map(|it| by_item.get(&it?).filter(|it| self.relevance(it) >= bar));
-            let [before, after] =
-                beside.map(|it| it.map_or(0.0, |it| (own_score(it.words, it.cosine) - ordinary).max(0.0)));
-            let shares = if self.corpus == Corpus::Passages {
-                [0.1, 0.1]
-            } else {
-                [knob("B", 0.4), knob("A", 0.2)]
-            };
+            let [before, after] = beside.map(|it| {
+                it.map_or(0.0, |it| (own_score(it.words, it.cosine) - ordinary).max(0.0))
+            });
+            let shares = if self.corpus == Corpus::Passages { PASSAGES_SHARES } else { SHARES };
             let lent = shares[0] * before + shares[1] * after;
             let least = match self.corpus {
                 Corpus::Messages if lent > 0.0 => f32::MIN,
-                _ if lent > 0.0 => self.relevant * knob("F", 0.7),
+                _ if lent > 0.0 => self.relevant * BESIDE,
                 _ => self.relevant,
             };
             if self.relevance(candidate) >= least {
@@ -106,7 +107,7 @@ impl Ranking {
     /// number is found whatever the model makes of it.
     fn relevance(&self, Candidate { words, cosine, .. }: &Candidate) -> f32 {
         let lift = (self.relevant + 0.02) * words.cover.powi(2);
-        cosine.map_or(words.cover * self.relevant / 0.3, |cosine| {
+        cosine.map_or(words.cover * self.relevant / RELEVANT_COVER, |cosine| {
             lift + (1.0 - lift) * cosine.clamp(0.0, 1.0)
         })
     }
@@ -116,7 +117,7 @@ impl Ranking {
     fn bar(&self) -> f32 {
         match self.corpus {
             Corpus::Memories => {
-                self.relevant + knob("G", 0.025) * (self.count as f32 / 100.0).ln().max(0.0)
+                self.relevant + RISE * (self.count as f32 / FEW_MEMORIES).ln().max(0.0)
             }
             _ => self.relevant,
         }

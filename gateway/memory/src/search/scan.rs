@@ -19,7 +19,7 @@ const AKIN: f32 = 0.7;
 /// No text holds all of a long message, so this many of its rarest words count as all of it.
 const ENOUGH_WORDS: usize = 5;
 /// How many items are compared exactly, beyond those that are asked for.
-const CANDIDATES: usize = 150;
+pub(super) const CANDIDATES: usize = 150;
 /// The best ones' neighbours are compared too.
 const CENTRES: usize = 25;
 /// How many numbers away a neighbour may be. Tools' results stand between the messages.
@@ -99,10 +99,12 @@ impl Tally {
 }
 
 /// The items that look best by their words and their vectors' signs, and the best ones' neighbours.
+/// `near` are those that the database has found.
 pub(super) fn candidates(
     index: &Index,
     tally: &Tally,
     query: Option<&Vector>,
+    near: Vec<i64>,
     scope: &Scope,
     most: usize,
 ) -> Vec<Candidate> {
@@ -116,7 +118,7 @@ pub(super) fn candidates(
             let slots = segment.slots.iter().enumerate().take((last - base + 1) as usize);
             for (place, slot) in slots.skip((first - base).max(0) as usize) {
                 let words = sums.get(place).copied().unwrap_or_default();
-                let signs = segment.vectors.get(place).and_then(|it| it.as_ref()?.as_ref());
+                let signs = segment.signs.get(place).and_then(Option::as_ref);
                 let cosine =
                     estimator.as_ref().zip(signs).map(|(query, signs)| query.cosine(signs));
                 let score = rank::own_score(words, cosine);
@@ -135,6 +137,7 @@ pub(super) fn candidates(
     let mut items: Vec<_> = best.iter().map(|(_, item)| *item).collect();
     let beside = |item: &i64| neighbours(index, *item).into_iter().flatten();
     items.extend(items[..CENTRES.min(items.len())].iter().flat_map(beside).collect::<Vec<_>>());
+    items.extend(near);
     items.sort_unstable();
     items.dedup();
     let candidate = |item: i64| {
@@ -165,7 +168,7 @@ impl Scope {
     }
 
     /// In order, and with no overlap.
-    fn spans_within(&self, newest: i64) -> Vec<(i64, i64)> {
+    pub(super) fn spans_within(&self, newest: i64) -> Vec<(i64, i64)> {
         let (mut spans, mut next) = (self.spans.clone().unwrap_or_else(|| vec![(0, newest)]), 0);
         spans.sort_unstable();
         spans.retain_mut(|(first, last)| {

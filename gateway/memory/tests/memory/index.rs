@@ -1,6 +1,9 @@
 //! The stored index of a corpus that fills segments.
 
-use hexis_store::{Corpus, SEGMENT};
+use hexis_memory::{Embedder, EmbeddingModel, Scope, Vector};
+use hexis_store::{Corpus, Original, SEGMENT, Text};
+use hexis_testkit::postgres::Postgres;
+use hexis_testkit::wait_until;
 use jiff::Timestamp;
 
 use crate::site::*;
@@ -40,5 +43,56 @@ async fn a_full_segment_is_stored_for_other_gateways_and_made_anew_without_what_
             assert_eq!(recall(gateway, "box 77").await, ["box 77"]);
         }
         assert_eq!(has_secret().await, (1024, false));
+    }
+}
+
+#[test]
+#[ignore = "it needs micromamba"]
+fn pgvector_is_used_where_it_is_and_finds_what_the_gateway_s_own_signs_find() {
+    const PASSAGES: i64 = 31_000;
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let site = Site::on(Postgres::with_pgvector());
+    let (store, memories) =
+        runtime.block_on(async { (site.store().await, site.with_model().await) });
+    runtime.block_on(async {
+        let original =
+            Original { sha256: "0", path: "a", title: "a", bytes: b"a", added_by: "test" };
+        let id = store.add_original(original, Timestamp::now()).await.unwrap().id;
+        let passages = (0..PASSAGES).map(|n| (Default::default(), format!("box {n}"))).collect();
+        store
+            .file_document(
+                id,
+                Some(&Text { kind: "text".into(), passages, ..Text::default() }),
+                None,
+            )
+            .await
+            .unwrap();
+        let sister = Embedder::load(&MODEL).unwrap().embed_text(SISTER, true).unwrap();
+        let noise = |item: i64| {
+            Vector::towards(std::array::from_fn(|at| {
+                ((item * (at as i64 + 1)) as f64).sin() as f32
+            }))
+        };
+        let vector =
+            |item| if item == 777 { sister.clone() } else { noise(item % 50 + 1) }.stored(item);
+        let (vectors, state): (Vec<_>, _) =
+            ((1..=PASSAGES).map(vector).collect(), Default::default());
+        store
+            .put_vectors(Corpus::Passages, EmbeddingModel::English, &vectors, &state)
+            .await
+            .unwrap();
+    });
+    let find = |memories: &hexis_memory::Memories, spans| {
+        let found =
+            memories.search.find(Corpus::Passages, SIBLING, Scope { spans, ..Scope::default() }, 5);
+        runtime.block_on(found).unwrap().hits.iter().map(|hit| hit.item).collect::<Vec<_>>()
+    };
+    assert_eq!(find(&memories, None), [777]);
+    wait_until("the index", || runtime.block_on(store.has_vector_index()).unwrap().then_some(()));
+    for gateway in [memories, runtime.block_on(site.with_model())] {
+        assert_eq!(
+            [None, Some(vec![(700, 800)]), Some(vec![(1, 700)])].map(|it| find(&gateway, it)),
+            [vec![777], vec![777], vec![]]
+        );
     }
 }

@@ -33,9 +33,13 @@ impl Site {
 
     /// One on each engine.
     pub fn both() -> [Self; 2] {
-        let (postgres, folder) = (Postgres::start(), tempfile::tempdir().unwrap());
+        [Self::sqlite(), Self::on(Postgres::start())]
+    }
+
+    pub fn on(postgres: Postgres) -> Self {
+        let folder = tempfile::tempdir().unwrap();
         let database = Database::parse(&postgres.url(), folder.path()).unwrap();
-        [Self::sqlite(), Self { database, _postgres: Some(postgres), folder }]
+        Self { database, _postgres: Some(postgres), folder }
     }
 
     pub async fn store(&self) -> Store {

@@ -4,6 +4,7 @@
 //! index of its words is stored, or *sealed*. A change to one of its items opens it again.
 
 mod items;
+mod nearest;
 mod said;
 mod vectors;
 
@@ -13,6 +14,7 @@ use sqlx::{AnyConnection, AssertSqlSafe, query, query_as, query_scalar};
 
 pub use self::items::Item;
 pub use self::said::Said;
+pub use self::vectors::StoredVector;
 use crate::row::{numbers, tuples};
 use crate::{Store, StoreError};
 

@@ -10,8 +10,14 @@ use crate::{Store, StoreError};
 
 const OF_MODEL: &str = "FROM vectors WHERE corpus = $1 AND model = $2";
 
+pub struct StoredVector {
+    pub item: i64,
+    pub bytes: Vec<u8>,
+    pub signs: Option<Vec<u8>>,
+}
+
 impl Store {
-    /// Each one's change, its item and its bytes: up to `limit` of them, in order.
+    /// Each one's change, its item, and its signs or else its bytes: up to `limit` of them, in order.
     pub async fn vector_changes(
         &self,
         corpus: Corpus,
@@ -20,20 +26,21 @@ impl Store {
         limit: u32,
     ) -> Result<Vec<(i64, i64, Vec<u8>)>, StoreError> {
         let sql = format!(
-            "SELECT change, item, vector {OF_MODEL} AND change > $3 ORDER BY change LIMIT $4"
+            "SELECT change, item, COALESCE(signs, vector) {OF_MODEL} AND change > $3 ORDER BY change LIMIT $4"
         );
         let found = query_as(AssertSqlSafe(sql)).bind(corpus as i64).bind(model as i64);
         Ok(found.bind(after).bind(i64::from(limit)).fetch_all(&self.reader).await?)
     }
 
-    /// Those of the items from `first` to `last`, each with its item.
+    /// The items from `first` to `last` that have a vector, each with its signs or else its bytes.
     pub async fn vectors_between(
         &self,
         corpus: Corpus,
         model: EmbeddingModel,
         [first, last]: [i64; 2],
     ) -> Result<Vec<(i64, Vec<u8>)>, StoreError> {
-        let sql = format!("SELECT item, vector {OF_MODEL} AND item BETWEEN $3 AND $4");
+        let sql =
+            format!("SELECT item, COALESCE(signs, vector) {OF_MODEL} AND item BETWEEN $3 AND $4");
         let found = query_as(AssertSqlSafe(sql)).bind(corpus as i64).bind(model as i64);
         Ok(found.bind(first).bind(last).fetch_all(&self.reader).await?)
     }
@@ -55,7 +62,7 @@ impl Store {
         &self,
         corpus: Corpus,
         model: EmbeddingModel,
-        vectors: &[(i64, Vec<u8>)],
+        vectors: &[StoredVector],
         read_in: &CorpusState,
     ) -> Result<(), StoreError> {
         let mut transaction = self.lock().await?;
@@ -66,15 +73,21 @@ impl Store {
             return Ok(());
         }
         for rows in vectors.chunks(ROWS_AT_ONCE) {
-            let items = numbers(rows.iter().map(|(item, _)| *item));
+            let items = numbers(rows.iter().map(|row| row.item));
             let sql = format!("DELETE FROM vectors WHERE corpus = $1 AND item IN ({items})");
             let delete = query(AssertSqlSafe(sql)).persistent(false).bind(corpus as i64);
             delete.execute(&mut *transaction).await?;
-            let values = tuples(rows.len(), 4);
-            let sql = format!("INSERT INTO vectors (corpus, item, model, vector) VALUES {values}");
+            let values = tuples(rows.len(), 5);
+            let sql =
+                format!("INSERT INTO vectors (corpus, item, model, vector, signs) VALUES {values}");
             let mut insert = query(AssertSqlSafe(sql));
-            for (item, vector) in rows {
-                insert = insert.bind(corpus as i64).bind(item).bind(model as i64).bind(vector);
+            for StoredVector { item, bytes, signs } in rows {
+                insert = insert
+                    .bind(corpus as i64)
+                    .bind(item)
+                    .bind(model as i64)
+                    .bind(bytes)
+                    .bind(signs);
             }
             insert.execute(&mut *transaction).await?;
         }

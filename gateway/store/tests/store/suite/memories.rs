@@ -25,6 +25,10 @@ fn entry(content: &str) -> MemoryEntry {
     }
 }
 
+fn vector(memory: &Memory, bytes: &[u8]) -> [hexis_store::StoredVector; 1] {
+    [hexis_store::StoredVector { item: memory.seq, bytes: bytes.into(), signs: None }]
+}
+
 async fn add<const N: usize>(store: &Store, entries: [MemoryEntry; N]) -> [Memory; N] {
     store.add_memories(&entries, at(0)).await.unwrap().try_into().unwrap()
 }
@@ -61,11 +65,11 @@ async fn nothing_that_was_made_from_a_text_is_stored_once_that_has_been_forgotte
     let [kept, gone] = add(&store, [entry("a"), entry("b")]).await;
     let before = store.corpus_state(corpus).await.unwrap();
     store.forget_memory(&gone).await.unwrap();
-    store.put_vectors(corpus, English, &[(gone.seq, vec![1])], &before).await.unwrap();
+    store.put_vectors(corpus, English, &vector(&gone, &[1]), &before).await.unwrap();
     assert!(!store.seal_segment(corpus, before.segment(0), vec![vec![1]]).await.unwrap());
 
     let now = store.corpus_state(corpus).await.unwrap();
-    store.put_vectors(corpus, English, &[(kept.seq, vec![0, 255])], &now).await.unwrap();
+    store.put_vectors(corpus, English, &vector(&kept, &[0, 255]), &now).await.unwrap();
     let changes = store.vector_changes(corpus, English, 0, 9).await.unwrap();
     assert_eq!(
         changes,
@@ -78,10 +82,7 @@ async fn a_forgotten_memory_leaves_only_its_number_which_is_not_used_again() {
     let (store, corpus) = (ENGINE.store().await, Corpus::Memories);
     let [kept, secret] = add(&store, [entry("plain word"), entry("xyzzyplugh word")]).await;
     let state = store.corpus_state(corpus).await.unwrap();
-    store
-        .put_vectors(corpus, English, &[(secret.seq, b"xyzzyplugh".into())], &state)
-        .await
-        .unwrap();
+    store.put_vectors(corpus, English, &vector(&secret, b"xyzzyplugh"), &state).await.unwrap();
     store.forget_memory(&secret).await.unwrap();
     assert_fails!(store.forget_memory(&secret).await, StoreError::NoMemory(_));
     store.compact().await.unwrap();
