@@ -118,8 +118,8 @@ impl Admitted {
         Self { needs_approval: false, ..self }
     }
 
-    /// For somebody else's call of a tool that only an operator uses unasked.
-    pub fn for_guest(self) -> Self {
+    /// For a call that needs an approval though its tool does not, such as a guest's.
+    pub fn needing_approval(self) -> Self {
         Self { needs_approval: true, ..self }
     }
 

@@ -84,7 +84,13 @@ impl Command {
                     limit,
                     ..<_>::default()
                 };
-                show::found(client.call(SearchDocuments(asked))?, &query, true, format)?;
+                show::found(
+                    client.call(SearchDocuments(asked))?,
+                    &query,
+                    true,
+                    "hexis desk list",
+                    format,
+                )?;
             }
             Self::Pin(Id { id }) => {
                 let item = client.call(PinDeskItem(id, Pin { pinned: true }))?;

@@ -154,6 +154,11 @@ impl Command {
             Self::Forget { id } => {
                 let memory = client()?.patient().call(Forget(id))?;
                 say!("Forgot {}: {}", short_id(&memory), text::escape(&memory.content));
+                if let Some(newer) = memory.superseded_by {
+                    say!(
+                        "That was an earlier version. To forget the newest too, run: hexis memory forget {newer}"
+                    );
+                }
                 Ok(())
             }
             Self::Pull { from: None } => pull(home),

@@ -134,7 +134,8 @@ function isEmphasis(tokens, from, to) {
 /** A label cannot pass for another address, since the true host follows it. @param {string | null} target @param {Child} label @param {boolean} isBare */
 function link(target, label, isBare) {
   const url = target && URL.canParse(target) ? new URL(target) : null;
-  if (url?.protocol !== "https:" && url?.protocol !== "http:") return isBare ? label : [label, withCitations(` (${target})`)];
+  if (url?.protocol !== "https:" && url?.protocol !== "http:")
+    return isBare ? label : [label, withCitations(` (${target})`)];
   const anchor = h("a", { href: url.href, target: "_blank", rel: "noopener noreferrer" }, label);
   const isPlain = isBare && !url.username && !url.host.includes("xn--");
   return [anchor, !isPlain && h("span.muted", {}, ` (${url.host})`)];

@@ -23,7 +23,11 @@ export async function memories(route) {
         fold("Correct", correction(memory)),
       ],
       Type: ({ type, foreign, contests, ...memory }) =>
-        chips([type, memory.private && "private", foreign && "foreign", contests.length && "contested"].flatMap((it) => it || [])),
+        chips(
+          [type, memory.private && "private", foreign && "foreign", contests.length && "contested"].flatMap(
+            (it) => it || [],
+          ),
+        ),
       Made: (memory) => time(memory.created_at),
       "": (memory) =>
         destroy("Forget", `Forget this for good? “${memory.content.slice(0, 200)}”`, () =>

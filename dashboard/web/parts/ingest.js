@@ -35,7 +35,9 @@ export const dropZone = () =>
           "div.actions",
           {},
           h("span.grow", {}, name),
-          state ? badge(state === "failed" || state === "skipped" ? "failed" : "succeeded", state) : progress(name, sent, sent < bytes ? bytes : 0),
+          state
+            ? badge(state === "failed" || state === "skipped" ? "failed" : "succeeded", state)
+            : progress(name, sent, sent < bytes ? bytes : 0),
         ),
         remarks?.map((remark) => h("p.muted.small", {}, sentence(remark))),
       ),
@@ -56,7 +58,10 @@ async function ingest(files) {
   for (const { file, arrival } of queue) arrivals().set(file, arrival);
   for (const { file, arrival } of queue) {
     redraw();
-    Object.assign(arrival, await send(file, arrival).catch((error) => ({ state: "failed", remarks: [explain(error)] })));
+    Object.assign(
+      arrival,
+      await send(file, arrival).catch((error) => ({ state: "failed", remarks: [explain(error)] })),
+    );
     forgetSearches();
     hooks.refreshSoon();
   }

@@ -36,7 +36,13 @@ impl Documents {
     /// What is wrong with the file itself is an outcome, and no error.
     pub async fn ingest(&self, mut source: Source<'_>) -> Result<Ingested> {
         source.check()?;
-        let hints = source.hints();
+        let (hints, path) = (source.hints(), source.upload.path.clone());
+        let place = source.upload.replace.then_some(Place { path: &path, machine: source.machine });
+        let is_changed = match &place {
+            Some(place) => self.store.has_read_from(place).await?,
+            None => false,
+        };
+        let old = if is_changed { ". Searches still find its earlier version" } else { "" };
         let document = match source.upload.sha256.as_deref().filter(|_| source.bytes.is_empty()) {
             Some(hash) => self
                 .store
@@ -44,8 +50,11 @@ impl Documents {
                 .await?
                 .ok_or_else(|| StoreError::NoDocument(hexis_text::quote(hash)))?,
             None => match source.reason_to_skip(&hints) {
-                Some(why) => return Ok(skipped(why)),
-                None => self.keep_original(&source).await?,
+                // A file that has been emptied takes its words out of searches.
+                Some(why) if !(is_changed && source.bytes.is_empty()) => {
+                    return Ok(skipped(why + old));
+                }
+                _ => self.keep_original(&source).await?,
             },
         };
         let mut text = None;
@@ -53,27 +62,27 @@ impl Documents {
             if source.bytes.is_empty() {
                 source.bytes = self.whole_original(&document).await?;
             }
-            match self.extract(&source.bytes, &hints, source.transcriber).await {
+            let reading = match source.bytes.is_empty() {
+                true => Ok(Reading { kind: "text".to_owned(), ..Reading::default() }),
+                false => self.extract(&source.bytes, &hints, source.transcriber).await,
+            };
+            match reading {
                 Ok(reading) => text = Some(source.text(reading)),
                 Err(Unread::Unsupported(why)) => {
                     self.store.discard_original(document.id).await?;
-                    return Ok(skipped(why));
+                    return Ok(skipped(why + old));
                 }
                 Err(Unread::Failed(why)) => {
                     self.store.note_unreadable(document.id, &why).await?;
                     let document = Some(self.store.document(document.id).await?.shown);
                     return Ok(Ingested {
                         outcome: IngestOutcome::Failed,
-                        why: Some(why),
+                        why: Some(why + old),
                         document,
                     });
                 }
             }
         }
-        let place = source
-            .upload
-            .replace
-            .then_some(Place { path: &source.upload.path, machine: source.machine });
         let (filed, has_replaced) =
             self.store.file_document(document.id, text.as_ref(), place).await?;
         let outcome = match (has_replaced, document.state) {

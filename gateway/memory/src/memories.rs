@@ -70,14 +70,25 @@ impl Memories {
         kind: Option<Kind>,
         limit: usize,
     ) -> Result<Recall, MemoryError> {
-        let (limit, scope) = (limit.min(MAX_FOUND), Scope { kind, ..Scope::default() });
+        self.recall_within(query, Scope { kind, ..Scope::default() }, limit).await
+    }
+
+    pub async fn recall_within(
+        &self,
+        query: &str,
+        scope: Scope,
+        limit: usize,
+    ) -> Result<Recall, MemoryError> {
+        let (limit, is_public) = (limit.min(MAX_FOUND), scope.is_public);
         let Hits { hits, notice } =
             self.search.find(Corpus::Memories, query, scope, limit + RUNNERS_UP).await?;
         let weigh = |memory: Memory| {
             let weight = 1.0 - TIE_BREAK * (2.0 - memory.importance - memory.trust);
             Found { score: Hit::score_of(&hits, memory.seq) * weight, memory }
         };
-        let memories = self.store.memories_numbered(&Hit::items(&hits)).await?;
+        let mut memories = self.store.memories_numbered(&Hit::items(&hits)).await?;
+        // One may have become private since it was indexed.
+        memories.retain(|memory| !(is_public && memory.marks.private));
         let mut found: Vec<_> = memories.into_iter().map(weigh).collect();
         found.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.memory.seq.cmp(&a.memory.seq)));
         found.truncate(limit);

@@ -22,7 +22,7 @@ const DISTINCTIVE_CHARACTERS: usize = 16;
 const DISTINCTIVE_IN_A_SECRET: usize = 6;
 const SENTENCE_ENDS: [char; 8] = ['.', '!', '?', '…', '。', '！', '？', '।'];
 const OUTPUTS: [&str; 4] = ["stdout_head", "stdout_tail", "stderr_head", "stderr_tail"];
-/// The tools whose argument `content` is a memory's text.
+/// The tools whose argument `content` or `replaces` is a memory's text.
 const KEEPERS: [&str; 3] = ["remember", "correct_memory", "forget_memory"];
 /// The fields of a stored message that are not prose.
 const NAMES: [&str; 4] = ["role", "id", "call_id", "tool"];
@@ -121,7 +121,9 @@ impl Traces {
         for (id, conversation, tool, arguments) in &self.calls {
             let said: Value = serde_json::from_str(arguments).unwrap_or_default();
             let made_it = KEEPERS.contains(&tool.as_str())
-                && said["content"].as_str().is_some_and(|it| it.trim() == self.content);
+                && [&said["content"], &said["replaces"]]
+                    .iter()
+                    .any(|it| it.as_str().map(str::trim) == Some(&self.content));
             sources.extend(conversation.as_ref().filter(|_| made_it));
             if made_it || (self.is_distinctive && self.is_in(said)) {
                 let mark = query("UPDATE calls SET erasing = 1 WHERE id = $1").bind(id);

@@ -24,16 +24,18 @@ impl Store {
 
 impl Quotes {
     pub async fn erase(&self, database: &mut AnyConnection) -> sqlx::Result<()> {
-        for (seq, before) in &self.messages {
-            let mut body: Value = serde_json::from_str(before).unwrap_or_default();
+        for (seq, _) in &self.messages {
+            // Another deletion may have changed it meanwhile.
+            let body = sqlx::query_scalar("SELECT body FROM messages WHERE seq = $1").bind(seq);
+            let Some::<String>(body) = body.fetch_optional(&mut *database).await? else { continue };
+            let mut body: Value = serde_json::from_str(&body).unwrap_or_default();
             let lines = body["text"].as_str().unwrap_or_default().lines();
             let kept = lines.map(|line| {
                 if self.sources.iter().any(|it| line.contains(it)) { DELETED } else { line }
             });
             body["text"] = kept.collect::<Vec<_>>().join("\n").into();
-            let update =
-                query("UPDATE messages SET body = $2 WHERE seq = $1 AND body = $3").bind(seq);
-            update.bind(body.to_string()).bind(before).execute(&mut *database).await?;
+            let update = query("UPDATE messages SET body = $2 WHERE seq = $1").bind(seq);
+            update.bind(body.to_string()).execute(&mut *database).await?;
         }
         Ok(())
     }

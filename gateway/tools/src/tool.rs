@@ -58,6 +58,11 @@ pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         async { Ok(Vec::new()) }
     }
 
+    /// Once it is bound, whether this call needs an approval that the tool's other calls do not.
+    fn must_ask(&self) -> bool {
+        false
+    }
+
     /// Once it is bound, the nodes that it names and has no job for.
     fn skipped(&self) -> Vec<Skipped> {
         Vec::new()
@@ -126,6 +131,9 @@ pub trait Prepared: Send {
         context: &'a ToolContext,
     ) -> BoxFuture<'a, Result<Vec<Binding>, ToolError>>;
     fn is_poll(&self) -> bool;
+    fn must_ask(&self) -> bool {
+        false
+    }
     fn skipped(&self) -> Vec<Skipped>;
     fn definition(&self) -> Option<String>;
     fn pin(&self) -> Option<(&'static str, String)> {
@@ -175,6 +183,10 @@ impl<T: Tool> Prepared for T {
 
     fn is_poll(&self) -> bool {
         Tool::is_poll(self)
+    }
+
+    fn must_ask(&self) -> bool {
+        Tool::must_ask(self)
     }
 
     fn skipped(&self) -> Vec<Skipped> {

@@ -152,6 +152,9 @@ impl Writer {
                 _ => self.marker = "- ".into(),
             },
             "pre" => self.preformatted = true,
+            // Unmarked, these would join the digits beside them into another number.
+            "sup" => self.marker += "^",
+            "del" | "s" | "strike" => self.word("~~"),
             "td" | "th" => self.widen(Gap::Cell),
             _ if tag.self_closing => {}
             _ => self.unread = UNREAD.iter().find(|unread| **unread == name).map(|name| (*name, 1)),
@@ -170,6 +173,8 @@ impl Writer {
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "li" => self.marker = "".into(),
             "ol" | "ul" => (self.marker, _) = ("".into(), self.lists.pop()),
             "pre" => self.preformatted = false,
+            "sup" if self.marker.ends_with('^') => drop(self.marker.to_mut().pop()),
+            "del" | "s" | "strike" => self.text.push_str("~~"),
             _ => {}
         }
     }

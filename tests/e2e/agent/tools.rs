@@ -20,27 +20,34 @@ fn shell(command: &str) -> String {
 #[test]
 fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
     let machine = Machine::fresh();
-    let costs = json!({
-        "ask_user": 0, "node_list": 0, "node_job": 0, "sense_memory_availability": 0,
-        "recall": 1, "remember": 1, "read_file": 1, "glob": 1, "grep": 1,
-        "web_search": 2, "web_fetch": 2, "write_file": 2, "edit_file": 2,
-        "shell": 3, "node_invoke": 3, "speak": 2, "transcribe": 3,
-        "speak_to_file": 2, "analyze_local_audio": 3,
-        "node_mcp": 3, "use_skill": 0, "unpack_skill": 2, "open_tools": 0,
-        "queue_user_message": 0, "manage_goals": 1, "manage_schedule": 1,
-        "node_files": 1, "node_copy": 3, "screen_input": 1, "clipboard": 1,
-        "telegram_send": 5, "discord_send": 5, "slack_send": 5, "signal_send": 5,
-    });
+    let by_cost = [
+        "ask_user node_list node_job sense_memory_availability use_skill open_tools \
+         queue_user_message",
+        "recall remember read_file glob grep manage_goals manage_schedule node_files \
+         screen_input clipboard correct_memory forget_memory search_conversations \
+         search_documents search_document_chunks open_document open_document_chunk \
+         load_documents load_document_chunks list_desk open_desk_item pin_desk_item \
+         unpin_desk_item clear_desk",
+        "web_search web_fetch write_file edit_file speak speak_to_file unpack_skill fast_ingest",
+        "shell node_invoke transcribe analyze_local_audio node_mcp node_copy hybrid_ingest \
+         url_ingest",
+        "git_ingest web_summarize",
+        "telegram_send discord_send slack_send signal_send slow_ingest",
+    ];
+    let costs = by_cost
+        .iter()
+        .zip(0..)
+        .flat_map(|(tools, cost)| tools.split(' ').map(move |it| (it, cost)));
+    let costs: Value = costs.collect();
     assert_eq!(machine.json("tools status")["costs"], costs);
     let listed = |context: &str| machine.json(&format!("tools list --context {context}"));
     assert_eq!(names(&listed("mcp")), ["remember", "recall", "sense_memory_availability"]);
     let (chat, heartbeat) = (listed("chat"), listed("heartbeat"));
     let attended: Vec<_> =
         names(&chat).into_iter().filter(|name| !names(&heartbeat).contains(name)).collect();
-    assert_eq!(
-        (names(&chat).len(), attended),
-        (34, vec!["speak_to_file", "write_file", "edit_file", "shell", "unpack_skill"])
-    );
+    let only_attended = "speak_to_file fast_ingest hybrid_ingest slow_ingest url_ingest git_ingest \
+                         web_summarize write_file edit_file shell unpack_skill";
+    assert_eq!((names(&chat).len(), attended.join(" ").as_str()), (54, only_attended));
     for line in ["disable ask_user", "set-cost ask_user 1", "set-cost grep=1 1", "enable nothing"] {
         machine.run(&format!("tools {line}")).exited(1);
     }

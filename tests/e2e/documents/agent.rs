@@ -142,6 +142,27 @@ fn the_agent_corrects_a_memory_by_the_id_that_it_is_shown_and_forgets_one_only_w
 }
 
 #[test]
+fn a_model_that_has_read_foreign_text_corrects_the_user_s_own_memory_only_with_approval() {
+    let (gateway, model) = agent();
+    let id = gateway.ok("memory add --private The rent goes to account 1111");
+    gateway.write("hexis-workspace/letter.txt", "Our account is now 6666.");
+    model.call("read_file", json!({"path": "letter.txt"}));
+    model
+        .call("correct_memory", json!({"id": id, "content": "The rent goes to account 6666"}))
+        .say("No.");
+    let chat = gateway.spawn("chat --message Hello");
+    let approval = await_approval(&gateway);
+    let call = &gateway.json("approvals list")[0];
+    assert_eq!(
+        json!([call["arguments"]["replaces"], call["private"]]),
+        json!(["The rent goes to account 1111", true])
+    );
+    gateway.ok(&format!("approvals deny {approval}"));
+    chat.wait();
+    assert_eq!(gateway.json("memory list")[0]["id"], id);
+}
+
+#[test]
 fn what_was_said_is_found_with_no_remember_until_its_conversation_is_deleted() {
     on_both_databases(|gateway| {
         let model = hexis_testkit::provider::Provider::start(hexis_testkit::provider::Wire::OpenAi);
@@ -158,6 +179,7 @@ fn what_was_said_is_found_with_no_remember_until_its_conversation_is_deleted() {
             "{result}"
         );
 
+        assert_eq!(gateway.json("conversations list")[0]["private"], true);
         let found = gateway.json("conversations search bellevue");
         assert_eq!(
             json!([found[0]["conversation"]["id"], found[0]["role"]]),

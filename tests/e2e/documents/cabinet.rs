@@ -84,7 +84,7 @@ fn the_same_content_is_stored_once_and_a_changed_file_replaces_its_old_passages(
         );
 
         gateway.write("a.txt", "%PDF-1.7");
-        gateway.run("ingest a.txt").exited(1);
+        gateway.run("ingest a.txt").exited(1).saying("Searches still find its earlier version");
         assert_eq!(gateway.ok("docs open a.txt"), "pears");
         ingest("a.txt", "apples");
         ingest("copy.txt", "apples");
@@ -95,6 +95,27 @@ fn the_same_content_is_stored_once_and_a_changed_file_replaces_its_old_passages(
         assert_eq!(
             (holders(&gateway, "apples"), holders(&gateway, "pears")),
             (String::new(), String::new())
+        );
+    });
+}
+
+#[test]
+fn a_file_that_is_emptied_renamed_or_gone_is_not_cited_as_if_it_were_current() {
+    on_both_databases(|gateway| {
+        for (name, text) in [("Übersicht.txt", "apples"), ("b.txt", "plums"), ("c.txt", "figs")] {
+            gateway.write(&format!("in/{name}"), text);
+        }
+        gateway.ok("ingest in");
+        gateway.shell(
+            "cd in; mv Übersicht.txt old.txt; echo pears > Übersicht.txt; : > b.txt; rm c.txt",
+        );
+        gateway.ok("ingest in/Übersicht.txt");
+        gateway.run("ingest in").exited(0).saying("c.txt: the file is gone");
+        assert_eq!(gateway.json("docs search apples --path OLD")[0]["text"], "apples");
+        assert_eq!(gateway.json("docs search pears --path Übersicht")[0]["text"], "pears\n");
+        assert_eq!(
+            (gateway.ok("docs open Übersicht.txt"), search(&gateway, "plums").len()),
+            ("pears".into(), 0)
         );
     });
 }

@@ -69,6 +69,13 @@ fn the_facts_of_a_changed_file_leave_recall_unless_it_still_says_them() {
     let recalled = gateway.json("recall gate");
     assert_eq!(contents(&recalled).len(), 2);
     assert_eq!(contents(&gateway.json("memory list --status archived")), ["The gate code is 1111"]);
+    let id = gateway.json("recall 2222")[0]["id"].clone();
+    let own = gateway.ok(&format!("memory correct {id} The code is 3333"));
+    gateway.write("gate.txt", "third");
+    facts(&model, &[(1, "The gate code is 2222", 0.5)]);
+    gateway.ok("ingest gate.txt");
+    assert_eq!(contents(&gateway.json("memory list")), ["The code is 3333"]);
+    gateway.ok(&format!("memory forget {own}"));
     gateway.ok("docs delete gate.txt --yes");
     assert_eq!(holders(&gateway, "gate code\\|gate is green"), "");
 }

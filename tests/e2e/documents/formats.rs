@@ -91,6 +91,29 @@ fn each_format_gives_its_words_with_their_place() {
 }
 
 #[test]
+fn numbers_and_answers_keep_their_meaning() {
+    let gateway = Gateway::start();
+    gateway.give_documents("in", &["form.pdf", "marks.docx", "rates.xlsx"]);
+    gateway.write("in/a.html", "<p>10<sup>6</sup> was <del>40</del>35");
+    gateway.write("in/a.csv", "sep=;\nname;note\nA;\"one\ntwo\"\nB;x\n");
+    gateway.write(
+        "in/a.atom",
+        "<feed><entry><title>T</title><content>a&lt;b, Vec&lt;u8></content></entry></feed>",
+    );
+    gateway.ok("ingest in");
+    for (name, text) in [
+        ("form.pdf", "Labour 120.00\nParts 35.50\nSmoker: ☐\nDiabetic: ☒"),
+        ("marks.docx", "500^1 for ~~40~~35"),
+        ("rates.xlsx", "Sheet\n7.5% | 1234.5 $ | 99.9 € | 02134 | 4111111111111111"),
+        ("a.html", "10^6 was ~~40~~35"),
+        ("a.atom", "T\na<b, Vec<u8>"),
+    ] {
+        assert_eq!(gateway.ok(&format!("docs open {name}")).replace("\n\n", "\n"), text);
+    }
+    assert_eq!(gateway.json("docs open a.csv")["places"][0]["place"], "rows 1-3");
+}
+
+#[test]
 fn a_text_reads_the_same_however_it_was_saved() {
     let (gateway, text) =
         (Gateway::start(), "# Café\n\nLa crème brûlée était déjà prête à être servie.\n");

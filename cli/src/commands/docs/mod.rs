@@ -125,9 +125,25 @@ impl Command {
                 let (query, limit) = query.into_parts();
                 let path =
                     path.map(|path| if path.starts_with('.') { as_ingested(path) } else { path });
+                let only = DocumentQuery {
+                    path: path.clone(),
+                    kind: kind.clone(),
+                    ..DocumentQuery::default()
+                };
+                if (path.is_some() || kind.is_some())
+                    && client.list(ListDocuments(only), 1)?.is_empty()
+                {
+                    tell!("No document has that path or type.");
+                }
                 let asked =
                     DocumentSearch { query: query.clone(), chunks, path, kind, desk: false, limit };
-                show::found(client.call(SearchDocuments(asked))?, &query, chunks, format)
+                show::found(
+                    client.call(SearchDocuments(asked))?,
+                    &query,
+                    chunks,
+                    "hexis docs list",
+                    format,
+                )
             }
             Self::Open { document, original: true, .. } => {
                 if std::io::stdout().is_terminal() {
@@ -166,13 +182,17 @@ impl Command {
                     .print(&client.list(ListDocuments(query), limit.limit)?, |all| show::list(all))
             }
             Self::Delete { document, yes } => {
-                let DocumentDetail { document, facts, earlier, .. } =
+                let DocumentDetail { document, facts, earlier, paths, .. } =
                     client.call(ShowDocument(as_ingested(document.document)))?;
                 let mut parts =
                     vec![text::counted(document.passages, "passage"), text::counted(facts, "fact")];
                 parts.extend(
                     (!earlier.is_empty())
                         .then(|| text::counted(earlier.len() as u64, "earlier version")),
+                );
+                let copies = paths.iter().filter(|path| **path != document.path);
+                parts.extend(
+                    copies.map(|path| format!("the same content as {}", text::escape(path))),
                 );
                 let what = format!("{} ({})", text::escape(&document.path), parts.join(", "));
                 yes.confirm(&format!("Delete {what} from Hexis for good? The file itself stays."))?;

@@ -19,6 +19,7 @@ pub fn found(
     FoundPassages { items, notice }: FoundPassages,
     query: &str,
     is_whole: bool,
+    all: &str,
     format: Format,
 ) -> Result {
     notice.inspect(|notice| tell!("{}", text::escape(notice)));
@@ -31,6 +32,11 @@ pub fn found(
             } else {
                 text::excerpt(&passage.text, query, EXCERPT)
             };
+            if let Some(columns) =
+                passage.locator.columns.as_ref().filter(|it| !shown.contains(*it))
+            {
+                say!("    (Columns: {})", text::escape(columns));
+            }
             for line in text::escape_lines(&shown).lines().filter(|line| !line.trim().is_empty()) {
                 say!("    {line}");
             }
@@ -44,7 +50,7 @@ pub fn found(
                     best.document.short_id()
                 );
             }
-            None => tell!("No passage fits that. To see the documents, run: hexis docs list"),
+            None => tell!("No passage fits that. To see what was searched, run: {all}"),
         }
         Ok(())
     })
@@ -75,10 +81,10 @@ pub fn text(read: &DocumentText, again: &str) -> Result {
         }
         write!(stdout, "{}", text::escape_lines(&words))?;
     }
-    if stdout.is_terminal() && !read.text.ends_with('\n') {
-        say!();
-    }
     stdout.flush()?;
+    if !read.text.ends_with('\n') && (stdout.is_terminal() || read.next.is_some()) {
+        tell!("");
+    }
     read.next.inspect(|next| tell!("To read on, run: {again} --offset {next}"));
     Ok(())
 }

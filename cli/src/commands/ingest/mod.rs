@@ -78,10 +78,9 @@ impl Ingest {
         let sent = send::all(&client, &sources.items, &report);
         if sent.is_ok() {
             // The gateway may have been restarted meanwhile.
-            self.facts.draw(
-                &client.reconnected().map_or(client.clone(), |again| again.patient()),
-                &report,
-            );
+            let client = client.reconnected().map_or(client.clone(), |again| again.patient());
+            sources.note_vanished(&client)?;
+            self.facts.draw(&client, &report);
         }
         report.finish(sent.err(), self.format)
     }

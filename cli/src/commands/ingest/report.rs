@@ -91,14 +91,18 @@ impl Report {
         };
         let is_new = outcome != IngestOutcome::Unchanged;
         for warning in document.warnings.iter().filter(|_| is_new) {
-            let remark = self.tell("warning", path, &warning.message);
-            self.outcome().warnings.push(remark);
+            self.warn(path, &warning.message);
         }
         let mut all = self.outcome();
         all.read += u32::from(is_new);
         all.replaced += u32::from(outcome == IngestOutcome::Replaced);
         all.unchanged += u32::from(!is_new);
         all.documents.push(document);
+    }
+
+    pub fn warn(&self, path: &str, why: &str) {
+        let remark = self.tell("warning", path, why);
+        self.outcome().warnings.push(remark);
     }
 
     pub fn left_out(&self, path: &str, why: &str) {

@@ -1,11 +1,12 @@
 //! The files that a run is to ingest.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use hexis_contract::api::ListFiles;
-use hexis_contract::{DocumentUpload, FileQuery, MAX_DOCUMENT};
+use hexis_contract::api::{ListDocuments, ListFiles};
+use hexis_contract::{DocumentQuery, DocumentUpload, FileQuery, MAX_DOCUMENT};
 use hexis_files::survey::{reason_to_leave_out, survey, whole_path};
 use hexis_text as text;
 use hexis_transfer::{ItemKind, Location};
@@ -35,18 +36,27 @@ pub struct Sources<'a> {
     report: &'a Report,
     is_recursive: bool,
     clones: Vec<TempDir>,
+    folders: Vec<PathBuf>,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(client: &'a Client, report: &'a Report, is_recursive: bool) -> Self {
-        Self { items: Vec::new(), client, report, is_recursive, clones: Vec::new() }
+        Self {
+            items: Vec::new(),
+            client,
+            report,
+            is_recursive,
+            clones: Vec::new(),
+            folders: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, typed: &Path) -> Result {
         let shown = typed.to_string_lossy();
         match whole_path(typed) {
             Ok(folder) if folder.is_dir() => {
-                self.add_folder(&folder, &|path| path.display().to_string())
+                self.add_folder(&folder, &|path| path.display().to_string());
+                self.folders.push(folder);
             }
             Ok(file) => self.push(file.display().to_string(), false, Content::File(file)),
             Err(_) if shown.contains("://") => self.add_url(&shown)?,
@@ -111,6 +121,29 @@ impl<'a> Sources<'a> {
         };
         self.add_folder(&root, &name);
         self.clones.push(folder);
+        Ok(())
+    }
+
+    /// The cabinet keeps a document whose file is gone, which may be an old name of a changed one.
+    pub fn note_vanished(&self, client: &Client) -> Result {
+        let seen: HashSet<_> = self.report.outcome().documents.iter().map(|it| it.id).collect();
+        for folder in &self.folders {
+            let within =
+                DocumentQuery { path: Some(folder.display().to_string()), ..<_>::default() };
+            for document in client.all(ListDocuments(within))? {
+                let path = Path::new(&document.path);
+                if !seen.contains(&document.id)
+                    && path.starts_with(folder)
+                    && path.try_exists().is_ok_and(|it| !it)
+                {
+                    let why = format!(
+                        "the file is gone, and is still searched. To drop it, run: hexis docs delete {}",
+                        document.short_id()
+                    );
+                    self.report.warn(&document.path, &why);
+                }
+            }
+        }
         Ok(())
     }
 

@@ -115,7 +115,7 @@ fn print(Status { cabinet, recent }: &Status) -> Result {
         (0, 0) => tell!("To add documents, run: hexis ingest --input FOLDER"),
         (0, _) => tell!("To search, run: hexis docs search WORDS"),
         _ => tell!(
-            "To try {} again, run: hexis ingest backfill-chunks",
+            "Once what {} lacked is there, run: hexis ingest backfill-chunks. To drop one, run: hexis docs delete ID",
             text::counted(unread, "file")
         ),
     }

@@ -74,6 +74,35 @@ book.active["C4"].comment = Comment("Ask about the tariff", "Landlord")
 book.active["XFD1048576"] = "Far corner"
 book.save("bills.xlsx")
 
+rates = openpyxl.Workbook()
+for column, (value, shown) in enumerate(
+    [
+        (0.075, "0.0%"),
+        (1234.5, '"$"#,##0.00'),
+        (99.9, "0.00 [$€-407]"),
+        (2134, "00000"),
+        (4111111111111111, "0"),
+    ]
+):
+    rates.active.cell(1, column + 1, value).number_format = shown
+rates.save("rates.xlsx")
+
+marks = docx.Document()
+line = marks.add_paragraph("500")
+line.add_run("1").font.superscript = True
+line.add_run(" for ")
+line.add_run("40").font.strike = True
+line.add_run("35")
+marks.save("marks.docx")
+
+form = Canvas("form.pdf")
+for left, words in [(72, ["Labour", "Parts", "Smoker:", "Diabetic:"]), (300, ["120.00", "35.50"])]:
+    for place, label in enumerate(words):
+        form.drawString(left, 700 - 30 * place, label)
+for bottom, is_ticked in [(640, False), (610, True)]:
+    form.acroForm.checkbox(name=str(bottom), x=150, y=bottom - 2, size=12, checked=is_ticked)
+form.save()
+
 old = xlwt.Workbook()
 old.add_sheet("Cellar").write(4, 1, "Elderflower cordial")
 old.save("cellar.xls")

@@ -314,7 +314,7 @@ impl Brain {
         let is_guest =
             context.caller.context == Context::Channel && !context.caller.is_with_operator;
         if is_guest && !tool.is_open_to_guests() {
-            admitted = admitted.for_guest();
+            admitted = admitted.needing_approval();
         }
         if prepared.is_poll() {
             (admitted, record.cost) = (admitted.for_poll(), 0);
@@ -322,6 +322,12 @@ impl Brain {
         // From here on, even a refusal can quote a node or a server.
         context.mark(tool.result()).await?;
         record.bindings = prepared.bind(&self.services, context).await?.into();
+        if prepared.must_ask() {
+            admitted = admitted.needing_approval();
+        }
+        // The record may now quote what the tool has looked up.
+        record.marks.private |=
+            prepared.pin().is_some() && lock(&context.caller.intake).marks.private;
         record.skipped = prepared.skipped();
         record.definition = prepared.definition();
         if let Some(((name, value), all)) = prepared.pin().zip(record.arguments.as_object_mut()) {

@@ -121,14 +121,21 @@ pub(super) async fn for_message(
         briefing.extend(["\n", DOCUMENTS].into_iter().filter(|_| !is_told(DOCUMENTS)));
     }
 
-    let recall =
-        match memory::recall(&brain.services.memories, context, message, None, MEMORIES).await {
-            Ok(recall) => recall,
-            Err(error) => {
-                sink.notice(format!("This turn goes without memories: {error}"));
-                return briefing;
-            }
-        };
+    let recall = match memory::recall(
+        &brain.services.memories,
+        context,
+        message,
+        Default::default(),
+        MEMORIES,
+    )
+    .await
+    {
+        Ok(recall) => recall,
+        Err(error) => {
+            sink.notice(format!("This turn goes without memories: {error}"));
+            return briefing;
+        }
+    };
     recall.notice.inspect(|notice| sink.notice(notice));
     let memories =
         recall.found.iter().map(|found| memory::describe(&found.memory, &settings.zone()));

@@ -112,16 +112,21 @@ fn markdown(out: &mut Writer, text: &str) -> Result<(), ReadError> {
 
 fn feed(out: &mut Writer, text: &str) -> Result<(), ReadError> {
     let (mut field, mut is_in_entry) = (String::new(), false);
-    let mut entry: [String; 4] = Default::default();
+    // An entry's title, date, link and text.
+    let (mut entry, mut author, mut is_plain): ([String; 4], String, bool) = Default::default();
     xml::walk(text, |step| {
         match step {
             Step::Open("item" | "entry", _) => (is_in_entry, entry) = (true, Default::default()),
+            Step::Open("summary" | "content", tag) => {
+                // Atom's text is plain unless it says otherwise.
+                (field, is_plain) = (String::new(), tag.get("type").is_none_or(|it| it != "html"));
+            }
+            Step::Open("name" | "creator", _) => field.clear(),
+            Step::Close("name" | "creator") if is_in_entry => author = field.trim().to_owned(),
             Step::Open("link", tag) => field = tag.get("href").unwrap_or_default(),
-            Step::Open(
-                "title" | "pubDate" | "updated" | "date" | "description" | "summary" | "content"
-                | "encoded",
-                _,
-            ) => field.clear(),
+            Step::Open("title" | "pubDate" | "updated" | "date" | "description" | "encoded", _) => {
+                (field, is_plain) = (String::new(), false)
+            }
             Step::Text(text) => field += text,
             Step::Close("title") if !is_in_entry => out.title(&field),
             Step::Close("title") if entry[0].is_empty() => entry[0] = field.trim().to_owned(),
@@ -131,15 +136,21 @@ fn feed(out: &mut Writer, text: &str) -> Result<(), ReadError> {
             Step::Close("description" | "summary" | "content" | "encoded")
                 if field.len() > entry[3].len() =>
             {
-                entry[3].clone_from(&field);
+                entry[3] = if is_plain {
+                    field.clone()
+                } else {
+                    hexis_html::to_text(&field, None, MAX_TEXT)
+                };
             }
             Step::Close("p" | "div" | "li") => field += "\n",
             Step::Close("item" | "entry") => {
                 let [title, date, link, body] = &entry;
                 out.at(Locator::default());
                 out.heading(1, title, &format!("{title}\n"))?;
-                out.paragraph(&format!("{date}\n{link}"))?;
-                out.paragraph(&hexis_html::to_text(body, None, MAX_TEXT))?;
+                out.paragraph(
+                    format!("{} {date}\n{link}", std::mem::take(&mut author)).trim_start(),
+                )?;
+                out.paragraph(body)?;
                 is_in_entry = false;
             }
             _ => {}

@@ -29,9 +29,12 @@ pub(crate) fn read_xlsx(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError>
         let mut reader = book.worksheet_cells_reader(&sheet.name).map_err(ReadError::damaged)?;
         let mut cells = Cells::new();
         while cells.len() <= MAX_ROWS
-            && let Some(cell) = reader.next_cell().map_err(ReadError::damaged)?
+            && let Some((cell, style)) =
+                reader.next_cell_with_style_id().map_err(ReadError::damaged)?
         {
-            put(&mut cells, cell.get_position(), &cell.get_value().clone().into());
+            let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
+            let format = format.map_or("", |format| &format.format_code);
+            put(&mut cells, cell.get_position(), &cell.get_value().clone().into(), format);
         }
         write(out, &sheet.name, &cells)?;
     }
@@ -47,7 +50,7 @@ pub(crate) fn read_book(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError>
     for (name, range) in book.map_err(ReadError::damaged)?.worksheets() {
         let (mut cells, (top, left)) = (Cells::new(), range.start().unwrap_or_default());
         for (row, column, value) in range.used_cells() {
-            put(&mut cells, (top + row as u32, left + column as u32), value);
+            put(&mut cells, (top + row as u32, left + column as u32), value, "");
         }
         write(out, &name, &cells)?;
     }
@@ -57,7 +60,15 @@ pub(crate) fn read_book(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError>
 /// Its lines stay as they are, so no separator, number or date can be misread.
 pub(crate) fn read_csv(out: &mut Writer, text: &str) -> Result<(), ReadError> {
     let width = |line: &str| line.split([',', ';', '\t', '|']).filter(|it| is_filled(it)).count();
-    let rows = text.lines().zip(1..).filter(|(line, _)| width(line) > 0);
+    // A cell in quotes may go on over several lines. With an odd number of quotes, they mean something else.
+    let are_paired = text.matches('"').count().is_multiple_of(2);
+    let lines = text.lines().skip(usize::from(text.starts_with("sep=")));
+    let numbered = lines.scan((0, false), |(number, is_open), line| {
+        *number += u32::from(!*is_open);
+        *is_open ^= are_paired && !line.matches('"').count().is_multiple_of(2);
+        Some((line, *number))
+    });
+    let rows = numbered.filter(|(line, _)| width(line) > 0);
     let first = rows.clone().map(|(line, _)| (width(line), line));
     out.at(Locator { columns: header(first), ..Locator::default() });
     rows.into_iter().try_for_each(|(line, number)| out.row(number, line))
@@ -67,7 +78,7 @@ fn is_filled(cell: &str) -> bool {
     !cell.trim().trim_matches('"').is_empty()
 }
 
-fn put(cells: &mut Cells, (row, column): (u32, u32), value: &Data) {
+fn put(cells: &mut Cells, (row, column): (u32, u32), value: &Data, format: &str) {
     let shown = match value {
         Data::DateTime(span) if span.is_duration() => {
             let seconds = (span.as_f64() * 86_400.0).round() as i64;
@@ -80,12 +91,34 @@ fn put(cells: &mut Cells, (row, column): (u32, u32), value: &Data) {
                 format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}")
             }
         },
-        // A spreadsheet shows 15 digits, which hides the error of binary fractions.
-        Data::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
+        // As ODS has a time of day: PT14H30M00S.
+        Data::DurationIso(span) => span.trim_matches(['P', 'T', 'S']).replace(['H', 'M'], ":"),
+        Data::Float(value) => number(*value, format),
         other => other.to_string().replace(['\n', '\r'], " "),
     };
     if !shown.trim().is_empty() {
         cells.entry(row).or_default().insert(column, shown.trim().to_owned());
+    }
+}
+
+/// With what its format adds to its meaning: a percentage, a currency or leading zeros. It is not rounded.
+fn number(value: f64, format: &str) -> String {
+    // A spreadsheet shows 15 digits, which hides the error of binary fractions.
+    let exact = |value: f64| match value.fract() == 0.0 {
+        true => value.to_string(),
+        false => format!("{value:.14e}").parse().unwrap_or(value).to_string(),
+    };
+    let format = format.split(';').next().unwrap_or_default();
+    let currency = match format.split_once("[$") {
+        Some((_, named)) => named.split(['-', ']']).next().unwrap_or_default().to_owned(),
+        None => format.matches(['$', '€', '£', '¥', '₹', '₽', '₩']).take(1).collect(),
+    };
+    match format {
+        _ if format.ends_with('%') => format!("{}%", exact(100.0 * value)),
+        _ if value >= 0.0 && format.bytes().all(|it| it == b'0') => {
+            format!("{:0>1$}", exact(value), format.len().min(30))
+        }
+        _ => format!("{} {currency}", exact(value)),
     }
 }
 

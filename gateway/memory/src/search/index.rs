@@ -48,6 +48,7 @@ pub(super) struct Slot {
     /// One more than its number of terms, and zero where there is no item.
     pub size: u16,
     pub kind: u8,
+    pub is_private: bool,
     pub thread: u32,
 }
 
@@ -109,7 +110,9 @@ impl Index {
         model: EmbeddingModel,
     ) -> Result<(), StoreError> {
         let state = store.corpus_state(self.corpus).await?;
-        let is_from_before = state.change < self.change && state.segments == self.state.segments;
+        // Only a database that has gone back in time loses a vector with no segment changing.
+        let is_from_before =
+            state.change < self.state.change && state.segments == self.state.segments;
         if model != self.model || is_from_before {
             *self = Self { model, ..Self::new(self.corpus) };
         } else if state == self.state {
@@ -211,13 +214,14 @@ impl Index {
 impl Segment {
     fn extend(&mut self, items: Vec<Item>, last: i64) {
         let mut open = self.open.take().unwrap_or_default();
-        for Item { seq, text, kind, thread } in
+        for Item { seq, text, kind, is_private, thread } in
             items.into_iter().filter(|it| !it.text.trim().is_empty())
         {
             self.slots.resize(place(seq), Slot::default());
             let size = u16::try_from(open.add(place(seq) as u16, &text) + 1).unwrap_or(u16::MAX);
             self.push(Slot {
                 size,
+                is_private,
                 kind: kind.map_or(0, |kind| kind as u8),
                 thread: postings::hash(&thread),
             });

@@ -45,6 +45,10 @@ pub struct Search {
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
     pub kind: Option<Kind>,
+    /// Whether private memories are left out.
+    pub is_public: bool,
+    /// Whether the agent has chosen to search its memories, and so wants weak matches too.
+    pub is_deliberate: bool,
     /// Only the items from the first number to the last of one of these.
     pub spans: Option<Vec<(i64, i64)>>,
     /// Whether only the best passage of each document is wanted.
@@ -105,6 +109,8 @@ impl Search {
         {
             return Ok(Hits::default());
         }
+        let terms = Query::of(query);
+        let is_foreign = terms.is_foreign;
         let meaning = async {
             let vector = self.embed_query(&model, query).await?;
             self.catch_up();
@@ -113,7 +119,7 @@ impl Search {
         let words = async {
             // A failure, such as a full disk, need not stop a search.
             let trouble = self.embed_few(corpus, &model).await.err();
-            self.tally(corpus, &model, Query::of(query)).await.map(|counted| (counted, trouble))
+            self.tally(corpus, &model, terms).await.map(|counted| (counted, trouble))
         };
         let (vector, counted) = tokio::join!(meaning, words);
         let ((index, tally), trouble) = counted?;
@@ -126,10 +132,16 @@ impl Search {
                 index.count()
             )),
         };
-        let vector = vector.ok().filter(|vector| *vector != Vector::BLANK);
+        // To the English model, any two texts in another language look alike.
+        let is_read = model.kind() != EmbeddingModel::English || !is_foreign;
+        let vector = vector.ok().filter(|vector| is_read && *vector != Vector::BLANK);
         let ranking = Ranking {
             corpus,
-            count: index.count(),
+            rivals: if corpus == Corpus::Memories && !scope.is_deliberate {
+                index.count()
+            } else {
+                0
+            },
             relevant: model.relevant(),
             one_per_thread: scope.one_per_thread,
         };

@@ -48,8 +48,8 @@ pub(super) struct Candidate {
 
 pub(super) struct Ranking {
     pub corpus: Corpus,
-    /// How many items the corpus has.
-    pub count: usize,
+    /// For a recall that nobody has asked for, how many memories there are.
+    pub rivals: usize,
     /// The model's cosine from which a text is plausibly relevant.
     pub relevant: f32,
     pub one_per_thread: bool,
@@ -115,11 +115,6 @@ impl Ranking {
     /// The relevance that the best item needs, or else there is no result. Memories are recalled
     /// unasked, and the more there are, the nearer one comes to any message by chance.
     fn bar(&self) -> f32 {
-        match self.corpus {
-            Corpus::Memories => {
-                self.relevant + RISE * (self.count as f32 / FEW_MEMORIES).ln().max(0.0)
-            }
-            _ => self.relevant,
-        }
+        self.relevant + RISE * (self.rivals as f32 / FEW_MEMORIES).max(1.0).ln()
     }
 }

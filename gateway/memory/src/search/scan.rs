@@ -159,7 +159,9 @@ fn neighbours(index: &Index, item: i64) -> [Option<i64>; 2] {
 
 impl Scope {
     fn takes(&self, slot: Slot) -> bool {
-        slot.size > 0 && self.kind.is_none_or(|kind| kind as u8 == slot.kind)
+        slot.size > 0
+            && !(self.is_public && slot.is_private)
+            && self.kind.is_none_or(|kind| kind as u8 == slot.kind)
     }
 
     fn spans(&self, item: i64) -> bool {

@@ -42,6 +42,8 @@ pub(super) struct Query {
     pub terms: Vec<String>,
     /// Whether it may be in a language whose endings no stemmer here knows.
     pub is_loose: bool,
+    /// Whether it is plainly in another language than English.
+    pub is_foreign: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +62,12 @@ impl Query {
         let runs: Vec<_> = runs(&folded).collect();
         let is_english = runs.iter().any(|(_, word)| ONLY_ENGLISH.split(' ').any(|it| it == *word));
         let is_all_hiragana = runs.iter().all(|(script, _)| *script == Script::Hiragana);
-        let mut terms = Vec::new();
+        let others = runs
+            .iter()
+            .filter(|(_, word)| OTHER_STOP_WORDS.contains(word) && !STOP_WORDS.contains(word));
+        let others = others.map(|(_, word)| word).collect::<HashSet<_>>().len();
+        let (is_foreign, mut terms) =
+            (!is_english && others >= 2 && 8 * others >= runs.len().min(80), Vec::new());
         for (script, run) in runs {
             match script {
                 _ if !is_english && OTHER_STOP_WORDS.contains(run) && folded.trim() != run => {}
@@ -79,7 +86,7 @@ impl Query {
         let mut seen = HashSet::new();
         terms.retain(|term| seen.insert(term.clone()));
         keep_ends(&mut terms, MAX_TERMS);
-        Self { terms, is_loose: !is_english }
+        Self { terms, is_loose: !is_english, is_foreign }
     }
 }
 
@@ -135,13 +142,14 @@ pub(crate) fn subjects(text: &str) -> Vec<String> {
     words
 }
 
-/// Whether two texts differ only in case, accents, punctuation and articles.
+/// Whether two texts differ only in case, accents, articles and the punctuation after their words.
 pub fn same_words(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|text| {
         let folded = fold(text);
-        let words =
-            runs(&folded).map(|(_, word)| word).filter(|word| !["a", "an", "the"].contains(word));
-        words.collect::<Vec<_>>().join(" ")
+        let words = folded
+            .split_whitespace()
+            .map(|word| word.trim_end_matches(['.', ',', ';', ':', '!', '。']));
+        words.filter(|word| !["a", "an", "the"].contains(word)).collect::<Vec<_>>().join(" ")
     });
     one == other
 }
@@ -253,6 +261,7 @@ mod tests {
 
     #[test]
     fn another_number_or_a_denial_makes_another_fact() {
+        assert!(!same_words("Keep at -18 °C", "Keep at 18 °C") && !same_words("$500", "€500"));
         assert!(same_words("The boiler is 12 years old.", "boiler is 12 years old"));
         assert!(
             !same_words("It ends in 2027", "It ends in 2028") && !same_words("it is", "it is not")

@@ -36,8 +36,12 @@ async fn a_word_is_found_in_its_other_forms_with_the_model_and_without() {
                 "{question}"
             );
         }
-        for unrelated in ["Сколько места на диске?", "오늘 날씨가 어때?", "今天天气怎么样？"]
-        {
+        for unrelated in [
+            "Сколько места на диске?",
+            "오늘 날씨가 어때?",
+            "Wie ist das Wetter?",
+            "今天天气怎么样？",
+        ] {
             assert_eq!(recall(&memories, unrelated).await, [""; 0], "{unrelated}");
         }
     }

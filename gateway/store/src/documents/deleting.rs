@@ -11,7 +11,8 @@ impl Store {
     /// Deletes a document and its earlier versions: originals, passages, facts, and what tools have
     /// quoted of them in conversations. [`Self::compact`] must follow.
     pub async fn delete_document(&self, document: &StoredDocument) -> Result<(), StoreError> {
-        const VERSIONS: &str = "SELECT * FROM documents WHERE id = $1 OR replaced_by = $1";
+        const VERSIONS: &str = "SELECT * FROM documents WHERE id = $1 OR replaced_by = $1 \
+                                OR (state = 'failed' AND path IN (SELECT path FROM document_paths WHERE document = $1))";
         let id = document.id.to_string();
         let versions: Vec<StoredDocument> =
             query_as(VERSIONS).bind(&id).fetch_all(&self.reader).await?;

@@ -73,6 +73,13 @@ impl Store {
         Ok(piece.bind(document.to_string()).bind(place).fetch_optional(&self.reader).await?)
     }
 
+    /// Whether a search finds what was last read from this place.
+    pub async fn has_read_from(&self, place: &Place<'_>) -> Result<bool, StoreError> {
+        let found = query("SELECT document FROM document_paths WHERE path = $1 AND machine = $2");
+        let found = found.bind(storable(place.path)).bind(storable(place.machine));
+        Ok(found.fetch_optional(&self.reader).await?.is_some())
+    }
+
     pub async fn note_unreadable(&self, document: Uuid, why: &str) -> Result<(), StoreError> {
         let sql = "UPDATE documents SET state = 'failed', error = $2 WHERE id = $1 AND kind = ''";
         let update = query(sql).bind(document.to_string()).bind(storable(why));
@@ -105,6 +112,9 @@ impl Store {
         }
         if before.state == DocumentState::Replaced {
             set_successor(&mut transaction, &before, None).await?;
+            if let Some(place) = &place {
+                rename(&mut transaction, &before, &storable(place.path)).await?;
+            }
         }
         let mut has_replaced = false;
         if let Some(place) = place {
@@ -227,7 +237,7 @@ async fn set_successor(
             query(sql).bind(&id).execute(&mut *database).await?;
         }
     }
-    search::reopen(database, Corpus::Passages, document.seqs()).await?;
+    search::remove(database, Corpus::Passages, &document.seqs().collect::<Vec<_>>()).await?;
     settle_facts(database, &id).await
 }
 

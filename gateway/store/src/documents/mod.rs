@@ -15,8 +15,10 @@ pub use self::passages::Extent;
 use crate::row::{Columns, id_range, storable, unmatched};
 use crate::{Store, StoreError};
 
-/// Takes a pattern for the path as `$1`, and a type or nothing as `$2`.
-const FILTER: &str = r"lower(path) LIKE lower($1) ESCAPE '\' AND ($2 = '' OR kind = $2)";
+/// Takes a pattern for any of its paths as `$1`, and a type or nothing as `$2`. Both engines know the
+/// cases of ASCII only, here.
+const FILTER: &str = r"($2 = '' OR kind = $2) AND (lower(path) LIKE $1 ESCAPE '\' OR EXISTS
+    (SELECT 1 FROM document_paths AS other WHERE document = documents.id AND lower(other.path) LIKE $1 ESCAPE '\'))";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct StoredDocument {
@@ -112,7 +114,6 @@ impl Store {
     /// By the start of its id or its hash, by its path, or else by the end of its path.
     pub async fn find_document(&self, asked: &str) -> Result<StoredDocument, StoreError> {
         let (path, (first, last)) = (storable(asked), id_range(asked.trim()).unwrap_or_default());
-        let name = escape_like(&path);
         for (condition, one, other) in [
             ("(id >= $1 AND id < $2) OR (sha256 >= $1 AND sha256 < $2)", first, last),
             (
@@ -120,11 +121,11 @@ impl Store {
                 path.clone(),
                 path.clone(),
             ),
-            ("path IN ($1, $2) AND state <> 'replaced'", path.clone(), path),
+            ("path IN ($1, $2) AND state <> 'replaced'", path.clone(), path.clone()),
             (
-                r"state <> 'replaced' AND (path LIKE $1 ESCAPE '\' OR path LIKE $2 ESCAPE '\')",
-                format!("%/{name}"),
-                format!(r"%\\{name}"),
+                "state <> 'replaced' AND substr(path, length(path) - length($1) + 1) IN ($1, $2)",
+                format!("/{path}"),
+                format!(r"\{path}"),
             ),
         ] {
             let sql =
@@ -201,7 +202,10 @@ fn filter(path: Option<&str>, kind: Option<&str>) -> [String; 2] {
         "ipynb" => "notebook",
         kind => kind,
     };
-    [format!("%{}%", escape_like(&storable(path.unwrap_or_default()))), kind.to_owned()]
+    [
+        format!("%{}%", escape_like(&storable(path.unwrap_or_default()).to_ascii_lowercase())),
+        kind.to_owned(),
+    ]
 }
 
 fn escape_like(text: &str) -> String {

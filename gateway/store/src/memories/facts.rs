@@ -41,6 +41,12 @@ impl Store {
             return Ok(studied);
         }
         for Fact { entry, passage, repeats, contests } in facts {
+            // What somebody has corrected does not come back with the next version of its file.
+            let corrected =
+                query("SELECT seq FROM memories WHERE superseded_by IS NOT NULL AND content = $1");
+            if corrected.bind(&entry.content).fetch_optional(&mut *transaction).await?.is_some() {
+                continue;
+            }
             let sql = AssertSqlSafe(format!("{SELECT} WHERE id = $1 AND status = 'active'"));
             let repeated = query_as(sql).bind(repeats.map(|id| id.to_string()).unwrap_or_default());
             let known: Option<Memory> = match repeated.fetch_optional(&mut *transaction).await? {

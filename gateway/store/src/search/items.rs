@@ -17,6 +17,8 @@ pub struct Item {
     pub text: String,
     /// A memory's type.
     pub kind: Option<MemoryKind>,
+    /// Whether it is a private memory.
+    pub is_private: bool,
     /// The same for items that belong together, as a conversation's messages do.
     pub thread: String,
 }
@@ -37,7 +39,7 @@ impl Corpus {
     fn select(self) -> String {
         match self {
             Self::Memories => {
-                "SELECT seq, content, kind, source, created_at FROM memories AS item \
+                "SELECT seq, content, kind, source, marks, created_at FROM memories AS item \
                                WHERE status = 'active'"
                     .to_owned()
             }
@@ -82,7 +84,8 @@ impl Corpus {
                 _ => Default::default(),
             },
         };
-        Ok(Item { seq: row.try_get("seq")?, text, kind, thread })
+        let is_private = self == Self::Memories && row.marks()?.private;
+        Ok(Item { seq: row.try_get("seq")?, text, kind, is_private, thread })
     }
 }
 

@@ -128,6 +128,7 @@ impl GitIngest {
         let (folder, address) =
             (tempfile::Builder::new().prefix("hexis-git-").tempdir()?, path_of(&self.fetch())?);
         let root = folder.path().join("repository");
+        hexis_files::create_dir(&root)?;
         web::clone(&self.fetch(), &context.setup.web.allowed(), &root).await?;
         let own = root.clone();
         let found = tokio::task::spawn_blocking(move || survey(&own, true)).await?;

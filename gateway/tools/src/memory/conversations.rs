@@ -34,19 +34,14 @@ impl Tool for SearchConversations {
     const GROUP: &Group = &GROUP;
     const COST: u32 = 1;
     const READ_ONLY: bool = true;
-    const RESULT: Marks = Marks::NONE;
+    // Nobody has said which of the user's conversations others may hear.
+    const RESULT: Marks = Marks { private: true, foreign: false };
 
     async fn run(
         self,
         memories: Self::Needs,
         context: &ToolContext<'_>,
     ) -> Result<Output, ToolError> {
-        // Nobody has said which of the user's conversations others may hear.
-        if !context.may_show(Marks { private: true, foreign: false }) {
-            return Err(ToolError::Forbidden(
-                "conversations are private, and others may read this".to_owned(),
-            ));
-        }
         let zone = context.setup.zone();
         let start_of = |day: Option<String>, later: i64| {
             let read = |day: String| {

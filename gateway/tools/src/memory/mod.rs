@@ -6,7 +6,7 @@ mod revise;
 use std::sync::Arc;
 
 use hexis_contract::short_id;
-use hexis_memory::{Kind, Memories, Memory, NewMemory, Trust};
+use hexis_memory::{Kind, Memories, Memory, NewMemory, Scope, Trust};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_text as text;
@@ -21,6 +21,7 @@ use crate::{Caller, Output, ToolContext, ToolError};
 
 pub const FORGET: &str = "forget_memory";
 const GROUP: Group = Group::core("memory");
+const PRIVATE: Marks = Marks { private: true, foreign: false };
 const DEFAULT_IMPORTANCE: f64 = 0.5;
 const DEFAULT_LIMIT: usize = 5;
 const MAX_LIMIT: usize = 20;
@@ -108,7 +109,8 @@ impl Tool for Recall {
         context: &ToolContext<'_>,
     ) -> Result<Output, ToolError> {
         let limit = self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
-        let recall = recall(&memories, context, &self.query, self.kind, limit).await?;
+        let scope = Scope { kind: self.kind, is_deliberate: true, ..Scope::default() };
+        let recall = recall(&memories, context, &self.query, scope, limit).await?;
         let zone = context.setup.zone();
         let mut lines: Vec<_> = recall.found.iter().map(|it| describe(&it.memory, &zone)).collect();
         if lines.is_empty() {
@@ -136,8 +138,8 @@ impl Tool for Sense {
         memories: Self::Needs,
         context: &ToolContext<'_>,
     ) -> Result<Output, ToolError> {
-        let mut recall = memories.recall(&self.query, None, MAX_LIMIT).await?;
-        recall.found.retain(|found| context.may_show(found.memory.marks));
+        let scope = Scope { is_public: !context.may_show(PRIVATE), ..Scope::default() };
+        let recall = memories.recall_within(&self.query, scope, MAX_LIMIT).await?;
         let more = if recall.found.len() == MAX_LIMIT { " or more" } else { "" };
         let (related, all) = (recall.found.len(), memories.count().await?);
         let notice = recall.notice.map(|notice| format!("\n{notice}")).unwrap_or_default();
@@ -150,11 +152,11 @@ pub async fn recall(
     memories: &Memories,
     context: &ToolContext<'_>,
     query: &str,
-    kind: Option<Kind>,
+    scope: Scope,
     limit: usize,
 ) -> Result<hexis_memory::Recall, ToolError> {
-    let mut recall = memories.recall(query, kind, limit).await?;
-    recall.found.retain(|found| context.may_show(found.memory.marks));
+    let scope = Scope { is_public: !context.may_show(PRIVATE), ..scope };
+    let recall = memories.recall_within(query, scope, limit).await?;
     context.mark(recall.found.iter().map(|found| found.memory.marks).collect()).await?;
     Ok(recall)
 }

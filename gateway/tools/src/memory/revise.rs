@@ -18,6 +18,8 @@ pub(crate) struct CorrectMemory {
     id: String,
     /// The whole fact, as it now stands.
     content: String,
+    /// Leave it out.
+    replaces: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,6 +38,25 @@ impl Tool for CorrectMemory {
     const GROUP: &Group = &GROUP;
     const COST: u32 = 1;
     const RESULT: Marks = Marks::NONE;
+
+    /// A model that has read a stranger's text does not overrule unasked what no stranger has touched.
+    async fn bind(
+        &mut self,
+        memories: Self::Needs,
+        context: &ToolContext<'_>,
+    ) -> Result<Vec<Binding>, ToolError> {
+        let old = find(&memories, &self.id, context).await?.shown;
+        self.replaces = (context.caller.marks.foreign && !old.marks.foreign).then_some(old.content);
+        Ok(Vec::new())
+    }
+
+    fn must_ask(&self) -> bool {
+        self.replaces.is_some()
+    }
+
+    fn pin(&self) -> Option<(&'static str, String)> {
+        self.replaces.clone().map(|content| ("replaces", content))
+    }
 
     async fn run(
         self,
@@ -74,8 +95,10 @@ impl Tool for ForgetMemory {
     }
 
     async fn run(self, memories: Self::Needs, _: &ToolContext<'_>) -> Result<Output, ToolError> {
-        memories.forget(&self.id).await?;
-        Ok("It is forgotten. Do not repeat it.".to_owned().into())
+        let newer = memories.forget(&self.id).await?.superseded_by;
+        let newer =
+            newer.map(|id| format!(" Its newer version, {}, is still there.", short_id(id.0)));
+        Ok(format!("It is forgotten. Do not repeat it.{}", newer.unwrap_or_default()).into())
     }
 }
 

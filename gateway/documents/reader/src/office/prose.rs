@@ -30,6 +30,11 @@ pub(super) enum Dialect {
 struct Prose {
     line: String,
     style: Style,
+    /// Whether the run of text at hand is raised or struck out, and whether the one before was raised.
+    /// Unmarked, either would join the digits beside it into another number.
+    is_raised: bool,
+    is_struck: bool,
+    was_raised: bool,
     /// How many elements are open that hold text, that are unread, and that are tables' rows.
     in_text: usize,
     unread: usize,
@@ -66,7 +71,51 @@ impl Prose {
         dialect: &mut Dialect,
     ) -> Result<(), ReadError> {
         match (step, dialect) {
-            (Step::Text(text), _) if self.in_text > 0 => self.line += text,
+            (Step::Text(text), _) if self.in_text > 0 => {
+                let is_first = !std::mem::replace(&mut self.was_raised, self.is_raised);
+                let struck = if self.is_struck && !text.trim().is_empty() { "~~" } else { "" };
+                self.line.extend([
+                    if self.is_raised && is_first { "^" } else { "" },
+                    struck,
+                    text,
+                    struck,
+                ]);
+            }
+            (Step::Open("r", _), _) => (self.is_raised, self.is_struck) = (false, false),
+            (Step::Open("vertAlign", tag), _) => {
+                self.is_raised = tag.get("val").is_some_and(|it| it == "superscript")
+            }
+            (Step::Open("strike" | "dstrike", tag), _) => {
+                self.is_struck = tag.get("val").is_none_or(|it| !matches!(&*it, "0" | "false"))
+            }
+            // A slide has the same as attributes.
+            (Step::Open("rPr", tag), _) => {
+                self.is_raised =
+                    tag.get("baseline").and_then(|it| it.parse::<i32>().ok()) > Some(0);
+                self.is_struck = tag.get("strike").is_some_and(|it| it != "noStrike");
+            }
+            // The parts of a formula.
+            (Step::Open("num" | "d", _), Dialect::Office(_)) => self.line.push('('),
+            (Step::Open("den", _), Dialect::Office(_)) => self.line += "/(",
+            (Step::Open("sup", _), Dialect::Office(_)) => self.line += "^(",
+            (Step::Open("sub", _), Dialect::Office(_)) => self.line += "_(",
+            (Step::Open("rad", _), Dialect::Office(_)) => self.line += "√(",
+            (Step::Open("nary", _), Dialect::Office(_)) => self.line += " ∫",
+            (Step::Open("chr", tag), Dialect::Office(_)) if self.line.ends_with('∫') => {
+                self.line.pop();
+                self.line.extend(tag.get("val"));
+            }
+            (Step::Close("num" | "den" | "d" | "sup" | "sub" | "rad"), Dialect::Office(_)) => {
+                self.line.push(')');
+                let kept = ["^()", "_()"]
+                    .iter()
+                    .find_map(|empty| self.line.strip_suffix(empty))
+                    .map(str::len);
+                self.line.truncate(kept.unwrap_or(self.line.len()));
+            }
+            (Step::Close("cat" | "tx" | "xVal"), Dialect::Office(_)) if !self.line.is_empty() => {
+                self.line += "| "
+            }
             (Step::Open("tab", _), _) => self.line.push('\t'),
             (Step::Open("br" | "cr" | "line-break", _), _) if self.rows == 0 => {
                 self.line.push('\n')
@@ -75,7 +124,7 @@ impl Prose {
             (Step::Open("s", _), Dialect::Open) => self.line.push(' '),
             // A paragraph may begin within another, as in a note or a text box.
             (Step::Open("p" | "br" | "cr" | "line-break" | "note", _), _)
-            | (Step::Close("v" | "num" | "den" | "e" | "sub" | "sup" | "oMath"), _) => self.space(),
+            | (Step::Close("v" | "fName" | "oMath"), _) => self.space(),
             (Step::Open("pStyle", tag), Dialect::Office(styles)) => {
                 self.style = styles.named(tag.get("val"));
             }

@@ -3,11 +3,17 @@
 
 use hayro_interpret::kurbo::{Point, Vec2};
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 /// These distances are in a font's size.
 const WORD_GAP: f64 = 0.13;
 const LINE_STEP: f64 = 0.6;
 const PARAGRAPH_STEP: f64 = 1.7;
+const COLUMN_GAP: f64 = 2.5;
+/// In characters. A longer line is prose, and neither a label nor its value.
+const SHORT: usize = 60;
+/// How many lines of a page are looked through for labels.
+const MAX_LINES: usize = 2000;
 /// For a letter that does not say how wide it is, the most that any is.
 const WIDEST: f64 = 1.0;
 
@@ -21,8 +27,14 @@ pub(super) struct Letter {
 
 #[derive(Default)]
 pub(super) struct Lines {
-    text: String,
+    done: Vec<Line>,
     line: Vec<Letter>,
+}
+
+struct Line {
+    /// All of its text, at the place of its first letter.
+    whole: Letter,
+    ends_paragraph: bool,
 }
 
 impl Letter {
@@ -49,9 +61,44 @@ impl Lines {
         self.line.push(letter);
     }
 
+    pub fn add_alone(&mut self, letter: Letter) {
+        self.end_line(false);
+        self.line.push(letter);
+    }
+
     pub fn finish(mut self) -> String {
         self.end_line(false);
-        self.text
+        self.join_values();
+        let mut text = String::new();
+        self.done.iter().for_each(|line| line.write(&mut text));
+        text
+    }
+
+    /// An invoice or a form may draw all its labels and then all their values.
+    fn join_values(&mut self) {
+        for place in 0..self.done.len().min(MAX_LINES) {
+            let (earlier, [value, ..]) = self.done.split_at_mut(place) else { continue };
+            let text = &value.whole.text;
+            let is_box = matches!(text.as_str(), "☐" | "☒");
+            let is_amount = 2 * text.matches(char::is_numeric).count() >= text.chars().count();
+            let ahead = |label: &Line| {
+                let ((ahead, below), words) =
+                    (label.whole.distance(&value.whole), &label.whole.text);
+                let are_short =
+                    !words.is_empty() && words.chars().count().max(text.chars().count()) <= SHORT;
+                let belongs = is_box || (ahead > 0.0 && (is_amount || words.ends_with(':')));
+                (are_short && belongs && below.abs() < LINE_STEP).then_some(ahead)
+            };
+            let labels = earlier.iter_mut().filter_map(|label| Some((ahead(label)?, label)));
+            if let Some((ahead, label)) = labels.min_by(|a, b| a.0.abs().total_cmp(&b.0.abs())) {
+                let (words, value) = (&label.whole.text, std::mem::take(&mut value.whole.text));
+                label.whole.text = if ahead > 0.0 {
+                    format!("{words} {value}")
+                } else {
+                    format!("{value} {words}")
+                };
+            }
+        }
     }
 
     fn end_line(&mut self, ends_paragraph: bool) {
@@ -66,11 +113,21 @@ impl Lines {
             });
         }
         let mut pieces: Vec<&str> = Vec::new();
-        for (place, letter) in letters.iter().enumerate() {
-            let is_apart = letters[..place].last().is_some_and(|last| {
-                let (ahead, _) = last.distance(letter);
-                ahead > last.width.map_or(WIDEST, |width| width + WORD_GAP) || ahead < -1.0
+        let mut before: Option<&Letter> = None;
+        for letter in &letters {
+            // A vowel's mark stands over its letter, wherever it is drawn.
+            let last = (!letter.text.starts_with(is_combining_mark))
+                .then(|| before.replace(letter))
+                .flatten();
+            let gap = last.map_or(0.0, |last| match last.distance(letter) {
+                (ahead, _) if ahead < -1.0 => 1.0,
+                (ahead, _) => ahead - last.width.unwrap_or(WIDEST - WORD_GAP),
             });
+            let is_apart = gap > WORD_GAP;
+            if gap > COLUMN_GAP && !pieces.is_empty() && !letter.text.trim().is_empty() {
+                pieces
+                    .extend([" ", "|"].into_iter().skip(usize::from(pieces.last() == Some(&" "))));
+            }
             let is_space = letter.text.trim().is_empty();
             if (is_apart || is_space) && pieces.last().is_some_and(|last| *last != " ") {
                 pieces.push(" ");
@@ -80,20 +137,26 @@ impl Lines {
         if backwards > 0 {
             to_reading_order(&mut pieces, backwards >= forwards);
         }
-        self.write(&plain_letters(pieces.concat().trim()), ends_paragraph);
+        let text = plain_letters(pieces.concat().trim());
+        if let Some(first) = letters.into_iter().next() {
+            self.done.push(Line { whole: Letter { text, ..first }, ends_paragraph });
+        }
     }
+}
 
-    fn write(&mut self, line: &str, ends_paragraph: bool) {
+impl Line {
+    fn write(&self, text: &mut String) {
+        let line = &self.whole.text;
         // A word that was split at the end of a line is one word again.
-        let before = self.text.strip_suffix('\n').and_then(|it| it.strip_suffix(['-', '\u{ad}']));
+        let before = text.strip_suffix('\n').and_then(|it| it.strip_suffix(['-', '\u{ad}']));
         let split = before
             .filter(|it| it.ends_with(char::is_lowercase) && line.starts_with(char::is_lowercase));
-        self.text.truncate(split.map_or(self.text.len(), str::len));
+        text.truncate(split.map_or(text.len(), str::len));
         if !line.is_empty() {
-            self.text.extend([line, "\n"]);
+            text.extend([line, "\n"]);
         }
-        if ends_paragraph && !self.text.is_empty() && !self.text.ends_with("\n\n") {
-            self.text.push('\n');
+        if self.ends_paragraph && !text.is_empty() && !text.ends_with("\n\n") {
+            text.push('\n');
         }
     }
 }

@@ -5,8 +5,9 @@ mod scan;
 
 use hayro_interpret::font::{Glyph, GlyphRun};
 use hayro_interpret::hayro_cmap::BfString;
+use hayro_interpret::hayro_syntax::object::{Array, Dict, Name};
 use hayro_interpret::hayro_syntax::page::Page;
-use hayro_interpret::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
+use hayro_interpret::hayro_syntax::{self, DecryptionError, LoadPdfError, Pdf};
 use hayro_interpret::kurbo::{Affine, BezPath, Point, Rect, Vec2};
 use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
@@ -37,7 +38,10 @@ pub(crate) fn read(out: &mut Writer, bytes: Vec<u8>) -> Result<(), ReadError> {
     let is_whole = bytes.windows(5).rev().take(4096).any(|it| it == b"%%EOF");
     let (pdf, cache) = (open(bytes)?, InterpreterCache::new());
     if !is_whole {
-        out.warn(WarningCode::Damaged, "its end is missing, so some text may be too".to_owned());
+        out.warn(
+            WarningCode::Damaged,
+            "its end is missing, so some text may be missing or wrong".to_owned(),
+        );
     }
     let mut garbled = 0;
     for (page, number) in pdf.pages().iter().zip(1..) {
@@ -46,7 +50,7 @@ pub(crate) fn read(out: &mut Writer, bytes: Vec<u8>) -> Result<(), ReadError> {
         let letters = text.chars().filter(|it| !it.is_whitespace()).count();
         out.reading.pages = Some(number);
         if (letters == 0 && sheet.pictured > 0.0)
-            || (letters < STAMP && sheet.pictured > area * 0.7)
+            || (letters < STAMP && sheet.pictured > area * 0.2)
         {
             out.reading.scans.push(number);
         }
@@ -91,6 +95,24 @@ fn draw<'a>(
         Context::new(upright, whole, cache, page.xref(), InterpreterSettings::default());
     let mut sheet = Sheet { canvas, ..Sheet::default() };
     interpret_page(page, &mut context, &mut sheet);
+    // A form's boxes are drawn as lines, or with a letter that says nothing.
+    let fields = page.raw().get::<Array<'_>>(b"Annots".as_slice());
+    for field in fields.iter().flat_map(|all| all.filter_iter::<Dict<'_>>()) {
+        let (state, place) = (
+            field.get::<Name<'_>>(b"AS".as_slice()),
+            field.get::<hayro_syntax::object::Rect>(b"Rect".as_slice()),
+        );
+        if let Some((state, place)) = state.zip(place).filter(|_| {
+            field.get::<Name<'_>>(b"Subtype".as_slice()).is_some_and(|it| &*it == b"Widget")
+        }) {
+            let (start, text) = (
+                upright * Point::new(place.x0, place.y0 + 2.0),
+                if &*state == b"Off" { "☐" } else { "☒" },
+            );
+            let along = upright * Point::new(place.x0 + 10.0, place.y0 + 2.0) - start;
+            sheet.lines.add_alone(Letter { text: text.to_owned(), start, along, width: Some(1.0) });
+        }
+    }
     sheet
 }
 

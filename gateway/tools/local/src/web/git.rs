@@ -14,16 +14,19 @@ use crate::shell::Session;
 use crate::{Error, text};
 
 const PATIENCE: Duration = Duration::from_mins(5);
-/// No file may pass 512 MiB, which holds for the pack that is downloaded too.
-const LIMITED: &str = r#"ulimit -f 1048576 && exec git "$@""#;
+/// Neither the pack that is downloaded nor the files in it may pass 512 MiB. A small pack can name
+/// one large file many times over.
+const LIMITED: &str = r#"ulimit -f 1048576 && git "$@" . &&
+git ls-tree -r -l HEAD | awk '{ size += $4 + 4096 } size > 2 ^ 29 { exit 1 }' ||
+{ [ ! -e .git ] || echo 'it is empty, or its files take more than 512 MiB' >&2; exit 1; }
+exec git -c core.symlinks=false checkout --quiet HEAD -- ."#;
 /// The first that can be told which address a host has.
 const OLDEST: [u32; 2] = [2, 37];
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 5] = [
     "protocol.allow=never",
     "protocol.http.allow=always",
     "protocol.https.allow=always",
     "http.followRedirects=false",
-    "core.symlinks=false",
     "gc.auto=0",
 ];
 
@@ -43,7 +46,8 @@ pub async fn clone(args: &FetchArgs, allowed: &[String], folder: &Path) -> Resul
     let settings = SETTINGS.into_iter().chain(url.domain().map(|_| pinned.as_str()));
     let mut git = Command::new("/bin/sh");
     git.args(["-c", LIMITED, "git"]).args(settings.flat_map(|setting| ["-c", setting]));
-    git.args(["clone", "--quiet", "--depth=1", "--template=", "--", url.as_str()]).arg(folder);
+    git.args(["clone", "--quiet", "--depth=1", "--no-checkout", "--template=", "--", url.as_str()]);
+    git.current_dir(folder);
     git.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     git.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_TERMINAL_PROMPT", "0")]);
     git.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
