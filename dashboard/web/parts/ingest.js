@@ -11,7 +11,7 @@ import { badge, progress } from "./layout.js";
 const MOST_BYTES = 100 * 1024 * 1024;
 
 /** @typedef {{name: string, bytes: number, sent: number, state?: string, remarks?: string[]}} Arrival */
-/** @type {() => Map<File, Arrival>} */
+/** @type {() => Map<string, Arrival>} */
 const arrivals = table("ingests");
 
 export const dropZone = () =>
@@ -53,9 +53,9 @@ function picked({ currentTarget }) {
 
 /** One at a time, which leaves the page its other connections. @param {File[]} files */
 async function ingest(files) {
-  for (const [file, { state }] of arrivals()) if (state) arrivals().delete(file);
+  for (const [key, { state }] of arrivals()) if (state) arrivals().delete(key);
   const queue = files.map((file) => ({ file, arrival: { name: oneLine(file.name), bytes: file.size, sent: 0 } }));
-  for (const { file, arrival } of queue) arrivals().set(file, arrival);
+  for (const { arrival } of queue) arrivals().set(crypto.randomUUID(), arrival);
   for (const { file, arrival } of queue) {
     redraw();
     Object.assign(

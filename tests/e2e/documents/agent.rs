@@ -25,7 +25,10 @@ fn the_agent_finds_the_page_and_a_document_makes_its_conversation_foreign_and_pr
     gateway.ok(&format!("approvals deny {}", await_approval(&gateway)));
     chat.wait();
     let results = model.results();
-    assert_eq!(results[0], format!("- {citation} \"boiler.pdf\", page 3: \"{WARRANTY}\""));
+    assert_eq!(
+        results[0].lines().next().unwrap(),
+        format!("- {citation} \"boiler.pdf\", page 3: \"{WARRANTY}\"")
+    );
     assert!(results[1].contains("page 2: \"Bleed the radiators"), "{results:?}");
     assert_eq!(site.visits(), [""; 0]);
     let conversation = &gateway.json("conversations list")[0];

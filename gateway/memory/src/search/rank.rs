@@ -16,7 +16,7 @@ const RELEVANT_COVER: f32 = 0.3;
 /// repeats its question's words, and a passage has its own.
 const SHARES: [f32; 2] = [0.6, 0.2];
 const PASSAGES_SHARES: [f32; 2] = [0.1, 0.1];
-/// A neighbour gives only of what it has above the candidate in this place.
+/// A neighbour gives only of what it has above the candidate in this place, or above the last.
 const ORDINARY: usize = 30;
 /// How much of the usual relevance a good item's neighbour needs. A message needs none.
 const BESIDE: f32 = 0.7;
@@ -72,7 +72,7 @@ impl Ranking {
         let mut scores: Vec<_> =
             candidates.iter().map(|it| own_score(it.words, it.cosine)).collect();
         scores.sort_by(|a, b| b.total_cmp(a));
-        let ordinary = scores.get(ORDINARY).copied().unwrap_or(0.0);
+        let ordinary = scores.get(ORDINARY).or(scores.last()).copied().unwrap_or(0.0);
         let mut hits = Vec::new();
         for candidate in candidates {
             let beside = candidate

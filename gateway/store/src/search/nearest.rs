@@ -18,7 +18,7 @@ const STEPS: [&str; 4] = [
     "CREATE OR REPLACE FUNCTION hexis_bits(signs bytea) RETURNS bit(384) LANGUAGE sql IMMUTABLE PARALLEL SAFE \
      AS $$ SELECT ('x' || encode(signs, 'hex'))::bit(384) $$",
     "DROP INDEX CONCURRENTLY IF EXISTS vectors_by_signs",
-    "CREATE INDEX CONCURRENTLY vectors_by_signs ON vectors USING hnsw (hexis_bits(signs) bit_hamming_ops) WHERE corpus = 1",
+    "CREATE INDEX CONCURRENTLY vectors_by_signs ON vectors USING hnsw ((hexis_bits(signs)::bit(384)) bit_hamming_ops) WHERE corpus = 1",
 ];
 /// Up to this many passages are each compared. Of more, the index finds the nearest in all documents.
 const FEW: i64 = 30_000;
@@ -78,7 +78,7 @@ impl Store {
         let begin = format!("BEGIN READ ONLY; SET LOCAL hnsw.ef_search = {most}");
         let mut transaction = self.reader.begin_with(AssertSqlSafe(begin)).await?;
         let sql = format!(
-            "SELECT item FROM {from} ORDER BY hexis_bits(signs) <~> X'{signs}'::bit(384) LIMIT {most}"
+            "SELECT item FROM {from} ORDER BY hexis_bits(signs)::bit(384) <~> X'{signs}'::bit(384) LIMIT {most}"
         );
         let items =
             query_scalar(AssertSqlSafe(sql)).persistent(false).fetch_all(&mut *transaction).await?;
