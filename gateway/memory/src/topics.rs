@@ -1,6 +1,7 @@
 //! Whether a message bears on some short texts, such as tools' descriptions.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
@@ -16,7 +17,12 @@ pub(crate) struct Topics(Mutex<(EmbeddingModel, HashMap<String, Vector>)>);
 
 impl Topics {
     /// By a word in common or, where the model is installed, by meaning.
-    pub async fn matching(&self, search: &Search, message: &str, topics: &[String]) -> Vec<bool> {
+    pub async fn matching(
+        &self,
+        search: &Arc<Search>,
+        message: &str,
+        topics: &[String],
+    ) -> Vec<bool> {
         let (said, model) = (stems(message), search.model());
         let direction = search.embed_query(&model, message).await.ok();
         let ((known, vectors), mut verdicts) = (&mut *self.0.lock().await, Vec::new());

@@ -35,6 +35,12 @@ fn holds_everything(gateway: &Machine, version: &Path) {
         assert!(column(gateway, line, field).contains(&value.into()), "{line}");
     }
     assert!(gateway.ok("recall flowerpot").contains("spare key"));
+    assert_eq!(gateway.json("memory list")[0]["status"], "active");
+    let hello = column(gateway, "conversations list", "id").remove(0);
+    assert_eq!(
+        gateway.json(&format!("conversations show {hello}"))["messages"][0]["text"],
+        "Hello"
+    );
     assert_eq!(gateway.ok("config get agent.user_name"), "Owner");
     assert!(gateway.ok("config show --no-redact").contains("not-a-real-key"));
     let job = column(gateway, "node jobs list", "id").remove(0);

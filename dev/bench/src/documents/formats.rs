@@ -67,8 +67,11 @@ pub fn measure() -> Vec<Figure> {
 
 /// Without docling's own marks and the targets of links.
 fn expected(source: &Path) -> Option<HashSet<String>> {
-    let name = format!("../groundtruth/{}.md", source.file_name()?.to_str()?);
-    let text = fs::read_to_string(source.parent()?.join(name)).ok()?;
+    let read = |name: &std::ffi::OsStr| {
+        fs::read_to_string(source.parent()?.join(format!("../groundtruth/{}.md", name.to_str()?)))
+            .ok()
+    };
+    let text = read(source.file_name()?).or_else(|| read(source.file_stem()?))?;
     Some(words(&Regex::new(r"(?s)<!--.*?-->|\]\([^)]*\)|&\w+;").unwrap().replace_all(&text, " ")))
 }
 

@@ -111,17 +111,12 @@ impl Search {
         }
         let terms = Query::of(query);
         let is_foreign = terms.is_foreign;
-        let meaning = async {
-            let vector = self.embed_query(&model, query).await?;
-            self.catch_up();
-            Ok::<_, crate::ModelError>(vector)
-        };
         let words = async {
             // A failure, such as a full disk, need not stop a search.
             let trouble = self.embed_few(corpus, &model).await.err();
             self.tally(corpus, &model, terms).await.map(|counted| (counted, trouble))
         };
-        let (vector, counted) = tokio::join!(meaning, words);
+        let (vector, counted) = tokio::join!(self.embed_query(&model, query), words);
         let ((index, tally), trouble) = counted?;
         let notice = match (&vector, trouble, index.unembedded()) {
             (Err(why), ..) => Some(format!("Searched by full text only: {why}")),

@@ -27,8 +27,9 @@ impl Search {
         blocking(move || embedder.embed_text(&text, true)).await
     }
 
+    /// Once the model is loaded for this, it also embeds what is new.
     pub(crate) async fn embed_query(
-        &self,
+        self: &Arc<Self>,
         model: &Model,
         query: &str,
     ) -> Result<Vector, ModelError> {
@@ -44,6 +45,7 @@ impl Search {
         {
             loaded.last_query = Some((query, vector.clone()));
         }
+        self.catch_up();
         Ok(vector)
     }
 

@@ -75,7 +75,10 @@ impl Store {
             )
         };
         let (most, signs) = (most.min(MAX_FOUND), hex::encode(signs));
-        let begin = format!("BEGIN READ ONLY; SET LOCAL hnsw.ef_search = {most}");
+        // The planner does not know that sorting all of them would take a second.
+        let begin = format!(
+            "BEGIN READ ONLY; SET LOCAL enable_sort = off; SET LOCAL hnsw.ef_search = {most}"
+        );
         let mut transaction = self.reader.begin_with(AssertSqlSafe(begin)).await?;
         let sql = format!(
             "SELECT item FROM {from} ORDER BY hexis_bits(signs)::bit(384) <~> X'{signs}'::bit(384) LIMIT {most}"
