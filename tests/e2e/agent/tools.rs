@@ -60,7 +60,7 @@ fn a_disabled_tool_is_neither_offered_nor_run() {
     model.call("write_file", json!({"path": "a", "content": ""})).say("No.");
     gateway.ok(CHAT);
     let offered = model.last()["tools"].clone();
-    assert_eq!(names(&offered).len(), 19);
+    assert_eq!(names(&offered).len(), 16);
     assert!(!names(&offered).contains(&"write_file") && !names(&offered).contains(&"web_search"));
     assert!(
         model.results()[0].contains("is disabled") && !gateway.path("hexis-workspace/a").exists()

@@ -68,7 +68,7 @@ fn a_phone_signs_in_by_a_qr_code_and_its_session_outlasts_a_restart_until_it_is_
     gateway.write("large.pdf", "%PDF-".repeat(2_000_000));
     phone.pick_files("Attach", &[gateway.path("large.pdf")]);
     phone.click("button", "Send");
-    phone.await_element(".error:has-text('can be attached')");
+    phone.await_element(".error:has-text('it is damaged')");
     phone.click("button", "Remove large.pdf");
     phone.fill("Message", "Hello");
     phone.click("button", "Send");

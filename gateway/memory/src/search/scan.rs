@@ -14,6 +14,8 @@ use crate::Vector;
 /// BM25's two constants: how soon a repeated word stops counting, and how much a long text loses.
 const SATURATION: f32 = 1.2;
 const LENGTH: f32 = 0.5;
+/// Among fewer texts, a word that all of them have would count for nothing.
+const FEWEST: f32 = 10.0;
 /// What another form of a word counts, where no stemmer says that it is one.
 const AKIN: f32 = 0.7;
 /// No text holds all of a long message, so this many of its rarest words count as all of it.
@@ -61,7 +63,7 @@ impl Tally {
                 .filter(|it| *it > 0)
                 .unwrap_or_else(|| holders(AKIN).sum::<usize>());
             let holders = (holders as f32).clamp(1.0, count.max(1.0));
-            let weight = (1.0 + (count - holders + 0.5) / (holders + 0.5)).ln();
+            let weight = (1.0 + (count.max(FEWEST) - holders + 0.5) / (holders + 0.5)).ln();
             weights.push(weight);
             // An item counts once for a term, with the likest form that it has.
             lists.sort_by(|a, b| b.3.total_cmp(&a.3));

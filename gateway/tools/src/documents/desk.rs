@@ -13,12 +13,8 @@ use super::{fitting, show_text};
 use crate::tool::{Group, Tool};
 use crate::{Output, ToolContext, ToolError};
 
-const GROUP: Group = Group {
-    name: "desk",
-    opened_for: Some(
-        "Keep documents or passages at hand as working material, from one conversation to the next.",
-    ),
-};
+const GROUP: Group =
+    Group { name: "desk", opened_for: Some("Keep documents or passages at hand.") };
 const MAX_LOADED: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]

@@ -19,9 +19,7 @@ use crate::{Output, ToolContext, ToolError};
 
 pub(super) const GROUP: Group = Group {
     name: "ingest",
-    opened_for: Some(
-        "Keep a file, a web page or a git repository as documents, or summarise a long page.",
-    ),
+    opened_for: Some("Ingest a file, a URL or a repository; summarise a page."),
 };
 /// One call spends no more, since nobody has been told what it would cost.
 const MAX_REQUESTS: u32 = 20;

@@ -10,7 +10,7 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::GROUP;
+use super::PAST;
 use crate::tool::{Group, Tool};
 use crate::{Output, ToolContext, ToolError};
 
@@ -31,7 +31,7 @@ impl Tool for SearchConversations {
 
     const NAME: &str = "search_conversations";
     const DESCRIPTION: &str = "Search what was said in earlier conversations.";
-    const GROUP: &Group = &GROUP;
+    const GROUP: &Group = &PAST;
     const COST: u32 = 1;
     const READ_ONLY: bool = true;
     // Nobody has said which of the user's conversations others may hear.

@@ -19,8 +19,13 @@ pub(crate) use self::revise::{CorrectMemory, ForgetMemory};
 use crate::tool::{Group, Tool};
 use crate::{Caller, Output, ToolContext, ToolError};
 
+pub const CORRECT: &str = "correct_memory";
 pub const FORGET: &str = "forget_memory";
 const GROUP: Group = Group::core("memory");
+const PAST: Group = Group {
+    name: "past",
+    opened_for: Some("Search earlier conversations, or correct or forget a memory."),
+};
 const PRIVATE: Marks = Marks { private: true, foreign: false };
 const DEFAULT_IMPORTANCE: f64 = 0.5;
 const DEFAULT_LIMIT: usize = 5;

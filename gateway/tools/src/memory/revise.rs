@@ -8,7 +8,7 @@ use hexis_policy::flow::Marks;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{GROUP, source_of, trust_in};
+use super::{PAST, source_of, trust_in};
 use crate::tool::{Group, Tool};
 use crate::{Output, ToolContext, ToolError};
 
@@ -33,9 +33,9 @@ pub(crate) struct ForgetMemory {
 impl Tool for CorrectMemory {
     type Needs = Arc<Memories>;
 
-    const NAME: &str = "correct_memory";
+    const NAME: &str = super::CORRECT;
     const DESCRIPTION: &str = "Replace a memory that is wrong or out of date.";
-    const GROUP: &Group = &GROUP;
+    const GROUP: &Group = &PAST;
     const COST: u32 = 1;
     const RESULT: Marks = Marks::NONE;
 
@@ -75,7 +75,7 @@ impl Tool for ForgetMemory {
 
     const NAME: &str = super::FORGET;
     const DESCRIPTION: &str = "Delete a memory for good, when the user asks for that.";
-    const GROUP: &Group = &GROUP;
+    const GROUP: &Group = &PAST;
     const COST: u32 = 1;
     const NEEDS_APPROVAL: bool = true;
     const RESULT: Marks = Marks::NONE;
