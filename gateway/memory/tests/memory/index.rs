@@ -3,7 +3,6 @@
 use hexis_memory::{Embedder, EmbeddingModel, Scope, Vector};
 use hexis_store::{Corpus, Original, SEGMENT, Text};
 use hexis_testkit::postgres::Postgres;
-use hexis_testkit::wait_until;
 use jiff::Timestamp;
 
 use crate::site::*;
@@ -48,7 +47,7 @@ async fn a_full_segment_is_stored_for_other_gateways_and_made_anew_without_what_
 
 #[test]
 #[ignore = "it needs micromamba"]
-fn pgvector_is_used_where_it_is_and_finds_what_the_gateway_s_own_signs_find() {
+fn pgvector_s_index_finds_what_the_gateway_s_own_signs_find() {
     const PASSAGES: i64 = 31_000;
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let site = Site::on(Postgres::with_pgvector());
@@ -68,13 +67,14 @@ fn pgvector_is_used_where_it_is_and_finds_what_the_gateway_s_own_signs_find() {
             .await
             .unwrap();
         let sister = Embedder::load(&MODEL).unwrap().embed_text(SISTER, true).unwrap();
+        // The index finds its way by ever nearer vectors, and pure noise would give it none.
+        let direction = sister.direction();
         let noise = |item: i64| {
-            Vector::towards(std::array::from_fn(|at| {
-                ((item * (at as i64 + 1)) as f64).sin() as f32
-            }))
+            let part = |at: usize| ((item * (at as i64 + 1)) as f64).sin() as f32;
+            let lean = (item % 100) as f32 / 30.0;
+            Vector::towards(std::array::from_fn(|at| part(at) + lean * direction[at]))
         };
-        let vector =
-            |item| if item == 777 { sister.clone() } else { noise(item % 50 + 1) }.stored(item);
+        let vector = |item| if item == 777 { sister.clone() } else { noise(item) }.stored(item);
         let (vectors, state): (Vec<_>, _) =
             ((1..=PASSAGES).map(vector).collect(), Default::default());
         store
@@ -85,14 +85,16 @@ fn pgvector_is_used_where_it_is_and_finds_what_the_gateway_s_own_signs_find() {
     let find = |memories: &hexis_memory::Memories, spans| {
         let found =
             memories.search.find(Corpus::Passages, SIBLING, Scope { spans, ..Scope::default() }, 5);
-        runtime.block_on(found).unwrap().hits.iter().map(|hit| hit.item).collect::<Vec<_>>()
+        runtime.block_on(found).unwrap().hits.iter().any(|hit| hit.item == 777)
     };
-    assert_eq!(find(&memories, None), [777]);
-    wait_until("the index", || runtime.block_on(store.has_vector_index()).unwrap().then_some(()));
+    assert!(find(&memories, None));
+    assert!(!runtime.block_on(store.has_vector_index()).unwrap());
+    runtime.block_on(store.make_vector_index()).unwrap();
+    assert!(runtime.block_on(store.has_vector_index()).unwrap());
     for gateway in [memories, runtime.block_on(site.with_model())] {
         assert_eq!(
             [None, Some(vec![(700, 800)]), Some(vec![(1, 700)])].map(|it| find(&gateway, it)),
-            [vec![777], vec![777], vec![]]
+            [true, true, false]
         );
     }
 }
