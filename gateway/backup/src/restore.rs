@@ -11,7 +11,7 @@ use hexis_files::{self as files, FileError, StagedFolder};
 use hexis_instance::task::Trusted;
 use hexis_instance::{Database, Instance, Settings};
 use hexis_protocol::Keypair;
-use hexis_store::{Restore, Revoked, SCHEMA, Store, inspect};
+use hexis_store::{CABINET_TABLES, Restore, Revoked, SCHEMA, Store, inspect};
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
@@ -19,16 +19,8 @@ use crate::{Anchor, BackupError, revoked};
 
 const BATCH_ROWS: usize = 100;
 const BATCH_BYTES: usize = 4 << 20;
-/// What a clone keeps: what the agent knows, and nothing that lets anybody in or acts on a node.
+/// What a clone keeps beside the cabinet: what the agent knows, and nothing that lets anybody in or acts on a node.
 const CLONED: &[&str] = &[
-    "vectors",
-    "documents",
-    "document_paths",
-    "originals",
-    "passages",
-    "desk",
-    "memory_passages",
-    "memory_contests",
     "memories",
     "memory_vectors",
     "conversations",
@@ -125,7 +117,10 @@ pub async fn clone(backup: &Archive, instance: &Instance) -> Result<(), BackupEr
     let database =
         Replacement::open(&instance.database(&instance.settings()?)?, &instance.key()?).await?;
     let mut tables = database.store.begin_restore(label.versions.schema).await?;
-    load(&mut reader, first, &mut tables, |table| CLONED.contains(&table)).await?;
+    load(&mut reader, first, &mut tables, |table| {
+        CLONED.contains(&table) || CABINET_TABLES.contains(&table)
+    })
+    .await?;
     tables.commit(None, &Revoked::new(), Timestamp::now()).await?;
     database.finish(instance).await
 }

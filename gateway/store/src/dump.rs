@@ -13,7 +13,11 @@ use crate::schema::schema_version;
 use crate::{StoreError, inspect};
 
 /// Every table that any schema has had, each after those that it refers to.
-pub(crate) const TABLES: &[&str] = &[
+pub(crate) fn saved_tables() -> impl DoubleEndedIterator<Item = &'static str> {
+    OTHER_TABLES.iter().chain(CABINET_TABLES).copied()
+}
+
+const OTHER_TABLES: &[&str] = &[
     "nodes",
     "pairings",
     "invites",
@@ -46,6 +50,9 @@ pub(crate) const TABLES: &[&str] = &[
     "channel_senders",
     "channel_inbox",
     "channel_outbox",
+];
+/// The documents, what ties memories to them and to each other, and the vectors.
+pub const CABINET_TABLES: &[&str] = &[
     "vectors",
     "documents",
     "document_paths",
@@ -149,7 +156,7 @@ pub(crate) async fn tables(database: &mut AnyConnection) -> sqlx::Result<Vec<Tab
         _ => (name, Kind::Text),
     };
     let mut tables = Vec::new();
-    for &name in TABLES {
+    for name in saved_tables() {
         let columns = query_as(sql).bind(name).fetch_all(&mut *database).await?;
         tables.push(Table { name, columns: columns.into_iter().map(column).collect() });
     }
@@ -173,8 +180,8 @@ mod tests {
         let sql =
             "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT GLOB '*sql*'";
         let found: Vec<String> = sqlx::query_scalar(sql).fetch_all(&store.reader).await.unwrap();
-        let is_known = |name: &str| TABLES.contains(&name) || UNSAVED.contains(&name);
+        let is_known = |name: &str| saved_tables().any(|it| it == name) || UNSAVED.contains(&name);
         let missing: Vec<_> = found.iter().filter(|name| !is_known(name)).collect();
-        assert!(found.len() >= TABLES.len() && missing.is_empty(), "{missing:?}");
+        assert!(found.len() >= saved_tables().count() && missing.is_empty(), "{missing:?}");
     }
 }

@@ -65,7 +65,7 @@ pub use conversations::{Message, Thought, Thoughts};
 pub use database::Store;
 pub use deferred::Deferred;
 pub use documents::{Extent, Original, Place, StoredDocument, Text};
-pub use dump::{Dump, Table};
+pub use dump::{CABINET_TABLES, Dump, Table};
 pub use error::{OpenFault, StoreError};
 pub use gateway_id::GatewayId;
 pub use gateways::{Listener, MAX_DATAGRAM, Member, Signal};

@@ -11,7 +11,7 @@ use sqlx::any::AnyArguments;
 use sqlx::{AnyConnection, Arguments, AssertSqlSafe, Executor, query, query_with};
 
 use crate::audit::Exclusive;
-use crate::dump::{Kind, TABLES, Table, UNSAVED, tables};
+use crate::dump::{Kind, Table, UNSAVED, saved_tables, tables};
 use crate::revoke_again::carry_over;
 use crate::schema::{SCHEMA, schema_version};
 use crate::{Revoked, Store, StoreError, gateways, inspect, rollback};
@@ -53,7 +53,9 @@ impl Store {
         }
         // Without a schema of Hexis's, tables with these names are somebody else's.
         if schema_version(&mut transaction).await? > 0 {
-            for table in UNSAVED.iter().chain(TABLES.iter().rev()).chain(&["_sqlx_migrations"]) {
+            for table in
+                UNSAVED.iter().copied().chain(saved_tables().rev()).chain(["_sqlx_migrations"])
+            {
                 transaction.execute(AssertSqlSafe(format!("DROP TABLE IF EXISTS {table}"))).await?;
             }
         }
@@ -160,7 +162,8 @@ async fn continue_sequences(database: &mut AnyConnection) -> sqlx::Result<()> {
     let sql = "SELECT table_name::text, column_name::text FROM information_schema.columns \
                WHERE table_schema = current_schema() AND is_identity = 'YES'";
     let counted: Vec<(String, String)> = sqlx::query_as(sql).fetch_all(&mut *database).await?;
-    for (table, column) in counted.iter().filter(|(table, _)| TABLES.contains(&table.as_str())) {
+    for (table, column) in counted.iter().filter(|(table, _)| saved_tables().any(|it| it == table))
+    {
         let sql = format!(
             "SELECT setval(pg_get_serial_sequence('{table}', '{column}'), MAX({column})) FROM {table}"
         );

@@ -106,14 +106,17 @@ pub fn path_of(url: &FetchArgs) -> Result<String, hexis_local::Error> {
     Ok(url.into())
 }
 
+async fn download(url: &FetchArgs, context: &ToolContext<'_>) -> Result<Download, ToolError> {
+    Ok(web::download(url, &context.setup.web.allowed(), MAX_DOCUMENT).await?)
+}
+
 impl UrlIngest {
     async fn work(
         self,
         documents: &Documents,
         context: &ToolContext<'_>,
     ) -> Result<Output, ToolError> {
-        let Download { bytes, media_type } =
-            web::download(&self.fetch(), &context.setup.web.allowed(), MAX_DOCUMENT).await?;
+        let Download { bytes, media_type } = download(&self.fetch(), context).await?;
         let source = Source { media_type, ..source(path_of(&self.fetch())?, bytes, context) };
         ingest(documents, source, StudyMode::Fast).await
     }
@@ -168,8 +171,7 @@ impl WebSummarize {
         documents: &Documents,
         context: &ToolContext<'_>,
     ) -> Result<Output, ToolError> {
-        let Download { bytes, media_type } =
-            web::download(&self.fetch(), &context.setup.web.allowed(), MAX_DOCUMENT).await?;
+        let Download { bytes, media_type } = download(&self.fetch(), context).await?;
         let hints =
             Hints { name: self.fetch().target()?.path().to_owned(), kind: None, media_type };
         let page = documents.text_of(&bytes, &hints).await.map_err(ToolError::Failed)?;
