@@ -58,7 +58,7 @@ impl Search {
     /// Once every passage is embedded, has pgvector take the signs over, if the database has it.
     async fn offer_signs(&self) -> Result<(), BacklogError> {
         let index = &self.indexes[Corpus::Passages as usize];
-        let is_due = { index.lock().await.is_due_for_pgvector() };
+        let is_due = { index.lock().await.is_due_for_pgvector(self.pgvector_from) };
         if is_due {
             if let Err(error) = self.store.make_vector_index().await {
                 tracing::info!("Searching goes without pgvector: {error}");

@@ -16,7 +16,7 @@ const SLOTS: i64 = BUCKETS;
 const CHANGES_AT_ONCE: u32 = 2000;
 /// Up to so many passages, going through all the signs is about as quick as pgvector's index. That
 /// index can also miss a passage among many that are alike.
-const PGVECTOR_FROM: usize = 1_500_000;
+pub(super) const PGVECTOR_FROM: usize = 1_500_000;
 
 pub(super) struct Index {
     pub corpus: Corpus,
@@ -69,9 +69,9 @@ impl Index {
         }
     }
 
-    /// True once, when there are enough passages.
-    pub fn is_due_for_pgvector(&mut self) -> bool {
-        self.count() > PGVECTOR_FROM
+    /// True once, when there are more than `from` passages.
+    pub fn is_due_for_pgvector(&mut self, from: usize) -> bool {
+        self.count() > from
             && !self.has_pgvector
             && !std::mem::replace(&mut self.has_tried_pgvector, true)
     }

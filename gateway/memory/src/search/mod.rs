@@ -17,7 +17,7 @@ use hexis_contract::EmbeddingModel;
 use hexis_store::{Corpus, Store, StoreError};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use self::index::Index;
+use self::index::{Index, PGVECTOR_FROM};
 use self::rank::Ranking;
 use self::scan::{Buckets, Tally};
 use self::words::Query;
@@ -39,6 +39,7 @@ pub struct Search {
     /// Held by the task that embeds.
     working: Arc<Mutex<()>>,
     is_behind: AtomicBool,
+    pgvector_from: usize,
 }
 
 /// The part of a corpus to look in.
@@ -89,7 +90,21 @@ impl Search {
     ) -> Self {
         let (loaded, working, is_behind) = Default::default();
         let indexes = CORPORA.map(|corpus| Arc::new(Mutex::new(Index::new(corpus))));
-        Self { store, cache, choice: Box::new(choice), loaded, indexes, working, is_behind }
+        Self {
+            store,
+            cache,
+            choice: Box::new(choice),
+            loaded,
+            indexes,
+            working,
+            is_behind,
+            pgvector_from: PGVECTOR_FROM,
+        }
+    }
+
+    /// Changes the number of passages above which it has pgvector make its index.
+    pub fn with_pgvector_from(self, passages: usize) -> Self {
+        Self { pgvector_from: passages, ..self }
     }
 
     pub(crate) fn store(&self) -> &Store {

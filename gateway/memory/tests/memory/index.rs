@@ -1,8 +1,10 @@
 //! The stored index of a corpus that fills segments.
 
-use hexis_memory::{Embedder, EmbeddingModel, Scope, Vector};
+use hexis_memory::{Embedder, EmbeddingModel, Memories, Scope, Search, Vector};
 use hexis_store::{Corpus, Original, SEGMENT, Text};
 use hexis_testkit::postgres::Postgres;
+use hexis_testkit::wait_until;
+use hexis_testkit::world::shared_cache;
 use jiff::Timestamp;
 
 use crate::site::*;
@@ -47,7 +49,7 @@ async fn a_full_segment_is_stored_for_other_gateways_and_made_anew_without_what_
 
 #[test]
 #[ignore = "it needs micromamba"]
-fn pgvector_s_index_finds_what_the_gateway_s_own_signs_find() {
+fn a_large_cabinet_switches_to_pgvector_and_finds_the_same() {
     const PASSAGES: i64 = 31_000;
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let site = Site::on(Postgres::with_pgvector());
@@ -82,16 +84,22 @@ fn pgvector_s_index_finds_what_the_gateway_s_own_signs_find() {
             .await
             .unwrap();
     });
-    let find = |memories: &hexis_memory::Memories, spans| {
+    let find = |memories: &Memories, spans| {
         let found =
             memories.search.find(Corpus::Passages, SIBLING, Scope { spans, ..Scope::default() }, 5);
         runtime.block_on(found).unwrap().hits.iter().any(|hit| hit.item == 777)
     };
+    runtime.block_on(async { memories.search.catch_up() });
     assert!(find(&memories, None));
     assert!(!runtime.block_on(store.has_vector_index()).unwrap());
-    runtime.block_on(store.make_vector_index()).unwrap();
-    assert!(runtime.block_on(store.has_vector_index()).unwrap());
-    for gateway in [memories, runtime.block_on(site.with_model())] {
+    let search =
+        Search::new(runtime.block_on(site.store()), shared_cache(), EmbeddingModel::default);
+    let switching = Memories::new(search.with_pgvector_from(PASSAGES as usize - 1));
+    runtime.block_on(async { switching.search.catch_up() });
+    wait_until("pgvector's index", || {
+        runtime.block_on(store.has_vector_index()).unwrap().then_some(())
+    });
+    for gateway in [memories, switching, runtime.block_on(site.with_model())] {
         assert_eq!(
             [None, Some(vec![(700, 800)]), Some(vec![(1, 700)])].map(|it| find(&gateway, it)),
             [true, true, false]

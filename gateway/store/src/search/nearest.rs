@@ -59,7 +59,8 @@ impl Store {
         most: usize,
     ) -> Result<Vec<i64>, StoreError> {
         let of_model = format!("corpus = 1 AND model = {} AND signs IS NOT NULL", model as i64);
-        let from = if spans.iter().map(|(first, last)| last - first + 1).sum::<i64>() > FEW {
+        let is_wide = spans.iter().map(|(first, last)| last - first + 1).sum::<i64>() > FEW;
+        let from = if is_wide {
             format!("vectors WHERE {of_model}")
         } else {
             let values: Vec<_> = spans
@@ -75,9 +76,11 @@ impl Store {
             )
         };
         let (most, signs) = (most.min(MAX_FOUND), hex::encode(signs));
-        // The planner does not know that sorting all of them would take a second.
+        // The planner does not know that sorting all of them would take a second. A few must be sorted,
+        // and forbidding that would make their plan look so costly that it is compiled first.
+        let may_sort = !is_wide;
         let begin = format!(
-            "BEGIN READ ONLY; SET LOCAL enable_sort = off; SET LOCAL hnsw.ef_search = {most}"
+            "BEGIN READ ONLY; SET LOCAL enable_sort = {may_sort}; SET LOCAL hnsw.ef_search = {most}"
         );
         let mut transaction = self.reader.begin_with(AssertSqlSafe(begin)).await?;
         let sql = format!(
