@@ -104,6 +104,28 @@ fn a_node_s_share_is_ingested_by_folder_or_by_file() {
 }
 
 #[test]
+fn a_repository_in_a_share_leaves_out_what_git_ignores() {
+    let (gateway, node) = mesh();
+    make_repository(&node, "papers/code");
+    for (name, text) in [
+        ("plain.log", "outside the repository"),
+        ("code/.git/info/exclude", "mine.txt"),
+        ("code/mine.txt", "a"),
+        ("code/src/.gitignore", "!kept.log"),
+        ("code/src/kept.log", "b"),
+        ("code/src/lost.log", "c"),
+        ("code/src/build", "a file, where the rule is for folders"),
+    ] {
+        node.write(&format!("papers/{name}"), text);
+    }
+    node.share(&gateway, "papers", "");
+    let read = |path: &str| gateway.json(&format!("ingest desk:papers{path}"))["documents"].take();
+    assert_eq!(names(&read("")), ["README.md", "build", "kept.log", "plain.log"]);
+    assert_eq!(names(&read("/code/src")), ["build", "kept.log"]);
+    assert_eq!(names(&read("/code/build")), ["out.txt"]);
+}
+
+#[test]
 fn a_laptop_ingests_its_own_files_and_replaces_none_of_another_machine() {
     let gateway = Gateway::start();
     let (laptop, shared) = (laptop(&gateway), gateway.path("todo.txt").display().to_string());

@@ -1,6 +1,7 @@
 //! `hexis ingest`.
 
 mod facts;
+mod ignored;
 mod report;
 mod send;
 mod sources;

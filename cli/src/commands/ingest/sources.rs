@@ -5,13 +5,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use hexis_contract::api::{ListDocuments, ListFiles};
+use hexis_contract::api::{FetchFile, ListDocuments, ListFiles};
 use hexis_contract::{DocumentQuery, DocumentUpload, FileQuery, MAX_DOCUMENT};
 use hexis_files::survey::{reason_to_leave_out, survey, whole_path};
 use hexis_text as text;
 use hexis_transfer::{ItemKind, Location};
 use tempfile::TempDir;
 
+use super::ignored::Rules;
 use super::report::Report;
 use crate::Result;
 use crate::client::Client;
@@ -157,8 +158,15 @@ impl<'a> Sources<'a> {
     /// A listing of a file has only that file. So has one of a folder that holds just its namesake,
     /// but a slash after the name tells the two apart.
     fn add_share(&mut self, place: Location) -> Result {
-        let list = |path: &str| {
-            self.client.call(ListFiles(place.node.clone(), FileQuery { path: path.to_owned() }))
+        let query = |path: &str| FileQuery { path: path.to_owned() };
+        let list = |path: &str| -> Result<_> {
+            Ok(self.client.call(ListFiles(place.node.clone(), query(path)))?)
+        };
+        let fetch = |path: &str| {
+            let (file, mut bytes) =
+                (self.client.call(FetchFile(place.node.clone(), query(path)))?, Vec::new());
+            file.take(MAX_DOCUMENT as u64).read_to_end(&mut bytes)?;
+            Ok(bytes)
         };
         let top = format!("{}/{}", place.share, place.path).trim_end_matches('/').to_owned();
         let whole = |path: &str| format!("{}:{path}", place.node);
@@ -167,23 +175,21 @@ impl<'a> Sources<'a> {
             self.push(whole(&top), false, Content::Remote);
             return Ok(());
         }
+        let rules = Rules::above(&top, &list, &fetch)?;
         let (mut folders, mut files) = (vec![top], Vec::new());
         while let Some(folder) = folders.pop() {
-            let items =
-                list(&folder).map_err(|why| self.report.failed(&whole(&folder), &why.to_string()));
-            let items = items.unwrap_or_default();
-            // Only git could say what it ignores, and it does not run there.
-            if items.iter().any(|item| item.name == ".git") {
-                self.report.skipped(
-                    &whole(&folder),
-                    "it is a git repository. Ingest it with --git, or on its own machine",
-                );
-                continue;
-            }
+            let listed =
+                list(&folder).and_then(|items| Ok((rules.ignored(&folder, &items)?, items)));
+            let listed =
+                listed.map_err(|why| self.report.failed(&whole(&folder), &why.to_string()));
+            let (ignored, items) = listed.unwrap_or_default();
             for item in items {
                 let path = format!("{folder}/{}", item.name);
                 match (reason_to_leave_out(&item.name, item.kind == ItemKind::Folder), item.kind) {
                     (Some(why), _) => self.report.left_out(&whole(&path), why),
+                    _ if ignored.contains(&item.name) => {
+                        self.report.left_out(&whole(&path), "git ignores it")
+                    }
                     (_, ItemKind::Other) => {
                         self.report.left_out(&whole(&path), "it is a link, or no plain file")
                     }
