@@ -53,7 +53,7 @@ impl Documents {
             if !ocr::is_installed() {
                 return Err(Unread::Failed(format!("it is a picture, and {}", ocr::NOT_INSTALLED)));
             }
-            let words = ocr::read(bytes).await.map_err(Unread::Failed)?;
+            let words = ocr::read(bytes).await.map_err(Unread::Failed)?.unwrap_or_default();
             let mut reading = of_words("image", Locator::default(), &words)?;
             let message =
                 "its words were recognised in a picture, and some may be wrong".to_owned();
@@ -84,7 +84,9 @@ async fn read_scans(mut reading: Reading, pdf: &[u8]) -> Result<Reading, Unread>
             _ if !ocr::is_installed() => Err(ocr::NOT_INSTALLED.to_owned()),
             MAX_SCANS.. => Err(format!("at most {MAX_SCANS} pages of a file are recognised")),
             _ => match child::ask(&Request::Scan(page), pdf).await {
-                Ok(picture) => ocr::read(&picture).await,
+                Ok(picture) => ocr::read(&picture)
+                    .await
+                    .and_then(|words| words.ok_or_else(|| "no word is legible".to_owned())),
                 Err(why) => Err(why.to_string()),
             },
         };

@@ -3,10 +3,15 @@
 //! It works on tokens and builds no tree, so nesting costs neither stack nor time. htmd 0.7 builds one,
 //! and a page of 10,000 nested `div`s, which is 50 KB, overflows its stack and ends the process.
 
+mod table;
+
 use std::borrow::Cow;
+use std::collections::VecDeque;
 
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 use url::Url;
+
+use crate::table::Table;
 
 const UNREAD: &[&str] =
     &["iframe", "nav", "noscript", "script", "select", "style", "svg", "template"];
@@ -49,6 +54,8 @@ const LINES: &[&str] = &[
 ];
 /// Longer links are for trackers, and each relative one would repeat a long base.
 const MAX_LINK_BYTES: usize = 500;
+/// Of tables that are nested deeper, the outer ones are forgotten.
+const MAX_TABLES: usize = 32;
 
 /// What is owed before the next word. The widest gap wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,6 +76,8 @@ struct Writer {
     marker: Cow<'static, str>,
     /// For each list that is open, the number of its next item, if it numbers them.
     lists: Vec<Option<i64>>,
+    /// Those that are open, the innermost last.
+    tables: VecDeque<Table>,
     link: Option<Link>,
     preformatted: bool,
     /// The element that is being left out, and how many of its kind are open.
@@ -90,6 +99,7 @@ pub fn to_text(html: &str, base: Option<Url>, limit: usize) -> String {
         gap: Gap::None,
         marker: "".into(),
         lists: Vec::new(),
+        tables: VecDeque::new(),
         link: None,
         preformatted: false,
         unread: None,
@@ -123,7 +133,7 @@ impl Writer {
             None => {}
         }
         let href = tag.attributes.get(b"href".as_slice());
-        self.widen(gap_around(name));
+        self.cross(name);
         match name {
             "a" if self.shows_links => {
                 self.end_link();
@@ -134,12 +144,7 @@ impl Writer {
             "h1" => self.marker = "# ".into(),
             "h2" => self.marker = "## ".into(),
             "h3" | "h4" | "h5" | "h6" => self.marker = "### ".into(),
-            "ol" => {
-                let start = tag.attributes.get(b"start".as_slice());
-                let start =
-                    start.and_then(|it| str::from_utf8(it).ok()?.trim().parse::<i32>().ok());
-                self.lists.push(Some(start.map_or(1, i64::from)));
-            }
+            "ol" => self.lists.push(Some(number::<i32>(tag, "start").map_or(1, i64::from))),
             "ul" => self.lists.push(None),
             // With no links to follow, the words that describe a picture are all there is of it.
             "img" if !self.shows_links => {
@@ -155,7 +160,19 @@ impl Writer {
             // Unmarked, these would join the digits beside them into another number.
             "sup" => self.marker += "^",
             "del" | "s" | "strike" => self.word("~~"),
-            "td" | "th" => self.widen(Gap::Cell),
+            "table" => {
+                if self.tables.len() == MAX_TABLES {
+                    self.tables.pop_front();
+                }
+                self.tables.push_back(Table::default());
+            }
+            "td" | "th" => {
+                self.widen(Gap::Cell);
+                let [columns, rows] = ["colspan", "rowspan"].map(|it| number(tag, it).unwrap_or(1));
+                if let Some(table) = self.tables.back_mut() {
+                    table.open_cell(columns, rows);
+                }
+            }
             _ if tag.self_closing => {}
             _ => self.unread = UNREAD.iter().find(|unread| **unread == name).map(|name| (*name, 1)),
         }
@@ -167,14 +184,25 @@ impl Writer {
             self.unread = (open > 0).then_some((unread, open));
             return;
         }
-        self.widen(gap_around(name));
+        self.cross(name);
         match name {
+            "table" => drop(self.tables.pop_back()),
             "a" => self.end_link(),
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "li" => self.marker = "".into(),
             "ol" | "ul" => (self.marker, _) = ("".into(), self.lists.pop()),
             "pre" => self.preformatted = false,
             "sup" if self.marker.ends_with('^') => drop(self.marker.to_mut().pop()),
             "del" | "s" | "strike" => self.text.push_str("~~"),
+            _ => {}
+        }
+    }
+
+    /// What both the start and the end of an element do.
+    fn cross(&mut self, element: &str) {
+        self.widen(gap_around(element));
+        match (element, self.tables.back_mut()) {
+            ("tr", Some(table)) => table.end_row(),
+            ("thead" | "tbody" | "tfoot", Some(table)) => table.end_group(),
             _ => {}
         }
     }
@@ -197,15 +225,19 @@ impl Writer {
     }
 
     fn word(&mut self, word: &str) {
+        // A cell that begins with a heading or with code lays a page out, and keeps its lines.
+        let is_data = !self.preformatted && !self.marker.starts_with('#');
+        let cell = self.tables.back_mut().and_then(Table::begin_text).filter(|_| is_data);
+        let (borders, is_within_row) = cell.unwrap_or_default();
         let gap = match std::mem::replace(&mut self.gap, Gap::None) {
-            _ if self.text.is_empty() => "",
+            _ if self.text.is_empty() || is_within_row => "",
             Gap::None => "",
             Gap::Space => " ",
             Gap::Cell => " | ",
             Gap::Line => "\n",
             Gap::Paragraph => "\n\n",
         };
-        self.text.extend([gap, &std::mem::take(&mut self.marker)]);
+        self.text.extend([gap, &" | ".repeat(borders), &std::mem::take(&mut self.marker)]);
         if let Some(link @ Link { has_text: false, .. }) = &mut self.link {
             link.has_text = true;
             self.text.push('[');
@@ -229,6 +261,10 @@ impl Writer {
         let url = Url::options().base_url(self.base.as_ref()).parse(href).ok();
         url.filter(|url| matches!(url.scheme(), "http" | "https")).filter(is_short)
     }
+}
+
+fn number<T: std::str::FromStr>(tag: &StartTag<()>, attribute: &str) -> Option<T> {
+    str::from_utf8(tag.attributes.get(attribute.as_bytes())?).ok()?.trim().parse().ok()
 }
 
 fn gap_around(element: &str) -> Gap {

@@ -93,7 +93,8 @@ fn each_format_gives_its_words_with_their_place() {
 #[test]
 fn numbers_and_answers_keep_their_meaning() {
     let gateway = Gateway::start();
-    gateway.give_documents("in", &["form.pdf", "marks.docx", "rates.xlsx"]);
+    gateway
+        .give_documents("in", &["form.pdf", "marks.docx", "rates.xlsx", "rates.xls", "rates.ods"]);
     gateway.write("in/a.html", "<p>10<sup>6</sup> was <del>40</del>35");
     gateway.write("in/a.csv", "sep=;\nname;note\nA;\"one\ntwo\"\nB;x\n");
     gateway.write(
@@ -104,13 +105,72 @@ fn numbers_and_answers_keep_their_meaning() {
     for (name, text) in [
         ("form.pdf", "Labour 120.00\nParts 35.50\nSmoker: ☐\nDiabetic: ☒"),
         ("marks.docx", "500^1 for ~~40~~35"),
-        ("rates.xlsx", "Sheet\n7.5% | 1234.5 $ | 99.9 € | 02134 | 4111111111111111"),
+        (
+            "rates.xlsx",
+            "Sheet\n7.5% | 1234.5 $ | 99.9 € | 02134 | 4111111111111111 | 50% | 2030-02-01",
+        ),
+        (
+            "rates.xls",
+            "Sheet\n7.5% | 1234.5 $ | 99.9 € | 02134 | 4111111111111111 | 50% | 2030-02-01",
+        ),
+        ("rates.ods", "Sheet\n7.5% | 1234.5 USD | 99.9 € | 02134 | x | x | 50% | 2030-02-01"),
         ("a.html", "10^6 was ~~40~~35"),
         ("a.atom", "T\na<b, Vec<u8>"),
     ] {
         assert_eq!(gateway.ok(&format!("docs open {name}")).replace("\n\n", "\n"), text);
     }
     assert_eq!(gateway.json("docs open a.csv")["places"][0]["place"], "rows 1-3");
+}
+
+#[test]
+fn a_cell_stays_in_its_column_beside_merged_and_empty_ones() {
+    let gateway = Gateway::start();
+    gateway.give_documents("in", &["merged.docx", "merged.odt", "merged.pptx"]);
+    gateway.write(
+        "in/merged.html",
+        "<table><thead><tr><th colspan=2 rowspan=9>Kind<th>Price<tbody>\
+         <tr><td rowspan=2>Fruit<td><p>Fig</p><td><p>3</p></tr><tr><td></td><td>4</table>",
+    );
+    gateway.ok("ingest in");
+    for kind in ["docx", "html", "odt", "pptx"] {
+        let read = gateway.json(&format!("docs open merged.{kind}"));
+        let lines = read["text"].as_str().unwrap().lines().filter(|line| !line.is_empty());
+        let rows: Vec<Vec<_>> =
+            lines.map(|line| line.split('|').map(str::trim).collect()).collect();
+        assert_eq!(rows, [["Kind", "", "Price"], ["Fruit", "Fig", "3"], ["", "", "4"]], "{kind}");
+    }
+}
+
+#[test]
+fn a_formula_with_no_stored_result_is_shown_with_a_warning() {
+    let gateway = Gateway::start();
+    for (name, formula) in [("sums.xlsx", "=A1*3"), ("sums.xls", "=A1*3"), ("sums.ods", "=[.A1]*3")]
+    {
+        gateway.give_documents(".", &[name]);
+        gateway.run(&format!("ingest {name}")).exited(0).saying("formulas with no stored result");
+        let read = gateway.json(&format!("docs open {name}"));
+        assert_eq!(read["text"], format!("Sheet\n2 | {formula}\n"));
+    }
+}
+
+#[test]
+fn a_short_scan_is_read_whichever_way_is_up_and_an_illegible_one_is_left_out() {
+    let gateway = Gateway::start();
+    let turned = ["upside-down.pdf", "upside-down.jpg", "sideways.png"];
+    gateway.give_documents("in", &turned);
+    gateway.give_documents("in", &["mirrored.pdf"]);
+    gateway
+        .run("ingest in")
+        .exited(0)
+        .saying("on page 2, there is only a picture, and no word is legible");
+    for name in turned {
+        assert_eq!(
+            gateway.json(&format!("docs open {name}"))["text"],
+            "Paid 120.50 on 3 May\n\n",
+            "{name}"
+        );
+    }
+    assert_eq!(gateway.json("docs open mirrored.pdf")["text"], "A covering letter.\n\n");
 }
 
 #[test]

@@ -12,7 +12,7 @@ import pptx
 import xlwt
 from ebooklib import epub
 from msoffcrypto.format.ooxml import OOXMLFile
-from odf import opendocument, text
+from odf import office, opendocument, table, text
 from openpyxl.comments import Comment
 from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.utils import ImageReader
@@ -44,6 +44,13 @@ ImageDraw.Draw(scan).text(
 )
 scan.save("receipt.png")
 pdf("scan.pdf", [scan])
+slip = Image.new("L", (1240, 1754), 255)
+ImageDraw.Draw(slip).text((120, 200), "Paid 120.50 on 3 May", font=ImageFont.load_default(44))
+pdf("upside-down.pdf", [slip.rotate(180)])
+slip.rotate(180).save("upside-down.jpg")
+slip.rotate(90, expand=True).save("sideways.png")
+mirrored = scan.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+pdf("mirrored.pdf", ["A covering letter.", mirrored])
 pdf("mixed.pdf", ["A covering letter about the fireplace.", scan])
 
 word = docx.Document()
@@ -74,7 +81,8 @@ book.active["C4"].comment = Comment("Ask about the tariff", "Landlord")
 book.active["XFD1048576"] = "Far corner"
 book.save("bills.xlsx")
 
-rates = openpyxl.Workbook()
+rates, old_rates = openpyxl.Workbook(), xlwt.Workbook()
+old_sheet = old_rates.add_sheet("Sheet")
 for column, (value, shown) in enumerate(
     [
         (0.075, "0.0%"),
@@ -82,10 +90,77 @@ for column, (value, shown) in enumerate(
         (99.9, "0.00 [$€-407]"),
         (2134, "00000"),
         (4111111111111111, "0"),
+        (0.5, "0%"),
+        (47515, "yyyy-mm-dd"),
     ]
 ):
     rates.active.cell(1, column + 1, value).number_format = shown
+    old_sheet.write(0, column, value, xlwt.easyxf(num_format_str=shown))
 rates.save("rates.xlsx")
+old_rates.save("rates.xls")
+
+
+def element(kind, *children, **attributes):
+    made = kind(**attributes)
+    for child in children:
+        made.addElement(child)
+    return made
+
+
+def open_cell(shown, **attributes):
+    return element(table.TableCell, text.P(text=shown), **attributes)
+
+
+def ods(name, *rows):
+    book = opendocument.OpenDocumentSpreadsheet()
+    book.spreadsheet.addElement(element(table.Table, *rows, name="Sheet"))
+    book.save(name)
+
+
+noted = open_cell("50%", valuetype="percentage", value=0.5)
+noted.addElement(element(office.Annotation, text.P(text="Roughly")))
+ods(
+    "rates.ods",
+    element(
+        table.TableRow,
+        open_cell("8%", valuetype="percentage", value=0.075),
+        open_cell("$1,234.50", valuetype="currency", currency="USD", value=1234.5),
+        open_cell("99,90 €", valuetype="float", value=99.9),
+        open_cell("02134", valuetype="float", value=2134),
+        open_cell("x", valuetype="string", numbercolumnsrepeated=2),
+        noted,
+        open_cell("1.2.30", valuetype="date", datevalue="2030-02-01T00:00:00"),
+    ),
+    element(table.TableRow, table.TableCell(numbercolumnsrepeated=16384), numberrowsrepeated=10**6),
+)
+
+sums, old_sums = openpyxl.Workbook(), xlwt.Workbook()
+sums.active.append([2, "=A1*3"])
+sums.save("sums.xlsx")
+old_sheet = old_sums.add_sheet("Sheet")
+old_sheet.write(0, 0, 2)
+old_sheet.write(0, 1, xlwt.Formula("A1*3"))
+old_sums.save("sums.xls")
+two = open_cell("2", valuetype="float", value=2, formula="of:=1+1")
+ods("sums.ods", element(table.TableRow, two, table.TableCell(formula="of:=[.A1]*3")))
+
+merged, merged_talk = docx.Document(), pptx.Presentation()
+shapes = merged_talk.slides.add_slide(merged_talk.slide_layouts[6]).shapes
+for grid in [merged.add_table(3, 3), shapes.add_table(3, 3, 0, 0, 900, 900).table]:
+    grid.cell(0, 0).merge(grid.cell(0, 1))
+    grid.cell(1, 0).merge(grid.cell(2, 0))
+    for place, value in {0: "Kind", 2: "Price", 3: "Fruit", 4: "Fig", 5: "3", 8: "4"}.items():
+        grid.cell(*divmod(place, 3)).text = value
+merged.save("merged.docx")
+merged_talk.save("merged.pptx")
+merged = opendocument.OpenDocumentText()
+rows = [
+    [open_cell("Kind", numbercolumnsspanned=2), table.CoveredTableCell(), open_cell("Price")],
+    [open_cell("Fruit", numberrowsspanned=2), open_cell("Fig"), open_cell("3")],
+    [table.CoveredTableCell(), table.TableCell(), open_cell("4")],
+]
+merged.text.addElement(element(table.Table, *(element(table.TableRow, *row) for row in rows)))
+merged.save("merged.odt")
 
 marks = docx.Document()
 line = marks.add_paragraph("500")

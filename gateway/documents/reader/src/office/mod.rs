@@ -5,7 +5,7 @@ mod comments;
 mod prose;
 mod styles;
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use hexis_contract::{Locator, WarningCode};
 
@@ -39,7 +39,7 @@ pub(crate) fn read(out: &mut Writer, bytes: &[u8]) -> Result<&'static str, ReadE
     match (main.split('/').next(), media_type.trim().rsplit(['.', '/']).next()) {
         (Some("word"), _) => word(out, &mut archive, &main).map(|()| "docx"),
         (Some("ppt"), _) => slides(out, &mut archive, &main).map(|()| "pptx"),
-        (Some("xl"), _) if main.ends_with(".bin") => sheets::read_book(out, bytes).map(|()| "xlsb"),
+        (Some("xl"), _) if main.ends_with(".bin") => sheets::read_xlsb(out, bytes).map(|()| "xlsb"),
         (Some("xl"), _) => {
             sheets::read_xlsx(out, bytes)?;
             beside_cells(out, &mut archive, &main).map(|()| "xlsx")
@@ -49,7 +49,9 @@ pub(crate) fn read(out: &mut Writer, bytes: &[u8]) -> Result<&'static str, ReadE
         {
             Err(ReadError::Locked)
         }
-        (_, Some("spreadsheet")) => sheets::read_book(out, bytes).map(|()| "ods"),
+        (_, Some("spreadsheet")) => {
+            sheets::ods::read(out, &archive.part("content.xml")?).map(|()| "ods")
+        }
         (_, Some(kind @ ("text" | "presentation"))) => {
             prose::read(out, &archive.part("content.xml")?, Dialect::Open)?;
             Ok(if kind == "text" { "odt" } else { "odp" })
@@ -67,8 +69,12 @@ pub(crate) fn read_compound(out: &mut Writer, bytes: &[u8]) -> Result<&'static s
     let has = |stream: &str| file.exists(stream);
     if has("/EncryptedPackage") {
         Err(ReadError::Locked)
-    } else if has("/Workbook") || has("/Book") {
-        sheets::read_book(out, bytes).map(|()| "xls")
+    } else if let Some(name) = ["/Workbook", "/Book"].into_iter().find(|name| has(name)) {
+        let mut stream = Vec::new();
+        file.open_stream(name)
+            .and_then(|mut it| it.read_to_end(&mut stream))
+            .map_err(ReadError::damaged)?;
+        sheets::xls::read(out, bytes, &stream).map(|()| "xls")
     } else if has("/__properties_version1.0") {
         mail::read_outlook(out, &mut file).map(|()| "mail")
     } else if has("/WordDocument") || has("/PowerPoint Document") {

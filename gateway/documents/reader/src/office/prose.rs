@@ -7,17 +7,21 @@ use crate::xml::{self, Step};
 use crate::{ReadError, Writer};
 
 /// Text that is deleted, that has moved, that repeats what was read, or that describes a layout.
-const UNREAD: [&str; 9] = [
+const UNREAD: [&str; 11] = [
     "Fallback",
     "moveFrom",
     "del",
     "pPrChange",
+    "tcPrChange",
+    "trPrChange",
     "tracked-changes",
     "tabs",
     "tabLst",
     "rPh",
     "automatic-styles",
 ];
+/// The most that one cell counts for.
+const MAX_COLUMNS: usize = 100;
 
 pub(super) enum Dialect {
     /// Text is in elements of its own.
@@ -39,6 +43,8 @@ struct Prose {
     in_text: usize,
     unread: usize,
     rows: usize,
+    /// How many columns each open cell takes.
+    cells: Vec<usize>,
     slides: u32,
 }
 
@@ -151,9 +157,20 @@ impl Prose {
                 out.at(Locator { slide: Some(self.slides), ..Locator::default() });
             }
             (Step::Open("tr" | "table-row", _), _) => self.rows += 1,
-            (Step::Close("tc" | "table-cell"), _) => {
+            (Step::Open("gridBefore", tag), _) => {
+                self.line += &"| ".repeat(columns(tag.get("val")))
+            }
+            // Word leaves out the cells that a wide one covers. The others keep them.
+            (Step::Open("gridSpan", tag), _) => {
+                self.cells.pop();
+                self.cells.push(columns(tag.get("val")));
+            }
+            (Step::Open("tc" | "table-cell" | "covered-table-cell", tag), _) => {
+                self.cells.push(columns(tag.get("number-columns-repeated")))
+            }
+            (Step::Close("tc" | "table-cell" | "covered-table-cell"), _) => {
                 self.space();
-                self.line += "| ";
+                self.line += &"| ".repeat(self.cells.pop().unwrap_or(1));
             }
             (Step::Close("tr" | "table-row"), _) => {
                 self.rows -= 1;
@@ -183,4 +200,8 @@ impl Prose {
             self.line.push(' ');
         }
     }
+}
+
+fn columns(count: Option<String>) -> usize {
+    count.and_then(|count| count.parse().ok()).unwrap_or(1).min(MAX_COLUMNS)
 }

@@ -1,9 +1,12 @@
 //! Spreadsheets. A row is a line, and each passage knows the row that names its columns.
 
+pub(crate) mod ods;
+pub(crate) mod xls;
+
 use std::collections::BTreeMap;
 use std::io::Cursor;
 
-use calamine::{Data, Reader, SheetType, Xlsx};
+use calamine::{CellType, Data, DataRef, Range, Reader, SheetType, Xlsb, Xlsx};
 use hexis_contract::{Locator, WarningCode};
 
 use crate::passages::label;
@@ -27,7 +30,7 @@ pub(crate) fn read_xlsx(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError>
             continue;
         }
         let mut reader = book.worksheet_cells_reader(&sheet.name).map_err(ReadError::damaged)?;
-        let mut cells = Cells::new();
+        let (mut cells, mut last_blank) = (Cells::new(), None);
         while cells.len() <= MAX_ROWS
             && let Some((cell, style)) =
                 reader.next_cell_with_style_id().map_err(ReadError::damaged)?
@@ -35,26 +38,40 @@ pub(crate) fn read_xlsx(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError>
             let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
             let format = format.map_or("", |format| &format.format_code);
             put(&mut cells, cell.get_position(), &cell.get_value().clone().into(), format);
+            if *cell.get_value() == DataRef::Empty {
+                last_blank = Some(cell.get_position());
+            }
         }
+        drop(reader);
+        // calamine gives a cell's style or its formula, so the formulas take a second pass.
+        let mut reader = book.worksheet_cells_reader(&sheet.name).map_err(ReadError::damaged)?;
+        let mut formulas = Vec::new();
+        while let Some(last) = last_blank
+            && let Some(cell) = reader.next_cell_with_formula().map_err(ReadError::damaged)?
+            && cell.pos <= last
+        {
+            let formula = cell.formula.filter(|_| cell.value == DataRef::Empty);
+            formulas.extend(formula.map(|formula| (cell.pos, formula)));
+        }
+        put_formulas(out, &sheet.name, &mut cells, formulas);
         write(out, &sheet.name, &cells)?;
     }
     Ok(())
 }
 
-/// XLS, XLSB and ODS.
-pub(crate) fn read_book(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError> {
-    if let Err(calamine::XlsError::Password) = calamine::Xls::new(Cursor::new(bytes)) {
-        return Err(ReadError::Locked);
-    }
-    let book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes));
-    for (name, range) in book.map_err(ReadError::damaged)?.worksheets() {
-        let (mut cells, (top, left)) = (Cells::new(), range.start().unwrap_or_default());
-        for (row, column, value) in range.used_cells() {
-            put(&mut cells, (top + row as u32, left + column as u32), value, "");
-        }
+pub(crate) fn read_xlsb(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError> {
+    for (name, range) in Xlsb::new(Cursor::new(bytes)).map_err(ReadError::damaged)?.worksheets() {
+        let mut cells = Cells::new();
+        used(&range).for_each(|(place, value)| put(&mut cells, place, value, ""));
         write(out, &name, &cells)?;
     }
     Ok(())
+}
+
+/// The cells that are not empty, each with its row and column in the sheet.
+fn used<T: CellType>(range: &Range<T>) -> impl Iterator<Item = ((u32, u32), &T)> {
+    let (top, left) = range.start().unwrap_or_default();
+    range.used_cells().map(move |(row, column, it)| ((top + row as u32, left + column as u32), it))
 }
 
 /// Its lines stay as they are, so no separator, number or date can be misread.
@@ -78,7 +95,7 @@ fn is_filled(cell: &str) -> bool {
     !cell.trim().trim_matches('"').is_empty()
 }
 
-fn put(cells: &mut Cells, (row, column): (u32, u32), value: &Data, format: &str) {
+fn put(cells: &mut Cells, place: (u32, u32), value: &Data, format: &str) {
     let shown = match value {
         Data::DateTime(span) if span.is_duration() => {
             let seconds = (span.as_f64() * 86_400.0).round() as i64;
@@ -91,14 +108,36 @@ fn put(cells: &mut Cells, (row, column): (u32, u32), value: &Data, format: &str)
                 format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}")
             }
         },
-        // As ODS has a time of day: PT14H30M00S.
-        Data::DurationIso(span) => span.trim_matches(['P', 'T', 'S']).replace(['H', 'M'], ":"),
+        Data::Int(value) => number(*value as f64, format),
         Data::Float(value) => number(*value, format),
-        other => other.to_string().replace(['\n', '\r'], " "),
+        other => other.to_string(),
     };
-    if !shown.trim().is_empty() {
-        cells.entry(row).or_default().insert(column, shown.trim().to_owned());
+    put_text(cells, place, &shown);
+}
+
+fn put_text(cells: &mut Cells, (row, column): (u32, u32), text: &str) {
+    if !text.trim().is_empty() {
+        cells.entry(row).or_default().insert(column, text.trim().replace(['\n', '\r'], " "));
     }
+}
+
+/// For formulas that were never calculated, as in a file that a script wrote.
+fn put_formulas(
+    out: &mut Writer,
+    sheet: &str,
+    cells: &mut Cells,
+    formulas: Vec<((u32, u32), String)>,
+) {
+    if !formulas.is_empty() {
+        let message = format!(
+            "the sheet {sheet} has formulas with no stored result, which are shown as they are written. \
+             For their results, save the file in a spreadsheet program"
+        );
+        out.warn(WarningCode::UnsupportedFeature, message);
+    }
+    formulas
+        .into_iter()
+        .for_each(|(place, formula)| put_text(cells, place, &format!("={formula}")));
 }
 
 /// With what its format adds to its meaning: a percentage, a currency or leading zeros. It is not rounded.
