@@ -5,7 +5,7 @@ import { all, at, get, query } from "../lib/api.js";
 import { documentLink } from "../lib/citations.js";
 import { h } from "../lib/dom.js";
 import { search } from "../lib/searches.js";
-import { size } from "../lib/text.js";
+import { sentence, size } from "../lib/text.js";
 import { button } from "../parts/forms.js";
 import { dropZone } from "../parts/ingest.js";
 import { badge, card, empty, pager, table, time } from "../parts/layout.js";
@@ -55,7 +55,7 @@ const cabinet = (items) =>
     Document: ({ id, path, error }) => [
       h("a.name", { href: documentLink(id) }, nameOf(path)),
       path !== nameOf(path) && h("p.muted.small", {}, path),
-      error && h("p.muted.small", {}, error),
+      error && h("p.muted.small", {}, sentence(error)),
     ],
     Type: (it) => it.type || badge(it.state),
     Size: (it) => size(it.bytes),

@@ -73,11 +73,11 @@ const actions = ({ id, path, state, passages, studied }) =>
     {},
     button("Save the original", async () => save(await blob(at`/documents/${id}/original`), nameOf(path))),
     passages > 0 && button("Put on the desk", () => post("/desk", { document: id }), { done: "It is on the desk." }),
+    state === "read" && studied < passages && button("Note its facts", () => study(id)),
     destroy("Delete", `Delete “${nameOf(path)}” for good, with its passages and its facts?`, async () => {
       await removeSlowly(at`/documents/${id}`).finally(forgetSearches);
       location.hash = LIST;
     }),
-    state === "read" && studied < passages && button("Note its facts", () => study(id)),
   );
 
 /** Leaving the document stops it after the step at hand. @param {string} id */

@@ -112,6 +112,30 @@ fn full_pages_pass_axe_in_light_and_dark_and_fit_a_phone() {
 }
 
 #[test]
+fn documents_pass_axe_in_light_and_dark_and_fit_a_phone() {
+    let gateway = Gateway::start();
+    gateway.give_documents("house", &["boiler.pdf", "locked.pdf", "merged.docx", "sums.xlsx"]);
+    gateway.write(&format!("house/{}.txt", "W".repeat(190)), "A warranty. ".repeat(40));
+    gateway.run("ingest house").exited(1);
+    gateway.ok("docs load boiler.pdf --pages 3 --reason 'When it ends' --pin");
+    let page = Dashboard::of(&gateway);
+    page.open("agent/documents");
+    check(&page, "documents");
+    page.click("link", "sums.xlsx");
+    page.see("no stored result");
+    check(&page, "a sheet");
+    page.click("link", "All documents");
+    page.fill("Search the documents", "warranty");
+    page.click("button", "Search");
+    page.see("A warranty.");
+    check(&page, "found passages");
+    page.click("link", "boiler.pdf, page 3");
+    page.await_element(".cited");
+    check(&page, "a cited passage");
+    page.assert_calm();
+}
+
+#[test]
 fn an_empty_page_says_what_to_do_first_and_the_keyboard_reaches_a_decision() {
     let (gateway, mut node) = (Gateway::start(), Node::init("desk"));
     let page = Dashboard::of(&gateway);
