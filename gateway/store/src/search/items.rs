@@ -36,11 +36,19 @@ impl Corpus {
     }
 
     /// It calls its table `item`, and ends in a WHERE clause.
-    fn select(self) -> String {
+    fn select(self, is_postgres: bool) -> String {
         match self {
             Self::Memories => {
                 "SELECT seq, content, kind, source, marks, created_at FROM memories AS item \
                                WHERE status = 'active'"
+                    .to_owned()
+            }
+            // Both of these look up each passage's document. Left to choose while its statistics lag
+            // behind an ingest, PostgreSQL goes through the passages of every document.
+            Self::Passages if is_postgres => {
+                "SELECT seq, text, locator, document, path, title FROM passages AS item, LATERAL \
+                 (SELECT path, title, state FROM documents WHERE id = document OFFSET 0) AS own \
+                 WHERE state = 'read'"
                     .to_owned()
             }
             Self::Passages => {
@@ -97,14 +105,20 @@ impl Store {
         first: i64,
         last: i64,
     ) -> Result<Vec<Item>, StoreError> {
-        let sql = format!("{} AND item.seq BETWEEN $1 AND $2 ORDER BY item.seq", corpus.select());
+        let sql = format!(
+            "{} AND item.seq BETWEEN $1 AND $2 ORDER BY item.seq",
+            corpus.select(self.postgres)
+        );
         let found = query(AssertSqlSafe(sql)).bind(first).bind(last);
         Ok(found.try_map(|row| corpus.item(&row)).fetch_all(&self.reader).await?)
     }
 
     pub async fn items(&self, corpus: Corpus, seqs: &[i64]) -> Result<Vec<Item>, StoreError> {
-        let sql =
-            format!("{} AND item.seq IN ({})", corpus.select(), numbers(seqs.iter().copied()));
+        let sql = format!(
+            "{} AND item.seq IN ({})",
+            corpus.select(self.postgres),
+            numbers(seqs.iter().copied())
+        );
         let found = query(AssertSqlSafe(sql)).persistent(false);
         Ok(found.try_map(|row| corpus.item(&row)).fetch_all(&self.reader).await?)
     }
