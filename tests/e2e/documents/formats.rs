@@ -144,8 +144,12 @@ fn a_cell_stays_in_its_column_beside_merged_and_empty_ones() {
 #[test]
 fn a_formula_with_no_stored_result_is_shown_with_a_warning() {
     let gateway = Gateway::start();
-    for (name, formula) in [("sums.xlsx", "=A1*3"), ("sums.xls", "=A1*3"), ("sums.ods", "=[.A1]*3")]
-    {
+    for (name, formula) in [
+        ("sums.xlsx", "=A1*3"),
+        ("zeros.xlsx", "=A1*3"),
+        ("sums.xls", "=A1*3"),
+        ("sums.ods", "=[.A1]*3"),
+    ] {
         gateway.give_documents(".", &[name]);
         gateway.run(&format!("ingest {name}")).exited(0).saying("formulas with no stored result");
         let read = gateway.json(&format!("docs open {name}"));

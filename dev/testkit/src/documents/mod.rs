@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use crate::packages;
 use crate::world::Machine;
 
-const WRITERS: [&str; 8] = [
+const WRITERS: [&str; 9] = [
     "ebooklib",
     "msoffcrypto-tool",
     "odfpy",
@@ -15,6 +15,7 @@ const WRITERS: [&str; 8] = [
     "python-docx",
     "python-pptx",
     "reportlab",
+    "xlsxwriter",
     "xlwt",
 ];
 const SCRIPT: &str = include_str!("samples.py");

@@ -9,6 +9,7 @@ from pathlib import Path
 import docx
 import openpyxl
 import pptx
+import xlsxwriter
 import xlwt
 from ebooklib import epub
 from msoffcrypto.format.ooxml import OOXMLFile
@@ -137,6 +138,8 @@ ods(
 sums, old_sums = openpyxl.Workbook(), xlwt.Workbook()
 sums.active.append([2, "=A1*3"])
 sums.save("sums.xlsx")
+with xlsxwriter.Workbook("zeros.xlsx") as zeros:
+    zeros.add_worksheet("Sheet").write_row(0, 0, [2, "=A1*3"])
 old_sheet = old_sums.add_sheet("Sheet")
 old_sheet.write(0, 0, 2)
 old_sheet.write(0, 1, xlwt.Formula("A1*3"))

@@ -41,7 +41,7 @@ pub(crate) fn read(out: &mut Writer, bytes: &[u8]) -> Result<&'static str, ReadE
         (Some("ppt"), _) => slides(out, &mut archive, &main).map(|()| "pptx"),
         (Some("xl"), _) if main.ends_with(".bin") => sheets::read_xlsb(out, bytes).map(|()| "xlsb"),
         (Some("xl"), _) => {
-            sheets::read_xlsx(out, bytes)?;
+            sheets::read_xlsx(out, bytes, &archive.part(&main)?)?;
             beside_cells(out, &mut archive, &main).map(|()| "xlsx")
         }
         (_, Some("text" | "presentation" | "spreadsheet"))

@@ -10,7 +10,7 @@ use calamine::{CellType, Data, DataRef, Range, Reader, SheetType, Xlsb, Xlsx};
 use hexis_contract::{Locator, WarningCode};
 
 use crate::passages::label;
-use crate::{ReadError, Writer};
+use crate::{ReadError, Writer, xml};
 
 /// Of one sheet, not counting the empty ones.
 const MAX_ROWS: usize = 200_000;
@@ -23,7 +23,16 @@ const MAX_GAP: u32 = 30;
 type Cells = BTreeMap<u32, BTreeMap<u32, String>>;
 
 /// It takes one cell at a time, so a value in a sheet's far corner costs no more than any other.
-pub(crate) fn read_xlsx(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError> {
+/// `workbook` is the text of its main part.
+pub(crate) fn read_xlsx(out: &mut Writer, bytes: &[u8], workbook: &str) -> Result<(), ReadError> {
+    // XlsxWriter stores 0 as each formula's result, and asks whoever opens the file to calculate.
+    let asks = xml::attributes(workbook, "calcPr", ["fullCalcOnLoad"])?;
+    let is_stale = asks.iter().any(|[it]| it == "1" || it == "true");
+    let is_blank = |value: &DataRef<'_>| match value {
+        DataRef::Float(number) => is_stale && *number == 0.0,
+        DataRef::DateTime(time) => is_stale && time.as_f64() == 0.0,
+        other => *other == DataRef::Empty,
+    };
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(ReadError::damaged)?;
     for sheet in book.sheets_metadata().to_vec() {
         if sheet.typ != SheetType::WorkSheet {
@@ -38,7 +47,7 @@ pub(crate) fn read_xlsx(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError>
             let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
             let format = format.map_or("", |format| &format.format_code);
             put(&mut cells, cell.get_position(), &cell.get_value().clone().into(), format);
-            if *cell.get_value() == DataRef::Empty {
+            if is_blank(cell.get_value()) {
                 last_blank = Some(cell.get_position());
             }
         }
@@ -50,7 +59,7 @@ pub(crate) fn read_xlsx(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError>
             && let Some(cell) = reader.next_cell_with_formula().map_err(ReadError::damaged)?
             && cell.pos <= last
         {
-            let formula = cell.formula.filter(|_| cell.value == DataRef::Empty);
+            let formula = cell.formula.filter(|_| is_blank(&cell.value));
             formulas.extend(formula.map(|formula| (cell.pos, formula)));
         }
         put_formulas(out, &sheet.name, &mut cells, formulas);
