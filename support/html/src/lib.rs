@@ -80,6 +80,8 @@ struct Writer {
     tables: VecDeque<Table>,
     link: Option<Link>,
     preformatted: bool,
+    /// Whether the last word is in a heading, which the next cell must not join.
+    ends_in_heading: bool,
     /// The element that is being left out, and how many of its kind are open.
     unread: Option<(&'static str, usize)>,
 }
@@ -102,6 +104,7 @@ pub fn to_text(html: &str, base: Option<Url>, limit: usize) -> String {
         tables: VecDeque::new(),
         link: None,
         preformatted: false,
+        ends_in_heading: false,
         unread: None,
     };
     let mut emitter = DefaultEmitter::default();
@@ -188,7 +191,11 @@ impl Writer {
         match name {
             "table" => drop(self.tables.pop_back()),
             "a" => self.end_link(),
-            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "li" => self.marker = "".into(),
+            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
+                self.ends_in_heading |= !self.marker.starts_with('#');
+                self.marker = "".into();
+            }
+            "li" => self.marker = "".into(),
             "ol" | "ul" => (self.marker, _) = ("".into(), self.lists.pop()),
             "pre" => self.preformatted = false,
             "sup" if self.marker.ends_with('^') => drop(self.marker.to_mut().pop()),
@@ -229,8 +236,9 @@ impl Writer {
         let is_data = !self.preformatted && !self.marker.starts_with('#');
         let cell = self.tables.back_mut().and_then(Table::begin_text).filter(|_| is_data);
         let (borders, is_within_row) = cell.unwrap_or_default();
+        let joins_row = !std::mem::take(&mut self.ends_in_heading) && is_within_row;
         let gap = match std::mem::replace(&mut self.gap, Gap::None) {
-            _ if self.text.is_empty() || is_within_row => "",
+            _ if self.text.is_empty() || joins_row => "",
             Gap::None => "",
             Gap::Space => " ",
             Gap::Cell => " | ",

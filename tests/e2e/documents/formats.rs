@@ -131,7 +131,9 @@ fn a_cell_stays_in_its_column_beside_merged_and_empty_ones() {
         "<table><thead><tr><th colspan=2 rowspan=9>Kind<th>Price<tbody>\
          <tr><td rowspan=2>Fruit<td><p>Fig</p><td><p>3</p></tr><tr><td></td><td>4</table>",
     );
+    gateway.write("in/layout.html", "<table><tr><td><h1>Orchard</h1><td>Quinces</table>");
     gateway.ok("ingest in");
+    assert_eq!(best(&gateway, "quinces")["place"], "Orchard");
     for kind in ["docx", "html", "odt", "pptx"] {
         let read = gateway.json(&format!("docs open merged.{kind}"));
         let lines = read["text"].as_str().unwrap().lines().filter(|line| !line.is_empty());
