@@ -5,6 +5,7 @@ mod address;
 mod batching;
 pub mod capability;
 pub mod cluster;
+mod connection_ids;
 pub mod frame;
 mod identity;
 pub mod input;

@@ -11,9 +11,9 @@ use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::{
     AsyncUdpSocket, Connection, ConnectionError, Endpoint, EndpointConfig, TransportConfig, VarInt,
 };
-use quinn_proto::HashedConnectionIdGenerator;
 use rustls::pki_types::CertificateDer;
 
+use crate::connection_ids::ConnectionIds;
 use crate::limits::{
     IDLE_TIMEOUT, KEEP_ALIVE, MAX_HELD_JOBS, MAX_UNPAIRED_FRAME, OPERATOR_WINDOW, STREAM_WINDOW,
 };
@@ -69,9 +69,8 @@ pub fn listen_on(key: &Keypair, socket: Arc<dyn AsyncUdpSocket>) -> io::Result<E
     // their next packet, and nodes need not wait for a timeout.
     let reset = hmac::Key::new(hmac::HMAC_SHA256, &key.derive("hexis stateless reset"));
     let ids = key.derive("hexis connection ids");
-    let ids = u64::from_be_bytes(std::array::from_fn(|index| ids[index]));
     let mut config = EndpointConfig::new(Arc::new(reset));
-    config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(ids)));
+    config.cid_generator(move || Box::new(ConnectionIds(ids)));
     config.min_reset_interval(RESET_INTERVAL);
     config.max_udp_payload_size(LARGEST_PACKET).map_err(io::Error::other)?;
     let runtime = Arc::new(quinn::TokioRuntime);
