@@ -162,8 +162,15 @@ async fn strangers_that_fill_the_lobby_give_way_to_a_paired_node() {
     node.start().await_text("Online");
     gateway.await_online("desk", true);
     assert_eq!(gateway.ok("run desk hello"), "hello");
-    // Each was displaced, or sent away for its silence.
-    for (code, reason) in join_all(strangers.iter().map(Peer::closed)).await {
-        assert!(code == Close::Busy || reason.contains("no hello"), "{reason}");
+    // Each was displaced, or sent away for its silence. A stranger that is slow to answer the close
+    // gets a reset, which quinn reports in the reason's place. So the log must have them all.
+    for error in join_all(strangers.iter().map(|it| it.connection.closed())).await {
+        match Close::received(&error) {
+            Some((code, why)) => assert!(code == Close::Busy || why.contains("no hello"), "{why}"),
+            None => assert_eq!(error, quinn::ConnectionError::Reset),
+        }
     }
+    let log = gateway.process.said();
+    let turned_away = |why| log.matches(&format!("away: {why}")).count();
+    assert_eq!(turned_away("too many others") + turned_away("no hello"), MAX_GUESTS, "{log}");
 }

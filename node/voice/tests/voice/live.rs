@@ -85,7 +85,9 @@ fn another_node_saying_the_phrase_across_a_room_starts_no_turn() {
 
 #[test]
 fn any_speech_interrupts_a_reply_that_is_louder_than_it_and_a_stop_goes_nowhere() {
-    let [ask, again, stop] = [ASK, "Please open the window.", "Never mind."].map(spoken);
+    // What the canceller leaves differs in each run, and tips Whisper over words that it barely makes
+    // out across a room: "Never mind" becomes "We never mind". These are plain to it.
+    let [ask, again, stop] = [ASK, "Tell me a story.", "That's enough."].map(spoken);
     let served = Served::start();
     let _room = served.audio.let_microphone_hear_speaker();
     let interrupt = |words: &[f32], after: f32| {
@@ -98,7 +100,7 @@ fn any_speech_interrupts_a_reply_that_is_louder_than_it_and_a_stop_goes_nowhere(
     served.audio.play(&ask);
     served.await_turn(1);
     interrupt(&again, 7.0);
-    assert!(served.await_turn(2).contains("the window"), "{:?}", served.lines());
+    assert!(served.await_turn(2).contains("a story"), "{:?}", served.lines());
     interrupt(&stop, 3.0);
     served.await_status("state", "idle");
     assert!(served.is_cancelled() && served.requests().len() == 2, "{:?}", served.lines());
