@@ -65,10 +65,11 @@ docs:
 	"$(CARGO_TARGET_DIR)/debug/hexis" api --openapi > docs/openapi.json
 	"$(CARGO_TARGET_DIR)/debug/hexis" man --markdown > docs/commands.md
 
+# `--tests` leaves out doc tests, of which there are none.
 test:
 	dev/scripts/install-packages test
-	cargo test --locked --workspace --no-fail-fast
-	@if command -v micromamba >/dev/null; then cargo test --locked --workspace --test memory -- --ignored; \
+	dev/scripts/cargo-test --locked --workspace --tests --no-fail-fast
+	@if command -v micromamba >/dev/null; then dev/scripts/cargo-test --locked --workspace --test memory -- --ignored; \
 	else echo "The test with pgvector was not run: it needs micromamba."; fi
 
 # Emulated programs compute more than they wait, and a node that answers late is taken for offline.
