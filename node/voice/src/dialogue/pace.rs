@@ -48,7 +48,7 @@ const STOPS: [&str; 19] = [
 ];
 /// What may stand around those.
 const PADDING: &str =
-    "actually ah hey it just no now oh ok okay please sorry talking thanks that uh um wait";
+    "actually ah but hey it just no now oh ok okay please sorry talking thanks that uh um wait";
 /// After a break in the sentence, these also take back the words before them.
 const RETRACTIONS: [&str; 3] = ["never mind", "nevermind", "cancel that"];
 
@@ -150,6 +150,7 @@ mod tests {
             "Stop, stop, stop!",
             "OK, cancel that.",
             "Never mind.",
+            "But that's enough.",
             "Delete the, oh, nevermind",
             "Please stop talking",
             "That’s enough.",
