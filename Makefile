@@ -113,6 +113,6 @@ bench: build
 SECONDS_EACH ?= 60
 fuzz:
 	cargo fuzz --version || cargo install --locked cargo-fuzz
-	for target in frame join_url argv; do \
+	for target in frame join_url argv hmx; do \
 	    cargo fuzz run --fuzz-dir dev/fuzz --sanitizer none $$target -- -dict=dev/fuzz/words.dict -max_total_time=$(SECONDS_EACH) || exit; \
 	done

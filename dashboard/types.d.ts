@@ -52,6 +52,18 @@ declare global {
     type InviteUse = Schemas["InviteUse"];
     type Turn = Schemas["Turn"];
     type Update = Schemas["Update"];
+    type Consent = Schemas["Consent"];
+    type ImportReport = Schemas["ImportReport"];
+    type LearningStatus = Schemas["LearningStatus"];
+    type Maturity = Schemas["Maturity"];
+    type Persona = Schemas["Persona"];
+    type Proposal = Schemas["Proposal"];
+    type Replacement = Schemas["Replacement"];
+    type RestReport = Schemas["RestReport"];
+    type RetentionStatus = Schemas["RetentionStatus"];
+    type SkillProposal = Schemas["SkillProposal"];
+    type StagedRecord = Schemas["StagedRecord"];
+    type Trait = Schemas["Trait"];
     type Page<T> = { items: T[]; next: string | null };
   }
 

@@ -26,6 +26,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
             "gateway/documents",
             "gateway/memory",
             "gateway/mesh",
+            "gateway/mind",
             "gateway/plugins",
             "gateway/secrets",
             "gateway/store",
@@ -35,6 +36,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     (
         "gateway/brain",
         &[
+            "gateway/mind",
             "gateway/documents",
             "gateway/memory",
             "gateway/mesh",
@@ -51,10 +53,13 @@ const MAY_USE: &[(&str, &[&str])] = &[
         "gateway/documents",
         &["gateway/documents/", "gateway/memory", "gateway/store", "gateway/tools/"],
     ),
+    ("gateway/mind/", &[]),
+    ("gateway/mind", &["gateway/memory", "gateway/mind/", "gateway/store"]),
     ("gateway/tools/", &[]),
     (
         "gateway/tools",
         &[
+            "gateway/mind",
             "gateway/documents",
             "gateway/memory",
             "gateway/mesh",

@@ -1,5 +1,7 @@
 //! What an entry records. Fields and kinds are added, and never renamed or removed.
 
+use std::collections::BTreeMap;
+
 use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Context, Contexts, Target};
 use hexis_protocol::receipt::Receipt;
@@ -79,6 +81,15 @@ pub enum Event {
         /// `approved`, `approved as an approver`, `denied` or `revoked`.
         decision: String,
     },
+    /// Something was done to the agent's mind. The entry has none of its words.
+    Mind {
+        /// Such as `imported` or `replacement_refused`.
+        action: String,
+        /// The id of an export, a request or a record, or a model's name.
+        subject: String,
+        /// Digests, counts and names of sections.
+        details: BTreeMap<String, String>,
+    },
     /// The database was brought back from a backup, so the chain may go on otherwise elsewhere.
     Restoration {
         backed_up_at: Timestamp,
@@ -119,7 +130,7 @@ pub struct JobEnd {
 }
 
 impl Event {
-    pub const KINDS: [&str; 12] = [
+    pub const KINDS: [&str; 13] = [
         "job",
         "pairing",
         "label",
@@ -129,6 +140,7 @@ impl Event {
         "grant_revocation",
         "operator",
         "sender",
+        "mind",
         "restoration",
         "archival",
         "erased",

@@ -105,6 +105,59 @@ endpoints! {
     /// Delete a memory, with its earlier versions
     Admin POST "/memories/{id}/forget" Forget path(String) => Json<Memory>;
 
+    /// Who the agent is: its protected sections and its mood
+    Read GET "/self" ShowPersona => Json<Persona>;
+    /// Stop taking imported sections for a stranger's text
+    Admin POST "/self/vouch" VouchForPersona body(Vouching) => Json<Persona>;
+    /// The changes to its self that the agent has asked for, newest first
+    Read GET "/self/proposals" ListProposals query(ProposalQuery) => Json<Page<Proposal>>;
+    /// Decide on one
+    Admin POST "/self/proposals/{id}" ReviewProposal path(String) body(ProposalReview) => Json<Proposal>;
+    /// The requests to replace a protected section, newest first
+    Read GET "/self/replacements" ListReplacements query(Paging<u32>) => Json<Page<Replacement>>;
+    /// Withdraw one that waits for the agent
+    Admin POST "/self/replacements/{id}/cancel" CancelReplacement path(String) body(Rationale) => Json<Replacement>;
+    /// Bring back what one has replaced, within its window
+    Admin POST "/self/replacements/{id}/revert" RevertReplacement path(String) body(Rationale) => Json<Replacement>;
+
+    /// An HMX file
+    Admin POST "/export" ExportMind body(ExportRequest) => Stream<Bytes>;
+    /// Import an HMX file, in one transaction
+    Admin PUT "/import" ImportMind query(ImportRequest) upload(Bytes) => Json<ImportReport>;
+    /// Imported records that are kept away from the agent, oldest first
+    Read GET "/import/records" ListStaged query(StagedQuery) => Json<Page<StagedRecord>>;
+    /// Decide on one
+    Admin POST "/import/records/{id}" ReviewStaged path(String) body(Review) => Json<StagedRecord>;
+
+    /// How much has faded, what is archived, and what waits for the user
+    Read GET "/retention" ShowRetention query(RetentionQuery) => Json<RetentionStatus>;
+    /// Run a rest cycle. It asks the model for each summary
+    Admin POST "/retention/rest" RestNow body(NewRest) => Json<RestReport>;
+    /// Decide on a group that waits
+    Admin POST "/retention/reviews/{id}" DecideRetention path(String) body(RetentionDecision) => Json<RestReport>;
+    /// Bring archived memories back
+    Admin POST "/retention/restore" RestoreMemories body(Restoring) => Json<Restored>;
+
+    /// The weekly pass, and what its digests still ask about
+    Read GET "/learning" ShowLearning => Json<LearningStatus>;
+    /// Run the pass now. It asks the model once
+    Admin POST "/learning/run" LearnNow => Json<Learned>;
+    /// Answer for one memory of a digest
+    Admin POST "/learning/digest/{id}" AnswerDigest path(String) body(DigestAnswer) => Json<Memory>;
+    /// The skills that were proposed, newest first
+    Read GET "/learning/proposals" ListSkillProposals query(ProposalQuery) => Json<Page<SkillProposal>>;
+    /// Decide on one. Applying it installs the skill
+    Admin POST "/learning/proposals/{id}" ReviewSkillProposal path(String) body(ProposalReview) => Json<SkillProposal>;
+
+    /// Each model's answers, newest first
+    Read GET "/consents" ListConsents query(Paging<u32>) => Json<Page<Consent>>;
+    /// Ask a model, and record its answer
+    Admin POST "/consents" RequestConsent body(ConsentRequest) => Json<Consent>;
+    /// Keep beats from using a model until it consents again
+    Admin POST "/consents/revoke" RevokeConsent body(ConsentRevocation) => Json<Consent>;
+    /// What is installed, set up and seen to work
+    Read GET "/maturity" ShowMaturity => Json<Maturity>;
+
     /// Documents, newest first
     Read GET "/documents" ListDocuments query(DocumentQuery) => Json<Page<Document>>;
     /// How much the cabinet holds

@@ -33,6 +33,8 @@ pub enum ErrorCode {
     /// A listing or a copy was begun, and did not succeed.
     CopyFailed,
     Damaged,
+    /// An imported file links to a record that it does not have.
+    Dangling,
     Decided,
     KeyReused,
     NameTaken,
@@ -57,7 +59,7 @@ impl ErrorCode {
             Self::Unauthorized => 401,
             Self::Forbidden => 403,
             Self::NotFound => 404,
-            Self::Invalid => 422,
+            Self::Invalid | Self::Dangling => 422,
             Self::Upstream => 502,
             Self::Unavailable => 503,
             Self::DiskFull => 507,

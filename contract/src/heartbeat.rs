@@ -20,6 +20,9 @@ pub struct HeartbeatStatus {
     pub steps_today: u32,
     pub tokens_today: u32,
     pub last: Option<Beat>,
+    /// Why beats may not use the model, if it has declined or its consent was revoked.
+    #[serde(default)]
+    pub withheld: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

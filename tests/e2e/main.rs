@@ -30,6 +30,7 @@ mod jobs;
 mod link;
 mod long_work;
 mod memory;
+mod mind;
 mod operators;
 mod owner;
 mod pairing;

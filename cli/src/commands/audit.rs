@@ -185,6 +185,10 @@ fn describe(event: Event, is_deleted: bool) -> String {
         Event::Sender { channel, sender, decision } => {
             format!("{sender} on {channel} was {decision}")
         }
+        Event::Mind { action, subject, details } => {
+            let section = details.get("section").map(|it| format!(" ({it})")).unwrap_or_default();
+            format!("{}: {subject}{section}", action.replace('_', " "))
+        }
         Event::Restoration { backed_up_at } => format!("from a backup of {backed_up_at:.0}"),
         Event::Archival { through, .. } => format!("the entries up to {through} were archived"),
         Event::Archived { .. } => "this entry and those before it are in an archive".to_owned(),

@@ -63,17 +63,7 @@ impl Backup {
             Some(folder) if folder.is_dir() => folder.join(name),
             given => given.unwrap_or(name.into()),
         };
-        match path.symlink_metadata() {
-            Ok(found) if !found.is_file() => {
-                return Err(format!("{} is not a plain file. Name another.", path.display()).into());
-            }
-            Ok(_) if !self.overwrite => {
-                return Err(
-                    format!("{} exists. To replace it, add --overwrite.", path.display()).into()
-                );
-            }
-            _ => {}
-        }
+        require_free(&path, self.overwrite)?;
         files::sweep_beside(&path);
         let staged = files::stage(&path).map_err(FileError::of("write", &path))?;
         let encryption = self.encryption(home, true)?;
@@ -149,6 +139,19 @@ impl Backup {
             None => fill(&mut output)?,
         }
         Ok(database)
+    }
+}
+
+/// Fails if something is at `path` that is not to be replaced.
+pub fn require_free(path: &Path, overwrite: bool) -> Result {
+    match path.symlink_metadata() {
+        Ok(found) if !found.is_file() => {
+            Err(format!("{} is not a plain file. Name another.", path.display()).into())
+        }
+        Ok(_) if !overwrite => {
+            Err(format!("{} exists. To replace it, add --overwrite.", path.display()).into())
+        }
+        _ => Ok(()),
     }
 }
 

@@ -72,7 +72,10 @@ pub fn start(home: &Home) -> Result {
     let (minutes, tokens) = pace(&setup)?;
     say!("The heartbeat is on: a beat every {minutes} min, and at most {tokens} tokens a day.");
     match Client::if_running(&home.instance)? {
-        Some(_) => tell!("To see what it does, run: hexis heartbeat log"),
+        Some(client) => match client.call(ShowHeartbeat())?.withheld {
+            Some(why) => tell!("warning: no beat will use the model, since {}", text::escape(&why)),
+            None => tell!("To see what it does, run: hexis heartbeat log"),
+        },
         None => tell!("It beats while the gateway runs. To start that, run: hexis up"),
     }
     Ok(())
@@ -112,6 +115,9 @@ pub fn stop(home: &Home) -> Result {
 /// The energy and the next beat, in one line.
 pub fn describe(status: &HeartbeatStatus) -> String {
     let energy = format!("energy {} of {}", status.energy, status.max_energy);
+    if let Some(why) = &status.withheld {
+        return format!("held back: {}", text::escape(why));
+    }
     match status.next_at {
         _ if status.last.as_ref().is_some_and(|last| last.ending.is_none()) => {
             format!("beating now, {energy}")

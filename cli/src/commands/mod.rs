@@ -22,6 +22,7 @@ mod logs;
 mod manual;
 mod mcp;
 mod memory;
+mod mind;
 mod node;
 mod operator;
 mod plugins;
@@ -107,9 +108,8 @@ pub enum Command {
     /// List, set up and call the agent's tools
     #[command(subcommand)]
     Tools(tools::Command),
-    /// List, install and remove skills
-    #[command(subcommand)]
-    Skills(skills::Command),
+    /// List and install skills, and see what the agent learns each week
+    Skills(skills::Skills),
     /// List, reload and start Python plugins
     #[command(subcommand)]
     Plugins(plugins::Command),
@@ -123,6 +123,22 @@ pub enum Command {
     /// List, add, correct and forget memories, or get the model that searches them
     #[command(subcommand)]
     Memory(memory::Command),
+    /// Fold old episodes into summaries, and bring them back
+    Retention(mind::retention::Retention),
+    /// Read who the agent is, and decide on changes to that
+    #[command(name = "self")]
+    Own(mind::persona::Own),
+    /// Write the agent's mind, or its memories, to an HMX file
+    Export(mind::export::Export),
+    /// Read a mind, or memories, from an HMX file
+    Import(mind::import::Import),
+    /// Decide on the records that an import has staged
+    #[command(subcommand)]
+    ImportReview(mind::review::Command),
+    /// Ask a model whether it will act as the agent, and see its answers
+    Consents(mind::consents::Consents),
+    /// Score what is set up and seen to work, with the next step for each
+    Maturity(Format),
     /// Give the agent documents: a file, a folder, a URL, a repository or a node's share
     Ingest(ingest::Ingest),
     /// Search, read, list and delete documents
@@ -190,7 +206,10 @@ impl Command {
 
     /// Whether it writes into the gateway's folder, which needs no running gateway.
     fn changes_the_gateway(&self) -> bool {
-        use {config::Command as Config, skills::Command as Skills, tools::Command as Tools};
+        use {config::Command as Config, tools::Command as Tools};
+        if let Self::Skills(skills) = self {
+            return skills.changes_the_gateway();
+        }
         matches!(
             self,
             Self::Start
@@ -198,7 +217,6 @@ impl Command {
                 | Self::Reset(_)
                 | Self::Channels(channels::Command::Setup(_) | channels::Command::Remove { .. })
                 | Self::Config(Config::Set { .. } | Config::Unset { .. })
-                | Self::Skills(Skills::Install { .. } | Skills::Uninstall { .. })
                 | Self::Plugins(plugins::Command::New { .. })
                 | Self::Tools(
                     Tools::Enable(_)
@@ -255,6 +273,13 @@ impl Command {
             Self::Config(command) => command.run(home)?,
             Self::Recall(command) => command.run(home)?,
             Self::Memory(command) => command.run(home)?,
+            Self::Retention(command) => command.run(home)?,
+            Self::Own(command) => command.run(home)?,
+            Self::Export(command) => command.run(home)?,
+            Self::Import(command) => command.run(home)?,
+            Self::ImportReview(command) => command.run(home)?,
+            Self::Consents(command) => command.run(home)?,
+            Self::Maturity(format) => mind::maturity::run(home, format)?,
             Self::Gateway(command) => command.run(home)?,
             Self::Api(command) => command.run(home)?,
             Self::Open(command) => command.run(home)?,

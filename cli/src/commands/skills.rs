@@ -8,13 +8,31 @@ use hexis_contract::api::{
 use hexis_contract::{ErrorCode, NewSkill, ProblemQuery, Skill, SkillDetail};
 use hexis_text as text;
 
+use super::mind::learning;
 use crate::Result;
 use crate::home::Home;
 use crate::json::Format;
 use crate::table::{Table, clip, list};
 
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Skills {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    format: Format,
+}
+
 #[derive(clap::Subcommand)]
-pub enum Command {
+enum Command {
+    #[command(flatten)]
+    Shelf(Shelf),
+    #[command(flatten)]
+    Learning(learning::Command),
+}
+
+#[derive(clap::Subcommand)]
+enum Shelf {
     /// List the skills, with one for each MCP server that no other binds
     List(Format),
     /// Show a skill, with its instructions
@@ -35,8 +53,29 @@ pub enum Command {
     Uninstall { name: String },
 }
 
-impl Command {
+impl Skills {
+    /// Whether it writes into the gateway's folder.
+    pub fn changes_the_gateway(&self) -> bool {
+        matches!(
+            self.command,
+            Some(
+                Command::Shelf(Shelf::Install { .. } | Shelf::Uninstall { .. })
+                    | Command::Learning(learning::Command::Enable | learning::Command::Disable)
+            )
+        )
+    }
+
     pub fn run(self, home: &Home) -> Result {
+        match self.command {
+            None => learning::status(home, self.format),
+            Some(Command::Shelf(command)) => command.run(home),
+            Some(Command::Learning(command)) => command.run(home),
+        }
+    }
+}
+
+impl Shelf {
+    fn run(self, home: &Home) -> Result {
         let setup = home.setup()?;
         match self {
             Self::List(format) => {

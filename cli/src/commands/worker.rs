@@ -9,6 +9,7 @@ use hexis_contract::{Beat, NewBeat};
 use hexis_text as text;
 
 use super::heartbeat::print_beat;
+use super::mind::retention;
 use crate::Result;
 use crate::client::{Client, ClientError};
 use crate::home::Home;
@@ -27,7 +28,7 @@ pub struct Worker {
 #[derive(Parser)]
 #[command(name = "hexis worker", no_binary_name = true)]
 struct Options {
-    /// The gateway always does the maintenance: schedules, notifications and pruning
+    /// Maintenance runs one rest cycle, if retention is on. The gateway does the rest of it by itself
     #[arg(long, value_parser = ["heartbeat", "maintenance", "both"], default_value = "both")]
     mode: String,
 }
@@ -38,6 +39,7 @@ impl Worker {
             if self.rest.is_empty() { self.options } else { Options::parse_from(self.rest) };
         let mut client = Client::connect(&home.instance)?;
         if options.mode == "maintenance" {
+            retention::rest_once(&client)?;
             say!("The gateway is running, and does the maintenance itself. That needs no worker.");
             return Ok(());
         }

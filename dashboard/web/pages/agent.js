@@ -7,12 +7,15 @@ import { reconnect } from "../lib/watch.js";
 import { button, toggle } from "../parts/forms.js";
 import { badge, card, facts, heading, tabs, time } from "../parts/layout.js";
 import { documents } from "./documents.js";
+import { exchange } from "./exchange.js";
 import { goals } from "./goals.js";
+import { growth } from "./growth.js";
 import { memories } from "./memories.js";
+import { persona } from "./persona.js";
 import { schedules } from "./schedules.js";
 
 /** @type {Record<string, Page>} */
-const SECTIONS = { schedules, memories, documents };
+const SECTIONS = { schedules, memories, documents, self: persona, growth, exchange };
 
 /** @type {Page} */
 export async function agent(route) {
@@ -21,8 +24,8 @@ export async function agent(route) {
   const [heartbeat, section] = await Promise.all([get("/heartbeat"), load(route)]);
   return () => [
     heading("Agent", "What it pursues, what it will do, and what it knows."),
-    load !== documents && pulse(heartbeat),
-    tabs(route, ["Goals", "Schedules", "Memories", "Documents"]),
+    [goals, schedules, memories].includes(load) && pulse(heartbeat),
+    tabs(route, ["Goals", "Schedules", "Memories", "Documents", "Self", "Growth", "Exchange"]),
     section(),
   ];
 }
@@ -35,6 +38,7 @@ function pulse(beat) {
   const running = state.turns.find((turn) => turn.conversation === last?.id && !last.ending);
   return card(
     "Heartbeat",
+    beat.withheld && h("p.notice", {}, `No beat uses the model, since ${beat.withheld}`),
     h(
       "div.actions",
       {},

@@ -20,6 +20,7 @@ mod footprint;
 mod job;
 mod link;
 mod load;
+mod mind;
 mod network;
 mod openssh;
 mod recall;
@@ -65,6 +66,9 @@ const GROUPS: &[(&str, Group)] = &[
     ("passages-sqlite", documents::passages::measure_sqlite),
     ("passages-postgres", || documents::passages::measure_postgres(false)),
     ("passages-pgvector", || documents::passages::measure_postgres(true)),
+    ("mind-sqlite", || mind::measure(false)),
+    ("mind-postgres", || mind::measure(true)),
+    ("mind-vectors", mind::measure_vectors),
     ("wake", voice::wake::measure),
     ("false-wakes", voice::wake::measure_false_wakes),
     ("hesitation", voice::conversation::measure_hesitation),

@@ -29,6 +29,11 @@ const CLONED: &[&str] = &[
     "links",
     "beats",
     "goals",
+    "mind_state",
+    "mind_records",
+    "mind_entries",
+    "staged_records",
+    "analysis_records",
 ];
 
 /// Where a database's new contents are written. An SQLite file is made anew and then moved into
@@ -107,8 +112,14 @@ pub async fn clone(backup: &Archive, instance: &Instance) -> Result<(), BackupEr
         files::remove(&staged.path().join(name))?;
     }
     // A copy must not spend money by itself or take the original's messages, and has no node to notify.
-    let (config, quiet) =
-        (ConfigFiles::new(staged.path()), ["heartbeat.enabled", "notify.nodes", "webhooks.listen"]);
+    let config = ConfigFiles::new(staged.path());
+    let quiet = [
+        "heartbeat.enabled",
+        "retention.enabled",
+        "learning.enabled",
+        "notify.nodes",
+        "webhooks.listen",
+    ];
     config.change(&quiet.map(|key| (key, None)))?;
     for channel in config.load()?.settings.channels.into_keys() {
         config.remove_channel(channel)?;

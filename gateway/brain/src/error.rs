@@ -13,6 +13,10 @@ pub enum BrainError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Mesh(#[from] MeshError),
+    #[error(transparent)]
+    Mind(#[from] hexis_mind::MindError),
+    #[error(transparent)]
+    File(#[from] hexis_files::FileError),
     #[error("{0}")]
     Invalid(String),
     #[error(transparent)]

@@ -2,6 +2,7 @@
 //! while nobody is there.
 
 pub mod config;
+pub mod consent;
 mod deletion;
 mod error;
 mod gate;
@@ -66,7 +67,7 @@ impl Brain {
         }
         let (model, plugins) = (provider::Asker::new(files.clone()), Plugins::new(files.plugins()));
         let brain = Arc::new(Self {
-            services: Services::new(&mesh, memories, Box::new(model), plugins, hidden, &clock),
+            services: Services::new(&mesh, memories, Arc::new(model), plugins, hidden, &clock),
             mesh,
             files,
             turns: Turns::default(),
@@ -76,6 +77,9 @@ impl Brain {
             clock,
             unattended: unattended::State::default(),
         });
+        if let Err(error) = brain.adopt_consents().await {
+            tracing::warn!("Cannot record the answer that a model gave to `hexis init`: {error}");
+        }
         tokio::spawn(Arc::clone(&brain).listen());
         brain
     }
@@ -106,7 +110,7 @@ impl Brain {
         ToolContext::new(config.for_tools(), caller, self.store())
     }
 
-    fn now(&self) -> Timestamp {
+    pub fn now(&self) -> Timestamp {
         (self.clock)()
     }
 

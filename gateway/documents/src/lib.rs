@@ -13,7 +13,7 @@ mod study;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use hexis_memory::Memories;
+use hexis_memory::{LanguageModel, Memories};
 use hexis_policy::flow::Marks;
 pub use hexis_reader::Hints;
 use hexis_store::Store;
@@ -31,14 +31,7 @@ pub struct Documents {
     store: Store,
     memories: Arc<Memories>,
     readers: Semaphore,
-    pub model: Box<dyn LanguageModel>,
-}
-
-/// The agent's model, with no tools and no conversation.
-pub trait LanguageModel: Send + Sync {
-    /// Why it cannot be asked, if it cannot.
-    fn obstacle(&self) -> Option<String>;
-    fn ask<'a>(&'a self, task: &'a str, text: String) -> BoxFuture<'a, Result<String, String>>;
+    pub model: Arc<dyn LanguageModel>,
 }
 
 /// Gets the words of a recording.
@@ -47,7 +40,7 @@ pub trait Transcriber: Sync {
 }
 
 impl Documents {
-    pub fn new(store: Store, memories: Arc<Memories>, model: Box<dyn LanguageModel>) -> Self {
+    pub fn new(store: Store, memories: Arc<Memories>, model: Arc<dyn LanguageModel>) -> Self {
         Self { store, memories, readers: Semaphore::new(READERS), model }
     }
 }

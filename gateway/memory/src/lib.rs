@@ -4,6 +4,7 @@
 mod conversations;
 mod embedding;
 mod error;
+mod language_model;
 mod memories;
 mod new_memory;
 mod search;
@@ -14,6 +15,7 @@ pub use error::{MemoryError, ModelError, PullError};
 pub use hexis_contract::{EmbeddingModel, MemoryId, MemoryKind as Kind};
 pub use hexis_downloads::Origin;
 pub use hexis_store::Memory;
+pub use language_model::{LanguageModel, json_in, list_in};
 pub use memories::{Found, Memories, Recall};
 pub use new_memory::{MAX_CONTENT, NewMemory, Trust};
 pub use search::{Hit, Hits, Scope, Search, same_words};

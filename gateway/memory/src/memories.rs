@@ -95,6 +95,18 @@ impl Memories {
         Ok(Recall { found, notice })
     }
 
+    /// The agent has been told these, which keeps them from fading.
+    pub async fn note_recalled(&self, found: &[Found]) {
+        let episodic = found.iter().filter(|it| it.memory.kind == Kind::Episodic);
+        let seqs: Vec<_> = episodic.map(|it| it.memory.seq).collect();
+        // A full disk must not cost the recall.
+        if !seqs.is_empty()
+            && let Err(error) = self.store.note_recalled(&seqs, Timestamp::now()).await
+        {
+            tracing::warn!("Cannot note that memories were recalled: {error}");
+        }
+    }
+
     /// Whether `message` bears on each of `topics`. With no topics, it loads no model.
     pub async fn bears_on(&self, message: &str, topics: &[String]) -> Vec<bool> {
         if topics.is_empty() {

@@ -7,6 +7,7 @@ use hexis_contract::{ErrorCode, ErrorDetail};
 use hexis_files::FileError;
 use hexis_instance::InstanceError;
 use hexis_mesh::MeshError;
+use hexis_mind::MindError;
 use hexis_secrets::SecretError;
 use hexis_store::StoreError;
 use hexis_tools::ToolError;
@@ -56,7 +57,7 @@ impl From<StoreError> for OperationError {
             }
             NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
             | NoCall(_) | NoGrant(_) | NoGoal(_) | NoSchedule(_) | NoItem(_) | NoOperator(_)
-            | NoSenderRequest(_) | NoSender | NoDocument(_) | NoDeskItem(_) => {
+            | NoSenderRequest(_) | NoSender | NoDocument(_) | NoDeskItem(_) | NoMindEntry(_) => {
                 Self::not_found(error)
             }
             Beating | BeatOver | Exhausted { .. } => Self::new(ErrorCode::Busy, error),
@@ -105,10 +106,27 @@ impl From<BrainError> for OperationError {
             Store(error) => error.into(),
             Mesh(error) => error.into(),
             Config(error) => error.into(),
+            Mind(error) => error.into(),
+            File(error) => error.into(),
             Invalid(_) | Private => Self::invalid(error),
             Tool(error) => error.into(),
             Busy | Crowded => Self::new(ErrorCode::Busy, error),
             NoTurn => Self::not_found(error),
+        }
+    }
+}
+
+impl From<MindError> for OperationError {
+    fn from(error: MindError) -> Self {
+        use MindError::*;
+        match error {
+            Store(error) => error.into(),
+            Invalid(_) => Self::invalid(error),
+            Dangling(_) => Self::new(ErrorCode::Dangling, error),
+            Refused(_) => Self::new(ErrorCode::Refused, error),
+            Decided(_) => Self::new(ErrorCode::Decided, error),
+            Model(_) => Self::upstream(error),
+            Io(_) => Self::unavailable(error),
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use hexis_brain::config::{ConfigFiles, Sharing};
+use hexis_brain::config::{Config, ConfigFiles, Sharing};
 use hexis_brain::{Brain, McpTools};
 use hexis_channels::Channels;
 use hexis_instance::{Database, Instance, Running, Settings};
 use hexis_memory::Memories;
 use hexis_mesh::Mesh;
+use hexis_mind::Mind;
 use hexis_protocol::{JoinUrl, Secret};
 use hexis_store::{Store, inspect};
 use tokio::sync::{Mutex, RwLock};
@@ -78,6 +79,14 @@ impl Gateway {
     /// What Hexis serves to MCP clients.
     pub fn mcp_tools(&self) -> McpTools {
         McpTools(Arc::clone(&self.brain))
+    }
+
+    pub(crate) fn mind(&self) -> &Mind {
+        &self.brain.services.mind
+    }
+
+    pub(crate) fn config(&self) -> Result<Config> {
+        Ok(self.setup.files.load()?)
     }
 
     pub(crate) async fn note_revoked(&self) {

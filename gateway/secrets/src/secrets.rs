@@ -116,8 +116,18 @@ impl Secrets {
 
     /// The text with [`REDACTED`] in the place of each secret.
     pub fn redact<'a>(&self, said: &'a str) -> Cow<'a, str> {
+        text::redact(said, &self.values())
+    }
+
+    /// The same, for many texts.
+    pub fn redactor(&self) -> impl Fn(&str) -> String + use<> {
+        let values = self.values();
+        move |said| text::redact(said, &values).into_owned()
+    }
+
+    fn values(&self) -> Vec<String> {
         let stored = self.names().filter_map(|name| self.value(name).ok().flatten());
-        text::redact(said, &stored.chain(self.strays.iter().cloned()).collect::<Vec<_>>())
+        stored.chain(self.strays.iter().cloned()).collect()
     }
 }
 

@@ -61,6 +61,11 @@ pub const CABINET_TABLES: &[&str] = &[
     "desk",
     "memory_passages",
     "memory_contests",
+    "mind_state",
+    "mind_records",
+    "mind_entries",
+    "staged_records",
+    "analysis_records",
 ];
 /// Those that no backup has: indexes, and what gateways pass to each other.
 pub(crate) const UNSAVED: &[&str] =

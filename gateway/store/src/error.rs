@@ -66,6 +66,8 @@ pub enum StoreError {
     NoCall(String),
     #[error("the call {id} {}. To see the waiting ones, run: hexis approvals list", decision.verdict())]
     CallDecided { id: String, decision: Decision },
+    #[error("there is no {0}")]
+    NoMindEntry(String),
     #[error("there is no goal {0}. To see them, run: hexis goals list")]
     NoGoal(String),
     #[error("no schedule has the id {0}. To see them, run: hexis schedule list")]

@@ -27,12 +27,20 @@ const KEEPERS: [&str; 3] = ["remember", "correct_memory", "forget_memory"];
 /// The fields of a stored message that are not prose.
 const NAMES: [&str; 4] = ["role", "id", "call_id", "tool"];
 /// Each table, its column, and which of its rows only quote, or nobody waits for any more.
-const NOTES: [(&str, &str, &str); 5] = [
+const NOTES: [(&str, &str, &str); 9] = [
     ("background_results", "text", "TRUE"),
     ("beats", "summary", "TRUE"),
     ("news", "text", "TRUE"),
-    ("inbox", "text", "(closed_at IS NOT NULL OR conversation_id IS NOT NULL)"),
+    (
+        "inbox",
+        "text",
+        "(closed_at IS NOT NULL OR conversation_id IS NOT NULL OR sender = 'the weekly digest')",
+    ),
     ("inbox", "answer", "TRUE"),
+    ("mind_records", "body", "section IN ('episodes', 'clusters', 'raw_units', 'in_flight_work')"),
+    ("memories", "extra", "TRUE"),
+    ("staged_records", "body", "TRUE"),
+    ("analysis_records", "body", "TRUE"),
 ];
 
 /// The rows that may have a memory's words. They are looked for before the write begins, since

@@ -32,6 +32,7 @@ mod job_files;
 mod job_states;
 mod jobs;
 mod memories;
+pub mod mind;
 mod news;
 mod nodes;
 mod open;

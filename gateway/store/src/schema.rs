@@ -33,6 +33,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0012", "job_options"),
     migration!("0013", "channels"),
     migration!("0014", "documents"),
+    migration!("0015", "mind"),
 ];
 
 /// The version of the schema that this build writes.

@@ -17,6 +17,7 @@ pub mod groups;
 pub mod memory;
 mod messages;
 pub mod nodes;
+pub mod persona;
 pub mod planning;
 pub mod registry;
 mod schema;

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::tool::{Group, Tool};
 use crate::{
-    GrantScope, Prepared, Setup, documents, groups, memory, messages, nodes, planning, schema,
-    skills, user,
+    GrantScope, Prepared, Setup, documents, groups, memory, messages, nodes, persona, planning,
+    schema, skills, user,
 };
 
 pub(crate) static REGISTRY: &[BuiltIn] = &[
@@ -37,6 +37,11 @@ pub(crate) static REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<memory::CorrectMemory>(),
     BuiltIn::of::<memory::ForgetMemory>(),
     BuiltIn::of::<memory::SearchConversations>(),
+    BuiltIn::of::<persona::ShowSelf>(),
+    BuiltIn::of::<persona::ProposeSelfChange>(),
+    BuiltIn::of::<persona::ReviewReplacement>(),
+    BuiltIn::of::<persona::MoodCheck>(),
+    BuiltIn::of::<persona::MoodSet>(),
     BuiltIn::of::<documents::SearchDocuments<false>>(),
     BuiltIn::of::<documents::SearchDocuments<true>>(),
     BuiltIn::of::<documents::OpenDocument>(),

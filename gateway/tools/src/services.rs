@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hexis_documents::{Documents, LanguageModel};
-use hexis_memory::Memories;
+use hexis_documents::Documents;
+use hexis_memory::{LanguageModel, Memories};
 use hexis_mesh::Mesh;
+use hexis_mind::Mind;
 use hexis_plugins::Plugins;
 use jiff::Timestamp;
 
@@ -38,6 +39,7 @@ services! {
     pub nodes: Nodes,
     pub memories: Arc<Memories>,
     pub documents: Arc<Documents>,
+    pub mind: Arc<Mind>,
     pub goals: Goals,
     pub schedules: Schedules,
     pub inbox: Inbox,
@@ -45,6 +47,7 @@ services! {
     pub extensions: Extensions,
     workspaces: Workspaces,
     outbox: Outbox,
+    clock: Clock,
 }
 
 impl Services {
@@ -52,7 +55,7 @@ impl Services {
     pub fn new(
         mesh: &Arc<Mesh>,
         memories: Arc<Memories>,
-        model: Box<dyn LanguageModel>,
+        model: Arc<dyn LanguageModel>,
         plugins: Arc<Plugins>,
         hidden: Vec<PathBuf>,
         clock: &Clock,
@@ -62,6 +65,8 @@ impl Services {
             nodes: Nodes::new(Arc::clone(mesh)),
             documents: Arc::new(Documents::new(store.clone(), Arc::clone(&memories), model)),
             memories,
+            mind: Arc::new(Mind::new(store.clone())),
+            clock: Arc::clone(clock),
             goals: Goals::new(store.clone(), Arc::clone(clock)),
             schedules: Schedules::new(Arc::clone(mesh), Arc::clone(clock)),
             inbox: Inbox::new(store.clone(), Arc::clone(clock)),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hexis_contract::{Channel, ChannelSettings, ToolInfo, Zone};
+use hexis_contract::{Card, Channel, ChannelSettings, ToolInfo, Zone};
 use hexis_files::{Folder, Seconds, Within};
 use hexis_policy::gate::Contexts;
 use hexis_protocol::NodeName;
@@ -28,6 +28,8 @@ pub struct Setup<'a> {
     pub secrets: &'a Secrets,
     pub servers: &'a Servers,
     pub shelf: &'a Shelf,
+    /// The character that the agent's self begins from.
+    pub card: &'a Card,
     /// The nodes that only an operator can hear.
     pub private_nodes: &'a [NodeName],
     pub zone: Option<&'a Zone>,

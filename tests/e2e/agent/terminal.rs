@@ -159,7 +159,7 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
     left.type_keys("\x03");
     assert!(left.wait().exited(130).text().contains("nothing was changed"));
 
-    model.pass_probe();
+    model.pass_probe().say(r#"{"decision": "consent"}"#);
     let wizard = machine.spawn_on_terminal("init --no-pull");
     let url = model.url();
     for (question, keys) in [
@@ -173,13 +173,14 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
         ("no time zone", "Pacific/Auckland"),
         ("Which character", "2"),
         ("while you are away", "2"),
+        ("whether it consents", "y"),
     ] {
         wizard.await_text(question);
         wizard.type_keys(&format!("{keys}\r"));
     }
     let shown = wizard.wait().exited(0).text();
     assert!(shown.contains("Jarvis is set up") && shown.contains("It answers."), "{shown}");
-    assert!(!shown.contains(Provider::KEY));
+    assert!(!shown.contains(Provider::KEY) && shown.contains("scripted: consent"), "{shown}");
     assert!(shown.contains("> 1. No. I can run"), "the heartbeat is off unless it is chosen");
     assert_eq!(machine.ok("config get heartbeat.enabled"), "true");
     assert_eq!(machine.ok("config get llm.model"), "scripted");
@@ -191,6 +192,8 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
     let again = machine.spawn_on_terminal("init --no-pull");
     again.await_text("Which provider");
     again.type_keys(&"\r".repeat(8));
+    again.await_text("whether it consents");
+    again.type_keys("\r");
     again.wait().exited(0);
     assert_eq!(machine.ok("config show --no-redact"), before);
 }

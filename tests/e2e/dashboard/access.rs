@@ -39,7 +39,7 @@ const SPLITS: &str = r"(() => {
 })()";
 
 #[track_caller]
-fn check(page: &Dashboard, name: &str) {
+pub fn check(page: &Dashboard, name: &str) {
     for (width, scheme) in [(360, "dark"), (1280, "light")] {
         // To look at the pages, set SCREENSHOTS to a folder.
         let folder = std::env::var("SCREENSHOTS");

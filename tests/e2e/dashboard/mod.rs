@@ -8,6 +8,7 @@ mod desktop;
 mod documents;
 mod drafts;
 mod edits;
+mod mind;
 mod mishaps;
 mod nodes;
 mod phone;

@@ -15,7 +15,7 @@ use hexis_testkit::world::{Machine, own_address};
 use serde_json::Value;
 
 /// `hexis up`, on addresses that no other test has.
-fn up() -> String {
+pub fn up() -> String {
     let address = own_address();
     format!("up --listen {address}:0 --api {address}:0")
 }

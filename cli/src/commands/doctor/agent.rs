@@ -66,6 +66,7 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
     super::channels::check(found, home, &setup);
     tools(found, home, client?, &settings);
     documents(found, home, client?);
+    super::mind::check(found, home, client?, &settings);
     extensions(found, home, client?);
     unattended(found, home, client?, &settings);
     if let Ok(Some(why)) = config::idle_entries(home) {

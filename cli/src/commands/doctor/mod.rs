@@ -6,6 +6,7 @@ mod desktop;
 mod findings;
 mod gateway;
 mod host;
+mod mind;
 mod node;
 #[cfg_attr(unix, path = "privacy/unix.rs")]
 #[cfg_attr(windows, path = "privacy/windows.rs")]

@@ -1,8 +1,9 @@
 //! `hexis init`.
 
+mod card;
 mod wizard;
 
-use hexis_contract::api::ListProblems;
+use hexis_contract::api::{ListProblems, ShowPersona};
 use hexis_contract::{API_KEY, Character, Provider};
 use hexis_text as text;
 use jiff::tz::TimeZone;
@@ -43,7 +44,7 @@ struct Choices {
     /// The server's address, such as http://127.0.0.1:8080/v1
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
-    /// hexis or jarvis [default: hexis]
+    /// hexis, jarvis, or a chara_card_v2 file in JSON or PNG [default: hexis]
     #[arg(long)]
     character: Option<String>,
     /// What the agent calls you [default: User]
@@ -64,10 +65,13 @@ impl Init {
         if self.choices == Choices::default() {
             let person =
                 Person::present("Give flags instead: hexis init --provider NAME --api-key KEY")?;
-            wizard::ask(&person, &setup)?.store(&setup)?;
+            wizard::ask(&person, &setup)?.store(home, &setup)?;
             seems_sound = wizard::try_model(&setup);
+            if seems_sound {
+                wizard::offer_consent(&person, &setup)?;
+            }
         } else {
-            self.choices.store(&setup)?;
+            self.choices.store(home, &setup)?;
         }
         if let Some(Err(error)) = (!self.no_pull).then(|| memory::pull(home)) {
             let error = text::escape_lines(&error.to_string());
@@ -87,7 +91,13 @@ impl Init {
 }
 
 impl Choices {
-    fn store(mut self, setup: &Client) -> Result {
+    fn store(mut self, home: &Home, setup: &Client) -> Result {
+        let named = self.character.take();
+        let built_in = named.as_ref().map(|name| name.to_lowercase());
+        let built_in = built_in
+            .filter(|name| Character::ALL.iter().any(|it| it.name().to_lowercase() == *name));
+        let file = named.as_ref().filter(|_| built_in.is_none()).map(|name| card::find(home, name));
+        let card = file.map(|file| card::settings(&file?)).transpose()?;
         let key = self.api_key.take().map(config::read_key).transpose()?;
         let current = setup.text_setting("llm.provider")?.parse().ok();
         let provider = self.provider(key.as_deref(), current)?;
@@ -106,14 +116,17 @@ impl Choices {
         let earlier = ["llm.model", "llm.base_url", "llm.vision", "llm.context_tokens"];
         let mut changes: Vec<Change> =
             earlier.into_iter().filter(|_| is_new).map(|key| (key, None)).collect();
-        let character = self.character.map(|character| character.to_lowercase());
+        if let Some(card) = &card {
+            changes.push(("agent.card", None));
+            changes.extend(card.iter().map(|(key, value)| (key.as_str(), Some(value.as_str()))));
+        }
         let timezone = self.timezone.or(users_zone(setup)?);
         let given = [
             ("llm.provider", Some(provider.name)),
             (API_KEY, key.as_deref()),
             ("llm.model", self.model.as_deref()),
             ("llm.base_url", self.base_url.as_deref()),
-            ("agent.character", character.as_deref()),
+            ("agent.character", built_in.as_deref()),
             ("agent.user_name", self.name.as_deref()),
             (TIMEZONE, timezone.as_deref()),
             (heartbeat::ENABLED, self.heartbeat.map(|on| if on { "true" } else { "false" })),
@@ -122,7 +135,16 @@ impl Choices {
         setup.change(&changes)?;
 
         let model = text::escape(&setup.text_setting("llm.model")?);
-        say!("{} is set up, with {model} from {provider}.", self::character(setup)?.name());
+        let name = card_name(setup)?.unwrap_or(character(setup)?.name().to_owned());
+        say!("{} is set up, with {model} from {provider}.", text::escape(&name));
+        let persona = named.and_then(|_| setup.call(ShowPersona()).ok());
+        if persona
+            .is_some_and(|it| it.sections.first().is_some_and(|identity| !identity.from_character))
+        {
+            tell!(
+                "warning: the agent has an identity of its own, which no character replaces. See: hexis self"
+            );
+        }
         if let Some(zone) = timezone {
             tell!(
                 "Its clock is set to {}. To change that, run: hexis config set {TIMEZONE} TZ",
@@ -152,6 +174,11 @@ impl Choices {
 
 pub fn character(setup: &Client) -> Result<Character> {
     Ok(serde_json::from_value(setup.setting("agent.character")?)?)
+}
+
+/// The name on the user's own card, if one is in use.
+fn card_name(setup: &Client) -> Result<Option<String>> {
+    Ok(Some(setup.text_setting("agent.card.name")?).filter(|name| !name.is_empty()))
 }
 
 /// The setting, or else the zone of the machine that the user sits at.

@@ -1,12 +1,13 @@
 //! The questions of `hexis init`.
 
-use hexis_contract::api::ProbeModel;
+use hexis_contract::api::{ProbeModel, RequestConsent};
 use hexis_contract::{BaseUrl, Character, Provider, Zone};
 use hexis_text as text;
 
 use super::{Choices, has_key, heartbeat, users_zone};
 use crate::Result;
 use crate::client::Client;
+use crate::commands::mind::consents;
 use crate::prompt::{Prompt, given};
 use crate::terminal::Person;
 
@@ -42,12 +43,17 @@ pub fn ask(person: &Person, setup: &Client) -> Result<Choices> {
         text(&mut prompt, "What should it call you?", &setup.text_setting("agent.user_name")?)?;
     let zone = users_zone(setup)?.unwrap_or_else(|| "UTC".to_owned());
     let zone = checked::<Zone>(&mut prompt, "Your time zone", &zone)?;
-    let manners =
-        Character::ALL.map(|character| format!("{}: {}", character.name(), character.manner()));
-    let current = super::character(setup)?.name();
-    let earlier = Character::ALL.iter().position(|character| character.name() == current);
-    let character =
-        Character::ALL[given(prompt.pick("Which character?", &manners, earlier.unwrap_or(0))?)?];
+    let mut manners = Character::ALL
+        .map(|character| format!("{}: {}", character.name(), character.manner()))
+        .to_vec();
+    let (current, card) = (super::character(setup)?, super::card_name(setup)?);
+    manners.extend(card.iter().map(|name| format!("{name}: your own card")));
+    let earlier = Character::ALL.iter().position(|it| card.is_none() && *it == current);
+    let picked = given(prompt.pick(
+        "Which character?",
+        &manners,
+        earlier.unwrap_or(Character::ALL.len()),
+    )?)?;
     let (minutes, tokens) = heartbeat::pace(setup)?;
     let beats = [
         "No. I can run `hexis start` later".to_owned(),
@@ -67,7 +73,7 @@ pub fn ask(person: &Person, setup: &Client) -> Result<Choices> {
         model: Some(model),
         api_key: Some(key).filter(|key| !key.trim().is_empty()),
         base_url,
-        character: Some(character.name().to_owned()),
+        character: Character::ALL.get(picked).map(|character| character.name().to_owned()),
         name: Some(name),
         timezone: Some(zone),
     })
@@ -82,6 +88,18 @@ pub fn try_model(setup: &Client) -> bool {
         Err(why) => tell!("warning: {}", text::escape_lines(&why.to_string())),
     }
     tried.is_ok()
+}
+
+/// Only the answer "yes" asks the model. All else is set up already.
+pub fn offer_consent(person: &Person, setup: &Client) -> Result {
+    let question = "Ask the model whether it consents to be your agent? If it declines, beats will not use it.";
+    if person.confirm(question).is_ok() {
+        match setup.call(RequestConsent::default()) {
+            Ok(consent) => consents::print_with_effect(&consent)?,
+            Err(why) => tell!("warning: {}", text::escape_lines(&why.to_string())),
+        }
+    }
+    Ok(())
 }
 
 /// Asks until the answer is a `T`.

@@ -7,6 +7,7 @@ use hexis_contract::api::{CreateSchedule, DeleteSchedule, ListNodes, ListSchedul
 use hexis_contract::{
     Action, Erasure, NewSchedule, Node, ScheduleQuery, ScheduleStatus, UpcomingSchedule,
 };
+use hexis_policy::timing::Days;
 use hexis_text as text;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -21,6 +22,9 @@ use crate::json::Format;
 use crate::table::{Table, clip, relative};
 use crate::values::Id;
 
+const BRIEFING: &str = "Write my morning briefing. Look at my goals, today's schedules and my machines, and recall \
+                        what I have planned. Say what needs me today, the most urgent first, in a few lines. Change nothing.";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the schedules
@@ -33,6 +37,17 @@ pub enum Command {
     },
     /// Make a schedule, and print its next times
     Create(Box<Create>),
+    /// Have the agent send you a briefing each morning
+    Briefing {
+        /// The time of day
+        #[arg(long, value_name = "TIME", default_value = "07:30")]
+        at: String,
+        /// Such as mon-fri or weekends
+        #[arg(long, default_value = "daily")]
+        days: Days,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Disable a schedule for good
     Delete {
         #[command(flatten)]
@@ -86,6 +101,12 @@ impl Command {
                 let mut all: Vec<UpcomingSchedule> = client.all(ListSchedules(query))?;
                 all.retain(|it| status.is_some() || it.task.status != ScheduleStatus::Disabled);
                 format.print(&all, |all| print(all, &client.all(ListNodes::default())?))
+            }
+            Self::Briefing { at, days, format } => {
+                let (when, what) = (When::on(days, at), What::prompt(BRIEFING));
+                let name = "morning briefing".to_owned();
+                Self::Create(Box::new(Create { name, timezone: None, format, when, what }))
+                    .run(home)
             }
             Self::Create(create) => {
                 let Create { name, when, what, timezone, format } = *create;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::values;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[group(skip)]
 #[command(next_help_heading = "What (without any, the name is a message)", group = clap::ArgGroup::new("what"))]
 pub struct What {
@@ -43,6 +43,10 @@ pub struct What {
 const OTHER_THAN_ALIAS: [&str; 4] = ["message", "prompt", "goal", "action"];
 
 impl What {
+    pub fn prompt(prompt: &str) -> Self {
+        Self { prompt: Some(prompt.to_owned()), ..Self::default() }
+    }
+
     /// The action, and its payload.
     pub fn into_json(self) -> (String, Value) {
         let (action, payload) = match self {

@@ -11,7 +11,7 @@ use crate::{Result, values};
 const DAY: f64 = 86_400.0;
 const FLAGS: [&str; 5] = ["at", "days", "every", "after", "cron"];
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[group(id = "when", required = true, multiple = true)]
 #[command(next_help_heading = "When")]
 pub struct When {
@@ -57,6 +57,10 @@ fn every(typed: &str) -> std::result::Result<Every, &'static str> {
 }
 
 impl When {
+    pub fn on(days: Days, at: String) -> Self {
+        Self { at: Some(at), days: Some(days), ..Self::default() }
+    }
+
     /// The kind, and its schedule.
     pub fn into_json(self, zone: Option<&str>) -> Result<(Kind, Value)> {
         let (kind, schedule) = match self {

@@ -69,6 +69,11 @@ impl ConfigFiles {
         let removed = (is_stale && asked(BASE_URL).is_none()).then_some(BASE_URL);
         settings.extend(removed.map(|key| (key, None)));
 
+        // A card would hide the character that is chosen now.
+        if asked("agent.character").is_some() {
+            settings.insert(0, ("agent.card", None));
+        }
+
         if !settings.is_empty() {
             self.change(&settings)?;
         }

@@ -16,6 +16,7 @@ mod unattended;
 
 use std::path::{Path, PathBuf};
 
+use hexis_contract::Card;
 use hexis_files as files;
 use hexis_secrets::Secrets;
 use hexis_skills::Shelf;
@@ -40,6 +41,8 @@ pub struct Config {
     pub secrets: Secrets,
     pub servers: Servers,
     pub shelf: Shelf,
+    /// The character in use.
+    pub card: Card,
 }
 
 impl ConfigFiles {
@@ -52,10 +55,15 @@ impl ConfigFiles {
     }
 
     pub fn load(&self) -> Result<Config, ConfigError> {
-        let settings = files::read_toml(&self.settings_path())?.unwrap_or_default();
+        let settings: Settings = files::read_toml(&self.settings_path())?.unwrap_or_default();
         let (mut secrets, servers) = (Secrets::load(&self.folder)?, self.servers()?);
         note_strays(&servers, &mut secrets);
-        Ok(Config { settings, secrets, servers, shelf: self.shelf() })
+        let card = settings.agent.card_in_use();
+        Ok(Config { settings, secrets, servers, shelf: self.shelf(), card })
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
     }
 
     pub fn shelf(&self) -> Shelf {
@@ -82,6 +90,7 @@ impl Config {
             secrets: &self.secrets,
             servers: &self.servers,
             shelf: &self.shelf,
+            card: &self.card,
             private_nodes: &voice.private_nodes,
             zone: agent.timezone.as_ref(),
             question_timeout: chat.question_timeout_s,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use hexis_archive::AgeRecipient;
-use hexis_contract::{Channel, ChannelSettings, Character, EmbeddingModel, Zone};
+use hexis_contract::{Card, Channel, ChannelSettings, Character, EmbeddingModel, Zone};
 use hexis_files::{Seconds, Within};
 use hexis_protocol::NodeName;
 use hexis_tools::ToolSettings;
@@ -16,7 +16,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::llm::Llm;
-use super::unattended::{Heartbeat, Notify};
+use super::unattended::{Heartbeat, Learning, Notify, Retention};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +25,8 @@ pub struct Settings {
     pub agent: Agent,
     pub chat: Chat,
     pub memory: Memory,
+    pub retention: Retention,
+    pub learning: Learning,
     pub heartbeat: Heartbeat,
     pub notify: Notify,
     pub channels: BTreeMap<Channel, ChannelSettings>,
@@ -46,6 +48,7 @@ pub struct Agent {
     pub user_name: String,
     pub timezone: Option<Zone>,
     pub instructions: Option<String>,
+    pub card: Card,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -101,6 +104,21 @@ impl Settings {
     }
 }
 
+impl Agent {
+    /// The user's card, or else the built-in character as one.
+    pub fn card_in_use(&self) -> Card {
+        let (name, personality) = (self.character.name(), self.character.manner());
+        match self.card.name {
+            Some(_) => self.card.clone(),
+            None => Card {
+                name: Some(name.into()),
+                personality: Some(personality.into()),
+                ..Card::default()
+            },
+        }
+    }
+}
+
 impl Default for Jobs {
     fn default() -> Self {
         Self { keep_days: Within(90), keep_captures_days: Within(7) }
@@ -114,6 +132,7 @@ impl Default for Agent {
             user_name: "User".to_owned(),
             timezone: None,
             instructions: None,
+            card: Card::default(),
         }
     }
 }

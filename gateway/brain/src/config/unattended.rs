@@ -31,6 +31,26 @@ pub struct Notify {
     pub quiet_hours: Option<QuietHours>,
 }
 
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    pub enabled: bool,
+    pub delete_after_days: Option<Within<14, 36_500>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Learning {
+    pub enabled: bool,
+    pub max_tokens: Within<1_000, 200_000>,
+}
+
+impl Default for Learning {
+    fn default() -> Self {
+        Self { enabled: false, max_tokens: Within(12_000) }
+    }
+}
+
 impl Heartbeat {
     pub fn rhythm(&self) -> Rhythm {
         Rhythm {

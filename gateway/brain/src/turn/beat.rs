@@ -120,6 +120,9 @@ impl Turn {
         let surface = beat.schedule.clone().map_or(Surface::Beat, Surface::Schedule);
         let mut turn =
             Self::new(Arc::clone(brain), ticket, surface, Window::new(Vec::new(), false))?;
+        if let Some(why) = brain.withheld(&turn.config).await? {
+            return Err(BrainError::Invalid(why));
+        }
         let Agenda { text, subject, news, intake } =
             brain.agenda(beat, task, &turn.config, turn.model.context_tokens).await?;
         let text = turn.config.secrets.redact(&text).into_owned();

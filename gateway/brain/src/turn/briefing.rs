@@ -4,12 +4,13 @@
 use std::fmt::Write;
 
 use hexis_contract::Skill;
+use hexis_mind::Portrait;
 use hexis_store::Message;
 use hexis_text as text;
 use hexis_tools::documents::{OPEN_DOCUMENT, SEARCH_CHUNKS};
 use hexis_tools::{ToolContext, memory};
 
-use super::{ChannelChat, ChatKind, Surface};
+use super::{ChannelChat, ChatKind, Surface, portrayal};
 use crate::Brain;
 use crate::config::Config;
 
@@ -52,13 +53,13 @@ pub(super) fn system_prompt(
     config: &Config,
     context: &ToolContext<'_>,
     surface: &Surface,
+    portrait: &Portrait,
     skills: &[Skill],
 ) -> String {
     let sink = &context.caller.events;
     let agent = &config.settings.agent;
-    let (name, manner, user) = (agent.character.name(), agent.character.manner(), &agent.user_name);
-    let mut prompt =
-        format!("You are {name}, the personal agent of {user}. You are {manner}.\n{RULES}");
+    let told = |text: String| config.secrets.redact(&text).into_owned();
+    let mut prompt = format!("{}\n{RULES}", told(portrayal::opening(portrait, &agent.user_name)));
     let _ = match surface {
         Surface::Chat(_) => write!(prompt, " {WRITTEN}"),
         Surface::Channel(ChannelChat { channel, kind, .. }) => {
@@ -81,6 +82,7 @@ pub(super) fn system_prompt(
             write!(prompt, "\nThe user is speaking to you at the node {node}. {SPOKEN}")
         }
     };
+    prompt += &told(portrayal::body(portrait, &agent.user_name, context.most() / 2));
     prompt.extend(agent.instructions.iter().map(|own| format!("\n\n{own}")));
     if !skills.is_empty() {
         let line =

@@ -7,6 +7,7 @@ mod channel;
 mod history;
 mod incoming;
 mod offer;
+mod portrayal;
 mod registry;
 mod results;
 mod step;
@@ -297,12 +298,22 @@ impl Turn {
     async fn take_steps(&mut self, text: &str) -> Result<(), Cut> {
         let (mut offer, mut tools) =
             ToolOffer::gather(&self.brain.services, &self.context(), text).await;
-        let system =
-            briefing::system_prompt(&self.config, &self.context(), &self.surface, &offer.skills);
+        let (mind, card) = (&self.brain.services.mind, &self.config.card);
+        let portrait = mind.portrait(card, self.caller.is_with_operator, self.brain.now()).await;
+        let portrait = portrait.map_err(|why| Cut(Ending::Failed, why.to_string()))?;
+        self.context().mark(portrait.marks).await?;
+        let system = briefing::system_prompt(
+            &self.config,
+            &self.context(),
+            &self.surface,
+            &portrait,
+            &offer.skills,
+        );
         if !self.own_messages().iter().any(|it| matches!(it, Message::Briefing { .. })) {
             let recent = self.window.recent(self.model.context_tokens);
             let text =
                 briefing::for_message(&self.brain, &self.context(), text, recent, &mut tools).await;
+            let text = text + &portrayal::for_message(&portrait, &mut tools);
             let text = self.config.secrets.redact(&text).into_owned();
             self.keep(Message::Briefing { text, tools }, None).await?;
         }

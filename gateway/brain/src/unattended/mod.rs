@@ -6,6 +6,7 @@ mod announce;
 mod background;
 mod deferred;
 mod firing;
+mod maturing;
 mod runs;
 mod switch;
 
@@ -24,6 +25,8 @@ pub(crate) use self::agenda::Agenda;
 use crate::{Brain, BrainError};
 /// The database is asked, since another gateway on it may have made the work.
 const TICK: Duration = Duration::from_secs(1);
+/// For work that is due every few hours.
+const SLOW_TICK: Duration = Duration::from_mins(1);
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -50,12 +53,14 @@ impl Brain {
             never = repeat("run approved calls", || self.follow_approvals()) => never,
             never = repeat("return background results", || self.return_results()) => never,
             never = repeat("notify", || self.announce()) => never,
+            never = repeat_every(SLOW_TICK, "rest", || self.rest_if_due()) => never,
+            never = repeat_every(SLOW_TICK, "learn", || self.learn_if_due()) => never,
         }
     }
 
     pub async fn heartbeat(&self) -> Result<HeartbeatStatus, BrainError> {
-        let (settings, store, now) =
-            (self.files.load()?.settings.heartbeat, self.store(), self.now());
+        let (config, store, now) = (self.files.load()?, self.store(), self.now());
+        let settings = &config.settings.heartbeat;
         let (pulse, Effort { steps, tokens }) =
             (store.pulse().await?, store.effort_of_day(now).await?);
         Ok(HeartbeatStatus {
@@ -67,12 +72,21 @@ impl Brain {
             steps_today: steps,
             tokens_today: tokens,
             last: store.beats(None, None, 1).await?.pop(),
+            withheld: self.withheld(&config).await?,
         })
     }
 }
 
-/// A failure that lasts is logged once.
 async fn repeat<F: Future<Output = Result<(), BrainError>>>(
+    what: &str,
+    work: impl Fn() -> F,
+) -> Infallible {
+    repeat_every(TICK, what, work).await
+}
+
+/// A failure that lasts is logged once.
+async fn repeat_every<F: Future<Output = Result<(), BrainError>>>(
+    pause: Duration,
     what: &str,
     work: impl Fn() -> F,
 ) -> Infallible {
@@ -83,6 +97,6 @@ async fn repeat<F: Future<Output = Result<(), BrainError>>>(
             tracing::warn!("Cannot {what}: {new}");
         }
         known = failure;
-        tokio::time::sleep(TICK).await;
+        tokio::time::sleep(pause).await;
     }
 }

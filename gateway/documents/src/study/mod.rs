@@ -10,7 +10,6 @@ use hexis_text as text;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use uuid::Uuid;
 
 use crate::{DocumentError, Documents, MARKS, Result};
@@ -121,25 +120,7 @@ impl Documents {
         request: String,
     ) -> Result<Vec<T>> {
         let answer = self.model.ask(task, request).await.map_err(DocumentError::Model)?;
-        // Models put words or a fence around it, or give the bare list.
-        let value_at = |(at, _)| {
-            serde_json::Deserializer::from_str(&answer[at..]).into_iter::<Value>().next()?.ok()
-        };
-        let list =
-            answer.match_indices(['{', '[']).take(2).filter_map(value_at).find_map(|mut value| {
-                match value.get_mut(field) {
-                    Some(list) => list.as_array().cloned(),
-                    None => {
-                        value.as_array().filter(|all| all.iter().all(Value::is_object)).cloned()
-                    }
-                }
-            });
-        let list = list.ok_or_else(|| {
-            DocumentError::Model(
-                "the model did not answer with the JSON that it was asked for".to_owned(),
-            )
-        })?;
-        Ok(list.into_iter().flat_map(serde_json::from_value).collect())
+        hexis_memory::list_in(&answer, field).map_err(DocumentError::Model)
     }
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, query, query_as};
 
 use super::{Memory, MemoryEntry, SELECT, add};
-use crate::{Corpus, Store, StoreError, search};
+use crate::{Corpus, Store, StoreError, mind, search};
 
 impl Store {
     /// Returns the memory that takes the place of `old`.
@@ -47,7 +47,19 @@ impl Store {
         for earlier in self.earlier_memories(memory).await? {
             versions.push((earlier.seq, self.find_traces(&earlier).await?));
         }
+        // A summary tells of its originals in other words, so it goes too, and the others come back.
+        let sql = format!(
+            "{SELECT} WHERE id IN (SELECT folded_into FROM memories WHERE id = $1 OR superseded_by = $1)"
+        );
+        let summaries = query_as(AssertSqlSafe(sql)).bind(memory.id.to_string());
+        let summaries: Vec<Memory> = summaries.fetch_all(&self.reader).await?;
+        for summary in &summaries {
+            versions.push((summary.seq, self.find_traces(summary).await?));
+        }
         let mut transaction = self.exclusive().await?;
+        for summary in summaries {
+            mind::unfold(&mut transaction, Some(summary.id.0), Timestamp::now()).await?;
+        }
         for (seq, traces) in &versions {
             let delete = query("DELETE FROM memories WHERE seq = $1").bind(seq);
             if delete.execute(&mut *transaction).await?.rows_affected() == 0 && *seq == memory.seq {

@@ -126,6 +126,21 @@ impl Store {
         only_match(asked, found.await?, |memory: &Memory| memory.id, StoreError::NoMemory)
     }
 
+    /// Notes that the agent has recalled these, which keeps them from fading. It writes once a day.
+    pub async fn note_recalled(&self, seqs: &[i64], now: Timestamp) -> Result<(), StoreError> {
+        let stale = format!(
+            "seq IN ({}) AND kind = 'episodic' AND COALESCE(recalled_at, created_at) < $1 - 86400000",
+            numbers(seqs.iter().copied())
+        );
+        let [look, note] = ["SELECT seq FROM memories", "UPDATE memories SET recalled_at = $1"]
+            .map(|sql| AssertSqlSafe(format!("{sql} WHERE {stale}")))
+            .map(|sql| query(sql).persistent(false).bind(now.as_millisecond()));
+        if look.fetch_optional(&self.reader).await?.is_some() {
+            note.execute(&self.writer).await?;
+        }
+        Ok(())
+    }
+
     /// The active ones.
     pub async fn count_memories(&self) -> Result<u64, StoreError> {
         let count = query_scalar("SELECT COUNT(*) FROM memories WHERE status = 'active'");
@@ -147,6 +162,9 @@ async fn add(
     };
     let update = query("UPDATE memories SET marks = $2, drawn = 0 WHERE seq = $1").bind(known.seq);
     update.bind(bits(marks)).execute(&mut *database).await?;
+    if marks.private {
+        make_private(database, known.id.0).await?;
+    }
     strengthen(database, &known, entry).await?;
     numbered(database, known.seq).await
 }
@@ -183,12 +201,20 @@ async fn strengthen(
     known: &Memory,
     entry: &MemoryEntry,
 ) -> sqlx::Result<()> {
-    let sql = "UPDATE memories SET importance = $2, trust = $3, permanent = $4, status = 'active' WHERE seq = $1";
+    let sql = "UPDATE memories SET importance = $2, trust = $3, permanent = $4, status = 'active', \
+               folded_at = NULL WHERE seq = $1";
     let update = query(sql).bind(known.seq).bind(known.importance.max(entry.importance));
     let update = update.bind(known.trust.max(entry.trust));
     update.bind(i64::from(known.permanent || entry.permanent)).execute(&mut *database).await?;
     let returned = (known.status != MemoryStatus::Active).then_some(known.seq);
     search::reopen(database, Corpus::Memories, returned).await
+}
+
+/// With the summary that tells of it.
+pub(crate) async fn make_private(database: &mut AnyConnection, id: Uuid) -> sqlx::Result<()> {
+    let sql = "UPDATE memories SET marks = marks | 2 WHERE marks & 2 = 0 \
+               AND id IN ($1, (SELECT folded_into FROM memories WHERE id = $1))";
+    query(sql).bind(id.to_string()).execute(database).await.map(drop)
 }
 
 async fn with_content(database: &mut AnyConnection, content: &str) -> sqlx::Result<Option<Memory>> {

@@ -163,6 +163,7 @@ pub async fn recall(
     let scope = Scope { is_public: !context.may_show(PRIVATE), ..scope };
     let recall = memories.recall_within(query, scope, limit).await?;
     context.mark(recall.found.iter().map(|found| found.memory.marks).collect()).await?;
+    memories.note_recalled(&recall.found).await;
     Ok(recall)
 }
 
@@ -178,7 +179,9 @@ pub fn describe(memory: &Memory, zone: &TimeZone) -> String {
     }
     about
         .extend(memory.contests.iter().map(|other| format!(", contradicts {}", short_id(other.0))));
-    format!("- {} ({about})", text::quote(&memory.content))
+    // An imported one may be of any length.
+    let content: String = memory.content.chars().take(hexis_memory::MAX_CONTENT).collect();
+    format!("- {} ({about})", text::quote(&content))
 }
 
 fn source_of(caller: &Caller) -> String {
