@@ -30,7 +30,11 @@ export async function exchange(route) {
     ),
     card(
       "Import",
-      h("label.field", {}, h("span", {}, "An HMX file"), h("input", { type: "file", onchange: forecast })),
+      h(
+        "div",
+        {},
+        h("label.field", {}, h("span", {}, "An HMX file"), h("input", { type: "file", onchange: forecast })),
+      ),
       [...picked().values()].map(report),
     ),
     page.items.length
@@ -43,7 +47,10 @@ export async function exchange(route) {
 /** @param {string} intent */
 const download = (intent) =>
   inSlowLane(async () => {
-    const answer = await send("POST", "/api/export", { body: { intent, include_raw: intent === "port" }, patience: SLOW_MS });
+    const answer = await send("POST", "/api/export", {
+      body: { intent, include_raw: intent === "port" },
+      patience: SLOW_MS,
+    });
     save(await answer.blob(), `hexis-${intent}.hmx.json`);
   });
 

@@ -159,6 +159,7 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
             changed(r#":w1","edge"#, r#":w9","edge"#),
             r#"relationship 1 has "exp_0123456789abcdef:w9" in target_ref"#,
         ),
+        (changed(r#""type":"semantic","#, ""), "type is missing. A mind is imported whole"),
         (changed(":m2", ":m1"), r#"two records have the ref "exp_0123456789abcdef:m1""#),
         (whole[..whole.len() / 2].to_owned(), "cut short"),
         (format!(r#"{{"sections":{{"memories":[{}"#, "[".repeat(20 << 20)), "nested without end"),

@@ -25,7 +25,11 @@ use crate::table::Table;
 Examples:
   hexis import mind.hmx.json --mind --dry-run
   hexis import mind.hmx.json --mind --confirm-intent port
-  hexis import shared.hmx.json --confirm-intent telepathy")]
+  hexis import mind.hmx.json --replace worldview --replacement-rationale TEXT --confirm-intent port
+  hexis import mind.hmx.json --strategy deliberative --confirm-intent port
+  hexis import shared.hmx.json --confirm-intent telepathy
+
+To keep this agent as it is, import into a new one: hexis instance create NAME")]
 pub struct Import {
     /// An HMX file in JSON or JSONL, or - for stdin
     file: PathBuf,
@@ -131,9 +135,10 @@ impl Import {
                 ErrorCode::Dangling,
                 "Nothing was changed. To import without such links, add --drop-dangling.",
             );
-            error
-                .advise(ErrorCode::Invalid, "Nothing was changed.")
-                .advise(ErrorCode::Refused, "Nothing was changed.")
+            error.advise(ErrorCode::Invalid, "Nothing was changed.").advise(
+                ErrorCode::Refused,
+                "Nothing was changed. For the other ways, see: hexis import --help",
+            )
         })?;
         self.format.print(&report, print)
     }

@@ -121,9 +121,9 @@ pub fn rest_once(client: &Client) -> Result {
 
 fn print_status(status: &RetentionStatus) -> Result {
     say!(
-        "Retention is {}.",
+        "Retention is {}",
         if status.enabled {
-            "on"
+            "on."
         } else {
             "off. To see what it would do, run: hexis retention dry-run"
         }

@@ -44,7 +44,7 @@ impl Mind {
     ) -> Result<ImportReport> {
         let mut transaction = self.store.change_mind().await?;
         let plan = Plan::make(&mut transaction, &file, asked).await?;
-        let Inspected { outline, mut protected, invalid, names, spools } = file;
+        let Inspected { outline, mut protected, invalid, names, spools, spooled } = file;
         let (source, now) = (&outline.envelope.source, into.now);
         let mut placing = Placing {
             source,
@@ -79,13 +79,25 @@ impl Mind {
             }
         }
 
+        if let Some(count) =
+            outline.sections.get(&Section::Memories).filter(|_| placing.area().is_none())
+        {
+            placing.names.order_memories(*count);
+        }
         if plan.strategy != Strategy::AnalysisOnly {
             placing.find_duplicates(&mut transaction).await?;
         }
-        for mut spool in spools {
-            while let Some(batch) = Some(spool.next_batch()?).filter(|batch| !batch.is_empty()) {
+        let mut placed = 0;
+        for spool in spools {
+            let mut batches = spool.batches();
+            while let Some(batch) = batches.recv().await.transpose()? {
+                placed += batch.len() as u64;
                 placing.place(&mut transaction, batch).await?;
             }
+        }
+        // A reader that has died ends its batches too.
+        if placed != spooled {
+            return Err(std::io::Error::other("its copy was not read to the end").into());
         }
         for link in std::mem::take(&mut placing.links) {
             make_link(&mut transaction, link, placing.known_through).await?;
@@ -185,7 +197,14 @@ impl Plan {
             Strategy::Additive if !own.is_empty() && intent.carries_self() && !is_same_agent => {
                 return refuse(format!("it is a {intent} of another agent (lineage_mismatch)"));
             }
-            Strategy::Additive if asked.mind => require_sound(file, &Protected::ALL)?,
+            Strategy::Additive if asked.mind => {
+                require_sound(file, &Protected::ALL)?;
+                if let Some((why, _)) = file.invalid.values().next() {
+                    return refuse(format!(
+                        "{why}. A mind is imported whole, and a plain import leaves that record out"
+                    ));
+                }
+            }
             _ => {}
         }
         let adopts_lineage =
@@ -240,7 +259,8 @@ fn strategy_for(
             "only a port or a duplicate may replace a section"
         }
         Strategy::Authoritative if !replaces => {
-            "an authoritative import must name the sections to replace. The strategy deliberative replaces none"
+            let why = "the file is sound, and an authoritative import has to name the sections that it would replace";
+            return Err(MindError::Refused(why.to_owned()));
         }
         Strategy::Authoritative => return Ok(strategy),
         _ if replaces || asked.force_replace => {

@@ -10,6 +10,7 @@ use hexis_contract::{ImportWarning, Protected};
 use hexis_hmx::{self as hmx, Entry, HmxError, Outline, Section, exact, refs};
 use hexis_text as text;
 use serde_json::Value;
+use tokio::sync::mpsc;
 use uuid::Uuid;
 
 use super::{BATCH, local};
@@ -29,6 +30,8 @@ pub struct Inspected {
     pub(super) names: Names,
     /// The memories, and then the other sections that are not protected.
     pub(super) spools: [Spool; 2],
+    /// How many records those have.
+    pub(super) spooled: u64,
 }
 
 /// What each ref of the file stands for here.
@@ -39,9 +42,11 @@ pub(super) struct Name {
     key: u64,
     /// Of a memory's content hash, and 0 for any other record.
     pub content: u64,
-    /// It follows from the record, so a second import finds the first one's. Nil for a record that is left out.
+    /// It follows from the record, so that one which is held or kept twice is known. Nil for a record that is left out.
     pub id: Uuid,
     pub is_duplicate: bool,
+    /// Its place in its section, from 1.
+    number: u32,
 }
 
 pub(super) struct Spool(BufReader<File>);
@@ -56,6 +61,7 @@ impl Inspected {
             || tempfile::tempfile_in(folder).map(|file| BufWriter::with_capacity(1 << 16, file));
         let (mut spools, mut names, mut self_bytes) = ([spool()?, spool()?], Names::default(), 0);
         let (mut protected, mut invalid) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+        let mut spooled = 0;
         let outline = hmx::read(source, |entry| {
             let fault = hmx::check(entry.section, &entry.record).err();
             names.add(&entry, fault.is_none())?;
@@ -77,6 +83,7 @@ impl Inspected {
                     .ok_or_else(|| HmxError::Invalid(why()));
             }
             if fault.is_none() {
+                spooled += 1;
                 let spool = &mut spools[usize::from(entry.section != Section::Memories)];
                 writeln!(spool, "{} {} {json}", entry.section.name(), entry.number)?;
             }
@@ -92,7 +99,7 @@ impl Inspected {
         names.sort();
         let [memories, others] = spools.map(Spool::of);
         let mut inspected =
-            Self { outline, protected, invalid, names, spools: [memories?, others?] };
+            Self { outline, protected, invalid, names, spools: [memories?, others?], spooled };
         inspected.refuse_repeated_refs()?;
         Ok(inspected)
     }
@@ -140,6 +147,16 @@ impl Names {
         Some(&mut self.0[place])
     }
 
+    /// Has the memories' ids rise in the order of the file, still spread over all ids. Adding them then
+    /// sweeps once through the index of ids, where each would otherwise read and write a page of its own.
+    pub fn order_memories(&mut self, count: u64) {
+        for name in self.0.iter_mut().filter(|name| name.content != 0 && !name.id.is_nil()) {
+            let (first, second, third, rest) = name.id.as_fields();
+            let first = ((u64::from(name.number - 1) << 32) + u64::from(first)) / count;
+            name.id = Uuid::from_fields(first as u32, second, third, rest);
+        }
+    }
+
     pub fn sort(&mut self) {
         self.0.sort_unstable_by_key(|name| name.key);
     }
@@ -172,7 +189,13 @@ impl Names {
             let earlier =
                 local::id_of(own).filter(|it| is_kept && it.get_version() == id.get_version());
             let id = if is_valid { earlier.unwrap_or(id) } else { Uuid::nil() };
-            self.0.push(Name { key: key_of(own), content, id, is_duplicate: false });
+            self.0.push(Name {
+                key: key_of(own),
+                content,
+                id,
+                is_duplicate: false,
+                number: entry.number as u32,
+            });
         }
         let too_many = || HmxError::Invalid(format!("it has more than {MAX_RECORDS} records"));
         (self.0.len() <= MAX_RECORDS).then_some(()).ok_or_else(too_many)
@@ -185,8 +208,20 @@ impl Spool {
         file.rewind().map(|()| Self(BufReader::with_capacity(1 << 16, file)))
     }
 
+    /// Reads on in a thread of its own, while the caller stores what it has got.
+    pub fn batches(mut self) -> mpsc::Receiver<Result<Vec<Entry>>> {
+        let (sender, batches) = mpsc::channel(1);
+        tokio::task::spawn_blocking(move || {
+            while let Some(batch) =
+                Some(self.next_batch()).filter(|it| !it.as_ref().is_ok_and(Vec::is_empty))
+                && sender.blocking_send(batch).is_ok()
+            {}
+        });
+        batches
+    }
+
     /// Empty at the end.
-    pub fn next_batch(&mut self) -> Result<Vec<Entry>> {
+    fn next_batch(&mut self) -> Result<Vec<Entry>> {
         let (mut batch, mut line, mut bytes) = (Vec::new(), String::new(), 0);
         while batch.len() < BATCH && bytes < BATCH_BYTES && self.0.read_line(&mut line)? > 0 {
             let mut parts = line.splitn(3, ' ');
