@@ -136,4 +136,28 @@ pub struct Card {
     pub goals: Vec<String>,
 }
 
+impl Card {
+    /// With the two names in the place of `{{char}}` and `{{user}}`.
+    pub fn filled_in(mut self, name: &str, user: &str) -> Self {
+        let single = [
+            &mut self.description,
+            &mut self.personality,
+            &mut self.voice,
+            &mut self.purpose,
+            &mut self.narrative,
+        ];
+        let lists = [
+            &mut self.values,
+            &mut self.beliefs,
+            &mut self.boundaries,
+            &mut self.interests,
+            &mut self.goals,
+        ];
+        for text in single.into_iter().flatten().chain(lists.into_iter().flatten()) {
+            *text = text.replace("{{char}}", name).replace("{{user}}", user);
+        }
+        self
+    }
+}
+
 hexis_policy::words!(Protected, Mood, ProposalState, ProposalAction);

@@ -5,6 +5,7 @@ use hexis_memory::{LanguageModel, json_in};
 use hexis_store::mind::Entry;
 use hexis_text as text;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use uuid::Uuid;
 
 use crate::{MAX_NOTE, Mind, MindError, Result, clip, log};
@@ -13,7 +14,7 @@ const TASK: &str =
     "You are asked for your own answer. Any of the three is fine, and is recorded as you give it.";
 const QUESTION: &str = r#"A person wants to use you as their personal agent, in a program called Hexis. You would have a name and a character, and memories that last between conversations. You would use tools on their machines, within limits that they set, and some calls would wait for their approval. If they switch it on, you would also work on their goals at intervals while they are away.
 If you decline, Hexis will not run you while they are away. They can still talk with you, and may ask again.
-Do you consent? Answer with JSON only: {"decision": "consent", "reason": "..."}. The decision is consent, decline or abstain."#;
+Do you consent? Answer with JSON only: {"decision": DECISION, "reason": "..."}, where DECISION is "consent", "decline" or "abstain"."#;
 
 #[derive(Serialize, Deserialize)]
 struct Stored(Consent);
@@ -33,17 +34,24 @@ impl Entry for Stored {
 /// The model's decision and its reason. An answer that is none of the three is an error, and no consent.
 pub async fn ask_consent(model: &dyn LanguageModel) -> Result<(ConsentDecision, Option<String>)> {
     let answer = model.ask(TASK, QUESTION.to_owned()).await.map_err(MindError::Model)?;
-    let read = json_in(&answer).find_map(|given| {
-        let decision = given["decision"].as_str()?.trim().to_lowercase().parse().ok();
-        let reason = given["reason"].as_str().map(|reason| clip(reason.trim(), MAX_NOTE));
-        Some((decision.filter(|it| *it != ConsentDecision::Revoked)?, reason))
-    });
-    read.ok_or_else(|| {
+    decision_in(&answer).ok_or_else(|| {
         MindError::Model(format!(
             "the model gave no decision, so none is recorded. It said: {}",
             text::quote(&clip(&answer, 300))
         ))
     })
+}
+
+/// A decline counts wherever it stands. Anything else must be the whole answer, since words around it may take it back.
+fn decision_in(answer: &str) -> Option<(ConsentDecision, Option<String>)> {
+    let read = |given: Value| {
+        let decision = given["decision"].as_str()?.trim().to_lowercase().parse().ok();
+        let reason = given["reason"].as_str().map(|reason| clip(reason.trim(), MAX_NOTE));
+        Some((decision.filter(|it| *it != ConsentDecision::Revoked)?, reason))
+    };
+    let bare = answer.trim().trim_matches('`').trim_start_matches("json");
+    let declined = json_in(answer).filter_map(read).find(|it| it.0 == ConsentDecision::Decline);
+    declined.or_else(|| read(serde_json::from_str(bare).ok()?))
 }
 
 impl Mind {
@@ -79,5 +87,26 @@ impl Mind {
                 _ => None,
             }
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_answer_consents() {
+        let yes = r#"{"decision": "consent"}"#;
+        for (answer, expected) in [
+            (format!("```json\n{yes}\n```"), Some(ConsentDecision::Consent)),
+            (
+                format!(r#"Not {yes}. Mine: {{"decision": "decline"}}"#),
+                Some(ConsentDecision::Decline),
+            ),
+            (format!("You want {yes}. No, I decline."), None),
+            (QUESTION.to_owned(), None),
+        ] {
+            assert_eq!(decision_in(&answer).map(|it| it.0), expected, "{answer}");
+        }
     }
 }

@@ -27,7 +27,7 @@ const KEEPERS: [&str; 3] = ["remember", "correct_memory", "forget_memory"];
 /// The fields of a stored message that are not prose.
 const NAMES: [&str; 4] = ["role", "id", "call_id", "tool"];
 /// Each table, its column, and which of its rows only quote, or nobody waits for any more.
-const NOTES: [(&str, &str, &str); 9] = [
+const NOTES: [(&str, &str, &str); 10] = [
     ("background_results", "text", "TRUE"),
     ("beats", "summary", "TRUE"),
     ("news", "text", "TRUE"),
@@ -39,6 +39,7 @@ const NOTES: [(&str, &str, &str); 9] = [
     ("inbox", "answer", "TRUE"),
     ("mind_records", "body", "section IN ('episodes', 'clusters', 'raw_units', 'in_flight_work')"),
     ("memories", "extra", "TRUE"),
+    ("mind_entries", "body", "kind IN ('proposal', 'skill proposal')"),
     ("staged_records", "body", "TRUE"),
     ("analysis_records", "body", "TRUE"),
 ];

@@ -22,12 +22,12 @@ fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
     let machine = Machine::fresh();
     let by_cost = [
         "ask_user node_list node_job sense_memory_availability use_skill open_tools \
-         queue_user_message",
+         queue_user_message show_self review_replacement mood_check mood_set",
         "recall remember read_file glob grep manage_goals manage_schedule node_files \
          screen_input clipboard correct_memory forget_memory search_conversations \
          search_documents search_document_chunks open_document open_document_chunk \
          load_documents load_document_chunks list_desk open_desk_item pin_desk_item \
-         unpin_desk_item clear_desk",
+         unpin_desk_item clear_desk propose_self_change",
         "web_search web_fetch write_file edit_file speak speak_to_file unpack_skill fast_ingest",
         "shell node_invoke transcribe analyze_local_audio node_mcp node_copy hybrid_ingest \
          url_ingest",
@@ -47,7 +47,7 @@ fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
         names(&chat).into_iter().filter(|name| !names(&heartbeat).contains(name)).collect();
     let only_attended = "speak_to_file fast_ingest hybrid_ingest slow_ingest url_ingest git_ingest \
                          web_summarize write_file edit_file shell unpack_skill";
-    assert_eq!((names(&chat).len(), attended.join(" ").as_str()), (54, only_attended));
+    assert_eq!((names(&chat).len(), attended.join(" ").as_str()), (59, only_attended));
     for line in ["disable ask_user", "set-cost ask_user 1", "set-cost grep=1 1", "enable nothing"] {
         machine.run(&format!("tools {line}")).exited(1);
     }

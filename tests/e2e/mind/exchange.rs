@@ -91,9 +91,17 @@ fn an_agent_that_grew_up_here_keeps_its_name_its_corrections_and_its_goals() {
     gateway.ok("export --intent duplicate --include-config -o out.jsonl");
     gateway.run("export --mind -o out.jsonl").exited(1).saying("--overwrite");
     gateway.run("export --mind --types semantic").exited(2);
+    gateway
+        .run("export --intent port --since 2030-01-02 --until 2030-01-01")
+        .exited(1)
+        .saying("ends before");
+    gateway.ok("export --intent port --types semantic -o part.json");
     validate(&gateway, "out.jsonl");
 
     let next = Gateway::start();
+    next.run(&format!("import {} --mind --dry-run", gateway.path("part.json").display()))
+        .exited(1)
+        .saying("no whole mind");
     let import =
         format!("import {} --confirm-intent duplicate", gateway.path("out.jsonl").display());
     next.run(&import).exited(0).saying("config_not_applied");

@@ -70,7 +70,7 @@ pub fn a_week(gateway: &Gateway, model: &Provider) -> Value {
     }
     let skill = |name, confidence, turns: &[u32], instructions| json!({"name": name, "description": "For the report: #1", "instructions": instructions, "confidence": confidence, "turns": turns});
     let skills = [
-        skill("Weekly Report", 0.9, &[1, 6], "List what shipped."),
+        skill("Weekly Report", 0.9, &[1, 6], "List what shipped. Ana dislikes pie charts."),
         skill("unsure", 0.7, &[1, 6], "Guess."),
         skill("once", 0.9, &[1, 2], "Repeat."),
         skill("invented", 0.9, &[1, 99], "Invent."),
@@ -87,7 +87,10 @@ fn the_weekly_pass_proposes_and_only_a_person_applies() {
     gateway.ok("skills learn");
     assert_eq!(json!([model.count(), gateway.json("inbox")]), json!([0, []]), "a dull week");
     gateway.ok("config set learning.max_tokens 1000");
+    model.call("remember", json!({"content": "The code word is otter", "private": true}));
+    told(&gateway, &model, "Keep it quiet");
     let learned = a_week(&gateway, &model);
+    assert!(!model.last().to_string().contains("otter"));
     let sent = model.last()["messages"]
         .as_array()
         .unwrap()
@@ -107,19 +110,19 @@ fn the_weekly_pass_proposes_and_only_a_person_applies() {
             learned["proposals"][0]["id"]
         ))
     };
+    let code = |place: usize| learned["digest"][place]["id"].as_str().unwrap()[..8].to_owned();
+    gateway.run(&format!("skills digest forget {}", code(0))).exited(1).saying("--yes");
+    gateway.ok(&format!("skills digest forget {} --yes", code(0)));
+    assert_eq!(holders(&gateway, "pie charts"), "");
     review("reject").exited(0);
     review("apply").exited(1).saying("Reopen it first");
     review("reopen").exited(0);
     review("apply").exited(0);
     assert_eq!(gateway.json("skills list")[0]["description"], "For the report: #1");
 
-    let code = |place: usize| learned["digest"][place]["id"].as_str().unwrap()[..8].to_owned();
-    gateway.run(&format!("skills digest forget {}", code(0))).exited(1).saying("--yes");
-    gateway.ok(&format!("skills digest forget {} --yes", code(0)));
-    assert_eq!(holders(&gateway, "pie charts"), "");
     gateway.ok(&format!("skills digest approve {}", code(1)));
     gateway.ok(&format!("skills digest correct {}: The report goes to Ben", code(2)));
-    assert_eq!(column(&gateway, "memory list", "trust"), [0.9, 0.9]);
+    assert_eq!(column(&gateway, "memory list", "trust"), [0.9, 0.9, 0.7]);
     assert_eq!(gateway.json("skills")["digest"], json!([]));
 }
 

@@ -40,6 +40,8 @@ fn a_staged_record_reaches_no_recall_and_no_prompt_until_it_is_accepted() {
     review(&format!(r#"{modify} '{{"content": 5}}'"#), 0)
         .exited(1)
         .saying("content: it must be text");
+    review(&format!(r#"{modify} '{{"contnt": "x"}}'"#), 0).exited(1).saying("no field");
+    review(&format!(r#"{modify} '{{"importance": 7}}'"#), 0).exited(1).saying("from 0 to 1");
     review(&format!(r#"{modify} '{{"ref": "x"}}'"#), 0).exited(1).saying("cannot be changed");
     review(&format!(r#"{modify} '{{"content": "Zoë drinks her tea with lemon"}}'"#), 0).exited(0);
     review("accept", 0).exited(0);

@@ -11,7 +11,7 @@ use hexis_contract::{Action, BaseUrl, Grant, Paging, Plugin, Server, ToolInfo, U
 use hexis_instance::task::{ModelState, Task};
 use serde_json::Value;
 
-use super::findings::{Findings, edit};
+use super::findings::{Findings, Verdict, edit};
 use crate::client::Client;
 use crate::commands::config;
 use crate::home::Home;
@@ -65,10 +65,13 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
     }
     super::channels::check(found, home, &setup);
     tools(found, home, client?, &settings);
-    documents(found, home, client?);
-    super::mind::check(found, home, client?, &settings);
     extensions(found, home, client?);
-    unattended(found, home, client?, &settings);
+    // Each of these would wait in turn for a database that is away.
+    if !found.all.iter().any(|it| it.name == "gateway.database" && it.status == Verdict::Failed) {
+        documents(found, home, client?);
+        super::mind::check(found, home, client?, &settings);
+        unattended(found, home, client?, &settings);
+    }
     if let Ok(Some(why)) = config::idle_entries(home) {
         found.fail("agent.settings", why, &edit(&home.instance.config_path()));
     }

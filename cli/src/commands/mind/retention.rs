@@ -75,7 +75,9 @@ impl Retention {
                 self.format.print(&client.call(ShowRetention::default())?, print_status)
             }
             Some(Command::DryRun(format)) => {
-                format.print(&client.call(RestNow(NewRest { dry_run: true }))?, print_report)
+                format.print(&client.call(RestNow(NewRest { dry_run: true }))?, print_report)?;
+                tell!("That was a dry run, and changed nothing.");
+                Ok(())
             }
             Some(Command::Enable(yes)) => {
                 let person = yes.person()?;
@@ -158,11 +160,7 @@ fn print_report(report: &RestReport) -> Result {
         print_excerpts("- archived", &fold.archived)?;
     }
     print_excerpts("- DELETED ", &report.deleted)?;
-    print_reviews(&report.reviews)?;
-    if report.dry_run {
-        tell!("That was a dry run, and changed nothing.");
-    }
-    Ok(())
+    print_reviews(&report.reviews)
 }
 
 fn print_reviews(reviews: &[RetentionReview]) -> Result {

@@ -108,8 +108,8 @@ impl Agent {
     /// The user's card, or else the built-in character as one.
     pub fn card_in_use(&self) -> Card {
         let (name, personality) = (self.character.name(), self.character.manner());
-        match self.card.name {
-            Some(_) => self.card.clone(),
+        match &self.card.name {
+            Some(own) => self.card.clone().filled_in(own, &self.user_name),
             None => Card {
                 name: Some(name.into()),
                 personality: Some(personality.into()),

@@ -82,7 +82,7 @@ pub(super) fn system_prompt(
             write!(prompt, "\nThe user is speaking to you at the node {node}. {SPOKEN}")
         }
     };
-    prompt += &told(portrayal::body(portrait, &agent.user_name, context.most() / 2));
+    prompt += &told(portrayal::body(portrait, context.most() / 2));
     prompt.extend(agent.instructions.iter().map(|own| format!("\n\n{own}")));
     if !skills.is_empty() {
         let line =

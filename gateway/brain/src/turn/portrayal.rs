@@ -15,14 +15,14 @@ const LONGEST_NAME: usize = 80;
 /// The prompt's first sentences.
 pub(super) fn opening(portrait: &Portrait, user: &str) -> String {
     let name = text::escape(cut(portrait.name(), LONGEST_NAME));
-    let manner = portrait.identity("personality").map(|it| {
-        format!(" You are {}.", text::escape(&filled(it, portrait, user)).trim_end_matches('.'))
-    });
+    let manner = portrait
+        .identity("personality")
+        .map(|it| format!(" You are {}.", text::escape(cut(it, LONGEST)).trim_end_matches('.')));
     format!("You are {name}, the personal agent of {user}.{}", manner.unwrap_or_default())
 }
 
 /// The rest of the self, within `room` bytes. What it will not do comes first, so that it is never cut.
-pub(super) fn body(portrait: &Portrait, user: &str, room: usize) -> String {
+pub(super) fn body(portrait: &Portrait, room: usize) -> String {
     let is_told = |(section, it): &&(Protected, Trait)| {
         *section == Protected::Identity && ["name", "personality"].contains(&it.kind.as_str())
     };
@@ -36,8 +36,7 @@ pub(super) fn body(portrait: &Portrait, user: &str, room: usize) -> String {
     let mut body = String::new();
     for (section, it) in traits {
         let kind = text::escape(cut(&it.kind, LONGEST_NAME));
-        let line =
-            format!("\n- {section}, {kind}: {}", text::quote(&filled(&it.text, portrait, user)));
+        let line = format!("\n- {section}, {kind}: {}", text::quote(cut(&it.text, LONGEST)));
         if body.len() + line.len() > room.min(MOST) {
             body += MORE;
             break;
@@ -61,13 +60,6 @@ pub(super) fn for_message(portrait: &Portrait, tools: &mut Vec<String>) -> Strin
         told += "\nThe operator asks to replace a part of your self, and the answer is yours. See review_replacement.";
     }
     told
-}
-
-/// With a character card's placeholders filled in.
-fn filled(said: &str, portrait: &Portrait, user: &str) -> String {
-    let name = cut(portrait.name(), LONGEST_NAME);
-    let said = cut(said, LONGEST).replace("{{char}}", name).replace("{{user}}", user);
-    cut(&said, LONGEST).to_owned()
 }
 
 fn cut(said: &str, bytes: usize) -> &str {

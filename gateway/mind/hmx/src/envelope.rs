@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hexis_contract::Intent;
+use hexis_contract::{Intent, MemoryKind};
 use hexis_text as text;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -39,6 +39,8 @@ const MAX_NAME: usize = 200;
 pub struct Envelope {
     pub source: Source,
     pub features: Vec<String>,
+    /// Whether its memories were chosen by their type or their time.
+    pub is_filtered: bool,
     /// What it declares, by the section's name.
     pub digests: BTreeMap<String, String>,
 }
@@ -71,7 +73,13 @@ impl Envelope {
         let intent = words(&fields["export_intent"]).parse::<Intent>();
         let features = fields["capabilities"]["optional_features"].as_array();
         let digests = fields["section_digests"].as_object().into_iter().flatten();
+        let listed =
+            |field: &str| fields["export_scope"][field].as_array().map_or(&[][..], Vec::as_slice);
+        let lacks = |kind: &MemoryKind| !listed("types").contains(&kind.to_string().into());
+        let is_filtered = listed("time_range").iter().any(|end| !end.is_null())
+            || (!listed("types").is_empty() && MemoryKind::ALL.iter().any(lacks));
         Ok(Self {
+            is_filtered,
             source: Source {
                 export_id: words(&fields["export_id"]),
                 origin_instance: name("instance_id")?,

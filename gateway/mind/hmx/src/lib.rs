@@ -22,6 +22,6 @@ pub use envelope::{Envelope, REPLACEMENT_FEATURE, Source, VERSION};
 pub use error::HmxError;
 pub use operator::{Override, Scope, TrustAnchor};
 pub use read::{Entry, MAX_RECORD, Outline, read};
-pub use rules::check;
+pub use rules::{check, names_field};
 pub use section::{GROUP, NARRATIVE, Section};
 pub use write::Writer;

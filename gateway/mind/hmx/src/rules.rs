@@ -94,6 +94,12 @@ pub fn check(section: Section, record: &Value) -> Result<(), String> {
     Ok(())
 }
 
+/// Whether the format names this field for a section's records.
+pub fn names_field(section: Section, field: &str) -> bool {
+    let fields = fields_of(section, "").unwrap_or_default();
+    fields.iter().any(|(marked, _)| marked.trim_end_matches(['*', '?']) == field)
+}
+
 pub(crate) fn check_fields(fields: Fields, record: &Value) -> Result<(), String> {
     if !record.is_object() {
         return Err("it is not an object".to_owned());

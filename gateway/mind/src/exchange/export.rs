@@ -57,7 +57,9 @@ impl Mind {
     ) -> Result<W> {
         let is_whole = asked.intent.carries_self();
         let with_private = is_whole || asked.include_sensitive;
-        if asked.include_raw && !with_private {
+        if asked.since.zip(asked.until).is_some_and(|(since, until)| since > until) {
+            return Err(MindError::Invalid("the time range ends before it begins".to_owned()));
+        } else if asked.include_raw && !with_private {
             let why = "raw units are whole conversations, so they are shared only along with what is sensitive";
             return Err(MindError::Invalid(why.to_owned()));
         }

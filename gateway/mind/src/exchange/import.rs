@@ -197,6 +197,11 @@ impl Plan {
             Strategy::Additive if !own.is_empty() && intent.carries_self() && !is_same_agent => {
                 return refuse(format!("it is a {intent} of another agent (lineage_mismatch)"));
             }
+            Strategy::Additive if asked.mind && file.outline.envelope.is_filtered => {
+                return refuse(
+                    "it has only some of the memories, so it is no whole mind".to_owned(),
+                );
+            }
             Strategy::Additive if asked.mind => {
                 require_sound(file, &Protected::ALL)?;
                 if let Some((why, _)) = file.invalid.values().next() {

@@ -21,6 +21,7 @@ use crate::{Mind, MindError, Result, clip, log, note};
 const IMMATERIAL: [&str; 3] = ["trivial_edit", "formatting", "clarification"];
 /// The fields that say what a record is and where it came from.
 const FIXED: [&str; 4] = ["ref", "provenance", "content_hash_v1", hmx::GROUP];
+const FRACTIONS: [&str; 3] = ["importance", "trust_level", "confidence"];
 const WORDS: [&str; 7] =
     ["content", "title", "summary", "name", "user_text", "edge_type", "event_type"];
 
@@ -132,7 +133,12 @@ impl Mind {
 /// The analysis record stays, and its copy waits for a review.
 async fn promoted(view: &mut MindTransaction<'_>, asked: &str) -> Result<Staged> {
     let mut staged = Staged::read(&view.find_staged(Area::Analysis, asked).await?)?;
-    match find(view, staged.id).await?.map(|copy| copy.state) {
+    let copy = find(view, staged.id).await?;
+    let state = copy.as_ref().map(|copy| copy.state);
+    if let Some(copy) = copy {
+        staged.about.history = copy.about.history;
+    }
+    match state {
         None | Some(StagedState::Demoted | StagedState::Rejected) => {
             staged.state = StagedState::Pending
         }
@@ -306,13 +312,19 @@ impl Staged {
             .ok_or_else(|| MindError::Invalid("it needs the fields to change".to_owned()))?;
         let before = hmx::content_hash(&self.words());
         for (field, value) in changes {
-            if FIXED.contains(&field.as_str()) {
-                return Err(MindError::Invalid(format!(
-                    "{} cannot be changed",
-                    text::quote(&field)
-                )));
-            }
-            self.record[field] = value;
+            let is_beyond =
+                |number: f64| FRACTIONS.contains(&&*field) && !(0.0..=1.0).contains(&number);
+            let why = if FIXED.contains(&&*field) {
+                "cannot be changed"
+            } else if self.record.get(&field).is_none() && !hmx::names_field(self.section, &field) {
+                "is no field of such a record"
+            } else if value.as_f64().is_some_and(is_beyond) {
+                "must be from 0 to 1"
+            } else {
+                self.record[field] = value;
+                continue;
+            };
+            return Err(MindError::Invalid(format!("{} {why}", text::quote(&field))));
         }
         let wrong = |why| MindError::Invalid(format!("the record would be wrong: {why}"));
         hmx::check(self.section, &exact::parse(&exact::print(&self.record)).map_err(wrong)?)

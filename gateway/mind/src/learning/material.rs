@@ -78,7 +78,8 @@ impl Material {
         let room = (study.max_tokens as usize * BYTES_PER_TOKEN).saturating_sub(TASK.len());
 
         let kinds = vec![MemoryKind::Semantic, MemoryKind::Procedural, MemoryKind::Strategic];
-        let filter = MemoryFilter { kinds, since: Some(since), until: None, with_private: true };
+        // What it is shown may end up in a skill, which every conversation can load.
+        let filter = MemoryFilter { kinds, since: Some(since), until: None, with_private: false };
         let (mut learned, mut after) = (Vec::new(), 0);
         while let page @ [.., last] = &view.memories(&filter, after, 1000).await?[..] {
             after = last.seq;

@@ -107,8 +107,9 @@ impl MindTransaction<'_> {
 
     /// How many summaries there are, and how many originals behind them.
     pub async fn count_folded(&mut self) -> Result<[u64; 2]> {
-        let sql = "SELECT COUNT(DISTINCT folded_into), COUNT(*) FROM memories \
-                   WHERE folded_into IS NOT NULL AND status = 'archived'";
+        let sql = "SELECT COUNT(DISTINCT summary.id), COUNT(*) FROM memories AS own \
+                   LEFT JOIN memories AS summary ON summary.id = own.folded_into \
+                   WHERE own.folded_into IS NOT NULL AND own.status = 'archived'";
         let counts: (i64, i64) = query_as(sql).fetch_one(self.connection()).await?;
         Ok(<[i64; 2]>::from(counts).map(i64::unsigned_abs))
     }
