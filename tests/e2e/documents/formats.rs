@@ -292,3 +292,14 @@ fn scans_are_read_by_tesseract_and_wait_for_it_where_it_is_missing() {
         );
     }
 }
+
+#[test]
+fn a_binary_workbook_is_refused_since_its_numbers_would_be_misread() {
+    let gateway = Gateway::start();
+    let kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument";
+    gateway.shell("mkdir _rels xl; echo > xl/workbook.bin");
+    let relationship = format!(r#"<Relationship Id="a" Type="{kind}" Target="xl/workbook.bin"/>"#);
+    gateway.write("_rels/.rels", format!("<Relationships>{relationship}</Relationships>"));
+    gateway.shell("python3 -m zipfile -c book.xlsb _rels xl");
+    gateway.run("ingest --file book.xlsb").exited(1).saying("Save it as XLSX");
+}

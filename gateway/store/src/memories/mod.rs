@@ -7,13 +7,14 @@ use hexis_contract::{MemoryId, MemoryKind, MemoryStatus};
 use hexis_policy::flow::Marks;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
-use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, FromRow, Row, query, query_as, query_scalar};
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::query::Query;
+use sqlx::{Any, AnyConnection, AssertSqlSafe, FromRow, Row, query, query_as, query_scalar};
 use uuid::Uuid;
 
 pub use self::facts::Fact;
 pub(crate) use self::facts::{delete_facts, settle_facts};
-use crate::row::{Columns, bits, id_range, numbers, only_match};
+use crate::row::{Columns, bits, id_range, numbers, only_match, tuples};
 use crate::{Corpus, Store, StoreError, search};
 
 pub(crate) const SELECT: &str = "SELECT memories.*, \
@@ -39,6 +40,26 @@ pub struct MemoryEntry {
     pub permanent: bool,
     pub source: String,
     pub marks: Marks,
+}
+
+/// The columns of a [`MemoryEntry`].
+pub(crate) const ENTRY: &str = "content, kind, importance, trust, permanent, source, marks";
+
+impl MemoryEntry {
+    /// In the order of [`ENTRY`].
+    pub(crate) fn bind_to<'q>(
+        &self,
+        insert: Query<'q, Any, AnyArguments>,
+    ) -> Query<'q, Any, AnyArguments> {
+        insert
+            .bind(&self.content)
+            .bind(self.kind.to_string())
+            .bind(self.importance)
+            .bind(self.trust)
+            .bind(i64::from(self.permanent))
+            .bind(&self.source)
+            .bind(bits(self.marks))
+    }
 }
 
 impl std::ops::Deref for Memory {
@@ -175,24 +196,14 @@ async fn insert(
     is_drawn: bool,
     now: Timestamp,
 ) -> sqlx::Result<Memory> {
-    let sql = "INSERT INTO memories \
-                   (id, digest, content, kind, importance, trust, permanent, source, marks, drawn, created_at) \
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) \
-               RETURNING *, '' || NULL AS citations, '' || NULL AS contests";
-    query_as(sql)
-        .bind(Uuid::new_v4().to_string())
-        .bind(digest(&entry.content))
-        .bind(&entry.content)
-        .bind(entry.kind.to_string())
-        .bind(entry.importance)
-        .bind(entry.trust)
-        .bind(i64::from(entry.permanent))
-        .bind(&entry.source)
-        .bind(bits(entry.marks))
-        .bind(i64::from(is_drawn))
-        .bind(now.as_millisecond())
-        .fetch_one(database)
-        .await
+    let sql = format!(
+        "INSERT INTO memories ({ENTRY}, id, digest, drawn, created_at) VALUES {} \
+         RETURNING *, '' || NULL AS citations, '' || NULL AS contests",
+        tuples(1, 11)
+    );
+    let insert = entry.bind_to(query(AssertSqlSafe(sql))).bind(Uuid::new_v4().to_string());
+    let insert = insert.bind(digest(&entry.content)).bind(i64::from(is_drawn));
+    Memory::from_row(&insert.bind(now.as_millisecond()).fetch_one(database).await?)
 }
 
 /// It has been said again, which also brings an archived one back.

@@ -9,8 +9,8 @@ use sqlx::{AssertSqlSafe, Row, query, query_scalar};
 use uuid::Uuid;
 
 use super::{MindTransaction, ROWS_AT_ONCE, Result};
-use crate::memories::{digest, make_private};
-use crate::row::{Columns, Stored, bits, stored, tuples};
+use crate::memories::{ENTRY, digest, make_private};
+use crate::row::{Columns, Stored, stored, tuples};
 use crate::{Corpus, MemoryEntry, search};
 
 #[derive(Debug, Clone)]
@@ -214,21 +214,14 @@ impl MindTransaction<'_> {
         digest: fn(&MemoryRow) -> String,
     ) -> Result<usize> {
         let mut insert = query(AssertSqlSafe(format!(
-            "INSERT INTO memories (id, digest, content, kind, importance, trust, permanent, source, \
-             marks, status, created_at, recalled_at, extra) VALUES {} ON CONFLICT DO NOTHING",
+            "INSERT INTO memories ({ENTRY}, id, digest, status, created_at, recalled_at, extra) \
+             VALUES {} ON CONFLICT DO NOTHING",
             tuples(rows.len(), 13)
         )));
-        for row @ MemoryRow { entry, .. } in rows {
-            insert = insert
+        for row in rows {
+            insert = (row.entry.bind_to(insert))
                 .bind(row.id.to_string())
                 .bind(digest(row))
-                .bind(&entry.content)
-                .bind(entry.kind.to_string())
-                .bind(entry.importance)
-                .bind(entry.trust)
-                .bind(i64::from(entry.permanent))
-                .bind(&entry.source)
-                .bind(bits(entry.marks))
                 .bind(row.status.to_string())
                 .bind(row.created_at.as_millisecond())
                 .bind(row.recalled_at.map(Timestamp::as_millisecond))

@@ -39,7 +39,11 @@ pub(crate) fn read(out: &mut Writer, bytes: &[u8]) -> Result<&'static str, ReadE
     match (main.split('/').next(), media_type.trim().rsplit(['.', '/']).next()) {
         (Some("word"), _) => word(out, &mut archive, &main).map(|()| "docx"),
         (Some("ppt"), _) => slides(out, &mut archive, &main).map(|()| "pptx"),
-        (Some("xl"), _) if main.ends_with(".bin") => sheets::read_xlsb(out, bytes).map(|()| "xlsb"),
+        (Some("xl"), _) if main.ends_with(".bin") => {
+            // calamine gives no formats for it, so 25 % would read as 0.25.
+            let why = "it is an XLSB workbook, whose numbers would be misread. Save it as XLSX";
+            Err(ReadError::Unsupported(why.to_owned()))
+        }
         (Some("xl"), _) => {
             sheets::read_xlsx(out, bytes, &archive.part(&main)?)?;
             beside_cells(out, &mut archive, &main).map(|()| "xlsx")

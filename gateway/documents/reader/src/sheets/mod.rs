@@ -6,7 +6,7 @@ pub(crate) mod xls;
 use std::collections::BTreeMap;
 use std::io::Cursor;
 
-use calamine::{CellType, Data, DataRef, Range, Reader, SheetType, Xlsb, Xlsx};
+use calamine::{CellType, Data, DataRef, Range, Reader, SheetType, Xlsx};
 use hexis_contract::{Locator, WarningCode};
 
 use crate::passages::label;
@@ -64,15 +64,6 @@ pub(crate) fn read_xlsx(out: &mut Writer, bytes: &[u8], workbook: &str) -> Resul
         }
         put_formulas(out, &sheet.name, &mut cells, formulas);
         write(out, &sheet.name, &cells)?;
-    }
-    Ok(())
-}
-
-pub(crate) fn read_xlsb(out: &mut Writer, bytes: &[u8]) -> Result<(), ReadError> {
-    for (name, range) in Xlsb::new(Cursor::new(bytes)).map_err(ReadError::damaged)?.worksheets() {
-        let mut cells = Cells::new();
-        used(&range).for_each(|(place, value)| put(&mut cells, place, value, ""));
-        write(out, &name, &cells)?;
     }
     Ok(())
 }
