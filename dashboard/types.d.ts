@@ -43,6 +43,14 @@ declare global {
     type Operator = Schemas["Operator"];
     type Invite = Schemas["Invite"];
     type ChannelReady = Schemas["ChannelReady"];
+    type ContactChanges = Schemas["ContactChanges"];
+    type Contact = Schemas["Contact"];
+    type Todo = Schemas["Todo"];
+    type VaultEntry = Schemas["VaultEntry"];
+    type LoginStep = Schemas["LoginStep"];
+    type LoginStatus = Schemas["LoginStatus"];
+    type AccountTest = Schemas["AccountTest"];
+    type AccountInfo = Schemas["AccountInfo"];
     type ChannelStatus = Schemas["ChannelStatus"];
     type Sender = Schemas["Sender"];
     type SenderRequest = Schemas["SenderRequest"];

@@ -20,6 +20,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     (
         "gateway/operations",
         &[
+            "gateway/accounts",
             "gateway/backup",
             "gateway/brain",
             "gateway/channels",
@@ -36,6 +37,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     (
         "gateway/brain",
         &[
+            "gateway/accounts",
             "gateway/mind",
             "gateway/documents",
             "gateway/memory",
@@ -46,6 +48,8 @@ const MAY_USE: &[(&str, &[&str])] = &[
             "gateway/tools",
         ],
     ),
+    ("gateway/accounts/", &[]),
+    ("gateway/accounts", &["gateway/accounts/", "gateway/secrets"]),
     ("gateway/backup", &["gateway/brain", "gateway/store"]),
     ("gateway/channels", &["gateway/brain", "gateway/mesh", "gateway/store", "gateway/tools"]),
     ("gateway/documents/", &[]),
@@ -59,6 +63,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
     (
         "gateway/tools",
         &[
+            "gateway/accounts",
             "gateway/mind",
             "gateway/documents",
             "gateway/memory",

@@ -6,6 +6,7 @@ mod terminal;
 mod attach;
 mod background;
 mod bridge;
+mod browser;
 mod client;
 mod commands;
 mod database;

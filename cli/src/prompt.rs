@@ -1,10 +1,11 @@
 //! Questions on a terminal that can be given up while they wait, as when another operator answers.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
 use crossterm::terminal;
+use hexis_protocol::Secret;
 use hexis_text as text;
 use unicode_width::UnicodeWidthChar;
 
@@ -138,6 +139,24 @@ impl Drop for Prompt<'_> {
     fn drop(&mut self) {
         let _ = terminal::disable_raw_mode();
     }
+}
+
+/// One line from the terminal. Without one, the error says what to do `instead`.
+pub fn ask(question: &str, is_secret: bool, instead: &str) -> crate::Result<String> {
+    let (person, mut never) = (Person::present(instead)?, || false);
+    given(Prompt::open(&person, &mut never)?.line(&format!("{question}: "), is_secret)?)
+}
+
+/// A secret that was `typed` after `flag`, or else is asked for. `-` reads it from stdin.
+pub fn secret(typed: Option<String>, question: &str, flag: &str) -> crate::Result<Secret> {
+    let value = match typed.as_deref() {
+        Some("-") if !io::stdin().is_terminal() => {
+            io::stdin().lines().next().transpose()?.unwrap_or_default()
+        }
+        Some("-") | None => ask(question, true, &format!("Add `{flag} -`, and give it on stdin."))?,
+        Some(typed) => typed.to_owned(),
+    };
+    Ok(Secret::new(value.trim_start_matches('\u{feff}')))
 }
 
 /// For a wizard, which changes nothing unless each question is answered.

@@ -268,6 +268,51 @@ endpoints! {
     /// Change a goal's priority or its words
     Run POST "/goals/{id}" ChangeGoal path(String) body(GoalUpdate) => Json<Goal>;
 
+    /// The to-do list, the most urgent first
+    Read GET "/backlog" ListTodos query(TodoQuery) => Json<Page<Todo>>;
+    /// Add to it
+    Run POST "/backlog" CreateTodo body(TodoEdit) => Json<Todo>;
+    /// Change an item
+    Run POST "/backlog/{id}" ChangeTodo path(String) body(TodoEdit) => Json<Todo>;
+    /// Delete an item. Its steps stay
+    Run DELETE "/backlog/{id}" DeleteTodo path(String) => Done;
+
+    /// The mailboxes, calendars, address books and task lists
+    Read GET "/accounts" ListAccounts query(Paging<u32>) => Json<Page<AccountInfo>>;
+    /// Find an account's servers. No password is sent
+    Admin POST "/account-search" FindAccount body(NewAccount) => Json<AccountPlan>;
+    /// Add an account, once its servers have taken the password
+    Admin POST "/accounts" AddAccount body(NewAccount) => Json<AccountTest>;
+    /// Sign in to an account's servers. It changes and sends nothing
+    Run POST "/accounts/{name}/test" TestAccount path(String) => Json<AccountTest>;
+    /// Remove an account, with its password and the contacts that only it has
+    Admin DELETE "/accounts/{name}" RemoveAccount path(String) => Done;
+
+    /// Contacts, by name
+    Read GET "/contacts" ListContacts query(ContactQuery) => Json<Page<Contact>>;
+    /// Take the contacts of a vCard file
+    Admin PUT "/contacts" ImportContacts upload(Bytes) => Json<ContactChanges>;
+    /// Read the address books now
+    Run POST "/contacts/sync" SyncContacts => Json<ContactChanges>;
+    /// Delete a contact. One from an address book comes back while that has it
+    Admin DELETE "/contacts/{id}" DeleteContact path(String) => Done;
+
+    /// Every provider that can be signed in to, whether or not it is
+    Read GET "/logins" ListLogins query(Paging<u32>) => Json<Page<LoginStatus>>;
+    /// Begin to sign in, or store an API key
+    Admin POST "/logins/{provider}" BeginLogin path(AuthProvider) body(NewLogin) => Json<LoginStep>;
+    /// Finish that
+    Admin POST "/logins/{provider}/finish" FinishLogin path(AuthProvider) body(LoginReturn) => Json<LoginStep>;
+    /// Delete a provider's tokens and its key
+    Admin DELETE "/logins/{provider}" EndLogin path(AuthProvider) query(Logout) => Done;
+
+    /// The secrets in the vault, without their values
+    Read GET "/secrets" ListSecrets query(Paging<u32>) => Json<Page<VaultEntry>>;
+    /// Store a secret, or replace it
+    Admin POST "/secrets/{name}" SetSecret path(String) body(NewSecret) => Json<VaultEntry>;
+    /// Delete a secret
+    Admin DELETE "/secrets/{name}" RemoveSecret path(String) => Done;
+
     /// Schedules, oldest first
     Read GET "/schedules" ListSchedules query(ScheduleQuery) => Json<Page<UpcomingSchedule>>;
     /// Make a schedule

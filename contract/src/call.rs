@@ -212,7 +212,8 @@ pub struct NewGrant {
     /// For `web_fetch`, the one host, with its port unless that is the usual one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
-    /// For a tool that sends a message, the service's id of the one chat that it may send to.
+    /// For a tool that sends a message, the service's id of the one chat that it may send to. For
+    /// one that sends mail or invites, the addresses, with commas between them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
     /// `chat` if empty.

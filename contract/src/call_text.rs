@@ -1,6 +1,6 @@
 //! A call in words, for whoever decides it on a terminal or in a chat.
 
-use hexis_policy::flow::Marks;
+use hexis_policy::flow::{Destination, Marks};
 use hexis_policy::gate::Target;
 use hexis_protocol::capability::Rule;
 use hexis_text as text;
@@ -30,6 +30,13 @@ pub fn describe_approval(call: &ToolCall) -> String {
         format!("{what} on {} ({}){how}{input}", binding.node, node_id.short())
     };
     let mut lines = match &call.bindings[..] {
+        [] if matches!(call.destination, Some(Destination::Addresses(_))) => {
+            let fields = call.arguments.as_object().into_iter().flatten().flat_map(spell_out);
+            [format!("{asker}, to use {}:", text::escape(&call.tool))]
+                .into_iter()
+                .chain(fields)
+                .collect()
+        }
         [] => vec![format!("{asker}, on the gateway:"), arguments],
         [only] => {
             let argv = is_alias(only).then(|| text::argv(&only.argv));
@@ -46,6 +53,24 @@ pub fn describe_approval(call: &ToolCall) -> String {
     let skipped = |it: &Skipped| format!("nothing on {}: {}", it.node, text::escape(&it.reason));
     lines.extend(call.skipped.iter().map(skipped));
     lines.join("\n  ") + &risk
+}
+
+/// One argument of a mail or an invitation. Each line of a text has a bar before it, so that none
+/// can pass for another argument.
+fn spell_out((name, value): (&String, &Value)) -> Vec<String> {
+    let (name, plain) =
+        (text::escape(name), |it: &Value| it.as_str().map_or(it.to_string(), str::to_owned));
+    match value {
+        Value::String(all) if all.contains('\n') => {
+            let lines = all.lines().map(|line| format!("  | {}", text::escape(line)));
+            [format!("{name}:")].into_iter().chain(lines).collect()
+        }
+        Value::Array(all) => {
+            all.iter().map(|it| format!("{name}: {}", text::escape(&plain(it)))).collect()
+        }
+        Value::Null => Vec::new(),
+        _ => vec![format!("{name}: {}", text::escape(&plain(value)))],
+    }
 }
 
 fn describe_risk(call: &ToolCall) -> Option<String> {

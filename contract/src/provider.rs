@@ -47,6 +47,27 @@ impl Provider {
         base_url: "https://api.x.ai/v1/",
         variable: Some("XAI_API_KEY"),
     };
+    /// A ChatGPT plan, which takes a login and no key.
+    pub const CHATGPT: Self =
+        Self { name: "openai-codex", model: "gpt-5.5", variable: None, ..Self::OPENAI };
+    pub const CHUTES: Self = Self {
+        name: "chutes",
+        model: "deepseek-ai/DeepSeek-V3.2-TEE",
+        base_url: "https://llm.chutes.ai/v1/",
+        variable: Some("CHUTES_API_KEY"),
+    };
+    pub const QWEN: Self = Self {
+        name: "qwen",
+        model: "qwen-plus",
+        base_url: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1/",
+        variable: Some("DASHSCOPE_API_KEY"),
+    };
+    pub const MINIMAX: Self = Self {
+        name: "minimax",
+        model: "MiniMax-M2.7",
+        base_url: "https://api.minimax.io/anthropic/v1/",
+        variable: Some("MINIMAX_API_KEY"),
+    };
     pub const OLLAMA: Self = Self {
         name: "ollama",
         model: "qwen3",
@@ -63,6 +84,10 @@ impl Provider {
         Self::XAI,
         Self::OLLAMA,
         Self::COMPATIBLE,
+        Self::CHATGPT,
+        Self::CHUTES,
+        Self::QWEN,
+        Self::MINIMAX,
     ];
 
     /// Whose key this is by its shape, or whose variable `env:NAME` names.
@@ -77,6 +102,7 @@ impl Provider {
         match key.strip_prefix("sk-") {
             _ if begins(&["AIza", "AQ."]) => Some(Self::GEMINI),
             _ if begins(&["xai-"]) => Some(Self::XAI),
+            _ if begins(&["cpk_"]) => Some(Self::CHUTES),
             _ if begins(&["sk-ant-"]) => Some(Self::ANTHROPIC),
             _ if begins(&["sk-proj-", "sk-svcacct-"]) => Some(Self::OPENAI),
             // "OpenAI" in base64, which marks its older keys. Many others begin theirs with `sk-`.

@@ -59,7 +59,10 @@ async fn take_body(head: &Parts, body: Body) -> Result<(reqwest::Body, &'static 
     let most = match (&head.method, &segments[..]) {
         // These may be large, so they are passed on as they come. If the browser breaks off, so
         // does this request, and the gateway takes no part for the whole.
-        (&Method::PUT, ["jobs", _, "stdin"] | ["nodes", _, "file"] | ["documents" | "import"]) => {
+        (
+            &Method::PUT,
+            ["jobs", _, "stdin"] | ["nodes", _, "file"] | ["documents" | "import" | "contacts"],
+        ) => {
             let body = reqwest::Body::wrap_stream(body.into_data_stream());
             return Ok((body, "application/octet-stream"));
         }

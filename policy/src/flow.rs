@@ -1,6 +1,7 @@
 //! What may leave. A model that has read a stranger's text may be working for that stranger, so
 //! these decisions rest on what it has read, and never on what it says.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::{BitOr, BitOrAssign};
 
@@ -34,6 +35,8 @@ pub enum Destination {
     Plugin(String),
     /// A chat on the channel that the tool sends through, by the service's id for it.
     Recipient(String),
+    /// Mail addresses, in lower case: a mail's recipients, or an event's guests.
+    Addresses(BTreeSet<String>),
     /// Whoever is within earshot of a node.
     Room(NodeName),
     /// A spoken turn can read it, and so can a channel's sender.
@@ -63,6 +66,8 @@ pub struct Flow {
     pub destination: Option<Destination>,
     /// Whether it takes an approval, or a grant for the destination.
     pub is_held: bool,
+    /// Whether it takes an approval, whatever is granted.
+    pub is_beyond_grants: bool,
 }
 
 impl Marks {
@@ -110,13 +115,29 @@ impl Flow {
             }
             Some(Outward::Arguments(destination)) => (destination, is_marked),
         };
-        Self { destination: Some(destination), is_held }
+        Self { destination: Some(destination), is_held, is_beyond_grants: false }
+    }
+
+    /// One for each address, since each may have a grant of its own.
+    pub(crate) fn parts(&self) -> Vec<Self> {
+        let one = |address: &String| Some(Destination::Addresses([address.clone()].into()));
+        match &self.destination {
+            Some(Destination::Addresses(all)) if !all.is_empty() => {
+                all.iter().map(|it| Self { destination: one(it), ..self.clone() }).collect()
+            }
+            _ => vec![self.clone()],
+        }
     }
 
     /// Whether a grant for the call's tool, which names `granted` or no destination, lets it go.
     pub(crate) fn is_covered(&self, granted: Option<&Destination>) -> bool {
         match (granted, &self.destination) {
+            _ if self.is_beyond_grants => false,
+            (Some(Destination::Addresses(granted)), Some(Destination::Addresses(asked))) => {
+                asked.is_subset(granted)
+            }
             (Some(granted), destination) => destination.as_ref() == Some(granted),
+            (None, Some(Destination::Addresses(_))) => false,
             // Such a tool has one destination, so to name the tool is to name that.
             (None, Some(Destination::Server(_) | Destination::Plugin(_))) => true,
             (None, _) => !self.is_held,
@@ -133,7 +154,7 @@ impl Destination {
 
     /// Whether it is one of many that a call can choose from, so that a grant must name it.
     pub fn is_chosen(&self) -> bool {
-        matches!(self, Self::Host(_) | Self::Recipient(_))
+        matches!(self, Self::Host(_) | Self::Recipient(_) | Self::Addresses(_))
     }
 
     /// A host as an operator types it: alone, with a port, or as a site's address.
@@ -157,6 +178,7 @@ impl fmt::Display for Destination {
             Self::Server(name) => write!(formatter, "the MCP server {name}"),
             Self::Plugin(name) => write!(formatter, "the plugin {name}"),
             Self::Recipient(id) => write!(formatter, "the chat {id}"),
+            Self::Addresses(all) => formatter.write_str(&Vec::from_iter(all.clone()).join(", ")),
             Self::Room(node) => write!(formatter, "whoever can hear {node}"),
             Self::Workspace => formatter.write_str("the workspace, which a spoken turn can read"),
             Self::Anywhere => formatter.write_str("anywhere on the network"),

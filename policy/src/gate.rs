@@ -125,7 +125,8 @@ impl Admitted {
 
     /// A pass, if neither the tool nor what it would send needs an approval.
     pub fn unasked(&self, flow: &Flow) -> Option<Pass> {
-        (!self.needs_approval && !flow.is_held).then_some(Pass { is_confined: false })
+        let is_free = !(self.needs_approval || flow.is_held || flow.is_beyond_grants);
+        is_free.then_some(Pass { is_confined: false })
     }
 
     /// A pass, if `grants` cover this very call: each of its `targets` must be in one of them.
@@ -138,7 +139,7 @@ impl Admitted {
         flow: &Flow,
         now: Timestamp,
     ) -> Option<(Pass, BTreeSet<usize>)> {
-        let first = |reaches: &dyn Fn(&[Target]) -> bool| {
+        let first = |flow: &Flow, reaches: &dyn Fn(&[Target]) -> bool| {
             grants.iter().position(|grant| {
                 grant.tool == self.tool
                     && grant.definition.as_deref() == definition
@@ -148,10 +149,11 @@ impl Admitted {
                     && reaches(&grant.targets)
             })
         };
-        let used = match targets {
-            [] => [first(&<[Target]>::is_empty)?].into(),
-            _ => targets.iter().map(|it| first(&|all| all.contains(it))).collect::<Option<_>>()?,
+        let used: Option<_> = match targets {
+            [] => flow.parts().iter().map(|part| first(part, &<[Target]>::is_empty)).collect(),
+            _ => targets.iter().map(|it| first(flow, &|all| all.contains(it))).collect(),
         };
+        let used = used?;
         Some((Pass { is_confined: flow.is_held }, used))
     }
 

@@ -9,6 +9,7 @@ pub mod gate;
 mod limits;
 pub mod links;
 pub mod lobby;
+pub mod mail;
 mod node;
 pub mod pairing;
 mod permit;

@@ -112,6 +112,20 @@ checked_text!(
     "Use 1 to 32 letters, digits, dashes and underscores, with a letter or digit first."
 );
 checked_text!(
+    /// What the user calls a mailbox, a calendar or the like, in lower case.
+    AccountName,
+    |text: &str| word(&text.to_ascii_lowercase()).filter(|it| it.len() <= 32 && !it.contains('.')),
+    "an account's name",
+    "Use 1 to 32 letters, digits, dashes and underscores, with a letter or digit first."
+);
+checked_text!(
+    /// The name of a secret in the vault, in lower case.
+    SecretName,
+    |text: &str| word(&text.to_ascii_lowercase()),
+    "a secret's name",
+    "Use 1 to 64 letters, digits, dots, dashes and underscores, with a letter or digit first."
+);
+checked_text!(
     /// What a node's owner calls a folder that is shared.
     ShareName,
     |text: &str| word(text).filter(|name| name.len() <= 32),

@@ -90,8 +90,13 @@ struct Granting {
     /// For web_fetch, the one host that it may send anything to
     #[arg(long)]
     host: Option<String>,
-    /// For telegram_send and its like, the id of the one chat that it may send anything to
-    #[arg(long, value_name = "CHAT", conflicts_with = "host", allow_hyphen_values = true)]
+    /// The id of the one chat, or the mail addresses with commas between them, that it may send anything to
+    #[arg(
+        long,
+        value_name = "CHAT|ADDRESSES",
+        conflicts_with = "host",
+        allow_hyphen_values = true
+    )]
     to: Option<String>,
     /// Where it holds: chat, voice, channel, heartbeat or mcp [default: chat]
     #[arg(long = "context", value_name = "CONTEXT", value_delimiter = ',')]

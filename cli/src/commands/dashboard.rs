@@ -1,8 +1,6 @@
 //! `hexis ui` and `hexis open`.
 
-use std::env;
 use std::net::Ipv4Addr;
-use std::process::{Command, Stdio};
 
 use hexis_dashboard::{Dashboard, LINK_PATH, Route, Upstream, qr, sign_in_link};
 use hexis_files::{self as files, LockPath};
@@ -190,24 +188,14 @@ fn log_path(home: &Home) -> std::path::PathBuf {
     home.instance.folder().join("dashboard.log")
 }
 
-/// Says whether a browser was started. With no display, one for the terminal would spend the link.
+/// Says whether a browser was started.
 fn browse(home: &Home, link: &str) -> Result<bool> {
-    let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some());
-    let usual = if cfg!(target_os = "macos") {
-        Some("open")
-    } else if cfg!(windows) {
-        Some("explorer")
-    } else {
-        has_display.then_some("xdg-open")
-    };
-    let Some(browser) = env::var_os("BROWSER").or(usual.map(Into::into)) else { return Ok(false) };
+    let Some(program) = crate::browser::program() else { return Ok(false) };
     // Every account can read a program's arguments, and the link signs in whoever comes first.
     let page = home.instance.folder().join("sign-in.html");
     let forward = format!(
         "<!doctype html><title>Hexis</title><meta http-equiv=\"refresh\" content=\"0; url={link}\">\n"
     );
     files::replace(&page, forward.as_bytes())?;
-    let mut browser = Command::new(browser);
-    browser.arg(page).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    Ok(browser.spawn().is_ok())
+    Ok(crate::browser::open(&program, page))
 }

@@ -1,9 +1,13 @@
+mod accounts;
 mod approvals;
 mod audit;
+mod auth;
+mod backlog;
 mod backup;
 mod channels;
 mod chat;
 mod config;
+mod contacts;
 mod conversations;
 mod dashboard;
 mod demo;
@@ -29,6 +33,7 @@ mod plugins;
 mod removal;
 mod restore;
 mod schedule;
+mod secrets;
 mod servers;
 mod service;
 mod sessions;
@@ -89,6 +94,20 @@ pub enum Command {
     /// Talk with the agent on Telegram, Signal and the like, and get notifications there
     #[command(subcommand)]
     Channels(channels::Command),
+    /// Give the agent your mail, calendars, contacts and task lists
+    #[command(subcommand)]
+    Accounts(accounts::Command),
+    /// Sign in to a model's provider, or to Google or Microsoft for mail
+    Auth(auth::Auth),
+    /// Keep passwords and keys that the agent can use by name, and never sees
+    #[command(subcommand)]
+    Secrets(secrets::Command),
+    /// List, import and delete the people that the agent knows of
+    #[command(subcommand)]
+    Contacts(contacts::Command),
+    /// Keep the to-do list that you share with the agent
+    #[command(subcommand, visible_alias = "todo")]
+    Backlog(backlog::Command),
     /// List, create and change what the agent pursues while you are away
     #[command(subcommand)]
     Goals(goals::Command),
@@ -215,6 +234,8 @@ impl Command {
             Self::Start
                 | Self::Stop
                 | Self::Reset(_)
+                | Self::Accounts(accounts::Command::Add(_))
+                | Self::Secrets(secrets::Command::Set { .. })
                 | Self::Channels(channels::Command::Setup(_) | channels::Command::Remove { .. })
                 | Self::Config(Config::Set { .. } | Config::Unset { .. })
                 | Self::Plugins(plugins::Command::New { .. })
@@ -255,6 +276,11 @@ impl Command {
             Self::Demo(command) => return demo::run(command),
             Self::Inbox(command) => command.run(home)?,
             Self::Channels(command) => command.run(home)?,
+            Self::Accounts(command) => return command.run(home),
+            Self::Auth(command) => command.run(home)?,
+            Self::Secrets(command) => command.run(home)?,
+            Self::Contacts(command) => return command.run(home),
+            Self::Backlog(command) => command.run(home)?,
             Self::Goals(command) => command.run(home)?,
             Self::Schedule(command) => command.run(home)?,
             Self::Start => heartbeat::start(home)?,

@@ -6,6 +6,8 @@ import { counted, span } from "../lib/text.js";
 import { reconnect } from "../lib/watch.js";
 import { button, toggle } from "../parts/forms.js";
 import { badge, card, facts, heading, tabs, time } from "../parts/layout.js";
+import { backlog } from "./backlog.js";
+import { contacts } from "./contacts.js";
 import { documents } from "./documents.js";
 import { exchange } from "./exchange.js";
 import { goals } from "./goals.js";
@@ -15,7 +17,7 @@ import { persona } from "./persona.js";
 import { schedules } from "./schedules.js";
 
 /** @type {Record<string, Page>} */
-const SECTIONS = { schedules, memories, documents, self: persona, growth, exchange };
+const SECTIONS = { backlog, schedules, memories, documents, contacts, self: persona, growth, exchange };
 
 /** @type {Page} */
 export async function agent(route) {
@@ -25,7 +27,7 @@ export async function agent(route) {
   return () => [
     heading("Agent", "What it pursues, what it will do, and what it knows."),
     [goals, schedules, memories].includes(load) && pulse(heartbeat),
-    tabs(route, ["Goals", "Schedules", "Memories", "Documents", "Self", "Growth", "Exchange"]),
+    tabs(route, ["Goals", "Backlog", "Schedules", "Memories", "Documents", "Contacts", "Self", "Growth", "Exchange"]),
     section(),
   ];
 }

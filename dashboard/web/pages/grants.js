@@ -13,7 +13,7 @@ const KINDS = {
   alias: "An alias on nodes",
   action: "A capability of nodes",
   host: "Sending to a host",
-  to: "Sending to a chat",
+  to: "Sending to a chat, or to mail addresses",
   tool: "A tool of the gateway",
 };
 
@@ -71,7 +71,7 @@ function grantForm(tools) {
     kind === "alias" && field("Aliases", "aliases", { required: true, placeholder: "disk, uptime" }),
     kind === "action" && field("Capability", "action", { required: true, placeholder: "screen.capture" }),
     kind === "host" && field("Host", "host", { required: true, placeholder: "example.org" }),
-    kind === "to" && field("The chat's id", "to", { required: true }),
+    kind === "to" && field("The chat's id, or the addresses", "to", { required: true }),
     field("For so many days", "days", { type: "number", value: 30, min: 0.01, max: 366, step: "any", required: true }),
     h(
       "div.actions.wide",

@@ -5,13 +5,14 @@ import { forgetDraft, typedIn } from "../lib/drafts.js";
 import { button, choice, destroy, field, form, submit, toggle } from "../parts/forms.js";
 import { card, heading, table, tabs } from "../parts/layout.js";
 import { access } from "./access.js";
+import { accounts } from "./accounts.js";
 import { channels } from "./channels.js";
 import { extensions } from "./extensions.js";
 import { tools } from "./tools.js";
 
 /** @typedef {{provider: string, base_url: string, model: string, disclose_to: string | null}} Transcription */
 
-const PROVIDERS = ["anthropic", "openai", "gemini", "deepseek", "xai", "ollama", "openai-compatible"];
+const PROVIDERS = ["anthropic", "openai", "gemini", "deepseek", "xai", "ollama", "openai-compatible", "openai-codex", "chutes", "qwen", "minimax"];
 
 /** @param {Record<string, string | null>} changes @param {Record<string, unknown>} [was] */
 const change = (changes, was) => post("/config", { changes, was });
@@ -21,11 +22,11 @@ const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 /** @type {Page} */
 export async function settings(route) {
   /** @type {Record<string, Page>} */
-  const sections = { channels, tools, access, extensions };
+  const sections = { accounts, channels, tools, access, extensions };
   const section = await (Object.hasOwn(sections, route.id) ? sections[route.id] : general)(route);
   return () => [
     heading("Settings", "A change holds at once."),
-    tabs(route, ["General", "Channels", "Tools", "Access", "Extensions"]),
+    tabs(route, ["General", "Accounts", "Channels", "Tools", "Access", "Extensions"]),
     section(),
   ];
 }

@@ -77,6 +77,7 @@ export function pairing(request) {
 export function destination(to) {
   if (to.kind === "anywhere") return "anywhere on the network";
   if (to.kind === "workspace") return "the workspace, which a spoken turn can read";
+  if (to.kind === "addresses") return to.name.join(", ");
   return (
     { host: "", recipient: "the chat ", server: "the MCP server ", plugin: "the plugin ", room: "whoever can hear " }[
       to.kind
@@ -90,6 +91,7 @@ export function destination(to) {
  */
 function exactly(call) {
   const jobs = call.jobs ?? [];
+  if (call.destination?.kind === "addresses") return letter(/** @type {Record<string, unknown>} */ (call.arguments));
   const isAllArgv = jobs.length > 0 && jobs.every((job) => job.capability === forAliases() && !job.stdin);
   return [
     jobs.map((job) => [
@@ -105,6 +107,13 @@ function exactly(call) {
   ];
 }
 
+/** Every argument of a mail or an invitation, with a text's lines as they will be sent. @param {Record<string, unknown>} all */
+function letter(all) {
+  const plain = (/** @type {unknown} */ value) => (typeof value === "string" ? value : JSON.stringify(value));
+  const shown = (/** @type {unknown} */ value) => h("pre.exact", {}, plain(value).split("\n").map(exact).join("\n"));
+  return facts(Object.entries(all).map(([name, value]) => [exact(name), value !== null && [value].flat().map(shown)]));
+}
+
 /** @param {Api.ToolCall} call */
 export function approval(call) {
   const path = at`/approvals/${call.id}`;
@@ -117,7 +126,8 @@ export function approval(call) {
   // The gateway makes no wider grant than these from an approval.
   const covered = jobs.length
     ? jobs.map((job) => `${job.command} on ${job.node}`).join(", ")
-    : (call.destination?.kind === "host" || call.destination?.kind === "recipient") &&
+    : call.destination &&
+      ["host", "recipient", "addresses"].includes(call.destination.kind) &&
       `${call.tool} to ${destination(call.destination)}`;
   const input = jobs.some((job) => job.stdin) ? " and input" : "";
   const read = call.private ? "private things" : call.foreign && "text from outside, which may be steering it";

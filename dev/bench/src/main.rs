@@ -20,6 +20,7 @@ mod footprint;
 mod job;
 mod link;
 mod load;
+mod mail;
 mod mind;
 mod network;
 mod openssh;
@@ -58,6 +59,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("extend", extend::measure),
     ("schedules", schedules::measure),
     ("channels", channels::measure),
+    ("mail", mail::measure),
     ("dashboard", dashboard::measure),
     ("cancel", dashboard::measure_cancel),
     ("recall", recall::speed::measure),

@@ -29,6 +29,8 @@ const CLONED: &[&str] = &[
     "links",
     "beats",
     "goals",
+    "contacts",
+    "backlog",
     "mind_state",
     "mind_records",
     "mind_entries",
@@ -124,6 +126,7 @@ pub async fn clone(backup: &Archive, instance: &Instance) -> Result<(), BackupEr
     for channel in config.load()?.settings.channels.into_keys() {
         config.remove_channel(channel)?;
     }
+    config.drop_logins()?;
     move_files(&staged, instance)?;
     let database =
         Replacement::open(&instance.database(&instance.settings()?)?, &instance.key()?).await?;

@@ -7,6 +7,7 @@ use hexis_contract::ToolCall;
 use hexis_mesh::{MeshError, Order, Stdin};
 use hexis_policy::flow::Destination;
 use hexis_policy::gate::{Contexts, DEFAULT_GRANT_LIFETIME, Grant, MAX_GRANT_LIFETIME, Target};
+use hexis_policy::mail::MailAddress;
 use hexis_protocol::capability::{Descriptor, Rule, ShareCommand};
 use hexis_protocol::{Alias, Call, Capability, Tag};
 use hexis_store::{Node, StoredGrant};
@@ -40,6 +41,7 @@ impl Brain {
         let config = self.files.load()?;
         let (extensions, setup) = (&self.services.extensions, config.for_tools());
         let entry = extensions.entry(&setup, &tool).await?;
+        let tool = entry.name.clone();
         let (terms, scope) =
             (entry.terms(setup.tools, setup.max_heartbeat_cost), entry.grant_scope());
         let scope = match scope {
@@ -51,7 +53,23 @@ impl Brain {
             let days = MAX_GRANT_LIFETIME.as_secs() / 86400;
             return invalid(format!("a grant lasts more than 0 and at most {days} days"));
         }
+        let destination = match (scope, destination) {
+            (GrantScope::Addresses | GrantScope::Guests, Some(Destination::Recipient(typed))) => {
+                let each = typed.split(',').map(|it| Ok(it.parse::<MailAddress>()?.folded()));
+                let all: Result<_, hexis_protocol::Invalid> = each.collect();
+                Some(Destination::Addresses(
+                    all.map_err(|why| BrainError::Invalid(why.to_string()))?,
+                ))
+            }
+            (_, destination) => destination,
+        };
         match (scope, &destination) {
+            (GrantScope::Addresses | GrantScope::Guests, Some(Destination::Addresses(_))) => {}
+            (GrantScope::Addresses, _) => {
+                return invalid(format!(
+                    "a grant for {tool} names the addresses that it may send to"
+                ));
+            }
             (GrantScope::Host, Some(Destination::Host(_)))
             | (GrantScope::Recipient, Some(Destination::Recipient(_))) => {}
             (GrantScope::Recipient, _) => {

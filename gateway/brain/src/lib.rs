@@ -67,7 +67,15 @@ impl Brain {
         }
         let (model, plugins) = (provider::Asker::new(files.clone()), Plugins::new(files.plugins()));
         let brain = Arc::new(Self {
-            services: Services::new(&mesh, memories, Arc::new(model), plugins, hidden, &clock),
+            services: Services::new(
+                &mesh,
+                memories,
+                Arc::new(model),
+                plugins,
+                Arc::new(files.clone()),
+                hidden,
+                &clock,
+            ),
             mesh,
             files,
             turns: Turns::default(),

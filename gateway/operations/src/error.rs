@@ -1,5 +1,6 @@
 //! Why an operation failed, in the API's codes. Each surface adds its own next step.
 
+use hexis_accounts::AccountError;
 use hexis_brain::BrainError;
 use hexis_brain::config::ConfigError;
 use hexis_channels::SetupError;
@@ -57,9 +58,8 @@ impl From<StoreError> for OperationError {
             }
             NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
             | NoCall(_) | NoGrant(_) | NoGoal(_) | NoSchedule(_) | NoItem(_) | NoOperator(_)
-            | NoSenderRequest(_) | NoSender | NoDocument(_) | NoDeskItem(_) | NoMindEntry(_) => {
-                Self::not_found(error)
-            }
+            | NoSenderRequest(_) | NoSender | NoDocument(_) | NoDeskItem(_) | NoMindEntry(_)
+            | NoContact(_) | NoTodo(_) => Self::not_found(error),
             Beating | BeatOver | Exhausted { .. } => Self::new(ErrorCode::Busy, error),
             Changed(_) | Superseded(..) => Self::new(ErrorCode::Changed, error),
             TooManyTags(_) => Self::invalid(error),
@@ -157,6 +157,18 @@ impl From<ConfigError> for OperationError {
             | Channel(_) => Self::invalid(error),
             ServerExists(_) => Self::new(ErrorCode::NameTaken, error),
             _ => Self::new(ErrorCode::NotSetUp, error),
+        }
+    }
+}
+
+impl From<AccountError> for OperationError {
+    fn from(error: AccountError) -> Self {
+        use AccountError::*;
+        match error {
+            Invalid(_) | Rejected(_) => Self::invalid(error),
+            NotFound(_) => Self::not_found(error),
+            Changed(_) => Self::new(ErrorCode::Changed, error),
+            Failed(_) | InDoubt(_) => Self::upstream(error),
         }
     }
 }

@@ -8,7 +8,6 @@ use hexis_local::web::{self, Download, FetchArgs};
 use hexis_tools::documents::path_of;
 use hexis_tools::nodes::transcribe_note;
 use hexis_transfer::Location;
-use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::{Access, OperationError, Result, Upload, files};
 
@@ -17,7 +16,7 @@ pub async fn upload(
     UploadDocument(asked): UploadDocument,
     upload: Upload,
 ) -> Result<Ingested> {
-    let bytes = whole(upload.least_length, upload.bytes).await?;
+    let bytes = upload.whole("a document", MAX_DOCUMENT).await?;
     let machine = if gateway.caller.is_remote { gateway.caller.name.as_str() } else { "" };
     ingest(&gateway, asked, Download { bytes, media_type: None }, machine).await
 }
@@ -35,7 +34,8 @@ pub async fn fetch(
         let place: Location = from.parse().map_err(OperationError::invalid)?;
         let file = files::take_from_node(&gateway, &place).await?;
         let length = file.metadata().await.map_err(OperationError::unavailable)?.len();
-        (from, Download { bytes: whole(length, file).await?, media_type: None })
+        let file = Upload { least_length: length, bytes: Box::pin(file) };
+        (from, Download { bytes: file.whole("a document", MAX_DOCUMENT).await?, media_type: None })
     };
     ingest(
         &gateway,
@@ -64,23 +64,6 @@ async fn ingest(
     let source =
         Source { upload, bytes, media_type, machine, added_by, transcriber: Some(gateway) };
     Ok(gateway.documents().ingest(source).await?)
-}
-
-async fn whole(least_length: u64, source: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
-    let (most, mut bytes) = (MAX_DOCUMENT as u64, Vec::new());
-    if least_length <= most {
-        let read = source.take(most + 1).read_to_end(&mut bytes).await;
-        read.map_err(|why| {
-            OperationError::unavailable(format!("the gateway cannot take the file: {why}"))
-        })?;
-    }
-    if least_length.max(bytes.len() as u64) > most {
-        return Err(OperationError::too_large(format!(
-            "a document takes at most {} MiB",
-            most >> 20
-        )));
-    }
-    Ok(bytes)
 }
 
 impl Transcriber for Access {

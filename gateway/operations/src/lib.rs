@@ -1,14 +1,17 @@
 //! What each of the API's endpoints does, with no HTTP in it. An operation takes its endpoint's type
 //! from `hexis-contract`, and returns that endpoint's answer.
 
+pub mod accounts;
 pub mod approvals;
 pub mod audit;
+pub mod backlog;
 pub mod backup;
 mod caller;
 pub mod channels;
 pub mod chat;
 pub mod config;
 pub mod consents;
+pub mod contacts;
 pub mod copies;
 pub mod desk;
 pub mod documents;
@@ -21,6 +24,7 @@ pub mod inbox;
 pub mod ingest;
 pub mod jobs;
 pub mod learning;
+pub mod logins;
 pub mod maturity;
 pub mod memories;
 pub mod nodes;
@@ -38,6 +42,7 @@ mod streams;
 mod time;
 pub mod tokens;
 pub mod tools;
+pub mod vault;
 pub mod watch;
 
 pub use crate::caller::{Access, Caller};

@@ -61,7 +61,7 @@ impl Gateway {
         cli_token: &Secret,
     ) -> Self {
         let Parts { store, mesh, memories, brain, .. } = parts.clone();
-        let setup = Arc::new(Setup { running: Some(parts), ..setup });
+        let setup = Arc::new(Setup { running: Some(parts), files: brain.files().clone(), ..setup });
         let cli_token = cli_token.digest().into();
         Self {
             setup,

@@ -8,6 +8,10 @@ use hexis_files::{self as files, FileError};
 use hexis_protocol::Secret;
 use hexis_text::{self as text, REDACTED};
 
+use crate::entry::{Bound, Entry, Holder, Login};
+
+/// Before the name of a login.
+const LOGIN: &str = "login/";
 /// Under a secret's name and this is the one address that it may be sent to.
 const ADDRESS: &str = "_address";
 
@@ -15,7 +19,7 @@ const ADDRESS: &str = "_address";
 #[derive(Clone, PartialEq)]
 pub struct Secrets {
     path: PathBuf,
-    entries: BTreeMap<String, String>,
+    entries: BTreeMap<String, Entry>,
     /// Those that were written out in other settings.
     strays: Vec<String>,
 }
@@ -46,41 +50,81 @@ impl Secrets {
         files::write_toml(&self.path, &self.entries)
     }
 
+    /// The keys of providers, channels and servers.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.entries.keys().map(String::as_str).filter(|name| !name.ends_with(ADDRESS))
+        let plain = self.entries.keys().map(String::as_str).filter(|name| self.has(name));
+        plain.filter(|name| !name.ends_with(ADDRESS))
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.entries.contains_key(name)
+        self.plain(name).is_some()
+    }
+
+    fn plain(&self, name: &str) -> Option<&str> {
+        self.entries.get(name)?.plain()
+    }
+
+    /// Each of a holder's, with its name.
+    pub fn all_bound(&self, holder: Holder) -> impl Iterator<Item = (&str, &Bound)> {
+        self.entries.iter().filter_map(move |(key, entry)| match entry {
+            Entry::Bound(bound) => Some((key.strip_prefix(&holder.key(""))?, bound)),
+            _ => None,
+        })
+    }
+
+    pub fn bound(&self, holder: Holder, name: &str) -> Option<&Bound> {
+        self.all_bound(holder).find(|(own, _)| *own == name).map(|(_, bound)| bound)
+    }
+
+    /// `None` removes it.
+    pub fn set_bound(&mut self, holder: Holder, name: &str, bound: Option<Bound>) {
+        self.entries.remove(&holder.key(name));
+        self.entries.extend(bound.map(|bound| (holder.key(name), Entry::Bound(bound))));
+    }
+
+    pub fn logins(&self) -> impl Iterator<Item = (&str, &Login)> {
+        self.entries.iter().filter_map(|(key, entry)| match entry {
+            Entry::Login(login) => Some((key.strip_prefix(LOGIN)?, login)),
+            _ => None,
+        })
+    }
+
+    pub fn login(&self, name: &str) -> Option<&Login> {
+        self.logins().find(|(own, _)| *own == name).map(|(_, login)| login)
+    }
+
+    pub fn set_login(&mut self, name: &str, login: Login) {
+        self.entries.insert(format!("{LOGIN}{name}"), Entry::Login(login));
+    }
+
+    /// What was stored for `name`, with `env:NAME` looked up in this process.
+    pub fn look_up(name: &str, stored: &str) -> Result<String, SecretError> {
+        stored.strip_prefix("env:").map_or(Ok(stored.to_owned()), |it| variable_for(name, it))
     }
 
     /// `None` removes it. Either way, it is no longer bound to an address.
     pub fn set(&mut self, name: &str, value: Option<&str>) {
         self.entries.retain(|entry, _| entry != name && *entry != format!("{name}{ADDRESS}"));
-        self.entries.extend(value.map(|value| (name.to_owned(), value.to_owned())));
+        self.entries.extend(value.map(|value| (name.to_owned(), Entry::Plain(value.to_owned()))));
     }
 
     pub fn address(&self, name: &str) -> Option<&str> {
-        self.entries.get(&format!("{name}{ADDRESS}")).map(String::as_str)
+        self.plain(&format!("{name}{ADDRESS}"))
     }
 
     pub fn bind(&mut self, name: &str, address: String) {
-        self.entries.insert(format!("{name}{ADDRESS}"), address);
+        self.entries.insert(format!("{name}{ADDRESS}"), Entry::Plain(address));
     }
 
     /// What may be shown of one.
     pub fn shown(&self, name: &str, redact: bool) -> Option<&str> {
-        let stored = self.entries.get(name)?;
+        let stored = self.plain(name)?;
         Some(if redact && !stored.starts_with("env:") { REDACTED } else { stored })
     }
 
     /// The secret itself, with `env:NAME` looked up in this process.
     pub fn value(&self, name: &str) -> Result<Option<String>, SecretError> {
-        let look_up = |stored: &String| match stored.strip_prefix("env:") {
-            Some(variable) => variable_for(name, variable),
-            None => Ok(stored.clone()),
-        };
-        self.entries.get(name).map(look_up).transpose()
+        self.plain(name).map(|stored| Self::look_up(name, stored)).transpose()
     }
 
     /// Like [`Self::value`], for one that goes into a header.
@@ -126,8 +170,19 @@ impl Secrets {
     }
 
     fn values(&self) -> Vec<String> {
-        let stored = self.names().filter_map(|name| self.value(name).ok().flatten());
-        stored.chain(self.strays.iter().cloned()).collect()
+        let secret = self
+            .entries
+            .iter()
+            .filter(|(name, it)| it.plain().is_none() || !name.ends_with(ADDRESS));
+        let stored = secret.flat_map(|(_, entry)| entry.values());
+        let values = stored.filter_map(|it| Self::look_up("", it).ok()).chain(self.strays.clone());
+        // A password may have characters that quoting changes.
+        let forms = |value: String| {
+            let quoted = text::quote(&value);
+            let quoted = Some(quoted[1..quoted.len() - 1].to_owned()).filter(|it| *it != value);
+            quoted.into_iter().chain([value])
+        };
+        values.flat_map(forms).collect()
     }
 }
 

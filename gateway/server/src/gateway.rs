@@ -70,7 +70,7 @@ pub(crate) async fn run(
     let memories = Arc::new(Memories::new(search));
     let hidden = instance.state_paths(&database);
     let (files, clock) = (ConfigFiles::new(instance.folder()), Arc::new(Timestamp::now));
-    let sharing = Arc::new(Sharing::new(files.clone(), store.clone(), Seal::of(&key)));
+    let sharing = Sharing::new(files.clone(), store.clone(), Seal::of(&key));
     // A failure is logged when it lasts.
     let _ = sharing.exchange().await;
     let brain = Brain::start(Arc::clone(&mesh), Arc::clone(&memories), files, hidden, clock).await;

@@ -50,6 +50,9 @@ const OTHER_TABLES: &[&str] = &[
     "channel_senders",
     "channel_inbox",
     "channel_outbox",
+    "contacts",
+    "backlog",
+    "sent_mail",
 ];
 /// The documents, what ties memories to them and to each other, and the vectors.
 pub const CABINET_TABLES: &[&str] = &[
@@ -69,7 +72,7 @@ pub const CABINET_TABLES: &[&str] = &[
 ];
 /// Those that no backup has: indexes, and what gateways pass to each other.
 pub(crate) const UNSAVED: &[&str] =
-    &["memory_words", "search_segments", "search_words", "job_files", "shared_files"];
+    &["memory_words", "search_segments", "search_words", "job_files", "shared_files", "leases"];
 
 pub struct Dump {
     connection: AnyConnection,

@@ -70,6 +70,10 @@ pub enum StoreError {
     NoMindEntry(String),
     #[error("there is no goal {0}. To see them, run: hexis goals list")]
     NoGoal(String),
+    #[error("there is no contact {0}. To see them, run: hexis contacts list")]
+    NoContact(String),
+    #[error("there is no item {0} on the to-do list. To see them, run: hexis backlog list")]
+    NoTodo(String),
     #[error("no schedule has the id {0}. To see them, run: hexis schedule list")]
     NoSchedule(String),
     #[error("there is no item {0} in the inbox. To see them, run: hexis inbox")]

@@ -34,6 +34,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0013", "channels"),
     migration!("0014", "documents"),
     migration!("0015", "mind"),
+    migration!("0016", "accounts"),
 ];
 
 /// The version of the schema that this build writes.

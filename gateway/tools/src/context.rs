@@ -55,6 +55,30 @@ impl<'a> ToolContext<'a> {
         self.most() * 4 / 5
     }
 
+    /// As many whole lines as a result has room for, and at least one.
+    pub(crate) fn fitting(&self, lines: impl IntoIterator<Item = String>) -> Vec<String> {
+        let (mut kept, mut size) = (Vec::new(), 0);
+        for line in lines {
+            size += line.len() + 1;
+            if size > self.limit() && !kept.is_empty() {
+                break;
+            }
+            kept.push(line);
+        }
+        kept
+    }
+
+    /// Those of `lines` that fit, and how many do not.
+    pub(crate) fn listing(&self, lines: impl IntoIterator<Item = String>) -> String {
+        let all = Vec::from_iter(lines);
+        let (count, kept) = (all.len(), self.fitting(all));
+        match count - kept.len() {
+            _ if count == 0 => "There are none.".to_owned(),
+            0 => kept.join("\n"),
+            rest => format!("{}\n{rest} more do not fit. Ask for fewer.", kept.join("\n")),
+        }
+    }
+
     /// Runs `work`, and drops it if the caller cancels.
     pub(crate) async fn cancellable<T>(
         &self,

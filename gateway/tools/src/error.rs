@@ -70,6 +70,18 @@ impl From<DocumentError> for ToolError {
     }
 }
 
+impl From<hexis_accounts::AccountError> for ToolError {
+    fn from(error: hexis_accounts::AccountError) -> Self {
+        use hexis_accounts::AccountError::*;
+        match error {
+            Invalid(why) => Self::Invalid(why),
+            NotFound(why) => Self::NotFound(why),
+            Rejected(why) => Self::NotSetUp(why),
+            Changed(why) | Failed(why) | InDoubt(why) => Self::Failed(why),
+        }
+    }
+}
+
 impl From<hexis_mcp::McpError> for ToolError {
     fn from(error: hexis_mcp::McpError) -> Self {
         Self::Server(error.in_full())

@@ -3,6 +3,7 @@
 //! A new tool is one file with a type that implements `Tool`, and one line in the registry. Nothing
 //! here decides whether a call may run: running one takes a `Pass` from the gate.
 
+pub mod accounts;
 mod beat;
 mod caller;
 mod context;
@@ -29,6 +30,7 @@ pub mod skills;
 mod tool;
 pub mod transcription;
 pub mod user;
+pub mod vault;
 pub mod web;
 pub mod words;
 

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::time::timeout;
 
-use crate::tool::{Group, Tool};
+use crate::tool::{Group, Pins, Tool};
 use crate::words::{MAX_TITLE, checked};
 use crate::{GrantScope, Output, Setup, ToolContext, ToolError};
 
@@ -104,8 +104,8 @@ impl<S: ChatService> Tool for SendMessage<S> {
         Ok(Vec::new())
     }
 
-    fn pin(&self) -> Option<(&'static str, String)> {
-        Some(("to", self.to.clone()?))
+    fn pins(&self) -> Pins {
+        vec![("to", self.to.clone().into())]
     }
 
     fn outward(&self, _: &Setup) -> Option<Outward> {

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::tool::{Group, Tool};
 use crate::{
-    GrantScope, Prepared, Setup, documents, groups, memory, messages, nodes, persona, planning,
-    schema, skills, user,
+    GrantScope, Prepared, Setup, accounts, documents, groups, memory, messages, nodes, persona,
+    planning, schema, skills, user, vault,
 };
 
 pub(crate) static REGISTRY: &[BuiltIn] = &[
@@ -71,9 +71,51 @@ pub(crate) static REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<messages::SendMessage<messages::Discord>>(),
     BuiltIn::of::<messages::SendMessage<messages::Slack>>(),
     BuiltIn::of::<messages::SendMessage<messages::Signal>>(),
+    BuiltIn::of::<accounts::ListMail>(),
+    BuiltIn::of::<accounts::SearchMail>(),
+    BuiltIn::of::<accounts::ReadMail>(),
+    BuiltIn::of::<accounts::SaveAttachment>(),
+    BuiltIn::of::<accounts::IngestMail>(),
+    BuiltIn::of::<accounts::LabelMail>(),
+    BuiltIn::of::<accounts::DeleteMail>(),
+    BuiltIn::of::<accounts::SendMail>(),
+    BuiltIn::of::<accounts::ReplyToMail>(),
+    BuiltIn::of::<accounts::ListEvents>(),
+    BuiltIn::of::<accounts::CreateEvent>(),
+    BuiltIn::of::<accounts::UpdateEvent>(),
+    BuiltIn::of::<accounts::DeleteEvent>(),
+    BuiltIn::of::<accounts::PrepareMeeting>(),
+    BuiltIn::of::<accounts::GetContact>(),
+    BuiltIn::of::<accounts::SearchContacts>(),
+    BuiltIn::of::<accounts::CreateContact>(),
+    BuiltIn::of::<accounts::UpdateContact>(),
+    BuiltIn::of::<accounts::MergeContacts>(),
+    BuiltIn::of::<accounts::ContactsFromMail>(),
+    BuiltIn::of::<accounts::ContactsFromCalendar>(),
+    BuiltIn::of::<planning::ManageBacklog>(),
+    BuiltIn::of::<accounts::ListTodoistTasks>(),
+    BuiltIn::of::<accounts::CreateTodoistTask>(),
+    BuiltIn::of::<accounts::CompleteTodoistTask>(),
+    BuiltIn::of::<accounts::ListAsanaProjects>(),
+    BuiltIn::of::<accounts::CreateAsanaTask>(),
+    BuiltIn::of::<vault::ListCredentials>(),
+    BuiltIn::of::<vault::ReadCredential>(),
+    BuiltIn::of::<vault::WriteCredential>(),
+    BuiltIn::of::<vault::DeleteCredential>(),
+    BuiltIn::of::<vault::FetchWithCredential>(),
     BuiltIn::of::<skills::UseSkill>(),
     BuiltIn::of::<skills::UnpackSkill>(),
     BuiltIn::of::<groups::OpenTools>(),
+];
+
+/// What the Python Hexis calls some of them, where each is for one provider alone.
+const OTHER_NAMES: [(&str, &str); 6] = [
+    ("gmail_send", "email_send"),
+    ("email_send_sendgrid", "email_send"),
+    ("gmail_reply", "email_reply"),
+    ("gmail_label", "email_label"),
+    ("gmail_spam_triage", "email_label"),
+    ("gmail_delete", "email_delete"),
 ];
 
 type Parser = fn(&Value) -> Result<Box<dyn Prepared>, String>;
@@ -96,8 +138,13 @@ pub struct BuiltIn {
     pub(crate) parse: Parser,
 }
 
+/// The one name under which a tool is recorded, granted and set up.
+pub fn own_name(name: &str) -> &str {
+    OTHER_NAMES.iter().find(|(other, _)| *other == name).map_or(name, |(_, own)| own)
+}
+
 pub(crate) fn built_in(name: &str) -> Result<&'static BuiltIn, String> {
-    REGISTRY.iter().find(|tool| tool.name == name).ok_or_else(|| {
+    REGISTRY.iter().find(|tool| tool.name == own_name(name)).ok_or_else(|| {
         let known = text::join(REGISTRY.iter().map(|tool| tool.name));
         let hint = spelling::hint(name, REGISTRY.iter().map(|tool| tool.name));
         format!("there is no tool {}.{hint} There are: {known}.", text::quote(name))

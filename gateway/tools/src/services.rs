@@ -10,13 +10,15 @@ use hexis_mind::Mind;
 use hexis_plugins::Plugins;
 use jiff::Timestamp;
 
+use crate::accounts::{Accounts, Contacts};
 use crate::extensions::Extensions;
 use crate::files::Workspaces;
 use crate::messages::Outbox;
 use crate::nodes::Nodes;
-use crate::planning::{Goals, Schedules};
+use crate::planning::{Backlog, Goals, Schedules};
 use crate::tool::Service;
 use crate::user::{Inbox, Questions};
+use crate::vault::Keyring;
 
 /// Tells the time by which beats, schedules, approvals and grants fall due.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
@@ -41,12 +43,16 @@ services! {
     pub documents: Arc<Documents>,
     pub mind: Arc<Mind>,
     pub goals: Goals,
+    pub backlog: Backlog,
+    pub accounts: Accounts,
+    pub contacts: Contacts,
     pub schedules: Schedules,
     pub inbox: Inbox,
     pub questions: Questions,
     pub extensions: Extensions,
     workspaces: Workspaces,
     outbox: Outbox,
+    keyring: Arc<dyn Keyring>,
     clock: Clock,
 }
 
@@ -57,11 +63,17 @@ impl Services {
         memories: Arc<Memories>,
         model: Arc<dyn LanguageModel>,
         plugins: Arc<Plugins>,
+        keyring: Arc<dyn Keyring>,
         hidden: Vec<PathBuf>,
         clock: &Clock,
     ) -> Self {
         let store = mesh.store();
+        let accounts = Accounts::new(keyring.clone(), store.clone());
         Self {
+            contacts: Contacts::new(accounts.clone()),
+            backlog: Backlog::new(store.clone(), Arc::clone(clock)),
+            accounts,
+            keyring,
             nodes: Nodes::new(Arc::clone(mesh)),
             documents: Arc::new(Documents::new(store.clone(), Arc::clone(&memories), model)),
             memories,

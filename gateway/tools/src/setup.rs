@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hexis_contract::{Card, Channel, ChannelSettings, ToolInfo, Zone};
+use hexis_contract::{AccountSettings, Card, Channel, ChannelSettings, ToolInfo, Zone};
 use hexis_files::{Folder, Seconds, Within};
 use hexis_policy::gate::Contexts;
-use hexis_protocol::NodeName;
+use hexis_protocol::{AccountName, NodeName};
 use hexis_secrets::Secrets;
 use hexis_skills::Shelf;
 use jiff::tz::TimeZone;
@@ -25,6 +25,7 @@ pub struct Setup<'a> {
     pub web: &'a WebSettings,
     pub transcription: &'a TranscriptionSettings,
     pub channels: &'a BTreeMap<Channel, ChannelSettings>,
+    pub accounts: &'a BTreeMap<AccountName, AccountSettings>,
     pub secrets: &'a Secrets,
     pub servers: &'a Servers,
     pub shelf: &'a Shelf,
@@ -80,7 +81,7 @@ impl TryFrom<String> for ToolName {
         if registry::is_foreign(&name) {
             return Ok(Self(name));
         }
-        let found = registry::built_in(&name).map(|_| Self(name));
+        let found = registry::built_in(&name).map(|tool| Self(tool.name.to_owned()));
         found.map_err(|why| format!("{why} A plugin's is written {}TOOL.", ToolInfo::PLUGIN))
     }
 }

@@ -15,6 +15,8 @@ pub(crate) const ATTENDED: &[Context] = &[Context::Chat, Context::Voice, Context
 pub(crate) const USUAL: &[Context] =
     &[Context::Chat, Context::Voice, Context::Heartbeat, Context::Channel];
 
+pub type Pins = Vec<(&'static str, serde_json::Value)>;
+
 /// A tool, as the type of its arguments. The schema is derived from the type, so the two agree.
 pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     /// One service, a pair of them, or `()`.
@@ -63,6 +65,11 @@ pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         false
     }
 
+    /// Whether this call takes an approval even if it is granted.
+    fn is_beyond_grants(&self) -> bool {
+        false
+    }
+
     /// Once it is bound, the nodes that it names and has no job for.
     fn skipped(&self) -> Vec<Skipped> {
         Vec::new()
@@ -73,10 +80,10 @@ pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         None
     }
 
-    /// Once it is bound, an argument that is recorded with the others, so that a call which runs
-    /// long after its approval acts on the same thing or not at all.
-    fn pin(&self) -> Option<(&'static str, String)> {
-        None
+    /// Once it is bound, arguments that are recorded with the others. They show an approver what the
+    /// call acts on, and one that runs long after its approval acts on the same or not at all.
+    fn pins(&self) -> Pins {
+        Vec::new()
     }
 
     /// Once it is bound, what it would send out of Hexis. A node, the model's provider and the
@@ -117,6 +124,10 @@ pub enum GrantScope {
     Host,
     /// The one chat that it may send to.
     Recipient,
+    /// The mail addresses that it may send to.
+    Addresses,
+    /// The same or, for calls that tell nobody, nothing.
+    Guests,
     /// Nodes, one of these capabilities, the usual one first, and commands of that.
     Node(&'static [&'static Descriptor]),
     /// Either, for a tool whose work a node or a service does.
@@ -134,10 +145,13 @@ pub trait Prepared: Send {
     fn must_ask(&self) -> bool {
         false
     }
+    fn is_beyond_grants(&self) -> bool {
+        false
+    }
     fn skipped(&self) -> Vec<Skipped>;
     fn definition(&self) -> Option<String>;
-    fn pin(&self) -> Option<(&'static str, String)> {
-        None
+    fn pins(&self) -> Pins {
+        Vec::new()
     }
     fn outward(&self, setup: &Setup) -> Option<Outward>;
     fn run<'a>(
@@ -197,8 +211,12 @@ impl<T: Tool> Prepared for T {
         Tool::definition(self)
     }
 
-    fn pin(&self) -> Option<(&'static str, String)> {
-        Tool::pin(self)
+    fn is_beyond_grants(&self) -> bool {
+        Tool::is_beyond_grants(self)
+    }
+
+    fn pins(&self) -> Pins {
+        Tool::pins(self)
     }
 
     fn outward(&self, setup: &Setup) -> Option<Outward> {

@@ -12,7 +12,7 @@ use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{Client, ClientBuilder};
 use url::{Host, Url};
 
-pub use crate::stream::{Stream, UNRESOLVED};
+pub use crate::stream::{Stream, UNRESOLVED, start_tls};
 
 /// Shown, it is empty or names the proxy, to follow the server's address in a sentence.
 #[derive(Clone)]
@@ -54,6 +54,10 @@ impl Route {
         let named = find(kind).or_else(|| find("all")).filter(|_| !is_exempt);
         let proxy = named.map(|(variable, value)| Proxy::parse(variable, &value)).transpose()?;
         Ok(Self { proxy, needs_certificates: !is_loopback(server) || server.scheme() == "https" })
+    }
+
+    pub fn is_direct(&self) -> bool {
+        self.proxy.is_none()
     }
 
     pub fn client(&self) -> reqwest::Result<ClientBuilder> {

@@ -38,11 +38,7 @@ impl Route {
     async fn try_connect(&self, server: &Url) -> Result<Box<dyn Stream>, AnyError> {
         let (host, port) = (server.host_str().unwrap_or_default(), server.port_or_known_default());
         let stream = self.reach(format!("http://{host}:{}", port.unwrap_or(0)).parse()?).await?;
-        if server.scheme() != "wss" {
-            return Ok(stream);
-        }
-        let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned())?;
-        Ok(Box::new(TlsConnector::from(tls()?).connect(name, stream).await?))
+        if server.scheme() == "wss" { handshake(host, stream).await } else { Ok(stream) }
     }
 
     async fn reach(&self, to: Uri) -> Result<Box<dyn Stream>, AnyError> {
@@ -76,6 +72,16 @@ impl Route {
             }
         })
     }
+}
+
+/// Begins TLS on a connection to `host`.
+pub async fn start_tls(host: &str, stream: Box<dyn Stream>) -> Result<Box<dyn Stream>, String> {
+    handshake(host, stream).await.map_err(|error| explain(&*error))
+}
+
+async fn handshake(host: &str, stream: Box<dyn Stream>) -> Result<Box<dyn Stream>, AnyError> {
+    let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned())?;
+    Ok(Box::new(TlsConnector::from(tls()?).connect(name, stream).await?))
 }
 
 fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, rustls::Error> {

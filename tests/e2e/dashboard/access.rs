@@ -8,7 +8,7 @@ use serde_json::json;
 use super::chat::say;
 use crate::agent::{agent_with_node, run};
 
-const PAGES: [&str; 14] = [
+const PAGES: [&str; 17] = [
     "chat",
     "inbox",
     "nodes",
@@ -18,7 +18,10 @@ const PAGES: [&str; 14] = [
     "agent/schedules",
     "agent/memories",
     "agent/documents",
+    "agent/backlog",
+    "agent/contacts",
     "settings",
+    "settings/accounts",
     "settings/channels",
     "settings/tools",
     "settings/access",
@@ -139,7 +142,7 @@ fn documents_pass_axe_in_light_and_dark_and_fit_a_phone() {
 fn an_empty_page_says_what_to_do_first_and_the_keyboard_reaches_a_decision() {
     let (gateway, mut node) = (Gateway::start(), Node::init("desk"));
     let page = Dashboard::of(&gateway);
-    for name in &PAGES[..9] {
+    for name in &PAGES[..11] {
         page.open(name);
         page.await_element(".empty p");
     }

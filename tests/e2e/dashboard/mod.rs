@@ -1,6 +1,7 @@
 //! The dashboard, in Chromium.
 
 mod access;
+mod accounts;
 mod attachments;
 mod channels;
 mod chat;

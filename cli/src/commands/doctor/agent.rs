@@ -64,6 +64,7 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
         found.ok("agent.transcription", format!("recordings go to {host}"));
     }
     super::channels::check(found, home, &setup);
+    super::accounts::check(found, home, &setup);
     tools(found, home, client?, &settings);
     extensions(found, home, client?);
     // Each of these would wait in turn for a database that is away.

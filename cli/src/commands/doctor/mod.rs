@@ -1,5 +1,6 @@
 //! `hexis doctor`. It changes nothing, and opens no microphone.
 
+mod accounts;
 mod agent;
 mod channels;
 mod desktop;

@@ -32,7 +32,7 @@ pub struct Init {
 // What is not given stays as it is.
 #[derive(clap::Args, Default, PartialEq)]
 struct Choices {
-    /// anthropic, openai, gemini, deepseek, xai, ollama or openai-compatible [default: by the key]
+    /// anthropic, openai, gemini, deepseek, xai, ollama, chutes, qwen, minimax or openai-compatible [default: by the key]
     #[arg(long)]
     provider: Option<Provider>,
     /// [default: the provider's]
@@ -158,7 +158,7 @@ impl Choices {
     fn provider(&self, key: Option<&str>, current: Option<Provider>) -> Result<Provider> {
         let guessed = match (key, &self.base_url) {
             (_, Some(_)) => {
-                current.filter(|it| it.variable.is_none()).or(Some(Provider::COMPATIBLE))
+                current.filter(|it| *it == Provider::OLLAMA).or(Some(Provider::COMPATIBLE))
             }
             // It may be a new key for that server, whose keys can look like anyone's.
             (Some(_), None) if current == Some(Provider::COMPATIBLE) => None,

@@ -26,7 +26,12 @@ pub fn ask(person: &Person, setup: &Client) -> Result<Choices> {
     };
 
     let mut base_url = None;
-    if provider.variable.is_none() {
+    if provider == Provider::CHATGPT && !is_current {
+        return Err(format!(
+            "a ChatGPT plan takes a login first. Run: hexis auth {provider} login"
+        )
+        .into());
+    } else if [Provider::OLLAMA, Provider::COMPATIBLE].contains(&provider) {
         let usual = default("llm.base_url", provider.base_url);
         base_url = Some(checked::<BaseUrl>(&mut prompt, "Its address", &usual)?);
     }
@@ -38,7 +43,10 @@ pub fn ask(person: &Person, setup: &Client) -> Result<Choices> {
         (false, Some(variable)) => format!("env:{variable}"),
         (false, None) => "none".to_owned(),
     };
-    let key = given(prompt.line(&format!("The API key, or env:NAME [{without}]: "), true)?)?;
+    let key = match provider {
+        Provider::CHATGPT => String::new(),
+        _ => given(prompt.line(&format!("The API key, or env:NAME [{without}]: "), true)?)?,
+    };
     let name =
         text(&mut prompt, "What should it call you?", &setup.text_setting("agent.user_name")?)?;
     let zone = users_zone(setup)?.unwrap_or_else(|| "UTC".to_owned());

@@ -42,15 +42,15 @@ impl Request {
         self.headers.get(name).map_or("", String::as_str)
     }
 
-    pub(super) fn path(&self) -> Vec<&str> {
+    pub fn path(&self) -> Vec<&str> {
         self.url.path_segments().unwrap().collect()
     }
 
-    pub(super) fn query(&self, name: &str) -> Option<String> {
+    pub fn query(&self, name: &str) -> Option<String> {
         self.url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
     }
 
-    fn read(reader: &mut impl BufRead) -> Option<Self> {
+    pub(crate) fn read(reader: &mut impl BufRead) -> Option<Self> {
         let head: Vec<_> =
             reader.lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
         let mut first = head.first()?.split(' ');

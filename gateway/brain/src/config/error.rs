@@ -16,6 +16,12 @@ pub enum ConfigError {
          Give the one for there: hexis tools set-api-key {provider} KEY"
     )]
     KeyElsewhere { provider: String, address: String },
+    #[error("there is no login for {0}. Run: hexis auth {0} login")]
+    NoLogin(String),
+    #[error(
+        "the login for {0} is sent only to its own address. Run: hexis config unset llm.base_url"
+    )]
+    LoginElsewhere(String),
     #[error(transparent)]
     Secret(#[from] SecretError),
     #[error("nothing takes a key called {asked}. These do: {known}.")]

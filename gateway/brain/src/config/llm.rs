@@ -59,9 +59,12 @@ impl Profile {
     pub fn of(provider: Provider) -> Self {
         let (wire, prefix, context_tokens, image_edge) = match provider {
             Provider::ANTHROPIC => (Wire::Anthropic, "v1/", 100_000, 1568),
-            Provider::OPENAI => (Wire::Responses, "v1/", 100_000, 2048),
+            Provider::MINIMAX => (Wire::Anthropic, "anthropic/v1/", 100_000, 1568),
+            Provider::OPENAI | Provider::CHATGPT => (Wire::Responses, "v1/", 100_000, 2048),
             Provider::GEMINI => (Wire::Gemini, "v1beta/", 100_000, 3072),
-            Provider::DEEPSEEK | Provider::XAI => (Wire::Chat, "v1/", 100_000, 2048),
+            Provider::DEEPSEEK | Provider::XAI | Provider::CHUTES | Provider::QWEN => {
+                (Wire::Chat, "v1/", 100_000, 2048)
+            }
             Provider::OLLAMA => (Wire::Ollama, "", 16_000, 1568),
             _ => (Wire::Chat, "v1/", 32_000, 1568),
         };

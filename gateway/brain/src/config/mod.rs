@@ -3,11 +3,13 @@
 //! They are read for each turn and each call, so a change needs no restart, and they can be
 //! written with no gateway.
 
+mod accounts;
 mod channels;
 mod edit;
 mod error;
 mod keys;
 mod llm;
+mod logins;
 mod merge;
 mod servers;
 mod settings;
@@ -15,6 +17,7 @@ mod sharing;
 mod unattended;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, Weak};
 
 use hexis_contract::Card;
 use hexis_files as files;
@@ -34,6 +37,8 @@ pub use self::sharing::Sharing;
 #[derive(Debug, Clone)]
 pub struct ConfigFiles {
     folder: PathBuf,
+    /// Set in a gateway that runs.
+    sharing: Arc<OnceLock<Weak<Sharing>>>,
 }
 
 pub struct Config {
@@ -43,11 +48,13 @@ pub struct Config {
     pub shelf: Shelf,
     /// The character in use.
     pub card: Card,
+    /// Where it was read from, which is where a login is renewed.
+    pub(crate) files: ConfigFiles,
 }
 
 impl ConfigFiles {
     pub fn new(instance_folder: &Path) -> Self {
-        Self { folder: instance_folder.to_owned() }
+        Self { folder: instance_folder.to_owned(), sharing: Arc::default() }
     }
 
     pub fn settings_path(&self) -> PathBuf {
@@ -59,7 +66,7 @@ impl ConfigFiles {
         let (mut secrets, servers) = (Secrets::load(&self.folder)?, self.servers()?);
         note_strays(&servers, &mut secrets);
         let card = settings.agent.card_in_use();
-        Ok(Config { settings, secrets, servers, shelf: self.shelf(), card })
+        Ok(Config { settings, secrets, servers, shelf: self.shelf(), card, files: self.clone() })
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -87,6 +94,7 @@ impl Config {
             web,
             transcription: &self.settings.transcription,
             channels: &self.settings.channels,
+            accounts: &self.settings.accounts,
             secrets: &self.secrets,
             servers: &self.servers,
             shelf: &self.shelf,

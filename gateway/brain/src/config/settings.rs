@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use hexis_archive::AgeRecipient;
-use hexis_contract::{Card, Channel, ChannelSettings, Character, EmbeddingModel, Zone};
+use hexis_contract::{
+    AccountSettings, Card, Channel, ChannelSettings, Character, EmbeddingModel, Zone,
+};
 use hexis_files::{Seconds, Within};
-use hexis_protocol::NodeName;
+use hexis_protocol::{AccountName, NodeName};
 use hexis_tools::ToolSettings;
 use hexis_tools::servers::McpSettings;
 use hexis_tools::shell::ShellSettings;
@@ -31,6 +33,7 @@ pub struct Settings {
     pub notify: Notify,
     pub channels: BTreeMap<Channel, ChannelSettings>,
     pub webhooks: Webhooks,
+    pub accounts: BTreeMap<AccountName, AccountSettings>,
     pub tools: ToolSettings,
     pub mcp: McpSettings,
     pub shell: ShellSettings,

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hexis_files::{self as files, FileError};
@@ -19,12 +20,12 @@ use super::{ConfigError, ConfigFiles};
 
 /// Keys first, so that no setting arrives before the key that it needs.
 const SHARED: [&str; 3] = [Secrets::FILE, "mcp.toml", "config.toml"];
-const AGREED: &str = "shared.toml";
+pub(super) const AGREED: &str = "shared.toml";
 const EVERY: Duration = Duration::from_secs(1);
 
 pub struct Sharing {
     files: ConfigFiles,
-    store: Store,
+    pub(super) store: Store,
     seal: Seal,
     busy: Mutex<()>,
 }
@@ -47,8 +48,11 @@ pub enum SharingError {
 }
 
 impl Sharing {
-    pub fn new(files: ConfigFiles, store: Store, seal: Seal) -> Self {
-        Self { files, store, seal, busy: Mutex::new(()) }
+    /// From now on, `files` renews a login only in turn with the other gateways.
+    pub fn new(files: ConfigFiles, store: Store, seal: Seal) -> Arc<Self> {
+        let sharing = Arc::new(Self { files, store, seal, busy: Mutex::new(()) });
+        let _ = sharing.files.sharing.set(Arc::downgrade(&sharing));
+        sharing
     }
 
     /// A failure that lasts is logged once.

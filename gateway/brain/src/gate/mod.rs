@@ -14,7 +14,7 @@ use hexis_store::Intake;
 use hexis_text as text;
 use hexis_tools::{
     BeatState, Caller, Entry, EventSink, Events, Output, Prepared, Setup, Source, ToolContext,
-    ToolError,
+    ToolError, registry,
 };
 use serde_json::Value;
 use uuid::Uuid;
@@ -82,7 +82,7 @@ impl Brain {
         tool: &str,
         arguments: Value,
     ) -> (Result<Output, String>, CallEnd) {
-        let (id, tool, sink) = (Uuid::new_v4(), recorded(tool), &caller.events);
+        let (id, tool, sink) = (Uuid::new_v4(), recorded(registry::own_name(tool)), &caller.events);
         sink.tell(Event::Call { id, tool: tool.clone(), arguments: arguments.clone() });
         let mut record = ToolCall {
             id,
@@ -326,15 +326,16 @@ impl Brain {
             admitted = admitted.needing_approval();
         }
         // The record may now quote what the tool has looked up.
-        record.marks.private |=
-            prepared.pin().is_some() && lock(&context.caller.intake).marks.private;
+        let pins = prepared.pins();
+        record.marks.private |= !pins.is_empty() && lock(&context.caller.intake).marks.private;
         record.skipped = prepared.skipped();
         record.definition = prepared.definition();
-        if let Some(((name, value), all)) = prepared.pin().zip(record.arguments.as_object_mut()) {
-            all.insert(name.to_owned(), value.into());
+        if let Some(all) = record.arguments.as_object_mut() {
+            all.extend(pins.into_iter().map(|(name, value)| (name.to_owned(), value)));
         }
         let outward = prepared.outward(&context.setup);
         let flow = Flow::of(outward, context.caller.marks, &lock(&context.caller.intake).links);
+        let flow = Flow { is_beyond_grants: prepared.is_beyond_grants(), ..flow };
         record.destination = flow.destination.clone();
         Ok(Ready { admitted, prepared, flow, frees_links: tool.frees_links() })
     }

@@ -33,6 +33,8 @@ pub(crate) enum Remedy {
     Retry(Option<Duration>),
     /// The model garbled its reply, and may write it well next time.
     Regenerate,
+    /// With a new token of its login.
+    Renew,
     /// Send it in the form that this server takes.
     Adapt(Quirks),
     WithoutImages,
@@ -151,7 +153,16 @@ impl Model {
         let no_credit = ["insufficient_quota", "billing_error", "credit balance", "credits"];
         let advised = refusal.headers.get("x-should-retry").map(|advice| advice == "true");
         let passing = advised.unwrap_or(matches!(status, None | Some(408 | 409 | 429 | 500..)));
-        if status == Some(401) || refusal.mentions(&bad_key) {
+        if status == Some(401) && self.login.is_some() {
+            let message = format!(
+                "{provider} did not accept the login ({said}). Run: hexis auth {provider} login"
+            );
+            Failure::new(Remedy::Renew, message)
+        } else if refusal.mentions(&["subscription_sharing_usage_limit_exceeded"]) {
+            last(format!(
+                "the ChatGPT plan has reached its limit, or the one that is set for Hexis ({said})"
+            ))
+        } else if status == Some(401) || refusal.mentions(&bad_key) {
             let fault = match self.key {
                 Some(_) => "did not accept the API key".to_owned(),
                 None => format!("wants an API key, and none was given for {base_url}"),

@@ -26,7 +26,7 @@ pub use self::probe::probe;
 pub(crate) use self::question::Asker;
 pub(crate) use self::reply::{Reply, Stop};
 pub(crate) use self::request::Prompt;
-use crate::config::{Config, ConfigError, Profile, Settings, Wire, is_for};
+use crate::config::{Config, ConfigError, ConfigFiles, Profile, Settings, Wire, is_for};
 use crate::lock;
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -39,7 +39,10 @@ pub(crate) struct Model {
     pub vision: Option<bool>,
     pub context_tokens: usize,
     max_output_tokens: Option<u32>,
+    /// An API key, or a login's latest token.
     key: Option<Secret>,
+    /// Where its login is kept, if it has one in the place of a key.
+    login: Option<ConfigFiles>,
     /// The longest silence before or within a reply.
     patience: Duration,
     max_retries: u32,
@@ -86,6 +89,16 @@ impl Model {
         } else if model.name.is_empty() {
             return Err(missing("llm.model", "NAME"));
         }
+        match config.secrets.login(provider.name).filter(|login| login.is_active()) {
+            Some(_) if model.base_url == provider.base_url => {
+                return Ok(Self { login: Some(config.files.clone()), ..model });
+            }
+            Some(_) => return Err(ConfigError::LoginElsewhere(provider.to_string())),
+            None if provider == Provider::CHATGPT => {
+                return Err(ConfigError::NoLogin(provider.to_string()));
+            }
+            None => {}
+        }
         let key = match is_for(&config.secrets, provider.name, &model.base_url) {
             true => config.secrets.key(provider.name)?,
             false => None,
@@ -111,6 +124,7 @@ impl Model {
             context_tokens: llm.context_size(provider),
             max_output_tokens: llm.max_output_tokens.map(|set| set.get()),
             key: None,
+            login: None,
             patience: llm.timeout_s.duration(),
             max_retries: llm.max_retries.get(),
             quirks: Quirks::default(),

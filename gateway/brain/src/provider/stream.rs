@@ -1,5 +1,6 @@
 //! Gets one reply from a model, as it is written. Nothing here runs a tool, so a retry cannot.
 
+use hexis_accounts::Tokens;
 use hexis_tools::EventSink;
 use reqwest::Response;
 use serde_json::Value;
@@ -27,8 +28,12 @@ impl Model {
     ) -> Result<Stop, Failure> {
         let client = clients.for_model(self).map_err(|why| Failure::new(Remedy::None, why))?;
         self.quirks = client.quirks;
-        let mut retries = 0;
+        let (mut retries, mut rejected) = (0, None);
         loop {
+            if let Some(logins) = &self.login {
+                let token = logins.token(self.provider.name, rejected.as_ref()).await;
+                self.key = Some(token.map_err(|why| Failure::new(Remedy::None, why.to_string()))?);
+            }
             let failure = match self.attempt(&client, prompt, sink, reply).await {
                 Ok(stop) => {
                     clients.learn(client, self.quirks);
@@ -40,6 +45,10 @@ impl Model {
                 Remedy::Adapt(quirks) => {
                     tracing::info!("Changing the form of the request: {}", failure.message);
                     self.quirks = quirks;
+                    continue;
+                }
+                Remedy::Renew if rejected.is_none() => {
+                    rejected = self.key.take();
                     continue;
                 }
                 Remedy::Regenerate => "A garbled reply",

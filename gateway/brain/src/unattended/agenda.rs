@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use hexis_contract::{Beat, Goal, Priority};
+use hexis_contract::{Beat, Goal, Priority, TodoOwner};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::{Context, Target};
 use hexis_policy::links;
 use hexis_protocol::{JobState, Tag};
 use hexis_store::{Intake, JobFilter, Node, StoreError, StoredGrant};
 use hexis_text as text;
-use hexis_tools::planning::{describe_goal, intake_of_goals};
+use hexis_tools::planning::{describe_goal, describe_todo, intake_of_goals};
 use jiff::Timestamp;
 
 use crate::Brain;
@@ -62,6 +62,9 @@ impl Brain {
 
         let mut goals = store.goals(&Priority::OPEN, 0, MOST).await?;
         let mut news = store.news(MOST).await?;
+        let mut todos = self.services.backlog.items().await?;
+        todos.retain(|it| it.status.is_open() && it.owner != TodoOwner::User && task.is_none());
+        todos.truncate(MOST as usize);
         if task.is_some() {
             goals.clear();
             // News is told once, so it is left to the ordinary beats if there are any.
@@ -70,6 +73,7 @@ impl Brain {
         // What earlier beats left behind is private only for a beat that has private work. Otherwise
         // each would pass the mark to the next, for ever.
         let is_private = news.iter().any(|it| it.marks.private)
+            || todos.iter().any(|it| it.marks.private)
             || goals.iter().filter_map(|it| it.history.first()).any(|it| it.marks.private);
         if !is_private {
             goals.iter_mut().for_each(Goal::hide_private_reasons);
@@ -77,6 +81,10 @@ impl Brain {
         if page.add("Goals", goals.iter().map(describe_goal)) == 0 && task.is_none() {
             page.text += "\n\nThere are no goals.";
         }
+        page.add(
+            "Your items on the to-do list, for manage_backlog",
+            todos.iter().map(describe_todo),
+        );
         let told = page.add(
             "New, and shown only this once",
             news.iter().map(|it| format!("- {}: {}", when(it.created_at), it.text)),
@@ -84,7 +92,8 @@ impl Brain {
         news.truncate(told);
         let mut intake = intake_of_goals(&goals);
         intake.links.extend(task.into_iter().flat_map(links::typed_in));
-        intake.marks |= news.iter().map(|it| it.marks).collect();
+        intake.marks |=
+            news.iter().map(|it| it.marks).chain(todos.iter().map(|it| it.marks)).collect();
 
         page.room /= 2;
         let mut read = |marks: Marks, said: &str| match marks.may_show(is_private) {
@@ -159,6 +168,7 @@ impl Brain {
         let subject = goals
             .iter()
             .map(|goal| goal.title.as_str())
+            .chain(todos.iter().map(|it| it.title.as_str()))
             .chain(task)
             .chain(news.iter().map(|it| it.text.as_str()));
         let subject = subject.collect::<Vec<_>>().join(".\n");

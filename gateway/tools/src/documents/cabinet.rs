@@ -9,7 +9,7 @@ use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{OPEN_DOCUMENT, SEARCH_CHUNKS, fitting, passage_line, show_text};
+use super::{OPEN_DOCUMENT, SEARCH_CHUNKS, passage_line, show_text};
 use crate::tool::{Group, Tool};
 use crate::{Output, ToolContext, ToolError};
 
@@ -105,7 +105,7 @@ impl<const CHUNKS: bool> Tool for SearchDocuments<CHUNKS> {
                 }
             }
         };
-        let mut lines = fitting(items.iter().map(line), context);
+        let mut lines = context.fitting(items.iter().map(line));
         lines.extend(
             items.is_empty().then(|| "No passage matches.".to_owned()).into_iter().chain(notice),
         );

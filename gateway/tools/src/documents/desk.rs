@@ -9,7 +9,7 @@ use hexis_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{fitting, show_text};
+use super::show_text;
 use crate::tool::{Group, Tool};
 use crate::{Output, ToolContext, ToolError};
 
@@ -195,5 +195,5 @@ fn show(items: &[DeskItem], context: &ToolContext<'_>) -> Output {
         )
     };
     let none = items.is_empty().then(|| "The desk is empty.".to_owned());
-    fitting(items.iter().map(line).chain(none), context).join("\n").into()
+    context.fitting(items.iter().map(line).chain(none)).join("\n").into()
 }

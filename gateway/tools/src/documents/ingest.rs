@@ -83,7 +83,7 @@ impl<const MODE: usize> Tool for IngestFile<MODE> {
     }
 }
 
-pub(super) fn source<'a>(path: String, bytes: Vec<u8>, context: &'a ToolContext<'_>) -> Source<'a> {
+pub(crate) fn source<'a>(path: String, bytes: Vec<u8>, context: &'a ToolContext<'_>) -> Source<'a> {
     let upload = DocumentUpload { path, replace: true, ..DocumentUpload::default() };
     Source {
         upload,

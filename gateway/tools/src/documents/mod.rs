@@ -14,7 +14,7 @@ pub(crate) use self::cabinet::{OpenChunk, OpenDocument, SearchDocuments};
 pub(crate) use self::desk::{
     ClearDesk, ListDesk, LoadChunks, LoadDocuments, OpenDeskItem, PinDeskItem,
 };
-pub(crate) use self::ingest::IngestFile;
+pub(crate) use self::ingest::{IngestFile, source};
 pub use self::web::path_of;
 pub(crate) use self::web::{GitIngest, UrlIngest, WebSummarize};
 use crate::{Output, ToolContext};
@@ -29,23 +29,10 @@ fn passage_line(document: &Document, number: u32, place: &str, words: &str) -> S
     format!("- {citation} {name}{place}: {}", text::quote(words.trim()))
 }
 
-/// As many whole lines as a result has room for, and at least one.
-fn fitting(lines: impl IntoIterator<Item = String>, context: &ToolContext<'_>) -> Vec<String> {
-    let (mut kept, mut size) = (Vec::new(), 0);
-    for line in lines {
-        size += line.len() + 1;
-        if size > context.limit() && !kept.is_empty() {
-            break;
-        }
-        kept.push(line);
-    }
-    kept
-}
-
 fn show_text(text: &DocumentText, context: &ToolContext<'_>) -> Output {
     let lines =
         text.pieces().map(|(at, words)| passage_line(&text.document, at.number, &at.place, &words));
-    let mut lines = fitting(lines, context);
+    let mut lines = context.fitting(lines);
     let next = text.places.get(lines.len()).map(|place| place.offset).or(text.next);
     lines.extend(next.map(|next| format!("For more, call again with offset {next}.")));
     lines.join("\n").into()

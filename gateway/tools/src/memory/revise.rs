@@ -54,8 +54,8 @@ impl Tool for CorrectMemory {
         self.replaces.is_some()
     }
 
-    fn pin(&self) -> Option<(&'static str, String)> {
-        self.replaces.clone().map(|content| ("replaces", content))
+    fn pins(&self) -> crate::tool::Pins {
+        Vec::from_iter(self.replaces.clone().map(|content| ("replaces", content.into())))
     }
 
     async fn run(
@@ -90,8 +90,8 @@ impl Tool for ForgetMemory {
     }
 
     /// Whoever approves it sees what would go.
-    fn pin(&self) -> Option<(&'static str, String)> {
-        self.content.clone().map(|content| ("content", content))
+    fn pins(&self) -> crate::tool::Pins {
+        Vec::from_iter(self.content.clone().map(|content| ("content", content.into())))
     }
 
     async fn run(self, memories: Self::Needs, _: &ToolContext<'_>) -> Result<Output, ToolError> {

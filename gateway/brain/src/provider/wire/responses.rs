@@ -1,7 +1,7 @@
 //! OpenAI's Responses API. Nothing is stored there, so reasoning comes back encrypted, and each
 //! request holds the whole conversation.
 
-use hexis_contract::ToolRequest;
+use hexis_contract::{Provider, ToolRequest};
 use serde_json::{Value, json};
 
 use super::{Fields, Reader, data_url, parse_arguments, pick, text, with};
@@ -10,12 +10,14 @@ use crate::provider::reply::{Draft, End};
 use crate::provider::request::{Entry, Outcome, Part, Request};
 use crate::provider::{Model, Picture, Stop};
 
+const NAMESPACE: &str = "hexis";
+
 pub(super) struct Events;
 
 pub(super) fn body(model: &Model, request: &Request) -> Value {
     // Strict is the default, and would make every optional argument a required one.
     let tool = |Tool { name, own, schema, .. }: &Tool| json!({"type": "function", "name": name, "description": own.description, "parameters": schema, "strict": false});
-    json!({
+    let mut body = json!({
         "model": model.name,
         "stream": true,
         "store": false,
@@ -25,7 +27,24 @@ pub(super) fn body(model: &Model, request: &Request) -> Value {
         "tools": Value::from_iter(request.tools.iter().map(tool)),
         "instructions": request.system,
         "input": Value::from_iter(request.entries.iter().flat_map(input)),
-    })
+    });
+    if model.provider == Provider::CHATGPT {
+        fit_plan(&mut body);
+    }
+    body
+}
+
+/// A ChatGPT plan takes no limit on a reply, and tools only within a namespace.
+fn fit_plan(body: &mut Value) {
+    body["max_output_tokens"].take();
+    if body["tools"] != json!([]) {
+        let tools = body["tools"].take();
+        body["tools"] = json!([{"type": "namespace", "name": NAMESPACE, "description": "Hexis's tools.", "tools": tools}]);
+    }
+    let items = body["input"].as_array_mut().into_iter().flatten();
+    items
+        .filter(|item| item["type"] == "function_call")
+        .for_each(|call| call["namespace"] = json!(NAMESPACE));
 }
 
 fn input(entry: &Entry) -> Vec<Value> {

@@ -43,12 +43,34 @@ struct Page {
     cut: bool,
 }
 
+/// A header that holds a secret. It goes only to the origin that was asked for.
+pub struct Signature<'a> {
+    pub header: &'a str,
+    pub value: &'a str,
+    /// Takes the secret out of the page, before that is cut into parts.
+    pub conceal: &'a (dyn Fn(&str) -> String + Sync),
+}
+
 /// `allowed` lists the hosts, addresses and ranges that may be fetched although they are private.
 pub async fn fetch(args: FetchArgs, allowed: &[String], limit: usize) -> Result<String, Error> {
+    fetch_signed(args, allowed, limit, None).await
+}
+
+pub async fn fetch_signed(
+    args: FetchArgs,
+    allowed: &[String],
+    limit: usize,
+    signature: Option<&Signature<'_>>,
+) -> Result<String, Error> {
     let (exceptions, url) = (exceptions(allowed)?, args.target()?);
-    let page = async { read(follow(url.clone(), &exceptions, args.stays_on_host).await?).await };
+    let page = async {
+        read(follow(url.clone(), &exceptions, args.stays_on_host, signature).await?).await
+    };
     let page = tokio::time::timeout(PATIENCE, page).await;
-    let page = page.map_err(|_| failed(&url, format!("it took more than {PATIENCE:?}")))??;
+    let mut page = page.map_err(|_| failed(&url, format!("it took more than {PATIENCE:?}")))??;
+    if let Some(signature) = signature {
+        page.text = (signature.conceal)(&page.text);
+    }
     page.part(args.offset.unwrap_or(0), limit)
 }
 
@@ -67,7 +89,7 @@ pub async fn download(
     let (exceptions, url) = (exceptions(allowed)?, args.target()?);
     let too_large = || failed(&url, format!("it is larger than {} MiB", most >> 20));
     let whole = async {
-        let response = follow(url.clone(), &exceptions, args.stays_on_host).await?;
+        let response = follow(url.clone(), &exceptions, args.stays_on_host, None).await?;
         if response.content_length().is_some_and(|length| length > most as u64) {
             return Err(too_large());
         }
@@ -94,14 +116,21 @@ async fn follow(
     mut url: Url,
     exceptions: &[Exception],
     stays_on_host: bool,
+    signature: Option<&Signature<'_>>,
 ) -> Result<Response, Error> {
     for _ in 0..=MAX_REDIRECTS {
         let addresses = permitted_addresses(&url, exceptions).await?;
         // A second lookup could get another answer than the one that was checked.
         let pinned =
             client::direct(&url).resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses);
-        let request =
-            async { pinned.build()?.get(url.clone()).header(ACCEPT, ACCEPTED).send().await };
+        let request = async {
+            let request = pinned.build()?.get(url.clone()).header(ACCEPT, ACCEPTED);
+            signature
+                .iter()
+                .fold(request, |it, signed| it.header(signed.header, signed.value))
+                .send()
+                .await
+        };
         let response = request.await.map_err(|error| failed(&url, client::cause(error)))?;
         let status = response.status();
         if status.is_success() {
@@ -113,7 +142,12 @@ async fn follow(
             url.join(&String::from_utf8_lossy(location.as_bytes())).ok().filter(client::is_http);
         let next =
             next.ok_or_else(|| failed(&url, "it redirects to something other than http or https"))?;
-        if stays_on_host && Destination::of(&next) != Destination::of(&url) {
+        if signature.is_some() && next.origin() != url.origin() {
+            return Err(failed(
+                &url,
+                "it redirects to another server, where the secret does not go",
+            ));
+        } else if stays_on_host && Destination::of(&next) != Destination::of(&url) {
             let next = text::head(next.as_str(), MAX_SHOWN_URL);
             return Err(failed(
                 &url,

@@ -6,7 +6,7 @@ mod git;
 mod search;
 mod transcribe;
 
-pub use fetch::{Download, FetchArgs, check_allowed, download, fetch};
+pub use fetch::{Download, FetchArgs, Signature, check_allowed, download, fetch, fetch_signed};
 pub use git::clone;
 pub use search::{Engine, SearchArgs, search};
 pub use transcribe::{Transcriber, Upload};

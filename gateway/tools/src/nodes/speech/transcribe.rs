@@ -73,8 +73,10 @@ impl Tool for Transcribe {
         ])
     }
 
-    fn pin(&self) -> Option<(&'static str, String)> {
-        self.upload.as_ref().and(self.sha256.clone()).map(|digest| ("sha256", digest))
+    fn pins(&self) -> crate::tool::Pins {
+        Vec::from_iter(
+            self.upload.as_ref().and(self.sha256.clone()).map(|it| ("sha256", it.into())),
+        )
     }
 
     fn outward(&self, _: &Setup) -> Option<Outward> {
