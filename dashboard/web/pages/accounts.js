@@ -23,7 +23,9 @@ export async function accounts() {
   return () => [
     card(
       "Accounts",
-      known.length ? accountList(known) : h("p.muted", {}, "Let the agent see your mail, your calendar and your tasks."),
+      known.length
+        ? accountList(known)
+        : h("p.muted", {}, "Let the agent see your mail, your calendar and your tasks."),
       known.length ? fold("Add one", accountForm()) : accountForm(),
     ),
     card("Logins", loginList(logins.filter((it) => it.logged_in)), fold("Sign in to a provider", loginForm(logins))),
@@ -89,7 +91,9 @@ function accountForm() {
 
 /** @param {Api.LoginStatus[]} active */
 function loginList(active) {
-  const rows = active.flatMap((it) => (it.addresses.length ? it.addresses : [null]).map((address) => ({ ...it, address })));
+  const rows = active.flatMap((it) =>
+    (it.addresses.length ? it.addresses : [null]).map((address) => ({ ...it, address })),
+  );
   if (!rows.length) return h("p.muted", {}, "Use a ChatGPT plan, or mail at Google or Microsoft.");
   return table(rows, (it) => `${it.provider} ${it.address}`, {
     Provider: ({ title, address }) => [h("p", {}, title), address && h("p.muted.small", {}, address)],
@@ -163,7 +167,8 @@ const secretList = (secrets) =>
 const secretForm = () =>
   form(
     { key: "secret", done: "Stored." },
-    ({ name, value, hosts, header, user }) => post(at`/secrets/${name.trim()}`, { value, hosts: [hosts], header, user }),
+    ({ name, value, hosts, header, user }) =>
+      post(at`/secrets/${name.trim()}`, { value, hosts: [hosts], header, user }),
     field("Its name", "name", { required: true }),
     field("Its value", "value", { type: "password", required: true }),
     field("Its hosts", "hosts", { required: true, placeholder: "api.github.com" }),

@@ -12,7 +12,19 @@ import { tools } from "./tools.js";
 
 /** @typedef {{provider: string, base_url: string, model: string, disclose_to: string | null}} Transcription */
 
-const PROVIDERS = ["anthropic", "openai", "gemini", "deepseek", "xai", "ollama", "openai-compatible", "openai-codex", "chutes", "qwen", "minimax"];
+const PROVIDERS = [
+  "anthropic",
+  "openai",
+  "gemini",
+  "deepseek",
+  "xai",
+  "ollama",
+  "openai-compatible",
+  "openai-codex",
+  "chutes",
+  "qwen",
+  "minimax",
+];
 
 /** @param {Record<string, string | null>} changes @param {Record<string, unknown>} [was] */
 const change = (changes, was) => post("/config", { changes, was });

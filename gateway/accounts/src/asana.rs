@@ -92,7 +92,11 @@ impl<'a> Asana<'a> {
             let mut query = [query, &[("limit", "100")]].concat();
             query.extend(Some(("offset", offset.as_str())).filter(|_| !offset.is_empty()));
             let page = self.0.get(&[path], &query).await?;
-            let named = |it: &Value| Project { id: field(it, "gid"), name: field(it, "name") };
+            let named = |it: &Value| Project {
+                id: field(it, "gid"),
+                name: field(it, "name"),
+                is_shared: true,
+            };
             all.extend(page["data"].as_array().into_iter().flatten().map(named));
             offset = field(&page["next_page"], "offset");
             if offset.is_empty() {

@@ -7,7 +7,9 @@ use hexis_protocol::Secret;
 use reqwest::StatusCode;
 use url::Url;
 
+use crate::discover::is_within;
 use crate::http::{Answer, Http, follow};
+use crate::known::KNOWN;
 use crate::{Account, AccountError, Result};
 
 pub(crate) const NAMESPACES: &str = r#"xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav" xmlns:a="urn:ietf:params:xml:ns:carddav""#;
@@ -40,6 +42,8 @@ pub(crate) struct Collection {
     pub url: Url,
     pub name: String,
     pub is_writable: bool,
+    /// Whether its server says that others have it too.
+    pub is_shared: bool,
 }
 
 impl<'a> Dav<'a> {
@@ -127,6 +131,11 @@ impl<'a> Dav<'a> {
                     "current-user-privilege-set",
                     &["all", "write", "write-content", "bind"],
                 ),
+                is_shared: folder.contains("_shared_by_")
+                    || it
+                        .properties
+                        .get("resourcetype")
+                        .is_some_and(|it| it.names.iter().any(|it| it.starts_with("shared"))),
                 url,
             }
         };
@@ -151,15 +160,26 @@ impl Resource {
     }
 }
 
-/// Where an account's collections are, and its user's mail address if the server says it. Each step
-/// is named by the server before it, over TLS, so it may lead to another host, as iCloud's does.
+/// Where an account's collections are, and its user's mail address if the server says it. A server
+/// that has taken the password may name another host for them, as iCloud's does.
 pub(crate) async fn find_home(account: &Account) -> Result<(Url, Option<String>)> {
     let (typed, kind) = (Dav::of(account)?.home, account.settings.kind);
     let (service, home_set) = match kind {
         AccountKind::Calendar => ("caldav", "calendar-home-set"),
         _ => ("carddav", "addressbook-home-set"),
     };
-    for start in [typed.clone(), follow(&typed, &format!("/.well-known/{service}"))?] {
+    let mut starts = [typed.clone(), follow(&typed, &format!("/.well-known/{service}"))?];
+    let mut elsewhere = None;
+    // A bare domain is more likely a web site.
+    starts.rotate_left(usize::from(typed.path() == "/"));
+    for start in starts {
+        let start = match locate(start, account).await? {
+            Some(url) if is_near(&url, &typed) => url,
+            other => {
+                elsewhere = elsewhere.or(other);
+                continue;
+            }
+        };
         let Some(first) = describe(account, start).await? else { continue };
         let principal = match first.links("current-user-principal").first() {
             Some(link) => describe(account, follow(&first.url, link)?).await?,
@@ -175,7 +195,38 @@ pub(crate) async fn find_home(account: &Account) -> Result<(Url, Option<String>)
             return Ok((follow(&principal.url, home)?, address));
         }
     }
-    Err(AccountError::NotFound(format!("no {service} server answers at {typed}")))
+    Err(AccountError::NotFound(match elsewhere {
+        Some(url) => format!(
+            "{typed} sends on to {url}, which got no password. If that is your server, add it by that URL"
+        ),
+        None => format!("no {service} server answers at {typed}"),
+    }))
+}
+
+/// Follows redirects with no password, to a server that asks for one or speaks DAV.
+async fn locate(mut url: Url, account: &Account) -> Result<Option<Url>> {
+    for _ in 0..=MAX_REDIRECTS {
+        let http = Http::to(&url, account.patience)?;
+        let answer = http
+            .send(
+                http.request("PROPFIND", &url)
+                    .header("depth", "0")
+                    .body(propfind("<d:resourcetype/>")),
+            )
+            .await?;
+        match answer.redirect(&url)? {
+            Some(next) if next.scheme() == url.scheme() || next.scheme() == "https" => url = next,
+            _ => return Ok([207, 401, 403].contains(&answer.status.as_u16()).then_some(url)),
+        }
+    }
+    Ok(None)
+}
+
+/// Whether it is within the domain that the user named, or is a known provider's.
+fn is_near(url: &Url, typed: &Url) -> bool {
+    let [host, typed] = [url, typed].map(|it| it.host_str().unwrap_or_default());
+    let mut known = KNOWN.iter().flat_map(|it| [it.calendar, it.contacts]).flatten();
+    is_within(host, typed) || known.any(|it| it.split('/').nth(2) == Some(host))
 }
 
 /// `None` if no DAV server answers there.
@@ -191,8 +242,8 @@ async fn describe(account: &Account, mut url: Url) -> Result<Option<Resource>> {
         }
         let answer = Dav::at(account, url.clone())?.ask("PROPFIND", &url, "0", &asked).await?;
         match answer.redirect(&url)? {
-            Some(next) => url = next,
-            None => {
+            Some(next) if is_near(&next, &url) => url = next,
+            _ => {
                 return Ok(resources(&url, &answer).ok().and_then(|all| all.into_iter().next()));
             }
         }

@@ -111,7 +111,7 @@ pub(crate) async fn dav_server(domain: &str, service: &str) -> String {
     own.map_or(format!("https://{domain}"), |(host, port)| format!("https://{host}:{port}"))
 }
 
-fn is_within(host: &str, domain: &str) -> bool {
+pub(crate) fn is_within(host: &str, domain: &str) -> bool {
     host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 

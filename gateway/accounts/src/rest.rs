@@ -110,6 +110,8 @@ pub(crate) fn field(object: &Value, name: &str) -> String {
 pub struct Project {
     pub id: String,
     pub name: String,
+    /// Whether others may be in it.
+    pub is_shared: bool,
 }
 
 impl Project {

@@ -44,7 +44,14 @@ impl<'a> Todoist<'a> {
 
     pub async fn projects(&self) -> Result<Vec<Project>> {
         let (all, _) = self.pages(&["projects"], &[]).await?;
-        Ok(all.iter().map(|it| Project { id: field(it, "id"), name: field(it, "name") }).collect())
+        Ok(all
+            .iter()
+            .map(|it| Project {
+                id: field(it, "id"),
+                name: field(it, "name"),
+                is_shared: it["is_shared"] != false,
+            })
+            .collect())
     }
 
     /// The open tasks, and whether those are all.

@@ -109,7 +109,7 @@ pub(crate) static REGISTRY: &[BuiltIn] = &[
 ];
 
 /// What the Python Hexis calls some of them, where each is for one provider alone.
-const OTHER_NAMES: [(&str, &str); 6] = [
+pub(crate) const OTHER_NAMES: [(&str, &str); 6] = [
     ("gmail_send", "email_send"),
     ("email_send_sendgrid", "email_send"),
     ("gmail_reply", "email_reply"),

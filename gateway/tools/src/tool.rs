@@ -65,6 +65,12 @@ pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         false
     }
 
+    /// Once it is bound, whether people whom it cannot name would read what it writes, as in a shared
+    /// project. No grant covers that in a marked conversation.
+    fn is_seen_by_others(&self) -> bool {
+        false
+    }
+
     /// Whether this call takes an approval even if it is granted.
     fn is_beyond_grants(&self) -> bool {
         false
@@ -145,7 +151,8 @@ pub trait Prepared: Send {
     fn must_ask(&self) -> bool {
         false
     }
-    fn is_beyond_grants(&self) -> bool {
+    /// For a call whose author had read text with these marks.
+    fn is_beyond_grants(&self, _: Marks) -> bool {
         false
     }
     fn skipped(&self) -> Vec<Skipped>;
@@ -211,8 +218,8 @@ impl<T: Tool> Prepared for T {
         Tool::definition(self)
     }
 
-    fn is_beyond_grants(&self) -> bool {
-        Tool::is_beyond_grants(self)
+    fn is_beyond_grants(&self, marks: Marks) -> bool {
+        Tool::is_beyond_grants(self) || (marks != Marks::NONE && self.is_seen_by_others())
     }
 
     fn pins(&self) -> Pins {

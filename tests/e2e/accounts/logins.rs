@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hexis_testkit::accounts::{Answer, Dovecot, Internet, Issuer};
 use hexis_testkit::postgres::Postgres;
-use hexis_testkit::provider::{Provider, Wire};
+use hexis_testkit::provider::{Provider, Vendor, Wire};
 use hexis_testkit::wait_until;
 use hexis_testkit::world::{Gateway, Machine, Process};
 use serde_json::json;
@@ -14,8 +14,8 @@ use crate::agent::CHAT;
 
 /// The scripted model at `host`, for the issuer's latest token. A ChatGPT plan has rules of its own.
 fn model_at(internet: &Internet, host: &str, issuer: &Issuer) -> Provider {
-    let (model, issuer, is_plan) =
-        (Provider::start(Wire::OpenAi), issuer.clone(), host.ends_with("openai.com"));
+    let (issuer, is_plan) = (issuer.clone(), host.ends_with("openai.com"));
+    let model = if is_plan { Provider::of(Vendor::OpenAi) } else { Provider::start(Wire::OpenAi) };
     let url = model.url();
     internet.serve(host, move |request| {
         let (mut body, refuse) = (request.body.clone(), |status, code: &str| {

@@ -199,3 +199,18 @@ fn mail_is_labelled_moved_and_put_in_the_trash_also_by_a_server_that_cannot_move
         lacks(&gateway.ok("tools log"), &["gmail_label"]);
     }
 }
+
+#[test]
+fn hidden_characters_at_the_end_of_a_page_lose_nothing() {
+    let World { gateway, dovecot, .. } = &World::new();
+    gateway.ok("config set tools.max_output_bytes 1000");
+    for length in 640..660 {
+        let body = format!("{}{}\nThe end", "\u{200b}".repeat(20), "x".repeat(length));
+        dovecot.receive("INBOX", mail("jo@far.test", "Hi", &body));
+        let id = id_in(&call(gateway, "email_list", json!({"limit": 1})));
+        let first = call(gateway, "email_read", json!({"id": id}));
+        let offset: usize =
+            first.rsplit_once("offset ").unwrap().1.trim_end_matches('.').parse().unwrap();
+        has(&call(gateway, "email_read", json!({"id": id, "offset": offset})), &["| The end"]);
+    }
+}

@@ -205,3 +205,22 @@ fn the_first_question_takes_one_step_to_its_tools_and_a_backup_keeps_the_account
         &["1 mail in the inbox", "1 calendar", "Water the plants"],
     );
 }
+
+#[test]
+fn a_web_site_and_where_it_redirects_to_get_no_password() {
+    let (internet, (sender, asked)) = (Internet::start(), std::sync::mpsc::channel());
+    for host in ["example.test", "www.gmail.com"] {
+        let sender = sender.clone();
+        internet.serve(host, move |request| {
+            sender.send(request.header("authorization").to_owned()).unwrap();
+            let away = Answer::text(301, "").with("location", "https://www.gmail.com/");
+            if host == "example.test" { away } else { Answer::text(401, "") }
+        });
+    }
+    let machine = internet.machine();
+    machine
+        .run(&format!("accounts add calendar {ADDRESS} --password secret"))
+        .exited(1)
+        .saying("sends on to https://www.gmail.com/");
+    assert_eq!(asked.try_iter().collect::<Vec<_>>(), [""; 4]);
+}

@@ -9,7 +9,7 @@ use hexis_testkit::world::Gateway;
 use serde_json::json;
 
 use super::{World, call, has, id_in, lacks, mail, model, refusal};
-use crate::agent::{CHAT, by_hand};
+use crate::agent::{CHAT, await_approval, by_hand};
 
 fn with_both() -> (Gateway, Todoist, Asana, Internet) {
     let internet = Internet::start();
@@ -163,5 +163,22 @@ fn an_item_that_was_written_after_reading_mail_is_private_and_foreign() {
     assert_eq!(
         gateway.ok(&(by_hand("manage_backlog", json!({"action": "list"})) + " --context voice")),
         "There are none."
+    );
+}
+
+#[test]
+fn after_foreign_text_no_grant_covers_a_task_that_others_read() {
+    let (gateway, todoist, _, _internet) = with_both();
+    let model = model(&gateway);
+    gateway.ok("approvals grant todoist_create_task");
+    let task = |project: &str| json!({"content": "What was read", "project": project});
+    model.call("todoist_list_tasks", json!({})).call("todoist_create_task", task("Garden"));
+    model.call("todoist_create_task", task("Work")).say("Done.");
+    let chat = gateway.spawn(CHAT);
+    gateway.ok(&format!("approvals deny {}", await_approval(&gateway)));
+    chat.wait().exited(0);
+    assert_eq!(
+        Vec::from_iter(todoist.state().tasks.iter().map(|it| it["project_id"].clone())),
+        ["pGarden"]
     );
 }

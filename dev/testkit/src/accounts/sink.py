@@ -29,7 +29,9 @@ class Sink:
 async def main():
     Path("delivered").mkdir()
     loop = asyncio.get_running_loop()
-    server = await loop.create_server(lambda: SMTP(Sink(), hostname="sink"), sys.argv[1], int(sys.argv[2]))
+    server = await loop.create_server(
+        lambda: SMTP(Sink(), hostname="sink"), sys.argv[1], int(sys.argv[2])
+    )
     await server.serve_forever()
 
 

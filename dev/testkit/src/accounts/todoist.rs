@@ -114,7 +114,7 @@ impl State {
 fn project(name: &&str) -> Value {
     json!({
         "id": format!("p{name}"), "name": name, "description": "", "child_order": 0, "color": "grey", "is_collapsed": false,
-        "is_shared": false, "is_favorite": false, "is_archived": false, "can_assign_tasks": false, "view_style": "list",
+        "is_shared": *name == "Work", "is_favorite": false, "is_archived": false, "can_assign_tasks": false, "view_style": "list",
         "created_at": TIME, "updated_at": TIME,
     })
 }

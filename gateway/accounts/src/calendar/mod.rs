@@ -126,7 +126,8 @@ async fn feed(account: &Account) -> Result<Vec<Object>> {
         let object = |calendar: Component| {
             let name = Some(calendar.text("X-WR-CALNAME")).filter(|name| !name.is_empty());
             let name = name.unwrap_or_else(|| account.name.to_string());
-            let collection = Collection { url: url.clone(), name, is_writable: false };
+            let collection =
+                Collection { url: url.clone(), name, is_writable: false, is_shared: false };
             Object { collection, url: url.clone(), etag: String::new(), calendar }
         };
         Ok(all.into_iter().map(object).collect())
@@ -178,9 +179,9 @@ impl Agenda {
         window: (Timestamp, Timestamp),
         home: &TimeZone,
     ) -> Self {
-        let mut budget = Budget(STEPS);
+        let budget = Budget::of(STEPS);
         for object in objects.into_iter().map(Arc::new) {
-            let listing = occurrences(&object.calendar, window, home, &mut budget);
+            let listing = occurrences(&object.calendar, window, home, &budget);
             self.problems.extend(listing.problems);
             let (all, room) = (listing.occurrences, MAX_EVENTS - self.events.len());
             let is_over = all.len() > room;
@@ -219,6 +220,22 @@ impl Event {
     /// Its `VEVENT`.
     pub fn details(&self) -> &Component {
         &self.object.calendar.children[self.occurrence.event]
+    }
+
+    pub fn is_in_shared_calendar(&self) -> bool {
+        self.object.collection.is_shared
+    }
+
+    /// What a new guest gets to read: of this time, or of each time of its `series`.
+    pub fn writings(&self, series: bool) -> Vec<String> {
+        let all = self.object.calendar.children.iter().enumerate();
+        let all = all.filter(|(place, it)| {
+            it.name == "VEVENT" && (series || *place == self.occurrence.event)
+        });
+        let all = all.flat_map(|(_, it)| {
+            [format!("SUMMARY: {}", it.text("SUMMARY"))].into_iter().chain(it.writings())
+        });
+        BTreeSet::from_iter(all).into_iter().collect()
     }
 
     /// All whom a server may tell of a change to any time of its series.

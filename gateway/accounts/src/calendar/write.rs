@@ -33,6 +33,10 @@ impl Target {
     pub fn name(&self) -> &str {
         &self.object.collection.name
     }
+
+    pub fn is_shared(&self) -> bool {
+        self.object.collection.is_shared
+    }
 }
 
 /// In the calendar with this name, or the only one. Nothing is written yet.

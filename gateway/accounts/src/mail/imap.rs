@@ -19,6 +19,8 @@ pub(super) struct Imap {
     /// In upper case.
     capabilities: Vec<String>,
     tags: u32,
+    /// Whether an answer was left half read, so that no other can be told from it.
+    is_broken: bool,
 }
 
 /// A command, in the pieces between which the server must say that it may go on.
@@ -88,8 +90,12 @@ impl Answer {
 impl Imap {
     /// Up to where a password may be sent.
     pub async fn greet(server: &Server, patience: Duration) -> Result<Self> {
-        let mut imap =
-            Self { connection: server.connect(patience).await?, capabilities: Vec::new(), tags: 0 };
+        let mut imap = Self {
+            connection: server.connect(patience).await?,
+            capabilities: Vec::new(),
+            tags: 0,
+            is_broken: false,
+        };
         let mut greeting = Vec::new();
         imap.connection.read_line(&mut greeting).await?;
         let greeting = String::from_utf8_lossy(&greeting);
@@ -154,6 +160,9 @@ impl Imap {
 
     /// A refusal is no error.
     pub async fn try_run(&mut self, Command(pieces): Command) -> Result<Answer> {
+        if std::mem::replace(&mut self.is_broken, true) {
+            return Err(self.connection.fault("did not finish an earlier answer"));
+        }
         self.tags += 1;
         let (tag, mut pieces) = (format!("h{} ", self.tags), pieces.into_iter());
         self.connection
@@ -166,6 +175,7 @@ impl Imap {
                 answer.words = String::from_utf8_lossy(last).trim().to_owned();
                 answer.is_ok =
                     answer.words.get(..2).is_some_and(|it| it.eq_ignore_ascii_case("OK"));
+                self.is_broken = false;
                 return Ok(answer);
             } else if line.starts_with(b"+") {
                 // With no piece left, it is the reason for refusing a token, which takes an empty line.

@@ -15,6 +15,7 @@ use crate::{AccountError, Result};
 const MAX_TEXT: u32 = 2 << 20;
 /// Likewise, of an attachment or a whole mail. Base64 makes that of 25 MiB.
 const MAX_STORED: u32 = 36 << 20;
+const BYTES: &str = "application/octet-stream";
 const MAX_TEXTS: usize = 10;
 /// A plain alternative that is shorter often says only to read the other.
 const SHORT_TEXT: u32 = 200;
@@ -78,7 +79,7 @@ impl Mailbox<'_> {
 
     pub async fn attachment(&mut self, id: &MailId, part: &Part) -> Result<Vec<u8>> {
         let stored = self.whole(id, &part.section, part.stored).await?;
-        Ok(part.decode("application/octet-stream", &stored))
+        Ok(part.decode(BYTES, &stored))
     }
 
     /// For one whose media type is `text`.
@@ -187,7 +188,13 @@ impl Part {
     async fn words(&self, stored: Vec<u8>) -> Result<String> {
         let part = self.clone();
         let convert = move || {
-            let text = String::from_utf8_lossy(&part.decode(&part.charset, &stored)).into_owned();
+            // A server says US-ASCII of a text that names no character set, and is often UTF-8.
+            let is_unnamed = part.charset.to_lowercase().contains("\"us-ascii\"");
+            let plain =
+                is_unnamed.then(|| String::from_utf8(part.decode(BYTES, &stored)).ok()).flatten();
+            let text = plain.unwrap_or_else(|| {
+                String::from_utf8_lossy(&part.decode(&part.charset, &stored)).into_owned()
+            });
             if part.media_type == "text/html" {
                 hexis_html::to_text(&text, None, MAX_TEXT as usize)
             } else {

@@ -99,7 +99,12 @@ impl Mailbox<'_> {
                 .push(format!("only {MAX_FOLDERS} of {} folders were searched", kept.len()));
         }
         for folder in kept.into_iter().take(MAX_FOLDERS) {
-            found.add(self.list(&folder.name, query, count).await?, count);
+            match self.list(&folder.name, query, count).await {
+                Ok(more) => found.add(more, count),
+                Err(why) => found
+                    .problems
+                    .push(format!("{} was not searched: {why}", hexis_text::quote(&folder.name))),
+            }
         }
         Ok(found)
     }

@@ -85,7 +85,17 @@ impl Mailbox<'_> {
         for store in stores {
             self.imap.run(Command::new(&format!("UID STORE {uids} {store}"))).await?;
         }
-        let Some(to) = to.map(folders::encode) else { return Ok(()) };
+        // Gmail's inbox is a label, which a mail keeps when it is moved out of the folder of all mail.
+        let Some(to) = to else { return Ok(()) };
+        if to != "INBOX" && self.is_gmails_whole(&ids[0].folder).await? {
+            self.imap
+                .run(Command::new(&format!("UID STORE {uids} -X-GM-LABELS.SILENT (\\Inbox)")))
+                .await?;
+        }
+        if to == ids[0].folder {
+            return Ok(());
+        }
+        let to = folders::encode(to);
         if self.imap.can("MOVE") {
             return self
                 .imap
@@ -110,10 +120,16 @@ impl Mailbox<'_> {
                 (Err(_), Some(role)) => Move(format!("{role:?}"), true),
                 (Err(unknown), None) => return Err(unknown),
             };
-        match ids.iter().find(|id| id.folder == to.0) {
+        let is_archiving = self.is_gmails_whole(&to.0).await?;
+        match ids.iter().find(|id| id.folder == to.0 && !is_archiving) {
             Some(id) => Err(format!("the mail {id} is in {} already", text::quote(&to.0)).into()),
             None => Ok(Some(to)),
         }
+    }
+
+    async fn is_gmails_whole(&mut self, folder: &str) -> Result<bool> {
+        Ok(self.imap.can("X-GM-EXT-1")
+            && self.folders().await?.with_role(Role::All) == Some(folder))
     }
 
     /// What follows the numbers in each `STORE`.

@@ -184,6 +184,11 @@ impl Component {
         self.get(name).map(|it| it.text().trim().to_owned()).unwrap_or_default()
     }
 
+    /// Of its own properties, in bytes.
+    pub(crate) fn size(&self) -> usize {
+        self.properties.iter().map(|it| it.head.len() + it.value.len()).sum()
+    }
+
     pub(crate) fn remove(&mut self, name: &str) {
         self.properties.retain(|property| !property.is(name));
     }

@@ -8,12 +8,15 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Span, Timestamp, ToSpan};
 
-use crate::time::{Form, When, Zones};
+use crate::time::{Form, STEPS_PER_EVENT, When, Zones};
 use crate::{Budget, Component, Invalid, Property, Result, Rule};
 
 /// Of one event, in one listing.
 const MAX_OCCURRENCES: usize = 400;
-const STEPS_PER_EVENT: u64 = 2_000_000;
+/// A listed time is copied and shown, so it costs a step for so many bytes of its event.
+const BYTES_PER_STEP: usize = 8;
+/// What it costs to place one time.
+const STEPS_PER_TIME: usize = 20;
 /// More than any change of a zone's clock.
 const SLACK: SignedDuration = SignedDuration::from_hours(3);
 
@@ -62,7 +65,7 @@ pub fn occurrences(
     calendar: &Component,
     window: (Timestamp, Timestamp),
     home: &TimeZone,
-    budget: &mut Budget,
+    budget: &Budget,
 ) -> Listing {
     let (zones, mut listing) = (Zones::of(calendar, home), Listing::default());
     let mut by_uid = BTreeMap::<_, Vec<_>>::new();
@@ -71,14 +74,15 @@ pub fn occurrences(
         by_uid.entry(uid.ok_or(place)).or_default().push(place);
     }
     for events in by_uid.into_values() {
-        let title = text::quote(&calendar.children[events[0]].text("SUMMARY"));
+        let title = calendar.children[events[0]].text("SUMMARY");
+        let title = text::quote(&title[..title.floor_char_boundary(100)]);
         let (series, mut found) = (Series { calendar, zones: &zones, events, window }, Vec::new());
-        let allowed = budget.0.min(STEPS_PER_EVENT);
-        let mut own = Budget(allowed);
-        if let Err(why) = series.expand(&mut found, &mut own) {
+        let allowed = budget.0.get().min(STEPS_PER_EVENT);
+        zones.budget.0.set(allowed);
+        if let Err(why) = series.expand(&mut found, &zones.budget) {
             listing.problems.push(format!("{title} is not listed in full: {why}"));
         }
-        budget.0 -= allowed - own.0;
+        budget.0.update(|left| left - (allowed - zones.budget.0.get()));
         listing.occurrences.extend(found);
     }
     listing.occurrences.sort_by_key(|it| (it.start, it.days.is_none(), it.end));
@@ -86,7 +90,7 @@ pub fn occurrences(
 }
 
 impl Series<'_> {
-    fn expand(&self, found: &mut Vec<Occurrence>, budget: &mut Budget) -> Result<()> {
+    fn expand(&self, found: &mut Vec<Occurrence>, budget: &Budget) -> Result<()> {
         let (exceptions, plain): (Vec<usize>, Vec<usize>) =
             self.events.iter().partition(|it| self.event(**it).get("RECURRENCE-ID").is_some());
         let master = plain.iter().copied().find(|it| rule_of(self.event(*it)).is_some());
@@ -108,10 +112,11 @@ impl Series<'_> {
         }
         let Some(master) = master else { return Ok(()) };
         let (event, start) = (self.event(master), start_of(self.event(master))?);
-        let (mut taken, mut days_off) = (BTreeSet::from_iter(replaced.keys().copied()), Vec::new());
+        let (mut taken, mut days_off) =
+            (BTreeSet::from_iter(replaced.keys().copied()), BTreeSet::new());
         for excluded in event.all("EXDATE").flat_map(When::each) {
             match excluded?.0 {
-                When { clock, form: Form::Day } => days_off.push(clock.date()),
+                When { clock, form: Form::Day } => drop(days_off.insert(clock.date())),
                 time => drop(taken.insert(self.aligned(&time, &start.form)?.clock)),
             }
         }
@@ -122,6 +127,7 @@ impl Series<'_> {
             parts.push((*original, *place, moved.clock.duration_since(*original)));
         }
         let mut add = |original: When, end: Option<&str>| {
+            budget.spend(parts.len())?;
             let part = parts.iter().rfind(|it| it.0 <= original.clock).unwrap_or(&parts[0]);
             if days_off.contains(&original.clock.date()) || taken.contains(&original.clock) {
                 return Ok(());
@@ -184,13 +190,15 @@ impl Series<'_> {
         original: &When,
         repeats: &Option<String>,
     ) -> Result<Option<Occurrence>> {
-        let event = self.event(place);
+        let (event, budget) = (self.event(place), &self.zones.budget);
+        budget.spend(STEPS_PER_TIME + event.properties.len())?;
         let (begins, ends) =
             (self.zones.instant(start)?, end_of(event, start, period_end, self.zones)?);
         let overlaps = begins < self.window.1 && (ends > self.window.0 || begins >= self.window.0);
         if !overlaps || event.text("STATUS").eq_ignore_ascii_case("CANCELLED") {
             return Ok(None);
         }
+        budget.spend((event.size() + repeats.as_ref().map_or(0, String::len)) / BYTES_PER_STEP)?;
         let last_day = self.zones.when(ends, &Form::Day)?.clock.date().yesterday()?;
         Ok(Some(Occurrence {
             uid: event.text("UID"),
@@ -259,9 +267,20 @@ pub(crate) fn end_of(
 }
 
 impl Component {
+    /// All in an event that a person has written, but for its title.
+    pub fn writings(&self) -> impl Iterator<Item = String> {
+        let names = ["LOCATION", "DESCRIPTION", "COMMENT", "URL", "CONFERENCE", "ATTACH"];
+        names.into_iter().flat_map(|name| {
+            self.all(name).map(move |it| match it.parameter("ENCODING") {
+                Some(_) => format!("{name}: a file"),
+                None => format!("{name}: {}", it.text()),
+            })
+        })
+    }
+
     /// An event's organizer and its guests.
     pub fn people(&self) -> Vec<Person> {
-        let mut people = Vec::<Person>::new();
+        let (mut people, mut known) = (Vec::new(), BTreeSet::new());
         for property in self.all("ORGANIZER").chain(self.all("ATTENDEE")) {
             let standing = match property.is("ORGANIZER") {
                 true => "organizer",
@@ -269,7 +288,7 @@ impl Component {
             };
             let (name, address) =
                 (property.parameter("CN").unwrap_or_default(), address_of(property));
-            if !people.iter().any(|known| known.address == address) {
+            if known.insert(address.clone()) {
                 people.push(Person {
                     name: name.to_owned(),
                     address,

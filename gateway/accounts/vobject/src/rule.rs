@@ -1,5 +1,6 @@
 //! Recurrence rules, on the wall clock. Zones come in afterwards.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
@@ -42,14 +43,18 @@ enum Frequency {
     Yearly,
 }
 
-/// How many more days and times may be looked at.
-#[derive(Debug, Clone, Copy)]
-pub struct Budget(pub u64);
+/// How much more work a stranger's event may cause, in days and times that are looked at.
+#[derive(Debug)]
+pub struct Budget(pub(crate) Cell<u64>);
 
 impl Budget {
-    fn spend(&mut self, steps: usize) -> Result<()> {
-        let left = self.0.checked_sub(steps as u64);
-        self.0 = left.unwrap_or(0);
+    pub fn of(steps: u64) -> Self {
+        Self(steps.into())
+    }
+
+    pub(crate) fn spend(&self, steps: usize) -> Result<()> {
+        let left = self.0.get().checked_sub(steps as u64);
+        self.0.set(left.unwrap_or(0));
         left.map(drop).ok_or_else(|| "it repeats too often to be worked out".into())
     }
 }
@@ -118,7 +123,7 @@ impl Rule {
         &self,
         start: DateTime,
         (from, to): (DateTime, DateTime),
-        budget: &mut Budget,
+        budget: &Budget,
         mut each: impl FnMut(DateTime) -> ControlFlow<()>,
     ) -> Result<()> {
         let mut left = self.count.map_or(i64::MAX, |count| count - 1);
@@ -157,16 +162,6 @@ impl Rule {
         Ok(())
     }
 
-    /// Whether it names days of its own, and so does not follow a start that moves to another day.
-    pub(crate) fn names_days(&self) -> bool {
-        let numbered = [&self.month_days, &self.year_days, &self.weeks, &self.months];
-        !self.weekdays.is_empty() || numbered.iter().any(|it| !it.is_empty())
-    }
-
-    pub(crate) fn names_times(&self) -> bool {
-        [&self.hours, &self.minutes, &self.seconds].iter().any(|it| !it.is_empty())
-    }
-
     /// Periods are numbered, so that any one is reached without those before it.
     fn period_of(&self, day: Date) -> i64 {
         match self.frequency {
@@ -183,19 +178,23 @@ impl Rule {
 
     fn days_of(&self, period: i64) -> Vec<Date> {
         let numbered = |number: i64| Date::ZERO.checked_add(number.days()).ok();
-        let (first, count) = match self.frequency {
-            Frequency::Yearly => {
-                let first = Date::new(period as i16, 1, 1).ok();
-                (first, first.map_or(0, Date::days_in_year))
-            }
-            Frequency::Monthly => {
-                let first = Date::new((period / 12) as i16, (period % 12) as i8 + 1, 1).ok();
-                (first, first.map_or(0, Date::days_in_month).into())
-            }
-            Frequency::Weekly => (numbered(period * 7 + self.first_week_start()), 7),
-            _ => (numbered(period), 1),
+        let month = |year: i64, month: i64| {
+            let first = Date::new(year as i16, month as i8, 1).ok();
+            (first, first.map_or(0, Date::days_in_month))
         };
-        std::iter::successors(first, |day| day.tomorrow().ok()).take(count as usize).collect()
+        let runs = match self.frequency {
+            Frequency::Yearly if self.months.is_empty() => {
+                (1..=12).map(|it| month(period, it)).collect()
+            }
+            Frequency::Yearly => self.months.iter().map(|it| month(period, *it)).collect(),
+            Frequency::Monthly => vec![month(period / 12, period % 12 + 1)],
+            Frequency::Weekly => vec![(numbered(period * 7 + self.first_week_start()), 7)],
+            _ => vec![(numbered(period), 1)],
+        };
+        let days = |(first, count): (_, i8)| {
+            std::iter::successors(first, |day: &Date| day.tomorrow().ok()).take(count as usize)
+        };
+        runs.into_iter().flat_map(days).collect()
     }
 
     fn has_day(&self, day: Date, start: Date) -> bool {
@@ -259,7 +258,7 @@ impl Rule {
         unit: i64,
         day: Date,
         start: DateTime,
-        budget: &mut Budget,
+        budget: &Budget,
     ) -> Result<Vec<i64>> {
         let (mut inner, step) = (self.times(start), unit * self.interval);
         if !self.positions.is_empty() {

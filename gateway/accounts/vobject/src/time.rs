@@ -13,6 +13,7 @@ use crate::{Budget, Component, Invalid, Property, Result, Rule};
 /// How far ahead a zone that Hexis describes is spelt out. Other programs know most by name.
 const DESCRIBED_YEARS: i64 = 20;
 const MAX_OBSERVANCES: usize = 500;
+pub(crate) const STEPS_PER_EVENT: u64 = 2_000_000;
 
 /// A time as it is written.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub(crate) enum Form {
 
 /// The zones of one calendar.
 pub(crate) struct Zones {
+    /// For the event at hand. A described zone has rules too.
+    pub budget: Budget,
     home: TimeZone,
     described: BTreeMap<String, Vec<Observance>>,
 }
@@ -108,13 +111,16 @@ impl Zones {
             let all = zone.children.iter().take(MAX_OBSERVANCES).filter_map(Observance::of);
             (zone.text("TZID"), all.collect::<Vec<_>>())
         });
-        Self { home: home.clone(), described: described.filter(|it| !it.1.is_empty()).collect() }
+        let described = described.filter(|it| !it.1.is_empty()).collect();
+        Self { budget: Budget::of(STEPS_PER_EVENT), home: home.clone(), described }
     }
 
     pub fn instant(&self, when: &When) -> Result<Timestamp> {
         Ok(match self.zone(&when.form)? {
             Zone::Named(zone) => zone.to_timestamp(when.clock)?,
-            Zone::Described(all) => offset_at(all, when.clock)?.to_timestamp(when.clock)?,
+            Zone::Described(all) => {
+                offset_at(all, when.clock, &self.budget)?.to_timestamp(when.clock)?
+            }
         })
     }
 
@@ -123,8 +129,10 @@ impl Zones {
         let clock = match self.zone(form)? {
             Zone::Named(zone) => zone.to_datetime(instant),
             Zone::Described(all) => {
-                let near = offset_at(all, Offset::UTC.to_datetime(instant))?.to_datetime(instant);
-                offset_at(all, near)?.to_datetime(instant)
+                let clock = |near| {
+                    Ok::<_, Invalid>(offset_at(all, near, &self.budget)?.to_datetime(instant))
+                };
+                clock(clock(Offset::UTC.to_datetime(instant))?)?
             }
         };
         let clock = if *form == Form::Day { clock.date().into() } else { clock };
@@ -160,9 +168,10 @@ impl Observance {
     }
 
     /// An hour that the clock skips still counts by the offset before it.
-    fn last_onset(&self, clock: DateTime, budget: &mut Budget) -> Result<Option<DateTime>> {
+    fn last_onset(&self, clock: DateTime, budget: &Budget) -> Result<Option<DateTime>> {
         let skipped = self.after.duration_since(self.before).max(SignedDuration::ZERO);
         let clock = clock.saturating_sub(skipped);
+        budget.spend(self.onsets.len() + 1)?;
         let mut last = self.onsets.iter().copied().filter(|onset| *onset <= clock).max();
         if let Some((rule, start)) = self.rule.as_ref().zip(self.onsets.first()) {
             let end =
@@ -176,10 +185,10 @@ impl Observance {
     }
 }
 
-fn offset_at(observances: &[Observance], clock: DateTime) -> Result<Offset> {
-    let (mut budget, mut latest) = (Budget(40_000), None);
+fn offset_at(observances: &[Observance], clock: DateTime, budget: &Budget) -> Result<Offset> {
+    let mut latest = None;
     for observance in observances {
-        let onset = observance.last_onset(clock, &mut budget)?;
+        let onset = observance.last_onset(clock, budget)?;
         latest = latest.max(onset.map(|onset| (onset, observance.after)));
     }
     let earliest = || observances.iter().min_by_key(|it| it.onsets.first()).map(|it| it.before);

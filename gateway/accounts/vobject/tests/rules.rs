@@ -29,7 +29,7 @@ fn times(calendar: &Component) -> Vec<String> {
         calendar,
         (from, to),
         &TimeZone::get("Pacific/Auckland").unwrap(),
-        &mut Budget(1 << 24),
+        &Budget::of(1 << 24),
     );
     assert_eq!(listing.problems, Vec::<String>::new());
     listing
@@ -57,7 +57,7 @@ fn generated_rules_give_the_times_that_dateutil_gives() {
             found.push(time);
             ControlFlow::Continue(())
         };
-        rule.expand(start, window, &mut Budget(u64::MAX), each).unwrap();
+        rule.expand(start, window, &Budget::of(u64::MAX), each).unwrap();
         assert_eq!(found, later[skipped..], "{written} from {start}");
     }
 }
@@ -133,6 +133,72 @@ fn a_whole_day_and_a_time_with_no_zone_are_the_users_own() {
     assert_eq!(of("DTSTART;VALUE=DATE:20270131\nRRULE:FREQ=MONTHLY;UNTIL=20270331").len(), 2);
 }
 
+#[test]
+fn a_strangers_event_costs_little_work_and_little_memory() {
+    let zone = OUTLOOK.replace(
+        "END:VTIMEZONE\n",
+        &(OUTLOOK.replace("VTIMEZONE", "DAYLIGHT") + "END:VTIMEZONE\n"),
+    );
+    let cancelled = "DTSTART;TZID=W. Europe Standard Time:20270101T000000\nRRULE:FREQ=SECONDLY\nSTATUS:CANCELLED";
+    let large =
+        format!("DTSTART:20270101T000000Z\nRRULE:FREQ=MINUTELY\nSUMMARY:{}", "x".repeat(1 << 20));
+    for event in [cancelled, &large] {
+        let from: Timestamp = "2027-01-01T00:00Z".parse().unwrap();
+        let listing = occurrences(
+            &calendar(&zone, &[event]),
+            (from, from + 8000.hours()),
+            &TimeZone::UTC,
+            &Budget::of(u64::MAX),
+        );
+        assert!(listing.problems[0].contains("too often") && listing.occurrences.len() < 20);
+    }
+}
+
+#[test]
+fn a_series_is_changed_from_any_of_its_times() {
+    let master = "DTSTART:20270301T100000Z\nDTEND:20270301T110000Z\nRRULE:FREQ=WEEKLY;COUNT=3";
+    let moved = "RECURRENCE-ID:20270308T100000Z\nDTSTART:20270309T150000Z\nDTEND:20270309T160000Z";
+    let longer = "RECURRENCE-ID:20270315T100000Z\nDTSTART:20270315T100000Z\nDTEND:20270315T120000Z";
+    let change = |events: &[&str], from: usize, [start, end]: [&str; 2], repeat: Option<&str>| {
+        let (mut calendar, now): (_, Timestamp) =
+            (calendar("", events), "2027-01-01T00:00Z".parse().unwrap());
+        let at = &occurrences(
+            &calendar,
+            (now, now + 8000.hours()),
+            &TimeZone::UTC,
+            &Budget::of(1 << 20),
+        )
+        .occurrences[from];
+        let [start, end] =
+            [start, end].map(|it| format!("2027-{it}Z").parse().ok().map(Moment::At));
+        let changes =
+            Changes { start, end, repeat: repeat.map(str::to_owned), ..Changes::default() };
+        let done = Edit { calendar: &mut calendar, home: &TimeZone::UTC, own_address: None, now }
+            .change_all(at, &changes);
+        done.map_or_else(|why| why.0, |()| times(&calendar).join(", "))
+    };
+    let all = [master, moved, longer];
+    assert_eq!(
+        change(&all, 1, ["", "03-09T16:30"], None),
+        "03-01 10:00 03-01 11:30, 03-09 15:00 03-09 16:30, 03-15 10:00 03-15 12:00"
+    );
+    assert_eq!(
+        change(&all, 1, ["03-09T15:30", ""], None),
+        "03-02 15:30 03-02 16:30, 03-09 15:30 03-09 16:30, 03-16 15:30 03-16 17:30"
+    );
+    assert_eq!(
+        change(&all, 0, ["", ""], Some("FREQ=WEEKLY;UNTIL=20270310")),
+        "03-01 10:00 03-01 11:00, 03-09 15:00 03-09 16:00"
+    );
+    assert_eq!(change(&all, 1, ["", ""], Some("")), "03-09 15:00 03-09 16:00");
+    let monthly = "DTSTART:20270115T100000Z\nRRULE:FREQ=MONTHLY";
+    assert!(change(&[monthly], 3, ["05-02T10:00", ""], None).contains("would not be at that time"));
+    assert!(
+        change(&[&master.replace("COUNT=3", "BYDAY=MO")], 1, ["03-09T10:00", ""], None)
+            .contains("would not be at that time")
+    );
+}
+
 proptest! {
     #[test]
     fn a_text_comes_back_as_it_was_given_and_adds_no_line(title in "[^\\p{Cc}\\s]([^\\p{Cc}]|\n){0,200}[^\\p{Cc}\\s]") {
@@ -154,7 +220,7 @@ proptest! {
     ) {
         let calendar = calendar(OUTLOOK, &[&format!("DTSTART{zone}:{start}\n{length}\nRRULE:{rule}")]);
         let from: Timestamp = "2027-01-01T00:00Z".parse().unwrap();
-        let listing = occurrences(&calendar, (from, from + 2000.hours()), &TimeZone::UTC, &mut Budget(20_000));
+        let listing = occurrences(&calendar, (from, from + 2000.hours()), &TimeZone::UTC, &Budget::of(20_000));
         prop_assert!(listing.occurrences.iter().all(|it| it.start <= it.end));
     }
 }

@@ -335,7 +335,8 @@ impl Brain {
         }
         let outward = prepared.outward(&context.setup);
         let flow = Flow::of(outward, context.caller.marks, &lock(&context.caller.intake).links);
-        let flow = Flow { is_beyond_grants: prepared.is_beyond_grants(), ..flow };
+        let flow =
+            Flow { is_beyond_grants: prepared.is_beyond_grants(context.caller.marks), ..flow };
         record.destination = flow.destination.clone();
         Ok(Ready { admitted, prepared, flow, frees_links: tool.frees_links() })
     }

@@ -122,6 +122,10 @@ impl Tool for CreateAsanaTask {
         self.task(context).map(|_| Vec::new())
     }
 
+    fn is_seen_by_others(&self) -> bool {
+        given(self.project.clone()).is_some()
+    }
+
     /// Asana writes to whoever is given a task.
     fn outward(&self, _: &Setup) -> Option<Outward> {
         Some(Outward::Arguments(Destination::Addresses([self.colleague().ok()??].into())))

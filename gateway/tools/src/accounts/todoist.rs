@@ -95,6 +95,8 @@ pub(crate) struct CreateTodoistTask {
     #[serde(default)]
     labels: Vec<String>,
     account: Option<String>,
+    #[serde(skip)]
+    found: Option<Project>,
 }
 
 impl CreateTodoistTask {
@@ -109,7 +111,7 @@ impl CreateTodoistTask {
             due: given(self.due.clone()).map(|it| checked("a due date", &it, 150)).transpose()?,
             labels: tags("a label", self.labels.clone())?,
             priority: self.priority,
-            project_id: None,
+            project_id: self.found.as_ref().map(|it| it.id.clone()),
         })
     }
 }
@@ -133,25 +135,25 @@ impl Tool for CreateTodoistTask {
         accounts: Accounts,
         context: &ToolContext<'_>,
     ) -> Result<Vec<Binding>, ToolError> {
-        accounts.one(&context.setup, NEED, self.account.as_deref())?;
+        let account = accounts.one(&context.setup, NEED, self.account.as_deref())?;
+        if let Some(asked) = given(self.project.clone()) {
+            let find = async {
+                Project::among("project", &asked, Todoist::of(&account)?.projects().await?)
+            };
+            self.found = Some(look_up(context, &account, find).await?);
+        }
         self.task(context).map(|_| Vec::new())
+    }
+
+    fn is_seen_by_others(&self) -> bool {
+        self.found.as_ref().is_some_and(|project| project.is_shared)
     }
 
     async fn run(self, accounts: Accounts, context: &ToolContext<'_>) -> Result<Output, ToolError> {
         let (account, task) =
             (accounts.one(&context.setup, NEED, self.account.as_deref())?, self.task(context)?);
-        let create = async {
-            let todoist = Todoist::of(&account)?;
-            let project = match given(self.project) {
-                Some(asked) => Some(Project::among("project", &asked, todoist.projects().await?)?),
-                None => None,
-            };
-            let made = todoist
-                .create(&NewTask { project_id: project.as_ref().map(|it| it.id.clone()), ..task })
-                .await?;
-            Ok(format!("It is in Todoist.\n{}", line(&made, project.as_slice())))
-        };
-        Ok(create.await.map_err(|why| account.blame(why))?.into())
+        let made = Todoist::of(&account)?.create(&task).await.map_err(|why| account.blame(why))?;
+        Ok(format!("It is in Todoist.\n{}", line(&made, self.found.as_slice())).into())
     }
 }
 

@@ -45,7 +45,8 @@ impl Extensions {
 
     /// Loads the plugins, which may have none of the API's `paths`.
     pub fn start(&self, paths: Vec<String>) {
-        let tools = Entry::all_built_in().map(|entry| entry.name).collect();
+        let others = registry::OTHER_NAMES.map(|(name, _)| name.to_owned());
+        let tools = Entry::all_built_in().map(|entry| entry.name).chain(others).collect();
         self.plugins.start(Reserved { tools, paths });
     }
 

@@ -140,6 +140,10 @@ impl Tool for CreateEvent {
         Ok(Vec::new())
     }
 
+    fn is_seen_by_others(&self) -> bool {
+        self.bound.as_ref().is_some_and(|(_, target, _)| target.is_shared())
+    }
+
     fn pins(&self) -> Pins {
         let pins = |(account, target, _): &(Account, Target, _)| {
             [("calendar", target.name().into()), ("account", account.name.as_str().into())]
@@ -194,6 +198,10 @@ impl Tool for UpdateEvent {
 
     fn pins(&self) -> Pins {
         vec![("event", self.event.clone().into())]
+    }
+
+    fn is_seen_by_others(&self) -> bool {
+        self.bound.as_ref().is_some_and(|(chosen, _)| chosen.event.is_in_shared_calendar())
     }
 
     fn outward(&self, _: &Setup) -> Option<Outward> {
@@ -318,13 +326,9 @@ impl Chosen {
         if self.event.occurrence.repeats.is_some() {
             said += if series { ", and every other time of it" } else { ", this time alone" };
         }
-        for name in ["LOCATION", "DESCRIPTION"].into_iter().filter(|_| is_whole) {
-            said.extend(
-                Some(self.event.details().text(name))
-                    .filter(|it| !it.is_empty())
-                    .map(|it| format!("\n{it}")),
-            );
-        }
+        said.extend(
+            self.event.writings(series).iter().filter(|_| is_whole).map(|it| format!("\n{it}")),
+        );
         said
     }
 }

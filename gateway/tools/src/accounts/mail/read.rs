@@ -126,7 +126,7 @@ fn page(head: String, whole: &str, offset: usize, context: &ToolContext<'_>) -> 
     for line in whole[at..].split_inclusive('\n') {
         let mut taken = &line[..line.floor_char_boundary(end.saturating_sub(page.len()))];
         // Escaping makes a hidden character several times as long.
-        while page.len() + text::escape_lines(taken).len() > end + 100 {
+        while text::escape_lines(taken).len() > end.saturating_sub(page.len()) + 100 {
             taken = &taken[..taken.floor_char_boundary(taken.len() / 2)];
         }
         page.extend([BAR, &text::escape_lines(taken.trim_end()), "\n"]);

@@ -1,12 +1,14 @@
 //! Making and changing an event. What is not asked for stays as it was written.
 
+mod series;
+
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::event::{address_of, aligned, end_of, start_of};
+use crate::event::{address_of, aligned, start_of};
 use crate::time::{Form, When, Zones, describe};
-use crate::{Component, Invalid, Occurrence, Property, Result, Rule};
+use crate::{Component, Occurrence, Property, Result, Rule};
 
 const USUAL_LENGTH: SignedDuration = SignedDuration::from_hours(1);
 const RECURRENCE: [&str; 3] = ["RRULE", "RDATE", "EXDATE"];
@@ -90,38 +92,6 @@ impl Edit<'_> {
         Ok(())
     }
 
-    /// Changes every time of a series. A new start or end is the one that `at` is to have.
-    pub fn change_all(&mut self, at: &Occurrence, changes: &Changes) -> Result<()> {
-        let place = self.master().ok_or("only this one time of its series is in the calendar")?;
-        let old = self.calendar.children[place].clone();
-        if changes.start.is_some() || changes.end.is_some() {
-            self.move_series(place, at, changes)?;
-        }
-        if changes.repeat.as_ref().is_some_and(|rule| rule.trim().is_empty()) {
-            self.calendar.children.retain(|it| it.get("RECURRENCE-ID").is_none());
-        }
-        let mut all = std::mem::take(&mut self.calendar.children);
-        for event in all.iter_mut().filter(|it| it.name == "VEVENT") {
-            // An exception keeps the words in which it differs.
-            let shared = |name, new: &Option<String>| {
-                new.clone().filter(|_| event.text(name) == old.text(name))
-            };
-            let own = Changes {
-                title: shared("SUMMARY", &changes.title),
-                location: shared("LOCATION", &changes.location),
-                description: shared("DESCRIPTION", &changes.description),
-                ..changes.clone()
-            };
-            self.set_words(event, &own)?;
-        }
-        self.calendar.children = all;
-        let place = self.master().unwrap_or(place);
-        let mut master = self.calendar.children[place].clone();
-        self.set_rule(&mut master, changes)?;
-        self.calendar.children[place] = master;
-        Ok(())
-    }
-
     /// Takes one time out of a series. Says whether anything is left of the object.
     pub fn remove_one(&mut self, at: &Occurrence) -> Result<bool> {
         if at.repeats.is_none() || self.replaces(&self.calendar.children[at.event], at)? {
@@ -199,79 +169,6 @@ impl Edit<'_> {
         event.set(start.property("DTSTART"));
         event.remove("DTEND");
         event.properties.extend((end != *start).then(|| end.property("DTEND")));
-        Ok(())
-    }
-
-    /// All that names a time of the series moves with it, so that its exceptions still hold.
-    fn move_series(&mut self, place: usize, at: &Occurrence, changes: &Changes) -> Result<()> {
-        let mut master = self.calendar.children[place].clone();
-        let old = start_of(&master)?;
-        let new = match changes.start {
-            Some(start) => self.when(start, changes.zone.as_ref(), &old.form)?,
-            None => at.original.clone(),
-        };
-        let (zones, shift) = (self.zones(), new.clock.duration_since(at.original.clock));
-        let rule = master.get("RRULE").map(|rule| rule.value.parse::<Rule>()).transpose()?;
-        let is_pinned = |rule: &Rule| {
-            (rule.names_days() && new.clock.date() != at.original.clock.date())
-                || (rule.names_times() && new.clock.time() != at.original.clock.time())
-        };
-        if changes.repeat.is_none() && rule.as_ref().is_some_and(is_pinned) {
-            let rule = master.text("RRULE");
-            return Err(Invalid(format!(
-                "its rule {rule} names its days or hours. Give a new one too"
-            )));
-        }
-        let moved = |when: &When| {
-            let mut clock = aligned(when, &old.form, &zones)?.clock;
-            if when.form == Form::Day {
-                clock = clock.date().to_datetime(old.clock.time());
-            }
-            Ok::<_, Invalid>(new.at(clock.checked_add(shift)?))
-        };
-        // The length is that of the series, unless this one time is given an end.
-        let mut sample = master.clone();
-        let usual = Occurrence {
-            start: zones.instant(&old)?,
-            end: end_of(&master, &old, None, &zones)?,
-            days: at.days.filter(|_| old.form == Form::Day),
-            ..at.clone()
-        };
-        self.set_times(&mut sample, &new, changes.end, Some(&usual))?;
-        let length = sample
-            .get("DTEND")
-            .map(When::of)
-            .transpose()?
-            .map(|end| end.clock.duration_since(new.clock));
-        let retime = |event: &mut Component, start: When| {
-            ["DURATION", "DTEND"].iter().for_each(|name| event.remove(name));
-            event.set(start.property("DTSTART"));
-            let end = length.map(|length| start.at(start.clock.saturating_add(length)));
-            event.properties.extend(end.map(|end| end.property("DTEND")));
-        };
-        for name in ["EXDATE", "RDATE"] {
-            let listed = master.all(name).flat_map(When::each);
-            let all: Vec<_> =
-                listed.map(|it| Ok(moved(&it?.0)?.property(name))).collect::<Result<_>>()?;
-            master.remove(name);
-            master.properties.extend(all);
-        }
-        if let Some(until) = rule.and_then(|rule| rule.until).filter(|it| it.clock.year() < 9999) {
-            let last = ending(&moved(&until)?, &zones)?.written();
-            master
-                .set(Property::raw("RRULE", master.text("RRULE").replace(&until.written(), &last)));
-        }
-        retime(&mut master, moved(&old)?);
-        self.calendar.children[place] = master;
-        for event in &mut self.calendar.children {
-            let Some(original) = event.get("RECURRENCE-ID").map(When::of).transpose()? else {
-                continue;
-            };
-            if zones.instant(&start_of(event)?)? == zones.instant(&original)? {
-                retime(event, moved(&original)?);
-            }
-            event.set(moved(&original)?.property("RECURRENCE-ID"));
-        }
         Ok(())
     }
 
