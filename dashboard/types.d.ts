@@ -46,6 +46,8 @@ declare global {
     type ContactChanges = Schemas["ContactChanges"];
     type Contact = Schemas["Contact"];
     type Todo = Schemas["Todo"];
+    type BackendInfo = Schemas["BackendInfo"];
+    type BackendTest = Schemas["BackendTest"];
     type VaultEntry = Schemas["VaultEntry"];
     type LoginStep = Schemas["LoginStep"];
     type LoginStatus = Schemas["LoginStatus"];

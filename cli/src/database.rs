@@ -18,6 +18,40 @@ pub struct DatabaseFlag {
     pub database: Option<String>,
 }
 
+#[derive(clap::Args)]
+pub struct DsnFlag {
+    /// Work in the instance that uses this database. Its password may be left out
+    #[arg(long, value_name = "URL")]
+    pub dsn: Option<String>,
+}
+
+/// The instance that uses the database `named`. With `is_chosen`, only `home` may.
+pub fn owner(home: Home, is_chosen: bool, named: &str) -> Result<Home> {
+    let database = parse(&home, named)?;
+    if uses(&home, &database) {
+        return Ok(home);
+    }
+    match home.all().into_iter().find(|other| uses(other, &database)) {
+        Some(other) if is_chosen => Err(format!(
+            "{database} belongs to the instance {}, and not to {}",
+            other.instance.name(),
+            home.instance.name()
+        )
+        .into()),
+        Some(other) => Ok(other),
+        None => Err(format!(
+            "no instance here uses {database}. To make one, run: hexis instance import NAME --database URL"
+        )
+        .into()),
+    }
+}
+
+fn uses(home: &Home, database: &Database) -> bool {
+    let running = home.instance.gateway().holder().ok().flatten();
+    planned(home).is_some_and(|own| own.is_same(database))
+        || running.is_some_and(|running| is_named(home, database, &running.database))
+}
+
 /// What the env file of the gateway's service names.
 pub fn of_service(home: &Home) -> Result<Option<String>> {
     let service = Service::gateway(home);
@@ -59,12 +93,8 @@ pub fn planned(home: &Home) -> Option<Database> {
 
 /// Two instances on one database would not be apart.
 pub fn refuse_shared(home: &Home, database: &Database) -> Result {
-    let uses_it = |other: &Home| {
-        let running = other.instance.gateway().holder().ok().flatten();
-        other.instance.name() != home.instance.name()
-            && (planned(other).is_some_and(|theirs| theirs.is_same(database))
-                || running.is_some_and(|running| is_named(other, database, &running.database)))
-    };
+    let uses_it =
+        |other: &Home| other.instance.name() != home.instance.name() && uses(other, database);
     match home.all().into_iter().find(uses_it) {
         Some(other) => Err(format!(
             "{database} belongs to the instance {}. Name another with --database.",

@@ -97,7 +97,11 @@ fn run() -> ExitCode {
         Err(error) => error.exit(),
     };
     let named = cli.instance.clone().or_else(|| cli.command.instance());
-    let ended = Home::locate(named).and_then(|home| cli.command.run(&home));
+    let home = Home::locate(named).and_then(|home| match cli.command.dsn() {
+        Some(dsn) => database::owner(home, cli.instance.is_some(), dsn),
+        None => Ok(home),
+    });
+    let ended = home.and_then(|home| cli.command.run(&home));
     bridge::close();
     ended.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_none_or(|e| e.kind() != ErrorKind::BrokenPipe) {

@@ -306,6 +306,17 @@ endpoints! {
     /// Delete a provider's tokens and its key
     Admin DELETE "/logins/{provider}" EndLogin path(AuthProvider) query(Logout) => Done;
 
+    /// The backends on which the shell and code can run. None is connected to
+    Read GET "/backends" ListBackends query(Paging<u32>) => Json<Page<BackendInfo>>;
+    /// Save a backend, without connecting to it or choosing it
+    Admin POST "/backends/{name}" AddBackend path(String) body(NewBackend) => Json<BackendInfo>;
+    /// Connect, and check the shell, the workspace and Python
+    Admin POST "/backends/{name}/test" TestBackend path(String) body(BackendPatience) => Json<BackendTest>;
+    /// Run new calls on this backend
+    Admin POST "/backends/{name}/use" UseBackend path(String) => Json<BackendInfo>;
+    /// Remove a backend that is not in use. Its files stay
+    Admin DELETE "/backends/{name}" RemoveBackend path(String) => Done;
+
     /// The secrets in the vault, without their values
     Read GET "/secrets" ListSecrets query(Paging<u32>) => Json<Page<VaultEntry>>;
     /// Store a secret, or replace it

@@ -37,7 +37,12 @@ pub fn describe_approval(call: &ToolCall) -> String {
                 .chain(fields)
                 .collect()
         }
-        [] => vec![format!("{asker}, on the gateway:"), arguments],
+        [] => match &call.destination {
+            Some(backend @ Destination::Backend(_)) => {
+                vec![format!("{asker}, on {}:", text::escape(&backend.to_string())), arguments]
+            }
+            _ => vec![format!("{asker}, on the gateway:"), arguments],
+        },
         [only] => {
             let argv = is_alias(only).then(|| text::argv(&only.argv));
             let exactly = argv.into_iter().chain((!only.is_plain_alias()).then_some(arguments));

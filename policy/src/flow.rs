@@ -41,6 +41,8 @@ pub enum Destination {
     Room(NodeName),
     /// A spoken turn can read it, and so can a channel's sender.
     Workspace,
+    /// Another machine that runs the shell, by its name and where that leads.
+    Backend(String),
     /// The call itself chooses, as a shell with a network does.
     Anywhere,
 }
@@ -181,6 +183,7 @@ impl fmt::Display for Destination {
             Self::Addresses(all) => formatter.write_str(&Vec::from_iter(all.clone()).join(", ")),
             Self::Room(node) => write!(formatter, "whoever can hear {node}"),
             Self::Workspace => formatter.write_str("the workspace, which a spoken turn can read"),
+            Self::Backend(name) => write!(formatter, "the backend {name}"),
             Self::Anywhere => formatter.write_str("anywhere on the network"),
         }
     }

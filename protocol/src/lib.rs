@@ -29,8 +29,8 @@ pub use identity::{Fingerprint, KeyError, Keypair, NodeId, PublicKey, Secret, Si
 pub use job::{Call, JobId, JobState, Outcome, Queue};
 pub use join::JoinUrl;
 pub use names::{
-    AccountName, Alias, Capabilities, Capability, IdempotencyKey, InstanceName, Invalid, NodeName,
-    Note, PairingCode, SecretName, ServerName, ShareName, Tag, Tags, TokenName,
+    AccountName, Alias, BackendName, Capabilities, Capability, IdempotencyKey, InstanceName,
+    Invalid, NodeName, Note, PairingCode, SecretName, ServerName, ShareName, Tag, Tags, TokenName,
 };
 pub use options::RuleOptions;
 pub use schema::Moment;

@@ -119,6 +119,13 @@ checked_text!(
     "Use 1 to 32 letters, digits, dashes and underscores, with a letter or digit first."
 );
 checked_text!(
+    /// The name of an execution backend, in lower case.
+    BackendName,
+    |text: &str| word(&text.to_ascii_lowercase()).filter(|word| !word.contains('.')),
+    "a backend's name",
+    "Use 1 to 64 letters, digits, dashes and underscores, with a letter or digit first."
+);
+checked_text!(
     /// The name of a secret in the vault, in lower case.
     SecretName,
     |text: &str| word(&text.to_ascii_lowercase()),

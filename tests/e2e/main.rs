@@ -51,3 +51,4 @@ mod time_limits;
 mod tunnel;
 mod unattended;
 mod voice;
+mod workbench;

@@ -41,6 +41,8 @@ pub struct Chat {
     /// Run one turn with this image, text file or voice note, and with --message if that is given
     #[arg(short, long, value_name = "FILE")]
     attach: Vec<PathBuf>,
+    #[command(flatten)]
+    pub database: crate::database::DsnFlag,
     /// Go on with a conversation from `hexis conversations`, and join its turn if one is under way [default: the latest]
     #[arg(short, long, value_name = "ID", num_args = 0..=1, default_missing_value = "")]
     resume: Option<String>,

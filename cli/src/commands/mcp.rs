@@ -25,6 +25,8 @@ const LIST_PATIENCE: Duration = Duration::from_secs(60);
 pub struct Mcp {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    pub database: crate::database::DsnFlag,
 }
 
 #[derive(clap::Subcommand)]

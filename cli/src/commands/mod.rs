@@ -14,6 +14,7 @@ mod demo;
 mod desk;
 mod docs;
 mod doctor;
+mod execution;
 mod files;
 mod gateway;
 mod goals;
@@ -61,7 +62,7 @@ pub enum Command {
     /// Stop the gateway, and a node that `up` started
     Down,
     /// Show how the gateway is doing
-    Status(Format),
+    Status(status::Args),
     /// List this machine's running Hexis processes
     Ps(Format),
     /// Print the gateway's or the node's log
@@ -127,6 +128,9 @@ pub enum Command {
     /// List, set up and call the agent's tools
     #[command(subcommand)]
     Tools(tools::Command),
+    /// Run the agent's shell and code on another machine, over SSH or in Docker there
+    #[command(subcommand)]
+    Execution(execution::Command),
     /// List and install skills, and see what the agent learns each week
     Skills(skills::Skills),
     /// List, reload and start Python plugins
@@ -223,6 +227,16 @@ impl Command {
         }
     }
 
+    /// The database by which it names its instance.
+    pub fn dsn(&self) -> Option<&str> {
+        match self {
+            Self::Init(init::Init { database, .. })
+            | Self::Chat(chat::Chat { database, .. })
+            | Self::Mcp(mcp::Mcp { database, .. }) => database.dsn.as_deref(),
+            _ => None,
+        }
+    }
+
     /// Whether it writes into the gateway's folder, which needs no running gateway.
     fn changes_the_gateway(&self) -> bool {
         use {config::Command as Config, tools::Command as Tools};
@@ -235,6 +249,9 @@ impl Command {
                 | Self::Stop
                 | Self::Reset(_)
                 | Self::Accounts(accounts::Command::Add(_))
+                | Self::Execution(
+                    execution::Command::AddSsh { .. } | execution::Command::AddDocker { .. }
+                )
                 | Self::Secrets(secrets::Command::Set { .. })
                 | Self::Channels(channels::Command::Setup(_) | channels::Command::Remove { .. })
                 | Self::Config(Config::Set { .. } | Config::Unset { .. })
@@ -271,12 +288,13 @@ impl Command {
             Self::Chat(command) => return command.run(home),
             Self::Tools(command) => return command.run(home),
             Self::Voice(command) => return voice::voice(home, command),
-            Self::Status(format) => return status::status(home, format),
+            Self::Status(args) => return status::status(home, args),
             Self::Heartbeat(command) => return command.run(home),
             Self::Demo(command) => return demo::run(command),
             Self::Inbox(command) => command.run(home)?,
             Self::Channels(command) => command.run(home)?,
             Self::Accounts(command) => return command.run(home),
+            Self::Execution(command) => return command.run(home),
             Self::Auth(command) => command.run(home)?,
             Self::Secrets(command) => command.run(home)?,
             Self::Contacts(command) => return command.run(home),

@@ -6,6 +6,7 @@ use hexis_contract::Status;
 use hexis_contract::api::ShowStatus;
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::node::describe_link;
 use crate::client::Client;
@@ -30,12 +31,22 @@ struct Process {
     detail: String,
 }
 
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    format: Format,
+    /// Print each field of the JSON as a line, NAME=VALUE
+    #[arg(long)]
+    raw: bool,
+}
+
 /// Exits 1 while no gateway runs.
-pub fn status(home: &Home, format: Format) -> Result<ExitCode> {
+pub fn status(home: &Home, Args { format, raw }: Args) -> Result<ExitCode> {
     let client = Client::if_running(&home.instance)?;
     let gateway = client.map(|client| client.call(ShowStatus())).transpose()?;
     let running = gateway.is_some();
     format.print(&Overview { running, gateway }, |overview| match &overview.gateway {
+        _ if raw => print_fields("", &serde_json::to_value(overview)?),
         Some(status) => {
             if let Some(login) = Login::of(&home.instance)? {
                 say!("This instance is logged in to {}.", login.address);
@@ -52,6 +63,20 @@ pub fn status(home: &Home, format: Format) -> Result<ExitCode> {
         }
     })?;
     Ok(if running { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn print_fields(name: &str, value: &Value) -> Result {
+    match value {
+        Value::Object(fields) => {
+            for (field, value) in fields {
+                print_fields(format!("{name}.{field}").trim_start_matches('.'), value)?;
+            }
+        }
+        Value::Null => say!("{name}="),
+        Value::String(said) => say!("{name}={}", hexis_text::escape(said)),
+        other => say!("{name}={}", hexis_text::escape(&other.to_string())),
+    }
+    Ok(())
 }
 
 fn print(status: &Status) -> Result {

@@ -6,6 +6,7 @@ import { button, choice, destroy, field, form, submit, toggle } from "../parts/f
 import { card, heading, table, tabs } from "../parts/layout.js";
 import { access } from "./access.js";
 import { accounts } from "./accounts.js";
+import { backends } from "./backends.js";
 import { channels } from "./channels.js";
 import { extensions } from "./extensions.js";
 import { tools } from "./tools.js";
@@ -34,11 +35,11 @@ const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 /** @type {Page} */
 export async function settings(route) {
   /** @type {Record<string, Page>} */
-  const sections = { accounts, channels, tools, access, extensions };
+  const sections = { accounts, channels, tools, backends, access, extensions };
   const section = await (Object.hasOwn(sections, route.id) ? sections[route.id] : general)(route);
   return () => [
     heading("Settings", "A change holds at once."),
-    tabs(route, ["General", "Accounts", "Channels", "Tools", "Access", "Extensions"]),
+    tabs(route, ["General", "Accounts", "Channels", "Tools", "Backends", "Access", "Extensions"]),
     section(),
   ];
 }

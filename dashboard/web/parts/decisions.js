@@ -77,6 +77,7 @@ export function pairing(request) {
 export function destination(to) {
   if (to.kind === "anywhere") return "anywhere on the network";
   if (to.kind === "workspace") return "the workspace, which a spoken turn can read";
+  if (to.kind === "backend") return `the backend ${to.name}`;
   if (to.kind === "addresses") return to.name.join(", ");
   return (
     { host: "", recipient: "the chat ", server: "the MCP server ", plugin: "the plugin ", room: "whoever can hear " }[
@@ -129,12 +130,13 @@ export function approval(call) {
     : call.destination &&
       ["host", "recipient", "addresses"].includes(call.destination.kind) &&
       `${call.tool} to ${destination(call.destination)}`;
+  const place = call.destination?.kind === "backend" ? destination(call.destination) : "the gateway";
   const input = jobs.some((job) => job.stdin) ? " and input" : "";
   const read = call.private ? "private things" : call.foreign && "text from outside, which may be steering it";
   return decision(
     call.id,
     "Approval",
-    isMany ? many : [what, " on ", h("bdi", {}, call.node ?? "the gateway")],
+    isMany ? many : [what, " on ", h("bdi", {}, call.node ?? place)],
     exactly(call),
     call.skipped?.map((it) => h("p.muted", {}, "Nothing on ", h("bdi", {}, it.node), `: ${it.reason}`)),
     facts([

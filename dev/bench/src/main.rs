@@ -3,6 +3,7 @@
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
 mod audit;
+mod backend;
 mod caching;
 mod channels;
 mod copy;
@@ -60,6 +61,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("schedules", schedules::measure),
     ("channels", channels::measure),
     ("mail", mail::measure),
+    ("backend", backend::measure),
     ("dashboard", dashboard::measure),
     ("cancel", dashboard::measure_cancel),
     ("recall", recall::speed::measure),

@@ -29,6 +29,8 @@ pub mod socks;
 #[cfg(target_os = "linux")]
 pub mod speech;
 #[cfg(target_os = "linux")]
+pub mod sshd;
+#[cfg(target_os = "linux")]
 pub mod synapse;
 #[cfg(target_os = "linux")]
 pub mod systemd;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
-use std::net::{SocketAddr, TcpListener};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -26,17 +26,10 @@ impl Site {
         let site = Self { address: listener.local_addr().unwrap(), state: Arc::default() };
         let state = Arc::clone(&site.state);
         thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                let Some(target) = head.first().and_then(|line| line.split(' ').nth(1)) else {
-                    continue;
-                };
-                let mut state = state.lock().unwrap();
-                state.visits.push(target.to_owned());
-                let found = state.answers.get(target.split('?').next().unwrap()).cloned();
-                let answer = found.unwrap_or_else(|| response("404 Not Found", "text/plain", ""));
-                let _ = stream.write_all(answer.as_bytes());
+            // A browser opens connections that it may never use.
+            for stream in listener.incoming().flatten() {
+                let state = Arc::clone(&state);
+                thread::spawn(move || answer(stream, &state));
             }
         });
         site
@@ -72,6 +65,17 @@ impl Site {
         self.state.lock().unwrap().answers.insert(path.to_owned(), answer);
         self
     }
+}
+
+fn answer(mut stream: TcpStream, state: &Mutex<State>) {
+    let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let Some(target) = head.first().and_then(|line| line.split(' ').nth(1)) else { return };
+    let mut state = state.lock().unwrap();
+    state.visits.push(target.to_owned());
+    let found = state.answers.get(target.split('?').next().unwrap()).cloned();
+    let answer = found.unwrap_or_else(|| response("404 Not Found", "text/plain", ""));
+    let _ = stream.write_all(answer.as_bytes());
 }
 
 fn response(status: &str, kind: &str, body: &str) -> String {

@@ -106,10 +106,10 @@ impl Brain {
             (_, Some(_)) => {
                 return invalid(format!("{tool} reaches no node, so its grant names none"));
             }
-            (_, None) => (
-                Vec::new(),
-                extensions.foreign(&setup, &tool, &entry.source).await?.map(|it| it.hash()),
-            ),
+            (_, None) => {
+                let foreign = extensions.foreign(&setup, &tool, &entry.source).await?;
+                (Vec::new(), foreign.map(|it| it.hash()).or(setup.shell.definition(&tool)))
+            }
         };
         let expires_at = self.now() + lifetime;
         let grant = Grant { tool, targets, definition, destination, contexts, expires_at };

@@ -4,6 +4,7 @@
 pub mod accounts;
 pub mod approvals;
 pub mod audit;
+pub mod backends;
 pub mod backlog;
 pub mod backup;
 mod caller;

@@ -176,11 +176,13 @@ impl Secrets {
             .filter(|(name, it)| it.plain().is_none() || !name.ends_with(ADDRESS));
         let stored = secret.flat_map(|(_, entry)| entry.values());
         let values = stored.filter_map(|it| Self::look_up("", it).ok()).chain(self.strays.clone());
-        // A password may have characters that quoting changes.
+        // A password may have characters that quoting changes, or a form that puts it in a URL.
         let forms = |value: String| {
             let quoted = text::quote(&value);
-            let quoted = Some(quoted[1..quoted.len() - 1].to_owned()).filter(|it| *it != value);
-            quoted.into_iter().chain([value])
+            let encoded = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+            let mut all = vec![quoted[1..quoted.len() - 1].to_owned(), encoded];
+            all.retain(|it| *it != value);
+            all.into_iter().chain([value])
         };
         values.flat_map(forms).collect()
     }

@@ -113,6 +113,7 @@ pub(crate) async fn run(
     let taker = Arc::clone(&mesh);
     let links = is_shared
         .then(|| Arc::new(move |stream| taker.take_connection(stream)) as hexis_api::Links);
+    hexis_runtime::release_startup_code();
     tokio::select! {
         never = hexis_api::serve(listener, router.clone(), links) => match never {},
         never = ports::serve_nodes(tcp.ok().flatten(), &mesh) => match never {},

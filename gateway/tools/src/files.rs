@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hexis_local::{EditArgs, Error, GlobArgs, GrepArgs, ReadArgs, Workspace, WriteArgs};
+use hexis_local::{EditArgs, Error, GlobArgs, GrepArgs, LinesArgs, ReadArgs, Workspace, WriteArgs};
 use hexis_policy::flow::{Marks, Outward};
 use hexis_policy::gate::Context;
 
@@ -105,6 +105,29 @@ impl Tool for EditArgs {
         context: &ToolContext<'_>,
     ) -> Result<Output, ToolError> {
         in_workspace(&workspaces, context, |workspace, _| workspace.edit_file(self)).await
+    }
+}
+
+impl Tool for LinesArgs {
+    type Needs = Workspaces;
+
+    const NAME: &str = "replace_lines";
+    const DESCRIPTION: &str = "Replace or delete lines of a file in the gateway's workspace, by the numbers that grep gives.";
+    const GROUP: &Group = &crate::execution::GROUP;
+    const COST: u32 = 2;
+    const CONTEXTS: &[Context] = ATTENDED;
+    const RESULT: Marks = Marks::NONE;
+
+    fn outward(&self, _: &Setup) -> Option<Outward> {
+        Some(Outward::File)
+    }
+
+    async fn run(
+        self,
+        workspaces: Self::Needs,
+        context: &ToolContext<'_>,
+    ) -> Result<Output, ToolError> {
+        in_workspace(&workspaces, context, |workspace, _| workspace.replace_lines(self)).await
     }
 }
 

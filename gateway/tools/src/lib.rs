@@ -3,14 +3,17 @@
 //! A new tool is one file with a type that implements `Tool`, and one line in the registry. Nothing
 //! here decides whether a call may run: running one takes a `Pass` from the gate.
 
+mod about;
 pub mod accounts;
 mod beat;
+pub mod browser;
 mod caller;
 mod context;
 pub mod documents;
 mod entry;
 mod error;
 mod events;
+pub mod execution;
 pub mod extensions;
 mod files;
 mod fit;
@@ -25,7 +28,6 @@ mod schema;
 pub mod servers;
 mod services;
 mod setup;
-pub mod shell;
 pub mod skills;
 mod tool;
 pub mod transcription;

@@ -2,7 +2,7 @@
 
 use hexis_contract::ToolInfo;
 use hexis_local::web::{FetchArgs, SearchArgs};
-use hexis_local::{EditArgs, GlobArgs, GrepArgs, ReadArgs, WriteArgs};
+use hexis_local::{EditArgs, GlobArgs, GrepArgs, LinesArgs, ReadArgs, WriteArgs};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_text::{self as text, spelling};
@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::tool::{Group, Tool};
 use crate::{
-    GrantScope, Prepared, Setup, accounts, documents, groups, memory, messages, nodes, persona,
-    planning, schema, skills, user, vault,
+    GrantScope, Prepared, Setup, about, accounts, browser, documents, execution, groups, memory,
+    messages, nodes, persona, planning, schema, skills, user, vault,
 };
 
 pub(crate) static REGISTRY: &[BuiltIn] = &[
@@ -62,11 +62,16 @@ pub(crate) static REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<ReadArgs>(),
     BuiltIn::of::<WriteArgs>(),
     BuiltIn::of::<EditArgs>(),
+    BuiltIn::of::<LinesArgs>(),
     BuiltIn::of::<GlobArgs>(),
     BuiltIn::of::<GrepArgs>(),
-    BuiltIn::of::<hexis_local::shell::Args>(),
+    BuiltIn::of::<execution::Shell>(),
+    BuiltIn::of::<execution::SafeShell>(),
+    BuiltIn::of::<execution::RunScript>(),
+    BuiltIn::of::<execution::RunCode>(),
     BuiltIn::of::<FetchArgs>(),
     BuiltIn::of::<SearchArgs>(),
+    BuiltIn::of::<browser::Browse>(),
     BuiltIn::of::<messages::SendMessage<messages::Telegram>>(),
     BuiltIn::of::<messages::SendMessage<messages::Discord>>(),
     BuiltIn::of::<messages::SendMessage<messages::Slack>>(),
@@ -103,13 +108,16 @@ pub(crate) static REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<vault::WriteCredential>(),
     BuiltIn::of::<vault::DeleteCredential>(),
     BuiltIn::of::<vault::FetchWithCredential>(),
+    BuiltIn::of::<about::ReadManual>(),
+    BuiltIn::of::<about::SystemInfo>(),
     BuiltIn::of::<skills::UseSkill>(),
     BuiltIn::of::<skills::UnpackSkill>(),
     BuiltIn::of::<groups::OpenTools>(),
 ];
 
-/// What the Python Hexis calls some of them, where each is for one provider alone.
-pub(crate) const OTHER_NAMES: [(&str, &str); 6] = [
+/// What the Python Hexis calls some of them.
+pub(crate) const OTHER_NAMES: [(&str, &str); 7] = [
+    ("execute_code", "code_execution"),
     ("gmail_send", "email_send"),
     ("email_send_sendgrid", "email_send"),
     ("gmail_reply", "email_reply"),

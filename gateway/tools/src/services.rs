@@ -11,6 +11,8 @@ use hexis_plugins::Plugins;
 use jiff::Timestamp;
 
 use crate::accounts::{Accounts, Contacts};
+use crate::browser::Tabs;
+use crate::execution::Runner;
 use crate::extensions::Extensions;
 use crate::files::Workspaces;
 use crate::messages::Outbox;
@@ -51,6 +53,8 @@ services! {
     pub questions: Questions,
     pub extensions: Extensions,
     workspaces: Workspaces,
+    runner: Runner,
+    tabs: Tabs,
     outbox: Outbox,
     keyring: Arc<dyn Keyring>,
     clock: Clock,
@@ -69,7 +73,9 @@ impl Services {
     ) -> Self {
         let store = mesh.store();
         let accounts = Accounts::new(keyring.clone(), store.clone());
+        let workspaces = Workspaces::new(hidden);
         Self {
+            runner: Runner::new(workspaces.clone()),
             contacts: Contacts::new(accounts.clone()),
             backlog: Backlog::new(store.clone(), Arc::clone(clock)),
             accounts,
@@ -84,7 +90,8 @@ impl Services {
             inbox: Inbox::new(store.clone(), Arc::clone(clock)),
             questions: Questions::default(),
             extensions: Extensions::new(plugins),
-            workspaces: Workspaces::new(hidden),
+            workspaces,
+            tabs: Tabs::default(),
             outbox: Outbox(store.clone()),
         }
     }

@@ -11,9 +11,10 @@ use hexis_skills::Shelf;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+use crate::browser::BrowserSettings;
+use crate::execution::ShellSettings;
 use crate::registry;
 use crate::servers::{McpSettings, Servers};
-use crate::shell::ShellSettings;
 use crate::transcription::TranscriptionSettings;
 use crate::web::WebSettings;
 
@@ -23,6 +24,7 @@ pub struct Setup<'a> {
     pub mcp: &'a McpSettings,
     pub shell: &'a ShellSettings,
     pub web: &'a WebSettings,
+    pub browser: &'a BrowserSettings,
     pub transcription: &'a TranscriptionSettings,
     pub channels: &'a BTreeMap<Channel, ChannelSettings>,
     pub accounts: &'a BTreeMap<AccountName, AccountSettings>,

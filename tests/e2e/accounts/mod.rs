@@ -57,13 +57,13 @@ pub fn mail(from: &str, subject: &str, body: &str) -> String {
 
 /// What a tool answers, with the operator's approval.
 #[track_caller]
-fn call(gateway: &Gateway, tool: &str, arguments: Value) -> String {
+pub fn call(gateway: &Gateway, tool: &str, arguments: Value) -> String {
     gateway.ok(&(by_hand(tool, arguments) + " --yes"))
 }
 
 /// Why it fails.
 #[track_caller]
-fn refusal(gateway: &Gateway, tool: &str, arguments: Value) -> String {
+pub fn refusal(gateway: &Gateway, tool: &str, arguments: Value) -> String {
     let ended = gateway.run(&(by_hand(tool, arguments) + " --yes")).exited(1);
     ended.text() + &ended.stderr
 }
@@ -79,11 +79,11 @@ fn id_in(result: &str) -> String {
 }
 
 #[track_caller]
-fn has(text: &str, parts: &[&str]) {
+pub fn has(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
 }
 
 #[track_caller]
-fn lacks(text: &str, parts: &[&str]) {
+pub fn lacks(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(!text.contains(part), "{part:?} is in:\n{text}"));
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::chat::say;
 use crate::agent::{agent_with_node, run};
 
-const PAGES: [&str; 17] = [
+const PAGES: [&str; 18] = [
     "chat",
     "inbox",
     "nodes",
@@ -22,6 +22,7 @@ const PAGES: [&str; 17] = [
     "agent/contacts",
     "settings",
     "settings/accounts",
+    "settings/backends",
     "settings/channels",
     "settings/tools",
     "settings/access",

@@ -65,6 +65,7 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
     }
     super::channels::check(found, home, &setup);
     super::accounts::check(found, home, &setup);
+    super::execution::check(found, home, &setup);
     tools(found, home, client?, &settings);
     extensions(found, home, client?);
     // Each of these would wait in turn for a database that is away.
@@ -159,7 +160,10 @@ fn tools(found: &mut Findings, home: &Home, client: &Client, settings: &Value) {
         let disable = home.command(&format!("tools disable {}", tool.name));
         if settings["tools"]["enabled"][tool.key()] == true {
             found.fail(&name, why, &disable);
-        } else if !tool.name.contains("skill") && !tool.name.ends_with("_send") {
+        } else if !tool.name.contains("skill")
+            && !tool.name.ends_with("_send")
+            && tool.name != "browser"
+        {
             found.warn(&name, why, &disable);
         }
     }

@@ -4,6 +4,7 @@ mod accounts;
 mod agent;
 mod channels;
 mod desktop;
+mod execution;
 mod findings;
 mod gateway;
 mod host;

@@ -27,6 +27,8 @@ pub struct Init {
     /// Do not download the model for memory search (24 MB)
     #[arg(long)]
     no_pull: bool,
+    #[command(flatten)]
+    pub database: crate::database::DsnFlag,
 }
 
 // What is not given stays as it is.

@@ -6,10 +6,7 @@ use hexis_protocol::{AccountName, SecretName};
 use hexis_secrets::{Bound, Holder};
 use hexis_tools::ToolError;
 use hexis_tools::vault::Keyring;
-use serde_json::{Value, json};
-use toml_edit::DocumentMut;
 
-use super::edit::put;
 use super::{ConfigError, ConfigFiles};
 
 impl ConfigFiles {
@@ -25,24 +22,11 @@ impl ConfigFiles {
         if was_there && !may_replace {
             return Ok(true);
         }
-        let mut document: DocumentMut =
-            files::read(&path)?.unwrap_or_default().parse().unwrap_or_default();
-        if was_there {
-            put(&mut document, &format!("accounts.{name}"), None);
-        }
-        for (field, value) in
-            json!(account.map(|it| &it.settings)).as_object().into_iter().flatten()
-        {
-            let value = match value {
-                Value::String(text) => text.into(),
-                Value::Bool(true) => true.into(),
-                _ => continue,
-            };
-            put(&mut document, &format!("accounts.{name}.{field}"), Some(value));
-        }
+        let edited =
+            self.with_table(&format!("accounts.{name}"), account.map(|it| &it.settings))?;
         let password = account.and_then(|it| it.password.clone());
         self.edit_secrets(|secrets| secrets.set_bound(Holder::Account, name.as_str(), password))?;
-        files::replace(&path, document.to_string().as_bytes())?;
+        files::replace(&path, edited.as_bytes())?;
         Ok(was_there)
     }
 

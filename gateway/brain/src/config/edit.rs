@@ -105,6 +105,27 @@ impl ConfigFiles {
         Ok(files::replace(&path, edited.as_bytes())?)
     }
 
+    /// The settings file with `fields` as the table `key`, or without that table.
+    pub(super) fn with_table(
+        &self,
+        key: &str,
+        fields: Option<impl serde::Serialize>,
+    ) -> Result<String, ConfigError> {
+        let source = files::read(&self.settings_path())?.unwrap_or_default();
+        let mut document: DocumentMut = source.parse().unwrap_or_default();
+        put(&mut document, key, None);
+        for (field, value) in json!(fields).as_object().into_iter().flatten() {
+            let value = match value {
+                Json::String(text) => Some(text.into()),
+                Json::Number(number) => number.as_i64().map(Value::from),
+                Json::Bool(true) => Some(true.into()),
+                _ => None,
+            };
+            put(&mut document, &format!("{key}.{field}"), value);
+        }
+        Ok(document.to_string())
+    }
+
     /// Keeps two edits apart. The files are replaced, so their folder carries the lock.
     pub(super) fn lock(&self) -> Result<File, FileError> {
         files::create_dir(&self.folder)?;

@@ -4,6 +4,7 @@
 //! written with no gateway.
 
 mod accounts;
+mod backends;
 mod channels;
 mod edit;
 mod error;
@@ -95,6 +96,7 @@ impl Config {
             transcription: &self.settings.transcription,
             channels: &self.settings.channels,
             accounts: &self.settings.accounts,
+            browser: &self.settings.browser,
             secrets: &self.secrets,
             servers: &self.servers,
             shelf: &self.shelf,

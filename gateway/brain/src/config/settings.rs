@@ -10,8 +10,9 @@ use hexis_contract::{
 use hexis_files::{Seconds, Within};
 use hexis_protocol::{AccountName, NodeName};
 use hexis_tools::ToolSettings;
+use hexis_tools::browser::BrowserSettings;
+use hexis_tools::execution::ShellSettings;
 use hexis_tools::servers::McpSettings;
-use hexis_tools::shell::ShellSettings;
 use hexis_tools::transcription::TranscriptionSettings;
 use hexis_tools::web::WebSettings;
 use jiff::tz::TimeZone;
@@ -37,6 +38,7 @@ pub struct Settings {
     pub tools: ToolSettings,
     pub mcp: McpSettings,
     pub shell: ShellSettings,
+    pub browser: BrowserSettings,
     pub web: WebSettings,
     pub transcription: TranscriptionSettings,
     pub voice: Voice,

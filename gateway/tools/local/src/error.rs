@@ -66,6 +66,10 @@ pub enum Error {
          and put a very long command in a script."
     )]
     Shell(io::Error),
+    #[error("cannot start ssh: {0}. Install OpenSSH's client on the gateway.")]
+    Ssh(io::Error),
+    #[error("cannot reach {host}: {cause}. Nothing was run, there or here.")]
+    Unreached { host: String, cause: String },
 
     #[error(
         "{host} is at {address}, which is not a public address. To allow it, the operator adds \
@@ -80,6 +84,8 @@ pub enum Error {
         "the page is {0:?}, and only HTML, text and JSON can be read. Look for another version."
     )]
     NotText(String),
+    #[error("{0}")]
+    Browser(String),
     #[error("the search on {engine} failed: {cause}. {advice}")]
     Search { engine: &'static str, cause: String, advice: &'static str },
 }

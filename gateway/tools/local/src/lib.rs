@@ -10,4 +10,4 @@ pub mod web;
 mod workspace;
 
 pub use error::Error;
-pub use workspace::{EditArgs, GlobArgs, GrepArgs, ReadArgs, Workspace, WriteArgs};
+pub use workspace::{EditArgs, GlobArgs, GrepArgs, LinesArgs, ReadArgs, Workspace, WriteArgs};

@@ -157,6 +157,9 @@ impl Extensions {
     /// Whether a tool is known, without starting anything, to have gone or to have another hash.
     pub async fn has_changed(&self, setup: &Setup<'_>, name: &str, hash: &str) -> bool {
         let Ok(Entry { source, .. }) = self.entry(setup, name).await else { return true };
+        if let Source::BuiltIn(_) = source {
+            return setup.shell.definition(name).is_none_or(|now| now != hash);
+        }
         if let Source::Server(server) = &source
             && !self.named_server(setup, server.as_str()).is_ok_and(|(.., it)| it.is_connected())
         {

@@ -1,9 +1,10 @@
-//! Runs a command line in the workspace, and nowhere else.
+//! Runs a command line in the workspace, and nowhere else. [`remote`] runs one on another machine.
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod confinement;
 mod output;
+pub mod remote;
 mod session;
 
 use std::fs::Permissions;
@@ -30,6 +31,8 @@ pub(crate) use session::Session;
 const BASH: &str = "/bin/bash";
 const SH: &str = "/bin/sh";
 pub const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
+/// Linux takes no argument of 128 KiB.
+const MAX_LINE: usize = 100_000;
 /// How long to read on after the end, in case a process outside the session holds a pipe.
 const DRAIN: Duration = Duration::from_secs(1);
 
@@ -45,7 +48,7 @@ pub struct Args {
 
 #[derive(Debug, Clone)]
 pub struct Options {
-    /// Allows IPv4 and IPv6 sockets.
+    /// Allows IPv4 and IPv6 sockets, or gives a container a network.
     pub network: bool,
     /// Runs without confinement on a machine that has none. Elsewhere it changes nothing.
     pub unconfined: bool,
@@ -68,9 +71,7 @@ pub fn obstacle() -> Option<String> {
 
 /// No process of the command outlives the call, even when its future is dropped.
 pub async fn run(workspace: &Workspace, args: Args, options: &Options) -> Result<Ran, Error> {
-    if args.command.trim().is_empty() {
-        return Err(Error::argument("command", "is empty"));
-    }
+    check(&args.command)?;
     let prepare = {
         let (workspace, options) = (workspace.clone(), options.clone());
         move || prepare(&workspace, &args.command, &options)
@@ -78,6 +79,23 @@ pub async fn run(workspace: &Workspace, args: Args, options: &Options) -> Result
     let prepared = tokio::task::spawn_blocking(prepare).await;
     let (command, impose, _scratch) = prepared.map_err(|error| Error::Shell(error.into()))??;
     supervise(command, impose, options).await.map_err(Error::Shell)
+}
+
+/// One word of a command line, whatever it holds.
+pub fn quote(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+fn check(line: &str) -> Result<(), Error> {
+    let problem = match line {
+        _ if line.trim().is_empty() => "is empty".to_owned(),
+        _ if line.contains('\0') => "holds a NUL character".to_owned(),
+        _ if line.len() > MAX_LINE => {
+            format!("is over {MAX_LINE} bytes, so it belongs in a script")
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::argument("command", problem))
 }
 
 fn prepare(

@@ -34,6 +34,16 @@ impl Stream {
         }
     }
 
+    /// Removes the last line that begins with the word `mark`, and gives the rest of that line.
+    pub(super) fn take_line(&mut self, mark: &str) -> Option<String> {
+        self.head.extend(self.tail.drain(..));
+        let start = memchr::memmem::rfind(&self.head, mark.as_bytes())?;
+        let end = start + memchr::memchr(b'\n', &self.head[start..])?;
+        let line = Vec::from_iter(self.head.drain(start..=end));
+        self.total -= line.len() as u64;
+        Some(String::from_utf8_lossy(&line[mark.len()..]).trim().to_owned())
+    }
+
     fn into_text(mut self) -> (String, u64) {
         self.head.extend(self.tail);
         let mut text = String::from_utf8_lossy(&self.head).into_owned();

@@ -1,5 +1,6 @@
 //! Reads pages and searches the web.
 
+pub mod browser;
 mod client;
 mod fetch;
 mod git;

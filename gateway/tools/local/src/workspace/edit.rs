@@ -27,12 +27,44 @@ pub struct EditArgs {
     pub replace_all: Option<bool>,
 }
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LinesArgs {
+    pub path: String,
+    /// The first line to replace, counting from 1.
+    pub start_line: usize,
+    /// The last one.
+    pub end_line: usize,
+    /// The lines to put in their place. With none, they are deleted.
+    pub new_text: String,
+}
+
 impl Workspace {
     pub fn edit_file(&self, args: EditArgs) -> Result<String, Error> {
         if args.old_text.is_empty() {
             return Err(Error::argument("old_text", "is empty"));
         }
         let path = Path::new(&args.path);
+        let count = self.rewrite(path, |content| apply(content, &args))?;
+        let places = if count == 1 { "place" } else { "places" };
+        Ok(format!("Edited {path:?} in {count} {places}."))
+    }
+
+    pub fn replace_lines(&self, args: LinesArgs) -> Result<String, Error> {
+        let LinesArgs { start_line, end_line, .. } = args;
+        if !(1..=end_line).contains(&start_line) {
+            return Err(Error::argument("start_line", "is not from 1 to end_line"));
+        }
+        let path = Path::new(&args.path);
+        let count = self.rewrite(path, |content| splice(content, &args))?;
+        Ok(format!("Replaced lines {start_line} to {end_line} of {path:?} with {count}."))
+    }
+
+    fn rewrite(
+        &self,
+        path: &Path,
+        change: impl FnOnce(&[u8]) -> Result<(Vec<u8>, usize), Error>,
+    ) -> Result<usize, Error> {
         let _turn = write::take_turn();
         let state = self.state();
         let (folder, name) = self.resolve_file(path, &state)?;
@@ -42,11 +74,38 @@ impl Workspace {
         if read.map_err(Error::io("read", path))? > MAX_EDITED_BYTES {
             return Err(too_large(path));
         }
-        let (content, count) = apply(&content, &args)?;
+        let (content, count) = change(&content)?;
         folder.replace(&name, &content, Some(&(file, stat)), false)?;
-        let places = if count == 1 { "place" } else { "places" };
-        Ok(format!("Edited {path:?} in {count} {places}."))
+        Ok(count)
     }
+}
+
+/// The new content, and the number of new lines. A byte order mark stays, and so does the lack of a
+/// last line end.
+fn splice(content: &[u8], args: &LinesArgs) -> Result<(Vec<u8>, usize), Error> {
+    if content.contains(&0) {
+        return Err(Error::argument(
+            "path",
+            "is UTF-16 or no text, so its lines cannot be replaced",
+        ));
+    }
+    let body = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
+    let lines = Vec::from_iter(body.split_inclusive(|byte| *byte == b'\n'));
+    let past =
+        || Error::argument("end_line", format!("is past the file's last line, {}", lines.len()));
+    let last = lines.get(args.end_line - 1).ok_or_else(past)?;
+    let count = |end: &[u8]| lines.iter().filter(|line| line.ends_with(end)).count();
+    let end = if count(b"\r\n") * 2 > count(b"\n") { "\r\n" } else { "\n" };
+    let new = Vec::from_iter(args.new_text.lines());
+    let closing = if last.ends_with(b"\n") && !new.is_empty() { end } else { "" };
+    let edited = [
+        &content[..content.len() - body.len()],
+        &lines[..args.start_line - 1].concat(),
+        (new.join(end) + closing).as_bytes(),
+        &lines[args.end_line..].concat(),
+    ]
+    .concat();
+    Ok((edited, new.len()))
 }
 
 /// The new content, and the number of replacements. CRLF and LF match each other, and new lines

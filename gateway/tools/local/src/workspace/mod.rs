@@ -14,7 +14,7 @@ use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{self, Path, PathBuf};
 
-pub use edit::EditArgs;
+pub use edit::{EditArgs, LinesArgs};
 pub use glob::GlobArgs;
 pub use grep::GrepArgs;
 pub use read::ReadArgs;
