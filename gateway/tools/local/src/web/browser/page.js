@@ -1,4 +1,5 @@
 // Runs in a world of its own in the page, whose scripts can neither see nor replace any of it.
+// biome-ignore-all lint/performance/useDomNodeTextContent: only what a person would see is wanted
 
 globalThis.hexis ??= (() => {
   const MAX_TEXT = 1_000_000;
