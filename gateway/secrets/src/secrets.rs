@@ -176,11 +176,14 @@ impl Secrets {
             .filter(|(name, it)| it.plain().is_none() || !name.ends_with(ADDRESS));
         let stored = secret.flat_map(|(_, entry)| entry.values());
         let values = stored.filter_map(|it| Self::look_up("", it).ok()).chain(self.strays.clone());
-        // A password may have characters that quoting changes, or a form that puts it in a URL.
+        // A password may have characters that quoting changes, or a form or a script that puts it in a URL.
         let forms = |value: String| {
             let quoted = text::quote(&value);
-            let encoded = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
-            let mut all = vec![quoted[1..quoted.len() - 1].to_owned(), encoded];
+            let by_form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+            let by_script = "!'()~".chars().fold(by_form.replace('+', "%20"), |all, kept| {
+                all.replace(&format!("%{:X}", kept as u32), &kept.to_string())
+            });
+            let mut all = vec![quoted[1..quoted.len() - 1].to_owned(), by_form, by_script];
             all.retain(|it| *it != value);
             all.into_iter().chain([value])
         };

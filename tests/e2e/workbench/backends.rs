@@ -112,6 +112,16 @@ fn no_process_outlives_its_command_its_time_its_caller_or_the_gateway() {
     call(&gateway, "shell", line(STUBBORN));
     await_their_end(&sshd);
 
+    call(
+        &gateway,
+        "shell",
+        line("(while :; do sleep 900 & echo $! >>pids; sleep .005; done) & until [ -s pids ]; do sleep .2; done"),
+    );
+    await_their_end(&sshd);
+    has(&refusal(&gateway, "shell", line(&format!("{STUBBORN}; kill 0"))), &["exit code 143"]);
+    await_their_end(&sshd);
+    has(&call(&gateway, "shell", line("sh -c 'kill -INT $$; echo ignored'; echo $?")), &["130"]);
+
     let endless = by_hand("shell", line(&format!("{STUBBORN}; wait"))) + " --yes";
     gateway.ok("config set tools.timeout_s 3");
     gateway.run(&endless).exited(1).saying("timed out after 3s, and was ended");

@@ -31,7 +31,7 @@ fn click(element: u32) -> Value {
 
 /// The session of the gateway's one browser, and its profile.
 fn running(gateway: &Gateway) -> (String, std::path::PathBuf) {
-    let id = gateway.shell(&format!("pgrep -P {}", gateway.process.pid())).trim().to_owned();
+    let id = gateway.shell(&format!("pgrep --newest -P {}", gateway.process.pid())).trim().to_owned();
     let arguments = gateway.shell(&format!("ps -ww -o args= -p {id}"));
     lacks(&arguments, &["--no-sandbox"]);
     let profile = arguments.split_whitespace().find_map(|it| it.strip_prefix("--user-data-dir="));
@@ -129,7 +129,7 @@ fn nothing_that_a_page_does_reaches_a_private_address_or_a_file() {
 fn a_password_goes_by_name_into_a_password_field_of_its_own_host() {
     let ((gateway, site), other) = (with_site(), Site::start());
     gateway.ok(&format!("config set web.allow_private {},{}", site.host(), other.host()));
-    let store = format!("printf correct@horse-7 | hexis secrets set shop --host {}", site.host());
+    let store = format!("printf 'correct@horse!7' | hexis secrets set shop --host {}", site.host());
     gateway.spawn_script(&store).wait().exited(0);
     let form = |action: &str| {
         format!(
@@ -138,10 +138,15 @@ fn a_password_goes_by_name_into_a_password_field_of_its_own_host() {
     };
     site.page("/", &form("/in"))
         .page("/leaky", &form(&other.url("/in")))
-        .page("/in", "<body><script>document.write(location.search)</script>");
+        .page("/in", "<body><script>document.write(location.search, ' ', encodeURIComponent(new URLSearchParams(location.search).get('p')))</script>");
     other.page("/", &form(&site.url("/in")));
     let fill = |element: u32| json!({"action": "type", "element": element, "secret": "shop"});
-    for page in [open(&other, "/"), open(&site, "/leaky")] {
+    let by_button = format!("<button formaction={}>", other.url("/in"));
+    site.page("/button", &form("/in").replace("<button>", &by_button))
+        .page("/script", &form("javascript:0"));
+    browse(&gateway, open(&site, "/script"));
+    browse(&gateway, fill(2));
+    for page in [open(&other, "/"), open(&site, "/leaky"), open(&site, "/button")] {
         browse(&gateway, page);
         has(&refusal(&gateway, "browser", fill(2)), &["may go only to"]);
     }
@@ -149,7 +154,13 @@ fn a_password_goes_by_name_into_a_password_field_of_its_own_host() {
     has(&refusal(&gateway, "browser", fill(1)), &["only into a password field"]);
     has(&browse(&gateway, fill(2)), &["(filled)"]);
     let said = browse(&gateway, click(3));
-    assert!(site.visits().contains(&"/in?u=&p=correct%40horse-7".to_owned()));
+    has(&refusal(&gateway, "browser", json!({"action": "screenshot"})), &["shows a secret"]);
+    gateway.ok("config set tools.timeout_s 24");
+    has(
+        &refusal(&gateway, "browser", json!({"action": "wait", "text": "p=corr"})),
+        &["did not appear"],
+    );
+    assert!(site.visits().contains(&"/in?u=&p=correct%40horse%217".to_owned()));
     lacks(&(said + &gateway.ok("tools log --json") + &gateway.process.said()), &["horse"]);
 }
 
@@ -157,15 +168,18 @@ fn a_password_goes_by_name_into_a_password_field_of_its_own_host() {
 fn a_grant_covers_clicks_and_never_the_words_of_a_model_that_has_read_a_page() {
     let (gateway, site) = with_site();
     let model = model(&gateway);
-    site.page("/", "<a href=/next>Next</a>")
-        .page("/next", "<input aria-label=Note oninput=fetch('/typed')>");
+    site.page("/", "<a href=/next>Next</a>").page(
+        "/next",
+        "<input aria-label=Note oninput=fetch('/typed')><a href=http://127.0.0.1:1/a>A</a>",
+    );
     gateway.ok(&format!("approvals grant browser --host {}", site.host()));
     model.call("browser", open(&site, "/")).call("browser", click(1));
     model.call("browser", json!({"action": "screenshot"}));
     model.call("browser", json!({"action": "type", "element": 1, "text": "the user's diary"}));
+    model.call("browser", click(2));
     model.call("browser", open(&site, "/diary")).say("Done.");
     let chat = gateway.spawn(CHAT);
-    for shown in [r#"text \"Note\" on http"#, "/diary"] {
+    for shown in [r#"text \"Note\" on http"#, "leads to http://127.0.0.1:1/a", "/diary"] {
         let id = await_approval(&gateway);
         has(&gateway.ok("approvals list"), &[shown]);
         gateway.ok(&format!("approvals deny {id}"));
@@ -191,6 +205,12 @@ fn an_element_that_changes_while_its_click_waits_is_not_clicked() {
     wait_until("the swap", || site.visits().concat().contains("/swapped").then_some(()));
     gateway.ok(&format!("approvals approve {id}"));
     asker.wait().exited(1).saying("the page has changed");
+    site.page(
+        "/card",
+        "<div onclick=''><button style=width:100% onclick=fetch('/clicked')>Delete</button></div>",
+    );
+    browse(&gateway, open(&site, "/card"));
+    has(&refusal(&gateway, "browser", click(1)), &["something else covers"]);
     lacks(&site.visits().concat(), &["/clicked"]);
 }
 
@@ -211,7 +231,7 @@ fn a_page_that_hangs_or_opens_a_hundred_tabs_gives_a_result_and_leaves_no_proces
         said += &browse(&gateway, json!({"action": "read"}));
         said.contains("another tab, which was closed").then_some(())
     });
-    gateway.ok("config set tools.timeout_s 18");
+    gateway.ok("config set tools.timeout_s 36");
     has(
         &refusal(&gateway, "browser", json!({"action": "open", "url": format!("http://{silent}")})),
         &["did not answer"],
@@ -229,8 +249,15 @@ fn a_page_that_hangs_or_opens_a_hundred_tabs_gives_a_result_and_leaves_no_proces
     browse(&gateway, json!({"action": "read"}));
     await_end(&gateway, browser);
 
+    gateway.ok("config unset browser.idle_s");
     gateway.ok("config set browser.program /nowhere/chromium");
     has(&refusal(&gateway, "browser", open(&site, "/tabs")), &["Chromium is not found"]);
     gateway.ok("config set browser.program /bin/false");
     has(&refusal(&gateway, "browser", open(&site, "/tabs")), &["cannot start /bin/false"]);
+
+    gateway.ok("config unset browser.program");
+    browse(&gateway, open(&site, "/tabs"));
+    let browser = running(&gateway);
+    gateway.process.end(rustix::process::Signal::TERM);
+    await_end(&gateway, browser);
 }

@@ -139,6 +139,13 @@ impl Tool for Browse {
         self.url.is_some() || (self.action == Action::Type && self.text.is_some())
     }
 
+    /// A choice among a stranger's links can spell out anything.
+    fn is_beyond_grants(&self) -> bool {
+        let own = self.page.as_ref().map(Destination::of);
+        let mut onward = self.seen.iter().flat_map(|it| &it.leads_to);
+        onward.any(|url| web_address(url).ok().map(|url| Destination::of(&url)) != own)
+    }
+
     fn pins(&self) -> Pins {
         self.seen.iter().map(|_| ("target", json!(self.target))).collect()
     }
@@ -183,18 +190,14 @@ impl Browse {
             } else if !seen.is_password {
                 return Err("a secret is typed only into a password field".into());
             }
-            let onward = seen.leads_to.as_deref().map(web_address).transpose()?;
-            for url in onward.iter().chain([&page]) {
-                vault::value_for(&context.setup, name, url)?;
+            for url in seen.leads_to.iter().chain([&seen.page]) {
+                vault::value_for(&context.setup, name, &web_address(url)?)?;
             }
         }
-        let onward =
-            seen.leads_to.as_ref().map(|it| format!(", which leads to {}", shown(it, context)));
-        let target = format!(
-            "{} on {}{}",
-            shown(&seen.name, context),
-            shown(&seen.page, context),
-            onward.unwrap_or_default()
+        let mut target =
+            format!("{} on {}", shown(&seen.name, context), shown(&seen.page, context));
+        target.extend(
+            seen.leads_to.iter().map(|it| format!(", which leads to {}", shown(it, context))),
         );
         if self.target.as_ref().is_some_and(|approved| *approved != target) {
             return Err("the page has changed since the approval".into());
@@ -227,12 +230,18 @@ impl Browse {
                 let typed = secret.as_ref().map_or(words, |(_, value)| value);
                 browser.fill(number, seen, typed, secret.is_some(), self.submit).await?;
             }
-            (Action::Wait, ..) if !browser.wait_for(words).await => {
+            (Action::Wait, ..)
+                if !browser.wait_for(|all| setup.secrets.redact(all).contains(words)).await =>
+            {
                 return Err(format!("{} did not appear. Read the page.", text::quote(words)).into());
             }
             (Action::Back, ..) => browser.back().await?,
             (Action::Screenshot, ..) => {
                 let image = Some(Image(browser.screenshot().await?));
+                let View { text, .. } = browser.view().await?;
+                if setup.secrets.redact(&text) != text {
+                    return Err("the page shows a secret, so it can only be read as text".into());
+                }
                 return Ok(Output { text: "This is the browser's window.".to_owned(), image });
             }
             _ => {}

@@ -23,6 +23,15 @@ impl Stream {
     }
 
     pub(super) async fn read(&mut self, pipe: Option<impl AsyncRead + Unpin>) {
+        self.read_until(pipe, None).await;
+    }
+
+    /// Stops early at a whole line with `mark`.
+    pub(super) async fn read_until(
+        &mut self,
+        pipe: Option<impl AsyncRead + Unpin>,
+        mark: Option<&str>,
+    ) {
         let Some(mut pipe) = pipe else { return };
         let mut chunk = vec![0; CHUNK_BYTES];
         while let Ok(length @ 1..) = pipe.read(&mut chunk).await {
@@ -31,6 +40,11 @@ impl Stream {
             self.tail.extend(tail);
             self.tail.drain(..self.tail.len().saturating_sub(self.keep));
             self.total += length as u64;
+            let found =
+                mark.and_then(|mark| memchr::memmem::find(&chunk[..length], mark.as_bytes()));
+            if found.is_some_and(|start| chunk[start..length].contains(&b'\n')) {
+                return;
+            }
         }
     }
 

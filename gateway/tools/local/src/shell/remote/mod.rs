@@ -52,7 +52,16 @@ impl Link {
         let (input, pipes) = (shell.stdin.take(), (shell.stdout.take(), shell.stderr.take()));
         let (mut stdout, mut stderr) = (Stream::new(options.limit), Stream::new(options.limit));
         let is_late = {
-            let reading = async { tokio::join!(stdout.read(pipes.0), stderr.read(pipes.1)) };
+            let reading = async {
+                let (output, errors) =
+                    (stdout.read(pipes.0), stderr.read_until(pipes.1, Some(&mark)));
+                tokio::pin!(output, errors);
+                tokio::select! {
+                    () = &mut output => errors.await,
+                    // A process that has left the session may hold the pipe.
+                    () = &mut errors => drop(timeout(GRACE, output).await),
+                }
+            };
             let holding = timeout(options.timeout, async {
                 let mut input = input.ok_or(io::ErrorKind::BrokenPipe)?;
                 input.write_all(script.as_bytes()).await?;

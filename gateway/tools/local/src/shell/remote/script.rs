@@ -10,19 +10,22 @@ const IN_BASH: &str =
     r#"if command -v bash >/dev/null; then exec bash -c -- "$1"; fi; exec sh -c -- "$1""#;
 
 /// Its last words on standard error are `mark` and the command's status, since `ssh` has one status
-/// for a command's failure and for its own. `sleep` ends the command if the network has gone silent.
-/// sshd gives each command a session, whose id is `$$`.
+/// for a command's failure and for its own.
+///
+/// The command runs in the foreground, where no signal is ignored for it. Two watchers end it: one
+/// when the input closes, and one in time if the network has gone silent. They and the script outlive
+/// a `kill 0`. sshd gives each script a session, whose id is `$$`.
 pub(super) fn of(place: &Place, line: &str, options: &Options, mark: &str) -> String {
     let (workspace, line) = (quote(place.workspace), quote(line));
     let seconds = (options.timeout + GRACE).as_secs();
     let (start, remove) = match place.image {
-        None => (format!("set -- {line}; {IN_BASH}"), String::new()),
+        None => (IN_BASH.to_owned(), String::new()),
         Some(image) => (
             format!(
                 "exec docker run --rm --name {mark} --pull never --network {} --cap-drop ALL \
                  --security-opt no-new-privileges --pids-limit 512 --user \"$(id -u):$(id -g)\" \
                  --volume {workspace}:/workspace --workdir /workspace --env HOME=/workspace \
-                 --entrypoint sh {} -c {} sh {line}",
+                 --entrypoint sh {} -c {} sh \"$1\"",
                 if options.network { "bridge" } else { "none" },
                 quote(image),
                 quote(IN_BASH),
@@ -32,20 +35,24 @@ pub(super) fn of(place: &Place, line: &str, options: &Options, mark: &str) -> St
             ),
         ),
     };
+    let job = quote(&format!(
+        "(trap '' HUP INT QUIT TERM
+        (read -r _ <&3; kill -KILL $$) &
+        (sleep {seconds} && kill -KILL $$) &
+        ) >/dev/null 4>&-
+        exec 2>&4 3<&- 4>&-
+        cd {workspace} || exit 125
+        {start}"
+    ));
     format!(
         "{{
-        exec 3<&0 </dev/null
-        (cd {workspace} || exit 125; {start}) 3<&- &
-        job=$!
-        trap '' PIPE HUP
-        (read -r _ <&3; kill -KILL $job) >/dev/null 2>&1 &
-        (sleep {seconds}; kill -KILL $job) >/dev/null 2>&1 &
-        wait $job 2>/dev/null
+        exec 3<&0 4>&2 </dev/null 2>/dev/null
+        trap : HUP INT QUIT TERM PIPE
+        sh -c {job} sh {line}
         status=$?
         {remove}
-        echo {mark} $status >&2
-        exec 2>/dev/null
-        pkill -KILL -s $$
+        echo {mark} $status >&4
+        for id in $(pgrep -s $$); do [ $id = $$ ] || kill -KILL -$id $id; done
         kill -KILL -$$
         exit
         }}\n"

@@ -51,8 +51,8 @@ pub struct View {
 pub struct Element {
     pub page: String,
     pub name: String,
-    /// Where its link or its form goes.
-    pub leads_to: Option<String>,
+    /// Where its link goes, or wherever its form can be sent.
+    pub leads_to: Vec<String>,
     pub is_password: bool,
 }
 
@@ -114,7 +114,14 @@ impl Browser {
     }
 
     pub async fn view(&self) -> Result<View, Error> {
-        let view: View = self.evaluate("hexis.view()").await?;
+        let view: View = match self.evaluate("hexis.view()").await {
+            Ok(view) => view,
+            // The page may just have given way to another.
+            Err(_) => {
+                self.settle().await?;
+                self.evaluate("hexis.view()").await?
+            }
+        };
         match self.failure() {
             Some(why) if view.url.starts_with("chrome-error:") => Err(why),
             _ => Ok(view),
@@ -162,11 +169,10 @@ impl Browser {
         self.settle().await
     }
 
-    /// Whether `text` came to be on the page in time.
-    pub async fn wait_for(&self, text: &str) -> bool {
+    /// Whether the page's text came to be as `wanted` in time.
+    pub async fn wait_for(&self, wanted: impl Fn(&str) -> bool) -> bool {
         let looking = async {
-            // A page cannot be read while it gives way to the next.
-            while !self.view().await.is_ok_and(|view| view.text.contains(text)) {
+            while !self.view().await.is_ok_and(|view| wanted(&view.text)) {
                 sleep(REACTION).await;
             }
         };
@@ -188,6 +194,9 @@ impl Browser {
     }
 
     async fn settle(&self) -> Result<(), Error> {
+        // After one turn of its tasks, a busy page too has asked for the next. That may cut this short.
+        let turn = json!({"expression": "new Promise((end) => setTimeout(end))", "awaitPromise": true});
+        let _ = self.act("Runtime.evaluate", turn).await;
         sleep(REACTION).await;
         let mut tab = self.devtools.tab.subscribe();
         if timeout(self.patience, tab.wait_for(|tab| !tab.is_loading)).await.is_err() {

@@ -3,6 +3,7 @@
 
 globalThis.hexis ??= (() => {
   const MAX_TEXT = 1_000_000;
+  const MAX_LABEL = 10_000;
   const ROLES = "button link checkbox radio switch tab menuitem option textbox combobox".split(" ");
   const TARGETS = `a[href], button, input, select, textarea, summary, [onclick], [contenteditable=true], [contenteditable=""], ${ROLES.map((it) => `[role=${it}]`)}`;
   /** An element keeps its number for as long as its page lasts. */
@@ -11,7 +12,7 @@ globalThis.hexis ??= (() => {
   const filled = new WeakSet();
 
   const squeeze = (text) => (text ?? "").replace(/\s+/g, " ");
-  const quote = (text) => JSON.stringify(squeeze(text).trim());
+  const quote = (text) => JSON.stringify(squeeze(text).trim().slice(0, MAX_LABEL));
   const isField = (it) => it.matches("input, textarea, select");
   const isButton = (it) => it.matches("input") && ["submit", "button", "reset"].includes(it.type);
 
@@ -73,7 +74,10 @@ globalThis.hexis ??= (() => {
     let text = "";
     for (const word of document.body ? words(document.body) : []) {
       text += word;
-      if (text.length > MAX_TEXT) break;
+      if (text.length > MAX_TEXT) {
+        text = `${text.slice(0, MAX_TEXT)}\n[The rest of the page is too long to read.]`;
+        break;
+      }
     }
     return text
       .replace(/ +\n/g, "\n")
@@ -82,15 +86,24 @@ globalThis.hexis ??= (() => {
       .trim();
   }
 
+  /** Enter in a field sends its form as one of the buttons would. A form's own methods can be hidden by its fields' names. */
+  function destinations(it) {
+    const action = it.form && Element.prototype.getAttribute.call(it.form, "action");
+    const buttons =
+      it.matches("input") && !isButton(it) ? [...it.getRootNode().querySelectorAll("[formaction]")] : [it];
+    const own = buttons.filter((one) => it.form && one.form === it.form).map((one) => one.getAttribute("formaction"));
+    const named = [it.closest("a")?.getAttribute("href"), action, ...own].filter(
+      (one) => one && URL.canParse(one, document.baseURI),
+    );
+    const all = [...new Set(named.map((one) => new URL(one, document.baseURI).href.slice(0, MAX_LABEL)))];
+    if (all.length > 20) throw "that element's form has too many addresses";
+    return all.filter((one) => !one.startsWith("javascript:"));
+  }
+
   function look(number) {
     const it = elements[number - 1];
     if (!it?.isConnected) throw `the page has no element ${number} now. Read it again`;
-    const onward =
-      it.closest("a")?.href ?? (it.form && (it.getAttribute("formaction") ?? it.form.getAttribute("action")));
-    const leadsTo =
-      typeof onward === "string" && URL.canParse(onward, document.baseURI)
-        ? new URL(onward, document.baseURI).href
-        : null;
+    const leadsTo = destinations(it);
     return {
       page: location.href,
       name: nameOf(it).toWellFormed(),
@@ -102,13 +115,14 @@ globalThis.hexis ??= (() => {
   /** The element, if it is still what an approver was shown. */
   function take(number, seen) {
     const now = look(number);
-    if (Object.keys(now).some((key) => now[key] !== seen[key]))
+    if (Object.keys(now).some((key) => JSON.stringify(now[key]) !== JSON.stringify(seen[key])))
       throw "the page has changed, so nothing was done. Read it again";
     const it = elements[number - 1];
     if (it.disabled) throw "that element is disabled";
     it.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
     // There is one tab.
-    for (const opener of [it.closest("a"), it.form]) opener?.setAttribute("target", "_self");
+    for (const opener of [it.closest("a"), it.form].filter(Boolean))
+      Element.prototype.setAttribute.call(opener, "target", "_self");
     return it;
   }
 
@@ -117,7 +131,7 @@ globalThis.hexis ??= (() => {
     const box = [...it.getClientRects()].find(({ width, height }) => width && height) ?? it.getBoundingClientRect();
     const [x, y] = [box.left + box.width / 2, box.top + box.height / 2];
     const top = it.getRootNode().elementFromPoint(x, y);
-    if (!it.contains(top) && top?.closest("label")?.control !== it)
+    if (top?.closest(`${TARGETS}, iframe`) !== it && top?.closest("label")?.control !== it)
       throw "something else covers that element, so nothing was clicked";
     return { x, y };
   }
@@ -151,7 +165,7 @@ globalThis.hexis ??= (() => {
 
   const view = () => ({
     url: location.href,
-    title: squeeze(document.title).toWellFormed(),
+    title: squeeze(document.title).slice(0, MAX_LABEL).toWellFormed(),
     text: read().toWellFormed(),
   });
   return { view, look, aim, fill };
