@@ -224,3 +224,12 @@ fn a_web_site_and_where_it_redirects_to_get_no_password() {
         .saying("sends on to https://www.gmail.com/");
     assert_eq!(asked.try_iter().collect::<Vec<_>>(), [""; 4]);
 }
+
+#[test]
+fn the_doctor_does_not_warn_of_accounts_that_were_never_wanted() {
+    let said = Gateway::start().run("doctor").text();
+    assert_eq!(
+        Vec::from_iter(said.split_whitespace().filter(|it| it.starts_with("tool."))),
+        ["tool.web_search"]
+    );
+}

@@ -115,7 +115,9 @@ fn no_process_outlives_its_command_its_time_its_caller_or_the_gateway() {
     call(
         &gateway,
         "shell",
-        line("(while :; do sleep 900 & echo $! >>pids; sleep .005; done) & until [ -s pids ]; do sleep .2; done"),
+        line(
+            "(while :; do sleep 900 & echo $! >>pids; sleep .005; done) & until [ -s pids ]; do sleep .2; done",
+        ),
     );
     await_their_end(&sshd);
     has(&refusal(&gateway, "shell", line(&format!("{STUBBORN}; kill 0"))), &["exit code 143"]);

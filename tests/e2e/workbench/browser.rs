@@ -31,7 +31,8 @@ fn click(element: u32) -> Value {
 
 /// The session of the gateway's one browser, and its profile.
 fn running(gateway: &Gateway) -> (String, std::path::PathBuf) {
-    let id = gateway.shell(&format!("pgrep --newest -P {}", gateway.process.pid())).trim().to_owned();
+    let id =
+        gateway.shell(&format!("pgrep --newest -P {}", gateway.process.pid())).trim().to_owned();
     let arguments = gateway.shell(&format!("ps -ww -o args= -p {id}"));
     lacks(&arguments, &["--no-sandbox"]);
     let profile = arguments.split_whitespace().find_map(|it| it.strip_prefix("--user-data-dir="));

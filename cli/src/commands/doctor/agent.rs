@@ -160,10 +160,8 @@ fn tools(found: &mut Findings, home: &Home, client: &Client, settings: &Value) {
         let disable = home.command(&format!("tools disable {}", tool.name));
         if settings["tools"]["enabled"][tool.key()] == true {
             found.fail(&name, why, &disable);
-        } else if !tool.name.contains("skill")
-            && !tool.name.ends_with("_send")
-            && tool.name != "browser"
-        {
+        } else if tool.is_core() && !tool.name.contains("skill") && !tool.name.ends_with("_send") {
+            // Nobody is expected to have every kind of account, so a group's tools may be idle.
             found.warn(&name, why, &disable);
         }
     }

@@ -195,7 +195,8 @@ impl Browser {
 
     async fn settle(&self) -> Result<(), Error> {
         // After one turn of its tasks, a busy page too has asked for the next. That may cut this short.
-        let turn = json!({"expression": "new Promise((end) => setTimeout(end))", "awaitPromise": true});
+        let turn =
+            json!({"expression": "new Promise((end) => setTimeout(end))", "awaitPromise": true});
         let _ = self.act("Runtime.evaluate", turn).await;
         sleep(REACTION).await;
         let mut tab = self.devtools.tab.subscribe();
