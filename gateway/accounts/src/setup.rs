@@ -161,6 +161,9 @@ pub async fn test(account: &Account) -> Result<String> {
         AccountKind::Calendar if account.settings.feed => calendar::test_feed(account).await,
         AccountKind::Calendar => {
             let all = Dav::of(account)?.collections().await?;
+            if all.is_empty() {
+                return Ok("it has no calendar yet, so make one in your calendar app".to_owned());
+            }
             let names = text::join(all.iter().map(|it| text::quote(&it.name)));
             Ok(format!("{}: {names}", text::counted(all.len() as u64, "calendar")))
         }
