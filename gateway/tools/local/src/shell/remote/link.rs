@@ -38,7 +38,7 @@ pub struct Link {
     host: Host,
     master: Mutex<Child>,
     /// Started ahead, so that a command waits neither for `ssh` nor for the host to start a shell.
-    spare: Mutex<Option<Child>>,
+    spare: Mutex<Option<Result<Child, Error>>>,
     /// Holds the master's socket.
     folder: TempDir,
 }
@@ -76,13 +76,13 @@ impl Link {
 
     /// A `sh` on the host that waits for its script.
     pub(super) fn shell(&self) -> Result<Child, Error> {
-        let spare = lock(&self.spare).take();
+        let spare = lock(&self.spare).take().and_then(Result::ok);
         spare.and_then(|mut it| is_running(&mut it).then_some(it)).map_or_else(|| self.start(), Ok)
     }
 
     pub(super) fn prepare_shell(&self) {
         if is_running(&mut lock(&self.master)) {
-            *lock(&self.spare) = self.start().ok();
+            lock(&self.spare).get_or_insert_with(|| self.start());
         }
     }
 

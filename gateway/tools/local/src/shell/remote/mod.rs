@@ -5,6 +5,7 @@ mod script;
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
@@ -40,7 +41,7 @@ pub struct Place<'a> {
 impl Link {
     /// The host ends the command's processes once its input closes, so also when this is dropped.
     pub async fn run(
-        &self,
+        self: &Arc<Self>,
         place: &Place<'_>,
         line: &str,
         options: &Options,
@@ -52,15 +53,9 @@ impl Link {
         let (input, pipes) = (shell.stdin.take(), (shell.stdout.take(), shell.stderr.take()));
         let (mut stdout, mut stderr) = (Stream::new(options.limit), Stream::new(options.limit));
         let is_late = {
+            let end = Some(mark.as_str());
             let reading = async {
-                let (output, errors) =
-                    (stdout.read(pipes.0), stderr.read_until(pipes.1, Some(&mark)));
-                tokio::pin!(output, errors);
-                tokio::select! {
-                    () = &mut output => errors.await,
-                    // A process that has left the session may hold the pipe.
-                    () = &mut errors => drop(timeout(GRACE, output).await),
-                }
+                tokio::join!(stdout.read_until(pipes.0, end), stderr.read_until(pipes.1, end))
             };
             let holding = timeout(options.timeout, async {
                 let mut input = input.ok_or(io::ErrorKind::BrokenPipe)?;
@@ -76,7 +71,9 @@ impl Link {
                 }
             }
         };
-        self.prepare_shell();
+        let link = Arc::clone(self);
+        tokio::task::spawn_blocking(move || link.prepare_shell());
+        stdout.take_line(&mark);
         let code = stderr.take_line(&mark).and_then(|code| code.parse().ok());
         let late = format!("timed out after {:?}", options.timeout);
         let (exit_code, ending) = match (code, is_late) {

@@ -9,8 +9,8 @@ pub(super) const KILLED: i32 = 137;
 const IN_BASH: &str =
     r#"if command -v bash >/dev/null; then exec bash -c -- "$1"; fi; exec sh -c -- "$1""#;
 
-/// Its last words on standard error are `mark` and the command's status, since `ssh` has one status
-/// for a command's failure and for its own.
+/// Its last words on both streams are `mark` and the command's status, since `ssh` has one status for
+/// a command's failure and for its own. So nobody need wait for its search for stray processes.
 ///
 /// The command runs in the foreground, where no signal is ignored for it. Two watchers end it: one
 /// when the input closes, and one in time if the network has gone silent. They and the script outlive
@@ -51,6 +51,7 @@ pub(super) fn of(place: &Place, line: &str, options: &Options, mark: &str) -> St
         sh -c {job} sh {line}
         status=$?
         {remove}
+        echo {mark} $status
         echo {mark} $status >&4
         for id in $(pgrep -s $$); do [ $id = $$ ] || kill -KILL -$id $id; done
         kill -KILL -$$
