@@ -129,6 +129,7 @@ pub(crate) async fn run(
     }
     channels.stop();
     let _ = tokio::time::timeout(CLOSE_PATIENCE, brain.turns.stop()).await;
+    brain.services.close();
     tokio::join!(mesh.stop(), hexis_mcp::end_all());
     anchor.save().await;
     let _ = tokio::time::timeout(CLOSE_PATIENCE, store.close()).await;

@@ -61,6 +61,12 @@ services! {
 }
 
 impl Services {
+    /// Ends the programs that tools keep between calls, and deletes their folders.
+    pub fn close(&self) {
+        self.tabs.close();
+        self.runner.close();
+    }
+
     /// `hidden` is Hexis's own state, which no tool may reach.
     pub fn new(
         mesh: &Arc<Mesh>,

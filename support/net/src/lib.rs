@@ -3,6 +3,7 @@
 //! reqwest reads the proxy variables too, but connects directly when it cannot use one, and does
 //! not say which proxy it tried.
 
+mod bytewise;
 mod stream;
 
 use std::error::Error;

@@ -9,7 +9,6 @@ use hyper_rustls::HttpsConnector;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::{SocksV4, SocksV5, Tunnel};
 use hyper_util::client::proxy::matcher::Matcher;
-use hyper_util::rt::TokioIo;
 use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
@@ -19,6 +18,7 @@ use tokio_rustls::TlsConnector;
 use tower_service::Service;
 use url::Url;
 
+use crate::bytewise::Bytewise;
 use crate::{Route, root_cause};
 
 pub const UNRESOLVED: &str = "the name does not resolve";
@@ -51,26 +51,25 @@ impl Route {
         };
         let proxy = proxy?;
         let at = proxy.uri().clone();
-        Ok(match at.scheme_str() {
+        let opened = match at.scheme_str() {
             Some("socks5h") => {
-                let mut socks = SocksV5::new(at, tcp);
+                let mut socks = SocksV5::new(at, Bytewise(tcp));
                 if let Some((user, password)) = proxy.raw_auth() {
                     socks = socks.with_auth(user.to_owned(), password.to_owned());
                 }
-                Box::new(socks.call(to).await?.into_inner())
+                socks.call(to).await?
             }
-            Some("socks4" | "socks4a") => {
-                Box::new(SocksV4::new(at, tcp).call(to).await?.into_inner())
-            }
+            Some("socks4" | "socks4a") => SocksV4::new(at, Bytewise(tcp)).call(to).await?,
             scheme => {
                 let tls = if scheme == Some("https") { tls()? } else { no_tls()? };
-                let mut tunnel = Tunnel::new(at, HttpsConnector::from((tcp, tls)));
+                let mut tunnel = Tunnel::new(at, Bytewise(HttpsConnector::from((tcp, tls))));
                 if let Some(auth) = proxy.basic_auth() {
                     tunnel = tunnel.with_auth(auth.clone());
                 }
-                Box::new(TokioIo::new(tunnel.call(to).await?))
+                tunnel.call(to).await?
             }
-        })
+        };
+        Ok(opened.into_inner().0)
     }
 }
 

@@ -233,3 +233,23 @@ fn the_doctor_does_not_warn_of_accounts_that_were_never_wanted() {
         ["tool.web_search"]
     );
 }
+
+#[test]
+fn a_greeting_that_arrives_with_the_proxys_answer_is_not_lost() {
+    for (scheme, answer) in [
+        ("http", &b"HTTP/1.1 200 OK\r\n\r\n"[..]),
+        ("socks5h", b"\x05\x00\x05\x00\x00\x01\0\0\0\0\0\0"),
+        ("socks4a", b"\x00\x5a\0\0\0\0\0\0"),
+    ] {
+        let (mut machine, proxy) = (Machine::fresh(), TcpListener::bind("127.0.0.1:0").unwrap());
+        machine.set_env([(
+            "HTTPS_PROXY",
+            format!("{scheme}://{}", proxy.local_addr().unwrap()).as_str(),
+        )]);
+        let _adding = machine.spawn(&add("--imap imap://imap.example.test"));
+        let (mut stream, _) = proxy.accept().unwrap();
+        stream.write_all(&[answer, b"* OK ready\r\n"].concat()).unwrap();
+        let mut lines = BufReader::new(stream).split(b'\n').map_while(Result::ok);
+        assert!(lines.any(|line| line.ends_with(b"h1 STARTTLS\r")), "{scheme}");
+    }
+}

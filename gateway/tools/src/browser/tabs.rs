@@ -27,6 +27,13 @@ pub(super) struct Tab {
 }
 
 impl Tabs {
+    /// One that a call is using ends with that call, or else with the gateway's pipe to it.
+    pub fn close(&self) {
+        for slot in lock(&self.0).values() {
+            let _ = slot.try_lock().map(|mut tab| tab.browser = None);
+        }
+    }
+
     /// The caller's own. It is closed once nobody has asked for it for `idle`.
     pub(super) async fn of(
         &self,

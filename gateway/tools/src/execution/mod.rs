@@ -107,7 +107,7 @@ pub async fn test(
         Some(why) => Err(why.into()),
         None => runner.on(setup, name, PROBE.to_owned(), patience, 2_000).await,
     };
-    runner.links.close();
+    runner.close();
     let (ok, said) = match ran {
         Ok(ran) => (ran.exit_code == Some(0), ran.text),
         Err(why) => (false, why.to_string()),
@@ -157,6 +157,10 @@ fn outward(setup: &Setup) -> Outward {
 impl Runner {
     pub fn new(workspaces: Workspaces) -> Self {
         Self { workspaces, links: Links::default() }
+    }
+
+    pub fn close(&self) {
+        self.links.close();
     }
 
     /// On the backend that was in use when the call was made, which is the one that its approval names.
