@@ -163,7 +163,7 @@ fn the_wizard_sets_the_agent_up_and_tries_the_model() {
     let wizard = machine.spawn_on_terminal("init --no-pull");
     let url = model.url();
     for (question, keys) in [
-        ("Which provider", UP),
+        ("Which provider", UP.repeat(5).as_str()),
         ("Its address", "localhost"),
         ("Not that", &url),
         ("The model", "wröng\x15scripted"),

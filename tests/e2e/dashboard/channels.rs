@@ -32,10 +32,15 @@ fn a_channel_is_set_up_a_sender_let_in_and_both_are_removed() {
     page.click("switch", "Notify on Telegram");
     let notified = || gateway.json("channels status")[0]["notifies"] == true;
     wait_until("the setting", || notified().then_some(()));
-    for (button, command) in [("Revoke", "channels senders list"), ("Remove", "channels status")] {
+    // A button that moves takes no click, so the page must have drawn each change before the next.
+    page.await_element("[role=switch][aria-checked=true]");
+    for (button, command, drawn) in [
+        ("Revoke", "channels senders list", "0 senders"),
+        ("Remove", "channels status", "Talk with the agent from your phone"),
+    ] {
         page.click("button", button);
         page.ask("click", json!([format!("dialog button:text('{button}')")]));
         wait_until(button, || (gateway.json(command) == json!([])).then_some(()));
+        page.see(drawn);
     }
-    page.see("Talk with the agent from your phone");
 }
