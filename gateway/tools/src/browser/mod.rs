@@ -211,6 +211,9 @@ impl Browse {
         if self.action == Action::Open && tab.browser.is_none() {
             tab.browser = Some(Browser::start(&program(setup)?).await?);
         }
+        if self.action == Action::Screenshot && tab.is_private {
+            return Err("a picture could show the password, so this browser can only be read as text".into());
+        }
         if self.secret.is_some() {
             tab.is_private = true;
             context.mark(PRIVATE).await?;
