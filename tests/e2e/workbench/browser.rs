@@ -154,7 +154,10 @@ fn a_password_goes_by_name_into_a_password_field_of_its_own_host() {
     browse(&gateway, open(&site, "/"));
     has(&refusal(&gateway, "browser", fill(1)), &["only into a password field"]);
     has(&browse(&gateway, fill(2)), &["(filled)"]);
-    has(&refusal(&gateway, "browser", json!({"action": "screenshot"})), &["could show the password"]);
+    has(
+        &refusal(&gateway, "browser", json!({"action": "screenshot"})),
+        &["could show the password"],
+    );
     let said = browse(&gateway, click(3));
     has(&refusal(&gateway, "browser", json!({"action": "screenshot"})), &["only be read as text"]);
     gateway.ok("config set tools.timeout_s 24");

@@ -212,7 +212,10 @@ impl Browse {
             tab.browser = Some(Browser::start(&program(setup)?).await?);
         }
         if self.action == Action::Screenshot && tab.is_private {
-            return Err("a picture could show the password, so this browser can only be read as text".into());
+            return Err(
+                "a picture could show the password, so this browser can only be read as text"
+                    .into(),
+            );
         }
         if self.secret.is_some() {
             tab.is_private = true;
