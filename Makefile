@@ -26,7 +26,7 @@ BUILD_FOR := CARGO_TARGET_DIR="$(HEXIS_CROSS_DIR)" dev/scripts/cargo-for
 CHECK_FOR := CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/checks" dev/scripts/cargo-for
 NODE_ONLY := --no-default-features --package hexis --package hexis-screen
 
-.PHONY: docs build up install packages packages-arm packages-windows test cross lint lint-cross bench fuzz
+.PHONY: docs build up install packages packages-arm packages-windows test cross lint lint-cross bench fuzz clean
 
 build:
 	dev/scripts/install-packages build
@@ -58,6 +58,11 @@ packages-windows:
 	dev/scripts/install-packages cross
 	$(BUILD_FOR) $(WINDOWS) build --release $(NODE_ONLY)
 	packaging/zip "$(HEXIS_CROSS_DIR)/$(WINDOWS)/release" dist
+
+# Cargo never removes what earlier builds left, which is gigabytes for each. The dependencies stay built.
+clean:
+	cargo clean --locked --workspace
+	rm -rf "$(CARGO_TARGET_DIR)/debug/incremental"
 
 # The pages of the manual that the program writes. Tests fail while they are out of date.
 docs:
