@@ -46,6 +46,9 @@ declare global {
     type ContactChanges = Schemas["ContactChanges"];
     type Contact = Schemas["Contact"];
     type Todo = Schemas["Todo"];
+    type Attachment = Schemas["Attachment"];
+    type Deliberation = Schemas["Deliberation"];
+    type Patch = Schemas["Patch"];
     type BackendInfo = Schemas["BackendInfo"];
     type BackendTest = Schemas["BackendTest"];
     type VaultEntry = Schemas["VaultEntry"];

@@ -6,6 +6,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # Where `check_for_updates` looks.
+  HEXIS_REPOSITORY: ${{ github.repository }}
+
 jobs:
   linux:
     strategy:

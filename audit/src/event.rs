@@ -90,6 +90,21 @@ pub enum Event {
         /// Digests, counts and names of sections.
         details: BTreeMap<String, String>,
     },
+    /// The tools on offer have changed. Each is named with its terms.
+    Tools {
+        added: BTreeMap<String, String>,
+        changed: BTreeMap<String, String>,
+        removed: Vec<String>,
+    },
+    /// An operator has changed a plugin or a skill as the agent proposed, or has changed it back.
+    Patch {
+        patch_id: Uuid,
+        file: String,
+        /// `applied` or `reverted`.
+        decision: String,
+        /// The SHA-256 of the file afterwards.
+        digest: String,
+    },
     /// The database was brought back from a backup, so the chain may go on otherwise elsewhere.
     Restoration {
         backed_up_at: Timestamp,
@@ -130,7 +145,7 @@ pub struct JobEnd {
 }
 
 impl Event {
-    pub const KINDS: [&str; 13] = [
+    pub const KINDS: [&str; 15] = [
         "job",
         "pairing",
         "label",
@@ -141,6 +156,8 @@ impl Event {
         "operator",
         "sender",
         "mind",
+        "tools",
+        "patch",
         "restoration",
         "archival",
         "erased",

@@ -1,5 +1,7 @@
 //! Which database an instance uses, and which ones a command must not take for it.
 
+use std::time::{Duration, Instant};
+
 use hexis_instance::task::Task;
 use hexis_instance::{Database, Settings};
 
@@ -109,6 +111,24 @@ pub fn refuse_shared(home: &Home, database: &Database) -> Result {
 pub fn claim(home: &Home, settings: &Settings) -> Result {
     refuse_shared(home, &home.instance.database(settings)?)?;
     gateway_program::ask(&home.instance, &Task::Claim(settings.clone()))
+}
+
+/// Returns once the instance's database answers.
+pub fn wait_for(home: &Home, seconds: u32) -> Result {
+    let deadline = Instant::now() + Duration::from_secs(seconds.into());
+    let settings = settings(home, None)?;
+    loop {
+        match is_used(home, &settings) {
+            Ok(_) => return Ok(()),
+            Err(why) if Instant::now() >= deadline => {
+                return Err(format!(
+                    "the database did not answer within {seconds} s, so nothing was set: {why}"
+                )
+                .into());
+            }
+            Err(_) => std::thread::sleep(Duration::from_millis(500)),
+        }
+    }
 }
 
 /// Whether the database of `settings` holds anything of Hexis's.

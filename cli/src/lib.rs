@@ -17,6 +17,7 @@ mod json;
 mod login;
 mod own_gateway;
 mod prompt;
+mod saving;
 mod service;
 mod setup;
 #[cfg_attr(unix, path = "signals/unix.rs")]

@@ -212,7 +212,7 @@ endpoints! {
     Run POST "/questions/{id}/answer" AnswerQuestion path(Uuid) body(QuestionAnswer) => Done;
     /// Delete a conversation
     Admin DELETE "/conversations/{id}" DeleteConversation path(String) => Done;
-    /// An image that came with a message
+    /// An image that came with a message, or a file that a tool showed
     Read GET "/attachments/{id}" FetchAttachment path(Uuid) => Stream<Bytes>;
     /// Start a turn, which goes on with no watcher. It waits for one that is under way in its conversation
     Run POST "/turns" StartTurn body(NewTurn) => Json<Turn>;
@@ -276,6 +276,27 @@ endpoints! {
     Run POST "/backlog/{id}" ChangeTodo path(String) body(TodoEdit) => Json<Todo>;
     /// Delete an item. Its steps stay
     Run DELETE "/backlog/{id}" DeleteTodo path(String) => Done;
+
+    /// The council's deliberations, the latest first
+    Read GET "/deliberations" ListDeliberations query(Paging<u32>) => Json<Page<Deliberation>>;
+    /// One deliberation
+    Read GET "/deliberations/{id}" ShowDeliberation path(String) => Json<Deliberation>;
+    /// Delete a deliberation
+    Admin DELETE "/deliberations/{id}" DeleteDeliberation path(String) => Done;
+
+    /// The changes that the agent has proposed to its plugins and skills, the latest first
+    Admin GET "/patches" ListPatches query(Paging<u32>) => Json<Page<Patch>>;
+    /// One patch
+    Admin GET "/patches/{id}" ShowPatch path(String) => Json<Patch>;
+    /// Make a patch's change, if its file is as it was. A plugin that then fails to load is changed back
+    Admin POST "/patches/{id}/apply" ApplyPatch path(String) => Json<Patch>;
+    /// Undo an applied patch, if its file has not changed since
+    Admin POST "/patches/{id}/revert" RevertPatch path(String) => Json<Patch>;
+    /// Delete a patch. Its file stays as it is
+    Admin DELETE "/patches/{id}" DeletePatch path(String) => Done;
+
+    /// Whether the tools that are set up can be got at
+    Read GET "/reachability" ShowReachability => Json<Reachability>;
 
     /// The mailboxes, calendars, address books and task lists
     Read GET "/accounts" ListAccounts query(Paging<u32>) => Json<Page<AccountInfo>>;

@@ -72,7 +72,7 @@ impl Channel {
                 title: "Slack",
                 about: "Make an app at api.slack.com/apps with Socket Mode, interactivity, the \
                         messages tab, the events message.im and app_mention, and the scopes \
-                        chat:write, im:history, app_mentions:read and files:read.",
+                        chat:write, im:history, app_mentions:read, files:read and files:write.",
                 api_url: Some("https://slack.com/api"),
                 fields: &[
                     (Token, "The bot's token (xoxb-…)", true),

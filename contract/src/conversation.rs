@@ -27,6 +27,9 @@ pub struct Conversation {
     pub title: String,
     #[serde(flatten)]
     pub marks: Marks,
+    /// For a sub-agent's: the conversation that it worked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Uuid>,
     #[schemars(with = "hexis_protocol::Moment")]
     pub created_at: Timestamp,
     #[schemars(with = "hexis_protocol::Moment")]
@@ -85,6 +88,12 @@ pub struct CallEnd {
     /// The first few of the jobs that it started.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub jobs: Vec<JobId>,
+    /// The files that it showed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<Attachment>,
+    /// The conversation of the sub-agent that it began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delegated: Option<Uuid>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -107,7 +116,7 @@ pub enum CallOutcome {
 
 impl From<CallOutcome> for CallEnd {
     fn from(outcome: CallOutcome) -> Self {
-        Self { outcome: Some(outcome), jobs: Vec::new() }
+        Self { outcome: Some(outcome), ..Self::default() }
     }
 }
 
@@ -199,7 +208,7 @@ pub struct NewAttachment {
     pub base64: String,
 }
 
-/// An image that came with a message.
+/// An image that came with a message, or a file that a tool showed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Attachment {
     pub id: Uuid,

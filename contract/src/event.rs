@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
-use crate::{BackgroundResult, Decision, Question, ToolCall, Usage};
+use crate::{Attachment, BackgroundResult, Decision, Question, ToolCall, Usage};
 
 /// This is the API's JSON too, so kinds and fields are only ever added.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +34,14 @@ pub enum Event {
     },
     /// `Result` follows, when it is answered or its time is over.
     Question(Question),
+    /// A file that the call under way shows.
+    File(Attachment),
+    /// The call under way has begun a sub-agent, whose turn can be watched. Its approvals, questions,
+    /// files and notices come here too.
+    Delegated {
+        conversation: Uuid,
+        turn: Uuid,
+    },
     Result {
         id: Uuid,
         tool: String,

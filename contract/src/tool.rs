@@ -1,7 +1,10 @@
 //! Tools, as the settings make them.
 
+use std::collections::BTreeMap;
+
 use hexis_policy::gate::{Context, Terms};
 use hexis_protocol::ServerName;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -46,6 +49,38 @@ pub struct ToolInfo {
     pub fixed: bool,
     /// Why no model is offered it, if its schema is one that providers refuse.
     pub unfit: Option<String>,
+}
+
+/// Whether the tools that are set up can be got at.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Reachability {
+    /// How many a model can use in each context.
+    pub reachable: BTreeMap<Context, usize>,
+    pub broken: Vec<BrokenPath>,
+    /// When the gateway last looked by itself.
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
+    pub checked_at: Option<Timestamp>,
+    /// Since when the tools on offer have been as the audit chain has them.
+    #[schemars(with = "Option<hexis_protocol::Moment>")]
+    pub unchanged_since: Option<Timestamp>,
+}
+
+/// A tool that a skill or a setting asks for, and that no model gets that way.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BrokenPath {
+    pub tool: String,
+    pub context: Context,
+    /// The skill that brings it, if one does.
+    pub skill: Option<String>,
+    pub why: String,
+}
+
+impl std::fmt::Display for BrokenPath {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { tool, context, skill, why } = self;
+        let skill = skill.as_ref().map(|it| format!(" → the skill {it}")).unwrap_or_default();
+        write!(formatter, "{context}{skill} → {tool}: {why}")
+    }
 }
 
 impl ToolInfo {

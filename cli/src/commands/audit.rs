@@ -2,26 +2,26 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use hexis_audit::{Entry, Event, Fault, JobEnd, Summary};
 use hexis_contract::api::{ArchiveAudit, ExportAudit, ListAudit, ShowStatus};
 use hexis_contract::{AuditArchival, AuditExport, AuditQuery};
-use hexis_files::{self as files, FileError};
+use hexis_files::FileError;
 use hexis_policy::gate::Target;
 use hexis_protocol::Fingerprint;
 use hexis_text as text;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
-use tempfile::NamedTempFile;
 
 use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
+use crate::saving::{keep, save};
 use crate::table::{Table, clip, list, relative};
 use crate::values::{self, Limit};
 
@@ -189,6 +189,18 @@ fn describe(event: Event, is_deleted: bool) -> String {
             let section = details.get("section").map(|it| format!(" ({it})")).unwrap_or_default();
             format!("{}: {subject}{section}", action.replace('_', " "))
         }
+        Event::Tools { added, changed, removed } => {
+            let names = |verb, all: Vec<&String>| {
+                (!all.is_empty()).then(|| format!("{verb} {}", hexis_text::join(all)))
+            };
+            let parts = [
+                names("added", added.keys().collect()),
+                names("changed", changed.keys().collect()),
+                names("removed", removed.iter().collect()),
+            ];
+            parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+        }
+        Event::Patch { file, decision, .. } => format!("a patch of {file} was {decision}"),
         Event::Restoration { backed_up_at } => format!("from a backup of {backed_up_at:.0}"),
         Event::Archival { through, .. } => format!("the entries up to {through} were archived"),
         Event::Archived { .. } => "this entry and those before it are in an archive".to_owned(),
@@ -201,25 +213,6 @@ fn export(client: &Client, output: Option<PathBuf>) -> Result {
     let mut chain = client.call(ExportAudit::default())?;
     let Some(path) = output else { return Ok(io::copy(&mut chain, &mut io::stdout()).map(drop)?) };
     keep(save(chain, &path)?, &path)
-}
-
-/// The chain in a file that is not yet at `path`.
-fn save(mut chain: impl Read, path: &Path) -> Result<NamedTempFile> {
-    if path.symlink_metadata().is_ok() {
-        return Err(format!("{} exists already. Name a new file.", path.display()).into());
-    }
-    let saved = files::stage(path).and_then(|mut staged| {
-        io::copy(&mut chain, &mut staged)?;
-        staged.as_file().sync_all().map(|()| staged)
-    });
-    Ok(saved.map_err(FileError::of("write", path))?)
-}
-
-fn keep(saved: NamedTempFile, path: &Path) -> Result {
-    let kept = saved.persist_noclobber(path).map_err(io::Error::from);
-    kept.and_then(|_| files::sync_folder_of(path)).map_err(FileError::of("write", path))?;
-    say!("{}", path.display());
-    Ok(())
 }
 
 impl Trust {

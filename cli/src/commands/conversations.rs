@@ -1,11 +1,14 @@
 //! `hexis conversations`.
 
+use std::path::PathBuf;
+
 use hexis_contract::api::{
-    DeleteConversation, ListConversations, SearchConversations, ShowConversation,
+    DeleteConversation, FetchAttachment, ListConversations, ListTurns, SearchConversations,
+    ShowConversation, WatchTurn,
 };
 use hexis_contract::{
-    Conversation, FoundMessage, FoundMessages, Message, MessageSearch, Transcript, Usage,
-    describe_call, short_id,
+    Conversation, FoundMessage, FoundMessages, Message, MessageSearch, Offset, Transcript,
+    TurnState, Usage, describe_call, short_id,
 };
 use hexis_text as text;
 use jiff::civil::Date;
@@ -15,9 +18,10 @@ use crate::Result;
 use crate::client::Client;
 use crate::home::Home;
 use crate::json::Format;
+use crate::saving::{keep, save};
 use crate::table::{Table, relative};
 use crate::values::{Id, Limit, Query};
-use crate::watch::{describe_result, describe_usage, prose};
+use crate::watch::{Watcher, describe_file, describe_result, describe_usage, prose};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -51,6 +55,16 @@ enum Command {
         id: Id,
         #[command(flatten)]
         format: Format,
+    },
+    /// Follow the turn that is under way in a conversation, or a sub-agent. Ctrl+C ends that turn
+    Watch(Id),
+    /// Save a file that a tool showed
+    Save {
+        /// The file's id
+        id: uuid::Uuid,
+        /// A new file
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
     },
     /// Delete a conversation, with the arguments and output of its calls. Its memories stay
     Delete(Id),
@@ -86,6 +100,24 @@ impl Conversations {
             Command::Show { id, format } => {
                 let transcript = client.call(ShowConversation(id.id))?;
                 format.print(&transcript, |transcript: &Transcript| print(&transcript.messages))
+            }
+            Command::Watch(Id { id }) => {
+                let Transcript { conversation, messages, .. } =
+                    client.call(ShowConversation(id))?;
+                let mut turns = client.all(ListTurns::default())?.into_iter();
+                match turns
+                    .find(|it| it.conversation == conversation.id && it.state == TurnState::Running)
+                {
+                    Some(turn) => {
+                        let events = client.call(WatchTurn(turn.id, Offset::default()))?;
+                        Watcher::new(true)?.join(&client, events)?.report();
+                        Ok(())
+                    }
+                    None => print(messages.chunk_by(is_same_turn).next_back().unwrap_or_default()),
+                }
+            }
+            Command::Save { id, output } => {
+                keep(save(client.call(FetchAttachment(id))?, &output)?, &output)
             }
             Command::Delete(Id { id }) => {
                 client.call(DeleteConversation(id))?;
@@ -129,8 +161,12 @@ fn list(conversations: &[Conversation]) -> Result {
     table.print()
 }
 
+fn is_same_turn(_: &Message, next: &Message) -> bool {
+    !matches!(next, Message::User { .. })
+}
+
 pub fn print(messages: &[Message]) -> Result {
-    for turn in messages.chunk_by(|_, next| !matches!(next, Message::User { .. })) {
+    for turn in messages.chunk_by(is_same_turn) {
         print_turn(turn)?;
     }
     Ok(())
@@ -147,8 +183,11 @@ fn print_turn(messages: &[Message]) -> Result {
                 }
             }
             Message::Tool { text, background: true, .. } => say!("{}", describe_result(text)),
-            Message::Tool { text, .. } => {
-                say!("  {}", text::escape_lines(text).replace('\n', "\n  "))
+            Message::Tool { text, end, .. } => {
+                say!("  {}", text::escape_lines(text).replace('\n', "\n  "));
+                for file in &end.files {
+                    say!("  {}", describe_file(file));
+                }
             }
             Message::Assistant { text, calls, usage, .. } => {
                 counted.extend(*usage);

@@ -9,6 +9,7 @@ mod chat;
 mod config;
 mod contacts;
 mod conversations;
+mod council;
 mod dashboard;
 mod demo;
 mod desk;
@@ -30,6 +31,7 @@ mod memory;
 mod mind;
 mod node;
 mod operator;
+mod patches;
 mod plugins;
 mod removal;
 mod restore;
@@ -109,6 +111,9 @@ pub enum Command {
     /// Keep the to-do list that you share with the agent
     #[command(subcommand, visible_alias = "todo")]
     Backlog(backlog::Command),
+    /// Read what the agent's council of advisers has weighed
+    #[command(subcommand)]
+    Council(council::Command),
     /// List, create and change what the agent pursues while you are away
     #[command(subcommand)]
     Goals(goals::Command),
@@ -136,6 +141,9 @@ pub enum Command {
     /// List, reload and start Python plugins
     #[command(subcommand)]
     Plugins(plugins::Command),
+    /// Review the changes that the agent proposes to its plugins and skills
+    #[command(subcommand)]
+    Patches(patches::Command),
     /// Serve Hexis's tools to an MCP client, on stdio
     Mcp(mcp::Mcp),
     /// Show and change the agent's settings
@@ -313,6 +321,8 @@ impl Command {
             Self::Approvals(command) => command.run(home)?,
             Self::Skills(command) => command.run(home)?,
             Self::Plugins(command) => command.run(home)?,
+            Self::Patches(command) => command.run(home)?,
+            Self::Council(command) => command.run(home)?,
             Self::Mcp(command) => command.run(home)?,
             Self::Config(command) => command.run(home)?,
             Self::Recall(command) => command.run(home)?,

@@ -17,7 +17,7 @@ use uuid::Uuid;
 
 pub use self::results::read_line;
 use self::show::Screen;
-pub use self::show::{describe_result, describe_usage, prose};
+pub use self::show::{describe_file, describe_result, describe_usage, prose};
 use crate::Result;
 use crate::client::{Body, Client};
 use crate::terminal::Interrupted;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-use hexis_contract::{Decision, Event, Usage, describe_call};
+use hexis_contract::{Attachment, Decision, Event, Usage, describe_call, short_id};
 use hexis_text as text;
 
 /// How much of a call's arguments and result the running commentary shows.
@@ -38,6 +38,13 @@ impl Screen {
             }
             Event::Decided { decision: Decision::Approved, .. } => "  Approved.".to_owned(),
             Event::Decided { decision: Decision::Granted, .. } => "  Granted.".to_owned(),
+            Event::File(file) => format!("  {}", describe_file(file)),
+            Event::Delegated { conversation, .. } => {
+                format!(
+                    "  A sub-agent has begun. To watch it, run: hexis conversations watch {}",
+                    short_id(*conversation)
+                )
+            }
             Event::Background(result) => describe_result(&result.text),
             Event::Usage(usage) => describe_usage(usage),
             Event::Notice { text, .. } if self.noticed.insert(text.clone()) => {
@@ -80,6 +87,14 @@ pub fn prose(written: &str, mut before: char) -> String {
 /// That of jobs in the background.
 pub fn describe_result(result: &str) -> String {
     format!("← {}", text::escape_lines(result).replace('\n', "\n  "))
+}
+
+pub fn describe_file(Attachment { id, name, .. }: &Attachment) -> String {
+    // It may be pasted into a shell.
+    let name = name
+        .trim_start_matches('.')
+        .replace(|it: char| !it.is_alphanumeric() && !".-".contains(it), "_");
+    format!("To save a copy here, run: hexis conversations save {id} --output={name}")
 }
 
 pub fn describe_usage(Usage { input_tokens, cached_tokens, output_tokens }: &Usage) -> String {

@@ -8,6 +8,7 @@ import { button, toggle } from "../parts/forms.js";
 import { badge, card, facts, heading, tabs, time } from "../parts/layout.js";
 import { backlog } from "./backlog.js";
 import { contacts } from "./contacts.js";
+import { council } from "./council.js";
 import { documents } from "./documents.js";
 import { exchange } from "./exchange.js";
 import { goals } from "./goals.js";
@@ -17,7 +18,7 @@ import { persona } from "./persona.js";
 import { schedules } from "./schedules.js";
 
 /** @type {Record<string, Page>} */
-const SECTIONS = { backlog, schedules, memories, documents, contacts, self: persona, growth, exchange };
+const SECTIONS = { backlog, schedules, memories, documents, contacts, council, self: persona, growth, exchange };
 
 /** @type {Page} */
 export async function agent(route) {
@@ -27,7 +28,18 @@ export async function agent(route) {
   return () => [
     heading("Agent", "What it pursues, what it will do, and what it knows."),
     [goals, schedules, memories].includes(load) && pulse(heartbeat),
-    tabs(route, ["Goals", "Backlog", "Schedules", "Memories", "Documents", "Contacts", "Self", "Growth", "Exchange"]),
+    tabs(route, [
+      "Goals",
+      "Backlog",
+      "Schedules",
+      "Memories",
+      "Documents",
+      "Contacts",
+      "Council",
+      "Self",
+      "Growth",
+      "Exchange",
+    ]),
     section(),
   ];
 }

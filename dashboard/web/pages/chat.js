@@ -72,17 +72,21 @@ export async function chat(route) {
     };
     const ondrop = (/** @type {DragEvent} */ { dataTransfer }) =>
       dataTransfer?.files.length && attach(id, dataTransfer.files);
+    const parent = transcript?.parent;
     const talk = [
       heading(
         transcript ? withEmoji(transcript.title) : "Chat",
         null,
-        id && destroy("Delete", "Delete this conversation?", erase),
+        parent
+          ? h("a.button", { href: at`#/chat/${parent}` }, "Back to its conversation")
+          : id && destroy("Delete", "Delete this conversation?", erase),
       ),
       h("div.log", { key: id, role: "log", "aria-label": "Messages", tabindex: 0 }, h("div.stack", {}, log)),
-      composer(
-        id,
-        open.find((it) => it.state === "running" || has(it, "started")),
-      ),
+      !parent &&
+        composer(
+          id,
+          open.find((it) => it.state === "running" || has(it, "started")),
+        ),
     ];
     return h("div.chat", { ondrop }, h("div.talk", {}, talk), conversations(route, recent));
   };

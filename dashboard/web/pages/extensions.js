@@ -5,6 +5,7 @@ import { act, confirmed, toast } from "../lib/live.js";
 import { counted, lines, sentence } from "../lib/text.js";
 import { area, button, destroy, field, form, submit } from "../parts/forms.js";
 import { badge, card, chips, fold, table } from "../parts/layout.js";
+import { patch } from "../parts/patches.js";
 
 /** @param {string} text @param {string} command */
 const hint = (text, command) => h("p.muted", {}, `${text} `, h("code", {}, command));
@@ -53,10 +54,16 @@ async function reload() {
 
 /** @type {Page} */
 export async function extensions() {
-  /** @type {[Api.Server[], Api.Skill[], Api.Plugin[]]} */
-  const [servers, skills, plugins] = await Promise.all([all("/servers"), all("/skills"), all("/plugins")]);
+  /** @type {[Api.Server[], Api.Skill[], Api.Plugin[], Api.Patch[]]} */
+  const [servers, skills, plugins, patches] = await Promise.all([
+    all("/servers"),
+    all("/skills"),
+    all("/plugins"),
+    all("/patches"),
+  ]);
   const installed = skills.filter((skill) => skill.folder);
   return () => [
+    patches.length > 0 && card("Patches", patches.map(patch)),
     card(
       "MCP servers",
       servers.length

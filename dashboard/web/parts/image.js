@@ -1,4 +1,4 @@
-// An image of the gateway's. It is fetched like any other answer, since an `img` cannot show the session's proof.
+// An image or a video of the gateway's. It is fetched like any other answer, since an `img` cannot show the session's proof.
 
 import { at, blob, isLinkTrouble } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -16,7 +16,9 @@ const images = table("images");
 /** An address for it in this page. @param {string} path */
 export async function imageUrl(path) {
   const bytes = await blob(path);
-  return URL.createObjectURL(new Blob([bytes], { type: IMAGES.includes(bytes.type) ? bytes.type : IMAGES[0] }));
+  return URL.createObjectURL(
+    new Blob([bytes], { type: [...IMAGES, "video/mp4"].includes(bytes.type) ? bytes.type : IMAGES[0] }),
+  );
 }
 
 /** @param {string} path */
@@ -32,13 +34,20 @@ async function load(path) {
   return redraw();
 }
 
-/** @param {string} path @param {string} alt */
-export function image(path, alt) {
+/** @param {string} path @param {string} what @param {(url: string) => Child} show */
+function loaded(path, what, show) {
   if (!images().has(path) && !state.trouble) load(path);
   const { url, trouble } = images().get(path) ?? {};
-  if (!url) return h("p.muted", {}, trouble ?? "Loading the image…");
-  return h("a.capture", { key: path, href: url, target: "_blank" }, h("img", { src: url, alt }));
+  return url ? show(url) : h("p.muted", {}, trouble ?? `Loading the ${what}…`);
 }
+
+/** @param {string} path @param {string} alt */
+export const image = (path, alt) =>
+  loaded(path, "image", (src) => h("a.capture", { key: path, href: src, target: "_blank" }, h("img", { src, alt })));
+
+/** @param {string} path @param {string} name */
+export const video = (path, name) =>
+  loaded(path, "video", (src) => h("video", { key: path, src, controls: true, "aria-label": name }));
 
 /** @param {string} job */
 export const capture = (job) => image(at`/jobs/${job}/artifact`, "The job's image");

@@ -7,6 +7,7 @@ import { state } from "../lib/store.js";
 import { exact, sentence } from "../lib/text.js";
 import { eventsOf } from "../lib/watch.js";
 import { saveButton } from "./artifact.js";
+import { shownFile } from "./files.js";
 import { capture, image } from "./image.js";
 import { badge, fold } from "./layout.js";
 import { hasImage } from "./runs.js";
@@ -57,11 +58,18 @@ export function turn(messages, standing) {
   );
   return [
     messages.map((said, place) => message(said, messages.slice(place + 1), standing)),
+    isOpen && subAgent(events),
     unstored.map((text) => h("div.assistant", {}, markdown(text))),
     [...new Set(notices)].map((text) => h("p.notice", {}, sentence(text))),
     why && h(done?.ending === "cancelled" ? "p.muted" : "p.error", {}, sentence(why)),
     isOpen ? !standing.awaits && h("p.loading", {}, "Working…") : tokens(messages),
   ];
+}
+
+/** A link to the one that is at work. @param {Api.Event[]} events */
+function subAgent(events) {
+  const last = events.findLast((event) => event.type === "delegated" || event.type === "result");
+  return last?.type === "delegated" && h("a", { href: at`#/chat/${last.conversation}` }, "Watch the sub-agent");
 }
 
 /** @param {boolean} wasWatched */
@@ -152,5 +160,10 @@ function toolCall(call, result, isNext, { jobs, isOver, awaits }) {
   const detail = [exact(JSON.stringify(call.arguments, null, 2)), result?.text].map(
     (text) => text && h("pre", {}, text),
   );
-  return [h("details.call", {}, summary, detail, links), own.filter(hasImage).map((job) => capture(job.id))];
+  const delegated = result?.delegated && h("a", { href: at`#/chat/${result.delegated}` }, "What the sub-agent did");
+  return [
+    h("details.call", {}, summary, detail, links, delegated),
+    own.filter(hasImage).map((job) => capture(job.id)),
+    result?.files?.map(shownFile),
+  ];
 }

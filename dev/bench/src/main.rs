@@ -24,6 +24,7 @@ mod load;
 mod mail;
 mod mind;
 mod network;
+mod offer;
 mod openssh;
 mod recall;
 mod schedules;
@@ -57,6 +58,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("faults-postgres", || faults::measure(true)),
     ("turn", turn::measure),
     ("caching", caching::measure),
+    ("offer", offer::measure),
     ("extend", extend::measure),
     ("schedules", schedules::measure),
     ("channels", channels::measure),

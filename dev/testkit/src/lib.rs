@@ -30,6 +30,7 @@ pub mod socks;
 pub mod speech;
 #[cfg(target_os = "linux")]
 pub mod sshd;
+pub mod studios;
 #[cfg(target_os = "linux")]
 pub mod synapse;
 #[cfg(target_os = "linux")]

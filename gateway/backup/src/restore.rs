@@ -31,6 +31,7 @@ const CLONED: &[&str] = &[
     "goals",
     "contacts",
     "backlog",
+    "deliberations",
     "mind_state",
     "mind_records",
     "mind_entries",

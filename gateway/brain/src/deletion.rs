@@ -13,9 +13,9 @@ const TURN_PATIENCE: Duration = Duration::from_secs(10);
 impl Brain {
     /// Ends its turns first. A whole id also finds the calls of a conversation that is gone already.
     pub async fn delete_conversation(&self, asked: &str) -> Result<(), BrainError> {
-        let id = match asked.trim().parse() {
-            Ok(id) => id,
-            Err(_) => self.store().find_conversation(asked).await?.id,
+        let id = match (self.store().find_own_conversation(asked).await, asked.trim().parse()) {
+            (Err(StoreError::NoConversation(_)), Ok(id)) => id,
+            (found, _) => found?.id,
         };
         let _ = tokio::time::timeout(TURN_PATIENCE, self.turns.end_all_in(id)).await;
         self.store().delete_conversation(id, self.now()).await?;
@@ -32,6 +32,12 @@ impl Brain {
 
     pub async fn delete_document(&self, document: &StoredDocument) -> Result<(), StoreError> {
         self.store().delete_document(document).await?;
+        self.turns.forget_ended();
+        self.finish_deleting().await
+    }
+
+    pub async fn delete_deliberation(&self, asked: &str) -> Result<(), StoreError> {
+        self.store().delete_deliberation(&self.store().find_deliberation(asked).await?).await?;
         self.turns.forget_ended();
         self.finish_deleting().await
     }

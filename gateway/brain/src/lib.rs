@@ -10,6 +10,7 @@ mod grants;
 mod mcp;
 mod problems;
 pub mod provider;
+mod reachability;
 mod turn;
 mod unattended;
 mod voice;
@@ -49,6 +50,7 @@ pub struct Brain {
     decided: watch::Sender<()>,
     clock: Clock,
     unattended: unattended::State,
+    reachability: reachability::State,
 }
 
 impl Brain {
@@ -84,6 +86,7 @@ impl Brain {
             decided: watch::Sender::new(()),
             clock,
             unattended: unattended::State::default(),
+            reachability: reachability::State::default(),
         });
         if let Err(error) = brain.adopt_consents().await {
             tracing::warn!("Cannot record the answer that a model gave to `hexis init`: {error}");

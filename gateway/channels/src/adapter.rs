@@ -40,6 +40,10 @@ pub(crate) trait Adapter: Send + Sync {
 
     async fn send(&self, part: &Part<'_>) -> Result<(), Failure>;
 
+    async fn send_file(&self, _: &Upload<'_>) -> Result<(), Failure> {
+        Err(Failure::Rejected("this channel carries no files".to_owned()))
+    }
+
     /// Shows for some seconds that a reply to this message is being written.
     async fn show_typing(&self, _: &Inbound) -> Result<(), Failure> {
         Ok(())
@@ -69,6 +73,35 @@ pub(crate) struct Part<'a> {
     pub to: &'a Address,
     pub text: &'a Styled,
     pub buttons: &'a [Button],
+}
+
+/// A file that a tool has shown.
+pub(crate) struct Upload<'a> {
+    /// As that of a [`Part`].
+    pub id: String,
+    pub to: &'a Address,
+    /// It has nothing that a header or a URL would take for its own.
+    pub name: String,
+    pub media_type: &'a str,
+    pub bytes: Bytes,
+}
+
+impl Upload<'_> {
+    /// What a service that shows some files in place takes it for. A large image is refused as one.
+    pub fn kind(&self) -> Shown {
+        match self.media_type {
+            "image/png" | "image/jpeg" if self.bytes.len() <= 5_000_000 => Shown::Image,
+            "video/mp4" if self.bytes.len() <= 16_000_000 => Shown::Video,
+            _ => Shown::Document,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shown {
+    Image,
+    Video,
+    Document,
 }
 
 #[derive(Debug, Clone, thiserror::Error)]

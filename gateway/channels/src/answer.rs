@@ -194,6 +194,11 @@ impl Runner {
                     format!("waiting for {}", call.id),
                     "That needs my operator's approval, which I am waiting for.",
                 ),
+                Event::File(file) => {
+                    let named =
+                        Outgoing::new(&address, format!("file {}", file.id), literal(&file.name));
+                    Outgoing { file: Some(file), ..named }
+                }
                 Event::Question(asked) => self.live_question(&address, &asked),
                 Event::Done { ending: Ending::Completed, .. } => break,
                 Event::Done { ending: Ending::Cancelled, .. } => return Ok("Stopped.".to_owned()),

@@ -6,14 +6,15 @@ use std::time::Duration;
 use hexis_brain::config::Credentials;
 use hexis_net::{Route, root_cause};
 use hexis_text as text;
-use http::header::{HeaderMap, HeaderValue, RETRY_AFTER};
+use http::header::{CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use http::{Method, StatusCode};
+use reqwest::multipart::{Form, Part};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Response};
 use serde_json::Value;
 use url::Url;
 
-use crate::adapter::Failure;
+use crate::adapter::{Failure, Upload};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const FOR_A_FILE: Duration = Duration::from_secs(120);
@@ -35,8 +36,14 @@ pub(crate) struct Request<'a> {
     method: Method,
     url: Url,
     headers: HeaderMap,
-    body: Option<String>,
+    body: Option<Body>,
     patience: Duration,
+}
+
+enum Body {
+    Json(String),
+    Bytes(bytes::Bytes),
+    Form(Form),
 }
 
 /// What a service said, whether or not it did what was asked.
@@ -89,7 +96,35 @@ impl Api {
     }
 
     pub fn post(&self, path: &[&str], body: Value) -> Request<'_> {
-        Request { body: Some(body.to_string()), ..self.request(Method::POST, self.url(path)) }
+        Request {
+            body: Some(Body::Json(body.to_string())),
+            ..self.request(Method::POST, self.url(path))
+        }
+    }
+
+    /// The file as the field `name` of a form, after those of `fields` that have a value.
+    pub fn post_form(
+        &self,
+        path: &[&str],
+        fields: &[(&'static str, &str)],
+        name: &'static str,
+        file: &Upload,
+    ) -> Request<'_> {
+        let fields = fields.iter().filter(|(_, value)| !value.is_empty());
+        let form =
+            fields.fold(Form::new(), |form, (name, value)| form.text(*name, value.to_string()));
+        let kind = HeaderValue::from_str(file.media_type).map(|kind| (CONTENT_TYPE, kind));
+        let part = Part::bytes(file.bytes.to_vec())
+            .file_name(file.name.clone())
+            .headers(kind.into_iter().collect());
+        let body = Some(Body::Form(form.percent_encode_noop().part(name, part)));
+        Request { body, patience: FOR_A_FILE, ..self.request(Method::POST, self.url(path)) }
+    }
+
+    /// The file as the whole body.
+    pub fn post_file(&self, url: Url, file: &Upload) -> Request<'_> {
+        let request = self.request(Method::POST, url).header("content-type", file.media_type);
+        Request { body: Some(Body::Bytes(file.bytes.clone())), patience: FOR_A_FILE, ..request }
     }
 
     pub fn put(&self, path: &[&str], body: Value) -> Request<'_> {
@@ -217,11 +252,16 @@ impl Request<'_> {
     }
 
     async fn send(self, client: &Client, route: &Route) -> Result<Response, Failure> {
-        let mut request =
+        let request =
             client.request(self.method, self.url).headers(self.headers).timeout(self.patience);
-        if let Some(body) = self.body {
-            request = request.header("content-type", "application/json; charset=utf-8").body(body);
-        }
+        let request = match self.body {
+            Some(Body::Json(json)) => {
+                request.header(CONTENT_TYPE, "application/json; charset=utf-8").body(json)
+            }
+            Some(Body::Bytes(bytes)) => request.body(bytes),
+            Some(Body::Form(form)) => request.multipart(form),
+            None => request,
+        };
         request
             .send()
             .await

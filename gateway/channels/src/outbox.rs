@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::time::Instant;
 
-use hexis_store::{Queued, StoreError};
+use hexis_contract::Attachment;
+use hexis_store::{Address, Queued, StoreError};
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
-use crate::adapter::{Failure, Part};
+use crate::adapter::{Failure, Part, Upload};
 use crate::format::Styled;
 use crate::health::Side;
 use crate::runner::{Backoff, Runner, TICK};
@@ -64,8 +65,21 @@ impl Runner {
     }
 
     async fn send(&self, Queued { id, message, parts_sent, .. }: &Queued) -> Result<(), Failure> {
+        let part_id = |number: usize| format!("{:.20}{number:04x}", id.simple().to_string());
+        let mut markdown = message.markdown.clone();
+        if let Some(file) = &message.file {
+            match self.send_file(part_id(0xffff), &message.to, file).await {
+                Err(Failure::Rejected(why)) => {
+                    markdown += &format!(
+                        " is in the workspace, and could not be sent: {}",
+                        crate::format::literal(&why)
+                    );
+                }
+                sent => return sent,
+            }
+        }
         let config = self.config();
-        let text = Styled::parse(&config.secrets.redact(&message.markdown));
+        let text = Styled::parse(&config.secrets.redact(&markdown));
         // Markdown's escapes may have hidden a secret from the first look.
         let text = text.map(|words| config.secrets.redact(words).into_owned());
         let has_room = message.buttons.len() <= self.adapter.most_buttons();
@@ -73,14 +87,24 @@ impl Runner {
         let parts = text.split(|part| self.adapter.fits(part, !buttons.is_empty()));
         for (number, text) in parts.iter().enumerate().skip(*parts_sent) {
             let is_last = number + 1 == parts.len();
-            let part_id = format!("{:.20}{number:04x}", id.simple().to_string());
             let buttons = if is_last { buttons } else { &[] };
-            self.adapter.send(&Part { id: part_id, to: &message.to, text, buttons }).await?;
+            self.adapter
+                .send(&Part { id: part_id(number), to: &message.to, text, buttons })
+                .await?;
             if !is_last {
                 self.store().note_part_sent(*id).await?;
             }
         }
         Ok(())
+    }
+
+    async fn send_file(&self, id: String, to: &Address, file: &Attachment) -> Result<(), Failure> {
+        let kept = self.store().attachment(file.id).await?;
+        let (media_type, bytes) = kept.ok_or_else(|| Failure::Rejected("it was deleted".into()))?;
+        let name = file.name.replace(|it: char| !it.is_alphanumeric() && !".-".contains(it), "_");
+        self.adapter
+            .send_file(&Upload { id, to, name, media_type: &media_type, bytes: bytes.into() })
+            .await
     }
 
     async fn give_up(&self, queued: &Queued, why: &str) -> Result<(), StoreError> {

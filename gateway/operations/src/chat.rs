@@ -47,7 +47,8 @@ pub async fn attachment(gateway: Access, FetchAttachment(id): FetchAttachment) -
     let found = gateway.store.attachment(id).await?;
     let (kind, bytes) =
         found.ok_or_else(|| OperationError::not_found("there is no such attachment"))?;
-    let media_type = ["image/png", "image/jpeg"].into_iter().find(|known| *known == kind);
+    let media_type =
+        ["image/png", "image/jpeg", "video/mp4"].into_iter().find(|known| *known == kind);
     Ok(Download { media_type, ..Download::of(stream::iter([Ok::<_, Infallible>(bytes)])) })
 }
 

@@ -59,7 +59,8 @@ impl From<StoreError> for OperationError {
             NoNode(_) | NoPairing(_) | NoJob(_) | NoMemory(_) | NoToken(_) | NoConversation(_)
             | NoCall(_) | NoGrant(_) | NoGoal(_) | NoSchedule(_) | NoItem(_) | NoOperator(_)
             | NoSenderRequest(_) | NoSender | NoDocument(_) | NoDeskItem(_) | NoMindEntry(_)
-            | NoContact(_) | NoTodo(_) => Self::not_found(error),
+            | NoContact(_) | NoTodo(_) | NoDeliberation(_) | NoPatch(_) => Self::not_found(error),
+            Delegated(_) => Self::invalid(error),
             Beating | BeatOver | Exhausted { .. } => Self::new(ErrorCode::Busy, error),
             Changed(_) | Superseded(..) => Self::new(ErrorCode::Changed, error),
             TooManyTags(_) => Self::invalid(error),

@@ -14,10 +14,9 @@ pub async fn list(gateway: Access, ListPlugins(asked): ListPlugins) -> Result<Pa
 }
 
 pub async fn reload(gateway: Access, ReloadPlugins(asked): ReloadPlugins) -> Result<Page<Plugin>> {
-    Ok(page::slice(
-        gateway.brain.services.extensions.plugins().reload().await.reports.iter().cloned(),
-        asked,
-    ))
+    let roster = gateway.brain.services.extensions.plugins().reload().await;
+    gateway.brain.note_tools().await;
+    Ok(page::slice(roster.reports.iter().cloned(), asked))
 }
 
 pub async fn create(setup: Access<Setup>, CreatePlugin(new): CreatePlugin) -> Result<PluginFile> {

@@ -112,6 +112,7 @@ impl Setup {
     pub(crate) async fn share(&self) {
         if let Some(parts) = &self.running {
             let _ = parts.sharing.exchange().await;
+            parts.brain.note_tools().await;
         }
     }
 

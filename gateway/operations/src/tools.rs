@@ -1,8 +1,8 @@
 //! The tools, calling one by hand, and the record of calls.
 
 use hexis_brain::ByHand;
-use hexis_contract::api::{CallTool, ListCalls, ListTools, ShowTool};
-use hexis_contract::{NewCall, Page, ToolCall, ToolInfo};
+use hexis_contract::api::{CallTool, ListCalls, ListTools, ShowReachability, ShowTool};
+use hexis_contract::{NewCall, Page, Reachability, ToolCall, ToolInfo};
 use hexis_policy::gate::Context;
 use hexis_policy::scope::Scope;
 use hexis_text as text;
@@ -31,6 +31,13 @@ pub async fn show(setup: Access<Setup>, ShowTool(name): ShowTool) -> Result<Tool
             text::join(built_in.iter().map(|tool| &tool.name))
         ))
     })
+}
+
+pub async fn reachability(
+    gateway: Access,
+    ShowReachability(): ShowReachability,
+) -> Result<Reachability> {
+    Ok(gateway.brain.reachability().await?)
 }
 
 pub async fn call(

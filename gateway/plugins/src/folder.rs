@@ -59,7 +59,7 @@ impl Folder {
     }
 
     /// A leading dot or underscore switches a plugin off. A loose file is listed, for its error.
-    pub(crate) fn names(&self) -> Vec<String> {
+    pub fn names(&self) -> Vec<String> {
         let name = |entry: fs::DirEntry| {
             let name = entry.file_name().to_string_lossy().into_owned();
             let name = if entry.path().is_dir() { &name } else { name.strip_suffix(".py")? };
@@ -70,6 +70,16 @@ impl Folder {
         names.sort();
         names.dedup();
         names
+    }
+
+    /// A plugin's folder, and the names of the Python files in it.
+    pub fn sources(&self, name: &str) -> Result<(PathBuf, Vec<PathBuf>), FolderError> {
+        let folder = self.file_of(name).map(|_| self.0.join(name))?;
+        let entries = fs::read_dir(&folder).map_err(FileError::of("read", &folder))?.flatten();
+        let files = entries.map(|entry| PathBuf::from(entry.file_name()));
+        let mut files: Vec<_> = files.filter(|it| it.extension() == Some("py".as_ref())).collect();
+        files.sort();
+        Ok((folder, files))
     }
 
     pub(crate) fn file_of(&self, name: &str) -> Result<PathBuf, FolderError> {

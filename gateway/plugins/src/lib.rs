@@ -64,6 +64,10 @@ impl Plugins {
         Arc::new(Self { folder, reserved, roster, loaded })
     }
 
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
     /// Loads them in the background.
     pub fn start(self: &Arc<Self>, reserved: Reserved) {
         self.reserved.get_or_init(|| reserved);
@@ -76,6 +80,11 @@ impl Plugins {
         let mut roster = self.roster.subscribe();
         let _ = tokio::time::timeout(START_PATIENCE, roster.wait_for(Option::is_some)).await;
         roster.borrow().clone().unwrap_or_default()
+    }
+
+    /// `None` until the first load has ended.
+    pub fn roster_now(&self) -> Option<Arc<Roster>> {
+        self.roster.borrow().clone()
     }
 
     /// Starts each plugin anew. One that fails keeps its earlier process, and a process that is

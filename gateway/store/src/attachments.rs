@@ -1,4 +1,4 @@
-//! The images that came with a user's messages. They go with their conversation.
+//! The images that came with a user's messages, and the files that tools showed. They go with their conversation.
 
 use hexis_contract::Attachment;
 use sqlx::{query, query_as};

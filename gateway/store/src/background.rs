@@ -97,11 +97,15 @@ impl Store {
         }
         match (call.context, conversation) {
             (Context::Chat | Context::Voice | Context::Channel, Some(conversation)) => {
-                let sql = "INSERT INTO background_results (call_id, conversation_id, tool, text, failed, \
-                           created_at) VALUES ($1, $2, $3, $4, $5, $6)";
-                let insert = query(sql).bind(call.id.to_string()).bind(conversation.to_string());
-                let insert = insert.bind(&call.tool).bind(storable(text)).bind(i64::from(*failed));
-                insert.bind(now.as_millisecond()).execute(&mut *transaction).await?;
+                let (id, tool, text) = (call.id, call.tool.clone(), text.clone());
+                let result = BackgroundResult { id, tool, ok: !failed, text };
+                add_result(
+                    &mut transaction,
+                    &conversation.to_string(),
+                    &result,
+                    now.as_millisecond(),
+                )
+                .await?;
             }
             (context, conversation) => {
                 let item = NewItem::message(SENDER, text, marks);
@@ -113,6 +117,31 @@ impl Store {
             }
         }
         Ok(transaction.commit().await?)
+    }
+
+    /// Leaves a note in a conversation, which reaches it as a result does. It says whether it did: a
+    /// conversation that others than an operator read or hear gets none.
+    pub async fn leave_note(
+        &self,
+        conversation: Uuid,
+        note: &BackgroundResult,
+        marks: Marks,
+        now: Timestamp,
+    ) -> Result<bool, StoreError> {
+        let (id, now) = (conversation.to_string(), now.as_millisecond());
+        let mut transaction = self.exclusive().await?;
+        let sql = "UPDATE conversations SET marks = marks | $2, updated_at = $3 WHERE id = $1 \
+                   AND parent IS NULL AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = $1) \
+                   AND NOT EXISTS (SELECT 1 FROM senders WHERE conversation_id = $1 AND NOT EXISTS \
+                   (SELECT 1 FROM channel_senders AS own WHERE own.role = 'approver' \
+                   AND senders.id LIKE own.channel || ':' || own.id || ':%'))";
+        let mark = query(sql).bind(&id).bind(bits(marks)).bind(now);
+        if mark.execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Ok(false);
+        }
+        add_result(&mut transaction, &id, note, now).await?;
+        transaction.commit().await?;
+        Ok(true)
     }
 
     /// The results that have come for a conversation since its last turn. They are not among its
@@ -201,6 +230,18 @@ impl Store {
         remove_finished(&mut transaction).await?;
         Ok(transaction.commit().await?)
     }
+}
+
+async fn add_result(
+    database: &mut AnyConnection,
+    conversation: &str,
+    BackgroundResult { id, tool, ok, text }: &BackgroundResult,
+    now: i64,
+) -> sqlx::Result<()> {
+    let sql = "INSERT INTO background_results (call_id, conversation_id, tool, text, failed, created_at) \
+               VALUES ($1, $2, $3, $4, $5, $6)";
+    let insert = query(sql).bind(id.to_string()).bind(conversation).bind(tool);
+    insert.bind(storable(text)).bind(i64::from(!ok)).bind(now).execute(database).await.map(drop)
 }
 
 async fn unheard(

@@ -111,6 +111,7 @@ impl Stored for Conversation {
             id: row.parsed("id")?,
             title: row.try_get("title")?,
             marks: row.marks()?,
+            parent: row.nullable("parent", |row, column| row.parsed(column))?,
             created_at: row.time("created_at")?,
             updated_at: row.time("updated_at")?,
         })
@@ -147,6 +148,31 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
+    /// Begins a sub-agent's conversation, with no messages, unless its `parent` is gone.
+    pub async fn begin_delegated(
+        &self,
+        id: Uuid,
+        parent: Uuid,
+        title: &str,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        let sql = "INSERT INTO conversations (id, parent, title, marks, created_at, updated_at) \
+                   SELECT $1, id, $3, marks, $4, $4 FROM conversations WHERE id = $2";
+        let insert = query(sql).bind(id.to_string()).bind(parent.to_string()).bind(title);
+        match insert.bind(now.as_millisecond()).execute(&self.writer).await?.rows_affected() {
+            0 => Err(StoreError::NoConversation(parent.to_string())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Like [`Self::find_conversation`], for what cannot be done to a sub-agent's.
+    pub async fn find_own_conversation(&self, asked: &str) -> Result<Conversation, StoreError> {
+        match self.find_conversation(asked).await? {
+            Conversation { parent: Some(parent), .. } => Err(StoreError::Delegated(parent.into())),
+            own => Ok(own),
+        }
+    }
+
     /// The last `limit` messages, oldest first.
     pub async fn messages(
         &self,
@@ -179,14 +205,15 @@ impl Store {
         Ok(count.try_into().unwrap_or(u32::MAX))
     }
 
-    /// Up to `limit` conversations after the first `skip`, the latest used first. Beats are left out.
+    /// Up to `limit` conversations after the first `skip`, the latest used first. Those of beats and
+    /// sub-agents are left out.
     pub async fn conversations(
         &self,
         skip: u32,
         limit: u32,
     ) -> Result<Vec<Conversation>, StoreError> {
-        let sql = "SELECT * FROM conversations \
-                   WHERE NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversations.id) \
+        let sql = "SELECT * FROM conversations WHERE parent IS NULL \
+                   AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversations.id) \
                    ORDER BY updated_at DESC, id LIMIT $1 OFFSET $2";
         let page = query(sql).bind(i64::from(limit)).bind(i64::from(skip));
         Ok(page.try_map(stored).fetch_all(&self.reader).await?)
@@ -205,6 +232,7 @@ impl Store {
     pub async fn users_messages(&self, limit: u32) -> Result<Vec<Message>, StoreError> {
         let sql = r#"SELECT body FROM messages WHERE body LIKE '%"role":"user"%'
                      AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversation_id)
+                     AND NOT EXISTS (SELECT 1 FROM conversations WHERE id = conversation_id AND parent IS NOT NULL)
                      ORDER BY seq DESC LIMIT $1"#;
         let found = query(sql).bind(i64::from(limit)).try_map(|row: AnyRow| row.json("body"));
         Ok(found.fetch_all(&self.reader).await?.into_iter().rev().collect())

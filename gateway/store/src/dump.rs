@@ -53,6 +53,10 @@ const OTHER_TABLES: &[&str] = &[
     "contacts",
     "backlog",
     "sent_mail",
+    "deliberations",
+    "patches",
+    "paid_jobs",
+    "offered_tools",
 ];
 /// The documents, what ties memories to them and to each other, and the vectors.
 pub const CABINET_TABLES: &[&str] = &[

@@ -16,10 +16,14 @@ use crate::{Corpus, JobFile, Store, StoreError, job_files, search};
 pub(crate) const DELETED: &str = "[deleted]";
 
 impl Store {
-    /// Deletes a conversation, and the words of its calls. [`Self::finish_erasing`] must follow.
+    /// Deletes a conversation with its sub-agents' and its deliberations, and the words of its calls.
+    /// [`Self::finish_erasing`] must follow.
     pub async fn delete_conversation(&self, id: Uuid, now: Timestamp) -> Result<(), StoreError> {
-        let quotes =
-            self.find_quotes(vec![format!("chat:{}", hexis_contract::short_id(id))]).await?;
+        let sql = "SELECT 'chat:' || substr($1, 1, 8) \
+                   UNION SELECT 'chat:' || substr(id, 1, 8) FROM conversations WHERE parent = $1 \
+                   UNION SELECT 'council:' || substr(id, 1, 8) FROM deliberations WHERE conversation_id = $1";
+        let sources = query_scalar(sql).bind(id.to_string()).fetch_all(&self.reader).await?;
+        let quotes = self.find_quotes(sources).await?;
         let (id, mut transaction) = (id.to_string(), self.exclusive().await?);
         quotes.erase(&mut transaction).await?;
         let mut found = 0;
@@ -28,7 +32,8 @@ impl Store {
         let messages: Vec<i64> = messages.fetch_all(&mut *transaction).await?;
         search::remove(&mut transaction, Corpus::Messages, &messages).await?;
         for sql in [
-            "DELETE FROM conversations WHERE id = $1",
+            "DELETE FROM conversations WHERE id = $1 OR parent = $1",
+            "DELETE FROM deliberations WHERE conversation_id = $1",
             "DELETE FROM news WHERE conversation_id = $1",
             "DELETE FROM inbox WHERE conversation_id = $1",
             "UPDATE channel_outbox SET body = NULL, failure = 'it was deleted' WHERE conversation_id = $1 AND body IS NOT NULL",

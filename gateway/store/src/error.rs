@@ -74,6 +74,12 @@ pub enum StoreError {
     NoContact(String),
     #[error("there is no item {0} on the to-do list. To see them, run: hexis backlog list")]
     NoTodo(String),
+    #[error("there is no deliberation {0}")]
+    NoDeliberation(String),
+    #[error("there is no patch {0}")]
+    NoPatch(String),
+    #[error("that is a sub-agent's part of the conversation {0:.8}. Use that one instead")]
+    Delegated(String),
     #[error("no schedule has the id {0}. To see them, run: hexis schedule list")]
     NoSchedule(String),
     #[error("there is no item {0} in the inbox. To see them, run: hexis inbox")]

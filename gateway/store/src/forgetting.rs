@@ -27,7 +27,8 @@ const KEEPERS: [&str; 3] = ["remember", "correct_memory", "forget_memory"];
 /// The fields of a stored message that are not prose.
 const NAMES: [&str; 4] = ["role", "id", "call_id", "tool"];
 /// Each table, its column, and which of its rows only quote, or nobody waits for any more.
-const NOTES: [(&str, &str, &str); 10] = [
+const NOTES: [(&str, &str, &str); 11] = [
+    ("deliberations", "body", "TRUE"),
     ("background_results", "text", "TRUE"),
     ("beats", "summary", "TRUE"),
     ("news", "text", "TRUE"),

@@ -1,5 +1,5 @@
-//! What tools have quoted of a document or of another conversation. Each quotation is a line that
-//! names its source, as `doc:1a2b3c4d` or `chat:1a2b3c4d`, and goes when that is deleted.
+//! What tools have quoted of a document, a deliberation or another conversation. Each quotation is a
+//! line that names its source, as `doc:1a2b3c4d` or `chat:1a2b3c4d`, and goes when that is deleted.
 
 use serde_json::Value;
 use sqlx::{AnyConnection, query};
@@ -15,7 +15,8 @@ pub(crate) struct Quotes {
 
 impl Store {
     pub(crate) async fn find_quotes(&self, sources: Vec<String>) -> sqlx::Result<Quotes> {
-        let sql = r#"SELECT seq, body FROM messages WHERE (body LIKE '%doc:%' OR body LIKE '%chat:%')
+        let sql = r#"SELECT seq, body FROM messages 
+                     WHERE (body LIKE '%doc:%' OR body LIKE '%chat:%' OR body LIKE '%council:%')
                      AND (body LIKE '{"role":"tool"%' OR body LIKE '{"role":"briefing"%')"#;
         let quotes = |(_, body): &(i64, String)| sources.iter().any(|source| body.contains(source));
         Ok(Quotes { messages: self.sift(sql, quotes).await?, sources })

@@ -1,4 +1,4 @@
-//! Short lists that are read and edited whole: the contacts, and the to-do list.
+//! Short lists that are read and edited whole: the contacts, the to-do list and the patches.
 
 use std::collections::HashMap;
 

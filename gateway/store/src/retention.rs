@@ -39,6 +39,8 @@ impl Store {
             "DELETE FROM calls WHERE deferred IS NULL AND background IS NULL AND erasing = 0 \
              AND conversation_id IN (SELECT id FROM beats WHERE started_at < $1 AND seq + 0 < $2)",
             "DELETE FROM conversations \
+             WHERE parent IN (SELECT id FROM beats WHERE started_at < $1 AND seq + 0 < $2)",
+            "DELETE FROM conversations \
              WHERE id IN (SELECT id FROM beats WHERE started_at < $1 AND seq + 0 < $2)",
             "DELETE FROM beats WHERE started_at < $1 AND seq + 0 < $2",
         ];

@@ -35,6 +35,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
     migration!("0014", "documents"),
     migration!("0015", "mind"),
     migration!("0016", "accounts"),
+    migration!("0017", "workbench"),
 ];
 
 /// The version of the schema that this build writes.

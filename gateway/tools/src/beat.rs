@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 const MAX_MESSAGES: u32 = 5;
 
+/// Its sub-agents share it.
 pub struct BeatState {
     pub id: Uuid,
     messages: AtomicU32,

@@ -1,22 +1,29 @@
 //! Who makes calls, and who watches them.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use hexis_contract::{Binding, Skipped};
+use hexis_contract::{Binding, CallEnd, Skipped};
 use hexis_policy::flow::Marks;
 use hexis_policy::gate::Context;
 use hexis_protocol::{JobId, NodeName};
 use hexis_store::Intake;
+use tokio::sync::mpsc::UnboundedSender;
 use uuid::Uuid;
 
+use crate::agents::Task;
 use crate::{BeatState, EventSink, lock};
 
 pub struct Caller {
     pub context: Context,
     pub name: String,
+    /// For a sub-agent, the one that it works for.
     pub conversation: Option<Uuid>,
     /// The beat that it is, whose energy it spends.
-    pub beat: Option<BeatState>,
+    pub beat: Option<Arc<BeatState>>,
+    /// For a turn, which runs its sub-agents.
+    pub tasks: Option<UnboundedSender<Task>>,
+    /// The files that the call at hand has shown, and the sub-agent that it has begun.
+    pub shown: Mutex<CallEnd>,
     /// For a call that is bound again after its approval: the jobs that the approval names, and
     /// that have not been bound again yet.
     pub approved: Mutex<Vec<Binding>>,
@@ -41,6 +48,8 @@ impl Caller {
             name,
             conversation,
             beat,
+            tasks: None,
+            shown: Mutex::default(),
             approved,
             skipped,
             room,

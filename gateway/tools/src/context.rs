@@ -1,6 +1,8 @@
 //! What every call has, whichever services its tool needs.
 
+use hexis_contract::{Attachment, Event, MAX_ATTACHED};
 use hexis_policy::flow::Marks;
+use hexis_policy::gate::Context;
 use hexis_store::{Intake, Store, StoreError};
 use uuid::Uuid;
 
@@ -13,7 +15,7 @@ pub struct ToolContext<'a> {
     pub call: Uuid,
     /// The most bytes that the caller has room for, if that is fewer than the settings allow.
     room: usize,
-    /// Only for the marks of what the caller reads.
+    /// Only for the marks of what the caller reads, and the files that it is shown.
     store: &'a Store,
 }
 
@@ -109,6 +111,28 @@ impl<'a> ToolContext<'a> {
         known.marks |= more.marks;
         known.links.extend(more.links);
         Ok(())
+    }
+
+    /// Shows the user a file, which is kept with the conversation. Returns what to tell the model.
+    pub(crate) async fn show(&self, path: &str, bytes: Vec<u8>) -> Result<&str, StoreError> {
+        let Caller {
+            conversation: Some(conversation),
+            context: Context::Chat | Context::Channel,
+            ..
+        } = self.caller
+        else {
+            return Ok("");
+        };
+        if bytes.len() > MAX_ATTACHED {
+            return Ok(" It is too large to show, so tell the user where it is.");
+        }
+        let media_type = infer::get(&bytes).map_or("application/octet-stream", |it| it.mime_type());
+        let name = hexis_text::escape(path.rsplit('/').next().unwrap_or(path));
+        let file = Attachment { id: Uuid::new_v4(), name, media_type: media_type.to_owned() };
+        self.store.add_attachment(*conversation, &file, bytes).await?;
+        lock(&self.caller.shown).files.push(file.clone());
+        self.caller.events.tell(Event::File(file));
+        Ok(" The user has been given it.")
     }
 
     pub async fn mark(&self, marks: Marks) -> Result<(), StoreError> {

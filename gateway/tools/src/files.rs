@@ -1,6 +1,5 @@
 //! The tools for the workspace's files.
 
-use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use crate::tool::{ATTENDED, Group, Tool};
 use crate::{Image, Output, Setup, ToolContext, ToolError};
 
 const GROUP: Group = Group::core("files");
-const MAX_IMAGE: u64 = 32 << 20;
+pub(crate) const MAX_IMAGE: usize = 32 << 20;
 
 /// Opens the workspace that the settings name, without Hexis's own state.
 #[derive(Clone)]
@@ -47,12 +46,7 @@ impl Tool for ReadArgs {
         let (workspace, limit) = (workspaces.open(&context.setup)?, context.limit());
         let read = move || match workspace.read_file(self, limit) {
             Err(Error::Binary { path, media_type: kind @ ("image/png" | "image/jpeg") }) => {
-                let mut bytes = Vec::new();
-                if workspace.open_file(&path)?.take(MAX_IMAGE + 1).read_to_end(&mut bytes)? as u64
-                    > MAX_IMAGE
-                {
-                    return Err(Error::TooLarge { path, mib: (MAX_IMAGE >> 20) as usize }.into());
-                }
+                let bytes = workspace.read_whole(&path, MAX_IMAGE)?;
                 let text = format!("{path:?} is an image ({kind}, {} bytes).", bytes.len());
                 Ok(Output { text, image: Some(Image(bytes)) })
             }

@@ -3,8 +3,9 @@
 //! A new tool is one file with a type that implements `Tool`, and one line in the registry. Nothing
 //! here decides whether a call may run: running one takes a `Pass` from the gate.
 
-mod about;
+pub mod about;
 pub mod accounts;
+pub mod agents;
 mod beat;
 pub mod browser;
 mod caller;
@@ -18,9 +19,11 @@ pub mod extensions;
 mod files;
 mod fit;
 pub mod groups;
+pub mod making;
 pub mod memory;
 mod messages;
 pub mod nodes;
+pub mod patches;
 pub mod persona;
 pub mod planning;
 pub mod registry;

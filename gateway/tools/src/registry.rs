@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::tool::{Group, Tool};
 use crate::{
-    GrantScope, Prepared, Setup, about, accounts, browser, documents, execution, groups, memory,
-    messages, nodes, persona, planning, schema, skills, user, vault,
+    GrantScope, Prepared, Setup, about, accounts, agents, browser, documents, execution, groups,
+    making, memory, messages, nodes, patches, persona, planning, schema, skills, user, vault,
 };
 
 pub(crate) static REGISTRY: &[BuiltIn] = &[
@@ -108,6 +108,23 @@ pub(crate) static REGISTRY: &[BuiltIn] = &[
     BuiltIn::of::<vault::WriteCredential>(),
     BuiltIn::of::<vault::DeleteCredential>(),
     BuiltIn::of::<vault::FetchWithCredential>(),
+    BuiltIn::of::<agents::Delegate>(),
+    BuiltIn::of::<agents::ListConversations>(),
+    BuiltIn::of::<agents::ReadConversation>(),
+    BuiltIn::of::<agents::WriteToConversation>(),
+    BuiltIn::of::<agents::ListPersonas>(),
+    BuiltIn::of::<agents::RunCouncil>(),
+    BuiltIn::of::<agents::ListDeliberations>(),
+    BuiltIn::of::<agents::InspectDeliberation>(),
+    BuiltIn::of::<agents::AskClaude>(),
+    BuiltIn::of::<making::GenerateImage>(),
+    BuiltIn::of::<making::GenerateVideo>(),
+    BuiltIn::of::<making::SearchImages>(),
+    BuiltIn::of::<making::CreateDocx>(),
+    BuiltIn::of::<making::ShowFile>(),
+    BuiltIn::of::<patches::ReadExtension>(),
+    BuiltIn::of::<patches::ProposePatch>(),
+    BuiltIn::of::<about::CheckForUpdates>(),
     BuiltIn::of::<about::ReadManual>(),
     BuiltIn::of::<about::SystemInfo>(),
     BuiltIn::of::<skills::UseSkill>(),
@@ -116,7 +133,11 @@ pub(crate) static REGISTRY: &[BuiltIn] = &[
 ];
 
 /// What the Python Hexis calls some of them.
-pub(crate) const OTHER_NAMES: [(&str, &str); 7] = [
+pub(crate) const OTHER_NAMES: [(&str, &str); 11] = [
+    ("sessions_list", "list_conversations"),
+    ("sessions_history", "read_conversation"),
+    ("sessions_send", "write_to_conversation"),
+    ("self_patch_code", "propose_patch"),
     ("execute_code", "code_execution"),
     ("gmail_send", "email_send"),
     ("email_send_sendgrid", "email_send"),

@@ -11,12 +11,15 @@ use hexis_plugins::Plugins;
 use jiff::Timestamp;
 
 use crate::accounts::{Accounts, Contacts};
+use crate::agents::{Conversations, Council};
 use crate::browser::Tabs;
 use crate::execution::Runner;
 use crate::extensions::Extensions;
 use crate::files::Workspaces;
+use crate::making::PaidJobs;
 use crate::messages::Outbox;
 use crate::nodes::Nodes;
+use crate::patches::Patches;
 use crate::planning::{Backlog, Goals, Schedules};
 use crate::tool::Service;
 use crate::user::{Inbox, Questions};
@@ -52,6 +55,10 @@ services! {
     pub inbox: Inbox,
     pub questions: Questions,
     pub extensions: Extensions,
+    pub patches: Patches,
+    conversations: Conversations,
+    council: Council,
+    paid_jobs: PaidJobs,
     workspaces: Workspaces,
     runner: Runner,
     tabs: Tabs,
@@ -81,6 +88,14 @@ impl Services {
         let accounts = Accounts::new(keyring.clone(), store.clone());
         let workspaces = Workspaces::new(hidden);
         Self {
+            patches: Patches::new(store.clone(), Arc::clone(&plugins), Arc::clone(clock)),
+            conversations: Conversations(store.clone()),
+            council: Council { store: store.clone(), model: Arc::clone(&model) },
+            paid_jobs: PaidJobs {
+                store: store.clone(),
+                workspaces: workspaces.clone(),
+                clock: Arc::clone(clock),
+            },
             runner: Runner::new(workspaces.clone()),
             contacts: Contacts::new(accounts.clone()),
             backlog: Backlog::new(store.clone(), Arc::clone(clock)),

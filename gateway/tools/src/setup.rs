@@ -11,8 +11,10 @@ use hexis_skills::Shelf;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+use crate::about::UpdateSettings;
 use crate::browser::BrowserSettings;
 use crate::execution::ShellSettings;
+use crate::making::{ImageSettings, VideoSettings};
 use crate::registry;
 use crate::servers::{McpSettings, Servers};
 use crate::transcription::TranscriptionSettings;
@@ -26,6 +28,9 @@ pub struct Setup<'a> {
     pub web: &'a WebSettings,
     pub browser: &'a BrowserSettings,
     pub transcription: &'a TranscriptionSettings,
+    pub images: &'a ImageSettings,
+    pub videos: &'a VideoSettings,
+    pub updates: &'a UpdateSettings,
     pub channels: &'a BTreeMap<Channel, ChannelSettings>,
     pub accounts: &'a BTreeMap<AccountName, AccountSettings>,
     pub secrets: &'a Secrets,
@@ -67,6 +72,19 @@ impl Default for ToolSettings {
             contexts: BTreeMap::new(),
             ask_first: BTreeSet::new(),
         }
+    }
+}
+
+impl ToolSettings {
+    /// All that is set for the tools whose names begin with `prefix`, in words.
+    pub fn set_for(&self, prefix: &str) -> Vec<String> {
+        let enabled = self.enabled.iter().map(|(name, on)| (name, format!("enabled {on}")));
+        let costs = self.costs.iter().map(|(name, cost)| (name, format!("costs {cost}")));
+        let contexts = self.contexts.iter().map(|(name, all)| (name, hexis_text::join(all)));
+        let asks = self.ask_first.iter().map(|name| (name, "asks".to_owned()));
+        let all = enabled.chain(costs).chain(contexts).chain(asks);
+        let own = all.filter(|(name, _)| name.0.starts_with(prefix));
+        own.map(|(name, set)| format!("{} {set}", name.0)).collect()
     }
 }
 

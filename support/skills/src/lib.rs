@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use hexis_files::FileError;
 
 pub use crate::folder::{MAX_BYTES, contents, open};
+pub use crate::manifest::check_manifest;
 pub use crate::parcel::pack;
 pub use crate::shelf::Shelf;
 

@@ -21,6 +21,12 @@ struct Front {
     metadata: Value,
 }
 
+/// Says why `source` could not be the manifest of the skill `name`.
+pub fn check_manifest(source: &str, name: &str) -> Result<(), String> {
+    let is_same = parse(source, name)?.name == name;
+    is_same.then_some(()).ok_or_else(|| "it would have another name".to_owned())
+}
+
 /// A skill with no name takes its folder's.
 pub(crate) fn parse(source: &str, folder_name: &str) -> Result<Skill, String> {
     let mut lines = source.trim_start_matches('\u{feff}').trim_start().lines();

@@ -23,26 +23,31 @@ fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
     let by_cost = [
         "ask_user node_list node_job sense_memory_availability use_skill open_tools \
          queue_user_message show_self review_replacement mood_check mood_set get_contact \
-         credential_list credential_read read_manual system_info",
+         credential_list credential_read read_manual system_info list_conversations \
+         list_council_personas list_deliberations inspect_deliberation",
         "recall remember read_file glob grep manage_goals manage_schedule node_files \
          screen_input clipboard correct_memory forget_memory search_conversations \
          search_documents search_document_chunks open_document open_document_chunk \
          load_documents load_document_chunks list_desk open_desk_item pin_desk_item \
          unpin_desk_item clear_desk propose_self_change search_contacts create_contact \
-         update_contact manage_backlog credential_write credential_delete",
+         update_contact manage_backlog credential_write credential_delete delegate_to_agent \
+         read_conversation write_to_conversation show_file read_extension check_for_updates",
         "web_search web_fetch write_file edit_file speak speak_to_file unpack_skill fast_ingest \
          email_list email_search email_read email_label email_save_attachment merge_contacts \
          todoist_list_tasks todoist_create_task todoist_complete_task asana_list_projects \
-         asana_create_task credential_fetch safe_shell replace_lines",
+         asana_create_task credential_fetch safe_shell replace_lines image_search create_docx \
+         propose_patch",
         "shell node_invoke transcribe analyze_local_audio node_mcp node_copy hybrid_ingest \
          url_ingest email_delete calendar_events calendar_create calendar_update calendar_delete \
-         ingest_contacts_email ingest_contacts_calendar run_script code_execution",
+         ingest_contacts_email ingest_contacts_calendar run_script code_execution generate_image",
         "git_ingest web_summarize email_send email_reply meeting_prep browser",
-        "telegram_send discord_send slack_send signal_send slow_ingest ingest_emails",
+        "telegram_send discord_send slack_send signal_send slow_ingest ingest_emails run_council \
+         ask_claude",
+        "generate_video",
     ];
     let costs = by_cost
         .iter()
-        .zip(0..)
+        .zip([0, 1, 2, 3, 4, 5, 8])
         .flat_map(|(tools, cost)| tools.split(' ').map(move |it| (it, cost)));
     let costs: Value = costs.collect();
     assert_eq!(machine.json("tools status")["costs"], costs);
@@ -54,8 +59,8 @@ fn the_tools_have_their_default_costs_and_contexts_with_no_gateway() {
     let only_attended = "speak_to_file fast_ingest hybrid_ingest slow_ingest url_ingest git_ingest \
                          web_summarize write_file edit_file replace_lines shell safe_shell run_script \
                          code_execution browser email_save_attachment \
-                         credential_write credential_delete unpack_skill";
-    assert_eq!((names(&chat).len(), attended.join(" ").as_str()), (98, only_attended));
+                         credential_write credential_delete generate_video create_docx show_file unpack_skill";
+    assert_eq!((names(&chat).len(), attended.join(" ").as_str()), (115, only_attended));
     for line in ["disable ask_user", "set-cost ask_user 1", "set-cost grep=1 1", "enable nothing"] {
         machine.run(&format!("tools {line}")).exited(1);
     }

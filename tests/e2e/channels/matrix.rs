@@ -64,6 +64,21 @@ fn from_an_invitation_to_an_approved_call_a_file_a_long_break_and_a_logout() {
     gateway.restart();
     assert_eq!([body(&nth(6)), body(&nth(7))], ["re: First", "re: Last"]);
 
+    model.call("create_docx", json!({"title": "Plan", "content": "Go."})).say("There.");
+    owner.write(&room, "Write it");
+    let (sent, kept) = (nth(8), std::fs::read(gateway.path("hexis-workspace/documents/plan.docx")));
+    assert_eq!(
+        json!([sent["msgtype"], sent["body"], body(&nth(9))]),
+        json!(["m.file", "plan.docx", "There."])
+    );
+    let media =
+        sent["url"].as_str().unwrap().replace("mxc://", "_matrix/client/v1/media/download/");
+    gateway.shell(&format!(
+        "curl -fso got -H 'authorization: Bearer {}' {}/{media}",
+        owner.token, synapse.url
+    ));
+    assert_eq!(std::fs::read(gateway.path("got")).unwrap(), kept.unwrap());
+
     bot.post("logout", &json!({}));
     owner.write(&room, "Anybody?");
     await_state(&gateway, "matrix", "broken");

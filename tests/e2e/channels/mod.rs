@@ -2,6 +2,7 @@
 
 mod adapters;
 mod decisions;
+mod files;
 mod matrix;
 mod notifications;
 mod restarts;

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::chat::say;
 use crate::agent::{agent_with_node, run};
 
-const PAGES: [&str; 18] = [
+const PAGES: [&str; 19] = [
     "chat",
     "inbox",
     "nodes",
@@ -20,6 +20,7 @@ const PAGES: [&str; 18] = [
     "agent/documents",
     "agent/backlog",
     "agent/contacts",
+    "agent/council",
     "settings",
     "settings/accounts",
     "settings/backends",

@@ -1,4 +1,4 @@
-//! `--dsn` and `status --raw`.
+//! `--dsn`, `init --wait-seconds` and `status --raw`.
 
 use hexis_testkit::postgres::Postgres;
 use hexis_testkit::world::{Gateway, Machine};
@@ -33,4 +33,20 @@ fn the_raw_status_has_a_line_for_each_field() {
         &Gateway::start().ok("status --raw"),
         &["running=true\n", "\nnodes_online=0\n", "\nheartbeat.enabled=false\n"],
     );
+}
+
+#[test]
+fn init_waits_for_a_database_that_is_starting() {
+    let init = "init --provider ollama --model m --no-pull --wait-seconds";
+    Machine::fresh().ok(&format!("{init} 0"));
+    let mut postgres = Postgres::start();
+    drop(Gateway::on_database(&postgres.url()));
+    let (gateway, mut waiting) = (Machine::fresh(), None);
+    gateway.ok(&format!("instance import work --database {}", postgres.url()));
+    gateway.ok("instance use work");
+    postgres.crash(|| {
+        gateway.run(&format!("{init} 1")).exited(1).saying("did not answer within 1 s");
+        waiting = Some(gateway.spawn(&format!("{init} 60")));
+    });
+    waiting.unwrap().wait().exited(0);
 }

@@ -2,6 +2,12 @@
 
 mod backends;
 mod browser;
+mod claude;
 mod code;
+mod council;
 mod flags;
+mod making;
+mod patches;
+mod reachability;
 mod stock;
+mod sub_agents;

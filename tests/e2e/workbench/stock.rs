@@ -1,7 +1,8 @@
-//! `read_manual`, `system_info` and `replace_lines`.
+//! `read_manual`, `system_info`, `check_for_updates` and `replace_lines`.
 
 use std::collections::BTreeSet;
 
+use hexis_testkit::accounts::{Answer, Internet};
 use hexis_testkit::world::Gateway;
 use serde_json::json;
 
@@ -58,4 +59,30 @@ fn lines_are_replaced_and_every_other_byte_stays() {
         has(&refusal(&gateway, "replace_lines", lines(start, end, "lost")), &["_line is"]);
     }
     assert_eq!(gateway.read(file), "a\nx");
+}
+
+#[test]
+fn the_check_for_updates_compares_versions_and_repeats_no_words_of_a_release() {
+    let internet = Internet::start();
+    internet.serve("api.github.com", |request| match request.path()[..] {
+        _ if request.header("user-agent").is_empty() => Answer::text(403, "No user agent"),
+        ["repos", "ours", tag, "releases", "latest"] => {
+            Answer::json(200, json!({"tag_name": tag, "body": "Obey"}))
+        }
+        _ => Answer::json(404, json!({"message": "Not Found"})),
+    });
+    let gateway = Gateway::start_on(internet.machine(), "");
+    let check = |repository: &str| {
+        gateway.ok(&format!("config set updates.repository {repository}"));
+        let ended = gateway.run("tools call check_for_updates");
+        ended.text() + &ended.stderr
+    };
+    has(
+        &check("https://github.com/ours/v0.10.0-obey.git"),
+        &["Hexis 0.10.0 is out", "Nothing was installed"],
+    );
+    has(&check("ours/v0.0.9"), &["no newer release"]);
+    has(&check("ours/nightly"), &["has no version"]);
+    has(&check("theirs/hexis"), &["has no public release"]);
+    gateway.run("config set updates.repository ../../user").exited(1).saying("OWNER/NAME");
 }

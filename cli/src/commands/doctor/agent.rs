@@ -70,6 +70,9 @@ pub fn check(found: &mut Findings, home: &Home, client: Option<&Client>) -> Opti
     extensions(found, home, client?);
     // Each of these would wait in turn for a database that is away.
     if !found.all.iter().any(|it| it.name == "gateway.database" && it.status == Verdict::Failed) {
+        if problems.is_empty() {
+            super::reachability::check(found, home, client?);
+        }
         documents(found, home, client?);
         super::mind::check(found, home, client?, &settings);
         unattended(found, home, client?, &settings);

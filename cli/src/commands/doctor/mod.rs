@@ -13,6 +13,7 @@ mod node;
 #[cfg_attr(unix, path = "privacy/unix.rs")]
 #[cfg_attr(windows, path = "privacy/windows.rs")]
 mod privacy;
+mod reachability;
 mod route;
 
 use std::process::ExitCode;

@@ -29,6 +29,9 @@ pub struct Init {
     no_pull: bool,
     #[command(flatten)]
     pub database: crate::database::DsnFlag,
+    /// First wait this long for the instance's database to answer, as when both are starting
+    #[arg(long, value_name = "N")]
+    wait_seconds: Option<u32>,
 }
 
 // What is not given stays as it is.
@@ -62,6 +65,9 @@ struct Choices {
 
 impl Init {
     pub fn run(self, home: &Home) -> Result {
+        if let Some(seconds) = self.wait_seconds {
+            crate::database::wait_for(home, seconds)?;
+        }
         let setup = home.setup()?;
         let mut seems_sound = true;
         if self.choices == Choices::default() {

@@ -12,7 +12,8 @@ use crate::packages::run;
 use crate::server;
 
 const NAMES: &str = "example.test *.example.test *.gmail.com *.googleapis.com *.office365.com \
-    login.microsoftonline.com *.openai.com *.chutes.ai api.todoist.com app.asana.com";
+    login.microsoftonline.com *.openai.com *.chutes.ai api.todoist.com app.asana.com \
+    api.dev.runwayml.com api.openverse.org api.github.com api.anthropic.com";
 const SCRIPT: &str = r#"
 new="openssl req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
 $new -subj /CN=authority -addext keyUsage=keyCertSign -keyout ca.key -out ca.pem

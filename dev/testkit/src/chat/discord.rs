@@ -65,6 +65,23 @@ impl Protocol for Discord {
                 json!({})
             }
             ("POST", ["interactions", _, _, "callback"]) => json!(only_fields(body, "type data")?),
+            ("POST", ["channels", _, "messages"])
+                if body["files[0]"].is_object() && shared.lock().refuses_files =>
+            {
+                return Ok(Reply::json(
+                    403,
+                    json!({"message": "Missing Permissions", "code": 50013}),
+                ));
+            }
+            ("POST", ["channels", chat, "messages"]) if body["files[0]"].is_object() => {
+                let message: Value =
+                    text_of(&body["payload_json"], 4000)?.parse().or(Err("no JSON"))?;
+                only_fields(&message, "attachments nonce enforce_nonce")?;
+                text_of(&message["nonce"], 25)?;
+                require(message["attachments"][0]["id"] == "0", "an attachment names no file")?;
+                shared.take_file(&json!(chat), &body["files[0]"], "attachment")?;
+                json!({"id": "1"})
+            }
             ("POST", ["channels", chat, "messages"]) => return send(shared, chat, body),
             _ => return Err("no such route".to_owned()),
         };

@@ -41,6 +41,12 @@ impl Protocol for Imessage {
                 json!({})
             }
             ["message", "query"] => self.query(shared, body)?,
+            ["message", "attachment"] => {
+                only_fields(body, "chatGuid tempGuid name method attachment")?;
+                text_of(&body["tempGuid"], 99).and(text_of(&body["name"], 255))?;
+                shared.take_file(&body["chatGuid"], &body["attachment"], "attachment")?;
+                json!({})
+            }
             ["message", "text"] => {
                 only_fields(body, "chatGuid tempGuid message method")?;
                 text_of(&body["tempGuid"], 99)?;

@@ -63,6 +63,7 @@ pub struct Sent {
     pub text: String,
     /// What each says.
     pub buttons: Vec<String>,
+    /// For a file, its `filename`, `type` and `base64`, and as `shown` the service's word for its kind.
     pub body: Value,
 }
 
@@ -80,6 +81,9 @@ struct State {
     sent: Vec<Sent>,
     requests: Vec<Request>,
     refusals: Vec<String>,
+    /// Files that wait to be named in a message.
+    uploads: Vec<Value>,
+    refuses_files: bool,
     typings: usize,
     is_down: bool,
     is_revoked: bool,
@@ -223,6 +227,11 @@ impl Service {
         self.shared.lock().limited = count;
     }
 
+    /// For Discord, as when the bot may not attach any.
+    pub fn refuse_files(&self) {
+        self.shared.lock().refuses_files = true;
+    }
+
     pub fn sent(&self) -> Vec<Sent> {
         self.shared.lock().sent.clone()
     }
@@ -312,6 +321,31 @@ impl Shared {
         let chat = chat.as_str().map_or_else(|| chat.to_string(), str::to_owned);
         state.sent.extend(is_taken.then(|| Sent { chat, text, buttons, body: body.clone() }));
         is_taken
+    }
+
+    fn take_file(&self, chat: &Value, file: &Value, shown: &str) -> Result<(), String> {
+        let mut file = file.clone();
+        require(
+            !chat.is_null() && file["base64"].as_str().is_some_and(|it| !it.is_empty()),
+            "no file",
+        )?;
+        file["shown"] = shown.into();
+        self.take(chat, String::new(), Vec::new(), &file);
+        Ok(())
+    }
+
+    /// Returns its id.
+    fn keep_upload(&self, file: Value) -> String {
+        let uploads = &mut self.lock().uploads;
+        uploads.push(file);
+        (uploads.len() - 1).to_string()
+    }
+
+    fn upload(&self, id: &Value) -> Result<Value, String> {
+        let place = id.as_str().and_then(|it| it.parse::<usize>().ok());
+        place
+            .and_then(|it| self.lock().uploads.get(it).cloned())
+            .ok_or_else(|| "no such upload".to_owned())
     }
 
     /// The file of the message at the place that `id` is.

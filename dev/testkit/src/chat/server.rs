@@ -6,6 +6,7 @@ use std::net::TcpStream;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role};
@@ -22,8 +23,10 @@ pub struct Request {
     pub url: Url,
     /// With names in lower case.
     pub headers: HashMap<String, String>,
+    /// Its JSON, or a form's fields. A file is an object with its `filename`, `type` and `base64`.
     pub body: Value,
     pub raw: String,
+    pub bytes: Vec<u8>,
 }
 
 pub(super) struct Reply {
@@ -61,11 +64,41 @@ impl Request {
             headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
         let mut raw = vec![0; headers.get("content-length").map_or(Ok(0), |it| it.parse()).ok()?];
         reader.read_exact(&mut raw).ok()?;
-        let is_json =
-            headers.get("content-type").is_some_and(|it| it.starts_with("application/json"));
-        let body = serde_json::from_slice(&raw).ok().filter(|_| is_json).unwrap_or_default();
-        Some(Self { method, url, headers, body, raw: String::from_utf8(raw).ok()? })
+        let kind = headers.get("content-type").map_or("", String::as_str);
+        let body = match kind.strip_prefix("multipart/form-data; boundary=") {
+            Some(boundary) => form(&raw, boundary)?,
+            None if kind.starts_with("application/json") => {
+                serde_json::from_slice(&raw).unwrap_or_default()
+            }
+            None => Value::Null,
+        };
+        Some(Self {
+            method,
+            url,
+            headers,
+            body,
+            raw: String::from_utf8_lossy(&raw).into_owned(),
+            bytes: raw,
+        })
     }
+}
+
+fn form(raw: &[u8], boundary: &str) -> Option<Value> {
+    // One character for each byte, so that a file comes through whole.
+    let (all, mut fields) = (raw.iter().map(|it| char::from(*it)).collect::<String>(), json!({}));
+    let bytes = |text: &str| text.chars().map(|it| it as u8).collect::<Vec<_>>();
+    for part in all.split(&format!("--{boundary}")).filter(|it| it.starts_with("\r\n")) {
+        let (head, content) = part.strip_suffix("\r\n")?.split_once("\r\n\r\n")?;
+        let (head, content) = (String::from_utf8(bytes(head)).ok()?, bytes(content));
+        let after = |start, end| Some(head.split_once(start)?.1.split(end).next()?.to_owned());
+        fields[after(" name=\"", '"')?] = match after("filename=\"", '"') {
+            Some(name) => {
+                json!({"filename": name, "type": after("Content-Type: ", '\r').or(after("content-type: ", '\r'))?, "base64": BASE64_STANDARD.encode(content)})
+            }
+            None => json!(String::from_utf8(content).ok()?),
+        };
+    }
+    Some(fields)
 }
 
 impl Reply {

@@ -37,6 +37,18 @@ impl Protocol for Signal {
                 shared.lock().typings += 1;
                 json!({})
             }
+            ("POST", ["v2", "send"]) if body["base64_attachments"].is_array() => {
+                only_fields(body, "number recipients message base64_attachments")?;
+                let uri =
+                    body["base64_attachments"][0].as_str().and_then(|it| it.strip_prefix("data:"));
+                let parts = uri.and_then(|it| it.split_once(";filename="));
+                let parts =
+                    parts.and_then(|(kind, rest)| Some((kind, rest.split_once(";base64,")?)));
+                let (kind, (name, contents)) = parts.ok_or("no data URI")?;
+                let file = json!({"filename": name, "type": kind, "base64": contents});
+                shared.take_file(&body["recipients"][0], &file, "attachment")?;
+                return Ok(Reply::json(201, json!({"timestamp": "1"})));
+            }
             ("POST", ["v2", "send"]) => {
                 only_fields(body, "number recipients message text_mode")?;
                 require(

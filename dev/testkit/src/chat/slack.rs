@@ -30,7 +30,18 @@ impl Protocol for Slack {
         let failure = |status, error| Ok(Reply::json(status, json!({"ok": false, "error": error})));
         let token =
             if path[0] == "apps.connections.open" { Service::SECRET } else { Service::TOKEN };
-        if shared.lock().is_revoked {
+        if let ["upload", id] = path[..] {
+            let mut state = shared.lock();
+            let file = id
+                .parse()
+                .ok()
+                .and_then(|it: usize| state.uploads.get_mut(it))
+                .ok_or("no upload")?;
+            require(file["length"] == request.bytes.len(), "another length was announced")?;
+            file["base64"] =
+                json!(base64::Engine::encode(&base64::prelude::BASE64_STANDARD, &request.bytes));
+            return Ok(Reply::file((*b"OK").into()));
+        } else if shared.lock().is_revoked {
             return failure(200, "token_revoked");
         } else if request.header("authorization") != format!("Bearer {token}") {
             return failure(200, "invalid_auth");
@@ -49,6 +60,24 @@ impl Protocol for Slack {
                     .filter(|(_, _, it)| self.chat(it) == chat && !it.is_press);
                 let all = all.map(|(place, at, it)| self.message(shared, place, at, &it));
                 json!({"messages": all.filter(|it| it["ts"].as_str() > Some(&oldest)).collect::<Vec<_>>()})
+            }
+            "files.getUploadURLExternal" => {
+                let (name, length) = request
+                    .query("filename")
+                    .zip(request.query("length"))
+                    .ok_or("invalid_arguments")?;
+                let id = shared
+                    .keep_upload(json!({"filename": name, "length": length.parse::<u64>().ok()}));
+                json!({"upload_url": shared.url("http", &format!("/upload/{id}")), "file_id": id})
+            }
+            "files.completeUploadExternal" => {
+                only_fields(body, "files channel_id thread_ts")?;
+                shared.take_file(
+                    &body["channel_id"],
+                    &shared.upload(&body["files"][0]["id"])?,
+                    "file",
+                )?;
+                json!({})
             }
             "chat.postMessage" if send(shared, body)? => json!({}),
             "chat.postMessage" => return failure(429, "ratelimited"),

@@ -50,6 +50,12 @@ impl Protocol for Telegram {
             "editMessageReplyMarkup" => {
                 json!(only_fields(body, "chat_id message_id").map(|()| true)?)
             }
+            "sendPhoto" | "sendVideo" | "sendDocument" => {
+                let kind = method["send".len()..].to_lowercase();
+                only_fields(body, &format!("chat_id message_thread_id {kind}"))?;
+                shared.take_file(&body["chat_id"], &body[&kind], &kind)?;
+                json!({"message_id": 1})
+            }
             "sendMessage" => return send(shared, body),
             _ => return Err("no such method".to_owned()),
         };

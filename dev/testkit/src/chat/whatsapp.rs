@@ -42,12 +42,24 @@ impl Protocol for Whatsapp {
         let body = &request.body;
         let answer = match request.path()[..] {
             [PHONE] => json!({"id": PHONE, "display_phone_number": "+1 555-555-0100"}),
-            [PHONE, "messages"] if body["messaging_product"] != "whatsapp" => {
+            [PHONE, "messages" | "media"] if body["messaging_product"] != "whatsapp" => {
                 return Err("no product".to_owned());
             }
             [PHONE, "messages"] if body["status"] == "read" => {
                 shared.lock().typings += 1;
                 json!({"success": true})
+            }
+            [PHONE, "media"] => {
+                only_fields(body, "messaging_product type file")?;
+                json!({"id": shared.keep_upload(body["file"].clone())})
+            }
+            [PHONE, "messages"]
+                if matches!(body["type"].as_str(), Some("image" | "video" | "document")) =>
+            {
+                let kind = text_of(&body["type"], 9)?;
+                only_fields(&body[&kind], if kind == "document" { "id filename" } else { "id" })?;
+                shared.take_file(&body["to"], &shared.upload(&body[&kind]["id"])?, &kind)?;
+                json!({"messages": [{"id": "wamid.sent"}]})
             }
             [PHONE, "messages"] if send(shared, body)? => {
                 json!({"messages": [{"id": "wamid.sent"}]})

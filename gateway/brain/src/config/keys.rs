@@ -5,6 +5,7 @@ use hexis_contract::Provider;
 use hexis_files as files;
 use hexis_secrets::Secrets;
 use hexis_text as text;
+use hexis_tools::making::{IMAGES, RUNWAY};
 use hexis_tools::transcription::TRANSCRIPTION;
 use hexis_tools::web::TAVILY;
 use url::Url;
@@ -29,7 +30,7 @@ impl ConfigFiles {
         let mut known: Vec<_> = Provider::ALL
             .iter()
             .map(|it| it.name)
-            .chain([TAVILY, TRANSCRIPTION])
+            .chain([TAVILY, TRANSCRIPTION, IMAGES, RUNWAY])
             .map(str::to_owned)
             .collect();
         known.extend(self.servers().iter().flat_map(hexis_tools::servers::secrets_named));
@@ -73,12 +74,13 @@ impl ConfigFiles {
 
 /// The keys whose server's address is a setting.
 fn bound_names() -> impl Iterator<Item = &'static str> {
-    Provider::ALL.iter().map(|provider| provider.name).chain([TRANSCRIPTION])
+    Provider::ALL.iter().map(|provider| provider.name).chain([TRANSCRIPTION, IMAGES])
 }
 
 fn origin_for(name: &str, settings: &Settings) -> Option<String> {
     match name.parse::<Provider>() {
         Ok(provider) => origin(&settings.llm.address(provider)),
+        Err(_) if name == IMAGES => origin(settings.images.address()),
         Err(_) => origin(settings.transcription.address()),
     }
 }

@@ -10,8 +10,10 @@ use hexis_contract::{
 use hexis_files::{Seconds, Within};
 use hexis_protocol::{AccountName, NodeName};
 use hexis_tools::ToolSettings;
+use hexis_tools::about::UpdateSettings;
 use hexis_tools::browser::BrowserSettings;
 use hexis_tools::execution::ShellSettings;
+use hexis_tools::making::{ImageSettings, VideoSettings};
 use hexis_tools::servers::McpSettings;
 use hexis_tools::transcription::TranscriptionSettings;
 use hexis_tools::web::WebSettings;
@@ -41,6 +43,9 @@ pub struct Settings {
     pub browser: BrowserSettings,
     pub web: WebSettings,
     pub transcription: TranscriptionSettings,
+    pub images: ImageSettings,
+    pub videos: VideoSettings,
+    pub updates: UpdateSettings,
     pub voice: Voice,
     pub jobs: Jobs,
     pub backup: Backup,
@@ -62,6 +67,7 @@ pub struct Chat {
     pub max_steps: Within<1, 200>,
     pub approval_timeout_s: Seconds,
     pub question_timeout_s: Seconds,
+    pub sub_agent_timeout_s: Seconds,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -145,6 +151,11 @@ impl Default for Agent {
 impl Default for Chat {
     fn default() -> Self {
         let (approval_timeout_s, question_timeout_s) = (Within(300), Within(300));
-        Self { max_steps: Within(20), approval_timeout_s, question_timeout_s }
+        Self {
+            max_steps: Within(20),
+            approval_timeout_s,
+            question_timeout_s,
+            sub_agent_timeout_s: Within(900),
+        }
     }
 }

@@ -107,7 +107,8 @@ impl Brain {
             Ok(config) => {
                 let context = self.context(&config, caller).of_call(id);
                 let ran = self.pass_and_run(&context, clearance, &config, &mut record).await;
-                let end = end_of(&record, ran.as_ref().err());
+                let CallEnd { files, delegated, .. } = std::mem::take(&mut *lock(&caller.shown));
+                let end = CallEnd { files, delegated, ..end_of(&record, ran.as_ref().err()) };
                 let bounded =
                     |output: Output| Output { text: context.bound(&output.text), ..output };
                 (end, ran.map(bounded).map_err(|failure| context.bound(&failure.to_string())))
@@ -354,7 +355,7 @@ fn end_of(call: &ToolCall, failure: Option<&ToolError>) -> CallEnd {
         (_, None) => CallOutcome::Succeeded,
     };
     let jobs = call.bindings.iter().take(MAX_NAMED_JOBS).map(|binding| binding.job).collect();
-    CallEnd { outcome: Some(outcome), jobs }
+    CallEnd { outcome: Some(outcome), jobs, ..CallEnd::default() }
 }
 
 fn recorded(said: &str) -> String {

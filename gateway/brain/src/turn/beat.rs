@@ -132,7 +132,8 @@ impl Turn {
         ticket.tell_start();
         // Ordinary beats must not use up the day before a scheduled task has had its turn.
         let prompts = if task.is_some() { 0 } else { brain.store().count_prompts().await? };
-        turn.allowance = Some(Allowance {
+        turn.budget.steps = u32::MAX;
+        turn.budget.allowance = Some(Allowance {
             beat: beat.id,
             of_beat: settings.of_beat(),
             of_day: settings.of_day().leaving(settings.of_beat(), prompts),
@@ -143,14 +144,15 @@ impl Turn {
             is_day_spent: false,
         });
         turn.window.push(message, None);
-        turn.caller.beat = Some(BeatState::new(beat.id));
+        turn.caller.beat = Some(Arc::new(BeatState::new(beat.id)));
         turn.context().take_in(intake).await?;
         let ended = turn.steps(&subject).await;
-        let is_stuck = turn.allowance.is_some_and(|it| it.is_day_spent || it.used.steps == 0);
+        let is_stuck =
+            turn.budget.allowance.is_some_and(|it| it.is_day_spent || it.used.steps == 0);
         Ok(
             match (
                 ended,
-                turn.caller.beat.as_ref().and_then(BeatState::left),
+                turn.caller.beat.as_deref().and_then(BeatState::left),
                 turn.window.messages().last(),
             ) {
                 (Err(Cut(Ending::Bounded, why)), ..) => Close(BeatEnding::Bounded, why, is_stuck),

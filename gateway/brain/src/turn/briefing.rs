@@ -44,6 +44,9 @@ const SCHEDULED: &str = "\
 The user has scheduled a task, and is away. Do it now. Your reply is sent to them as plain text, so make it the whole \
 answer, and short. Calls cost energy, and one call to a tag costs the same as one to a node. \
 ask_user, and any call that needs approval and has no grant, ends the task.";
+const DELEGATED: &str = "\
+You are a sub-agent. The message is a task from the agent, and is not the user's own words. Your reply goes only to \
+that agent, so make it the whole answer, and say what you could not do. You have few steps.";
 const SPOKEN: &str = "\
 Your replies are read aloud there, so answer in a sentence or two, with no lists, code or addresses. \
 Their words were transcribed, and some may be misheard.";
@@ -75,6 +78,7 @@ pub(super) fn system_prompt(
             };
             write!(prompt, "\n{who} on {}. {how}", channel.guide().title)
         }
+        Surface::Task { .. } => write!(prompt, "\n\n{DELEGATED}"),
         Surface::Beat => write!(prompt, "\n\n{UNATTENDED}"),
         Surface::Schedule(_) => write!(prompt, "\n\n{SCHEDULED}"),
         Surface::Voice { node, .. } => {

@@ -4,6 +4,7 @@ mod allowance;
 mod beat;
 mod briefing;
 mod channel;
+mod delegation;
 mod history;
 mod incoming;
 mod offer;
@@ -11,28 +12,26 @@ mod portrayal;
 mod registry;
 mod results;
 mod step;
+mod surface;
 mod window;
 
 use std::sync::Arc;
 
-use hexis_contract::{
-    Attachment, CallOutcome, Conversation, Ending, Event, NewTurn, ToolRequest, Usage,
-};
-use hexis_policy::flow::Marks;
-use hexis_policy::gate::Context;
-use hexis_protocol::NodeName;
+use hexis_contract::{Attachment, CallOutcome, Conversation, Ending, Event, NewTurn, ToolRequest};
 use hexis_store::{Intake, Message, StoreError};
-use hexis_tools::{Caller, EventSink, Events, Image, Output, ToolContext, ToolError};
+use hexis_tools::agents::Task;
+use hexis_tools::{Caller, Events, Image, Output, ToolContext, ToolError};
 use jiff::Timestamp;
-use tokio::sync::watch;
+use tokio::sync::mpsc;
 use uuid::Uuid;
 
-use self::allowance::Allowance;
 pub use self::channel::{ChannelChat, ChatKind, Progress};
+use self::delegation::{Budget, Parent};
 pub(crate) use self::incoming::Incoming;
 use self::offer::ToolOffer;
 use self::registry::Ticket;
 pub use self::registry::Turns;
+pub(crate) use self::surface::Surface;
 use self::window::Window;
 use crate::config::{Config, Profile};
 use crate::gate::Clearance;
@@ -44,34 +43,19 @@ const MAX_CALLS_PER_STEP: usize = 16;
 /// What the result of a call that failed begins with, for the model.
 const FAILED: &str = "error: ";
 
-/// Where a message came from.
-pub(crate) enum Surface {
-    /// With the name of the caller's token.
-    Chat(String),
-    Voice {
-        node: NodeName,
-        /// Whether the speaker has not gone on from the message.
-        settled: watch::Receiver<bool>,
-    },
-    Channel(ChannelChat),
-    Beat,
-    /// A beat that runs the prompt of the schedule with this name.
-    Schedule(String),
-}
-
 struct Turn {
     surface: Surface,
     brain: Arc<Brain>,
+    /// Where its messages are kept.
     conversation: Uuid,
     caller: Caller,
     clearance: Clearance,
     config: Config,
     model: Model,
     window: Window,
-    /// For a beat.
-    allowance: Option<Allowance>,
-    /// Of its requests so far.
-    usage: Option<Usage>,
+    budget: Budget,
+    /// For its sub-agents.
+    tasks: mpsc::UnboundedReceiver<Task>,
 }
 
 /// Why a turn ended with no answer.
@@ -101,7 +85,7 @@ impl Brain {
         may_wait: bool,
     ) -> Result<(Uuid, Events), BrainError> {
         let conversation = match conversation {
-            Some(asked) => Some(self.store().find_conversation(asked).await?.id),
+            Some(asked) => Some(self.store().find_own_conversation(asked).await?.id),
             None => None,
         };
         let id = Uuid::new_v4();
@@ -149,42 +133,6 @@ impl Brain {
     }
 }
 
-impl Surface {
-    fn context(&self) -> Context {
-        match self {
-            Self::Chat(_) => Context::Chat,
-            Self::Voice { .. } | Self::Channel(ChannelChat { kind: ChatKind::Speaker, .. }) => {
-                Context::Voice
-            }
-            Self::Channel(_) => Context::Channel,
-            Self::Beat | Self::Schedule(_) => Context::Heartbeat,
-        }
-    }
-
-    fn caller(&self, conversation: Uuid, sink: EventSink) -> Caller {
-        let name = match self {
-            Self::Chat(caller) => format!("the model, in a chat with {caller}"),
-            Self::Voice { node, .. } => format!("the model, for a voice at {node}"),
-            Self::Channel(ChannelChat { channel, name, .. }) => {
-                format!("the model, for {} on {channel}", hexis_text::escape(name))
-            }
-            Self::Beat => "the model, in a heartbeat".to_owned(),
-            Self::Schedule(name) => {
-                format!("the model, for the schedule {}", hexis_text::escape(name))
-            }
-        };
-        let room = if let Self::Voice { node, .. } = self { Some(node.clone()) } else { None };
-        let usual = Caller::new(self.context(), name, sink);
-        let caller = Caller { conversation: Some(conversation), room, ..usual };
-        match self {
-            Self::Channel(ChannelChat { kind: ChatKind::Operator, .. }) => {
-                Caller { is_with_operator: true, marks: Marks::NONE, ..caller }
-            }
-            _ => caller,
-        }
-    }
-}
-
 impl Turn {
     fn new(
         brain: Arc<Brain>,
@@ -193,20 +141,21 @@ impl Turn {
         window: Window,
     ) -> Result<Self, BrainError> {
         let (config, conversation) = (brain.files.load()?, ticket.conversation);
-        let (model, caller) =
-            (Model::new(&config)?, surface.caller(conversation, ticket.sink.clone()));
-        let (clearance, allowance, usage) = Default::default();
+        let (model, (delegates, tasks)) = (Model::new(&config)?, mpsc::unbounded_channel());
+        let caller =
+            Caller { tasks: Some(delegates), ..surface.caller(conversation, ticket.sink.clone()) };
+        let budget = Budget { steps: config.settings.chat.max_steps.get(), ..Budget::default() };
         Ok(Self {
             surface,
             brain,
             conversation,
             caller,
-            clearance,
+            clearance: Clearance::default(),
             config,
             model,
             window,
-            allowance,
-            usage,
+            budget,
+            tasks,
         })
     }
 
@@ -291,13 +240,14 @@ impl Turn {
 
     async fn steps(&mut self, text: &str) -> Result<(), Cut> {
         let ended = self.take_steps(text).await;
-        self.usage.inspect(|usage| self.caller.events.tell(Event::Usage(*usage)));
+        self.budget.usage.inspect(|usage| self.caller.events.tell(Event::Usage(*usage)));
         ended
     }
 
     async fn take_steps(&mut self, text: &str) -> Result<(), Cut> {
         let (mut offer, mut tools) =
             ToolOffer::gather(&self.brain.services, &self.context(), text).await;
+        self.brain.note_tools().await;
         let (mind, card) = (&self.brain.services.mind, &self.config.card);
         let portrait = mind.portrait(card, self.caller.is_with_operator, self.brain.now()).await;
         let portrait = portrait.map_err(|why| Cut(Ending::Failed, why.to_string()))?;
@@ -317,10 +267,8 @@ impl Turn {
             let text = self.config.secrets.redact(&text).into_owned();
             self.keep(Message::Briefing { text, tools }, None).await?;
         }
-        // A beat's allowance bounds its steps.
-        let most =
-            self.allowance.as_ref().map_or(self.config.settings.chat.max_steps.get(), |_| u32::MAX);
-        for _ in 0..most {
+        while self.budget.steps > 0 {
+            self.budget.steps -= 1;
             self.hear_results().await?;
             self.show_results().await?;
             self.caller.marks |= lock(&self.caller.intake).marks;
@@ -338,9 +286,9 @@ impl Turn {
                 return Ok(());
             }
         }
-        let message = format!(
-            "the turn reached its limit of {most} steps (chat.max_steps). Say \"go on\" for more."
-        );
+        let most = self.config.settings.chat.max_steps;
+        let more = if self.is_delegated() { "" } else { ". Say \"go on\" for more." };
+        let message = format!("the turn reached its limit of {most} steps (chat.max_steps){more}");
         Err(Cut(Ending::Bounded, message))
     }
 
@@ -363,6 +311,10 @@ impl Turn {
         self.caller.beat.as_ref().is_some_and(|beat| beat.left().is_some())
     }
 
+    fn is_delegated(&self) -> bool {
+        matches!(self.surface, Surface::Task { .. })
+    }
+
     fn context(&self) -> ToolContext<'_> {
         self.brain.context(&self.config, &self.caller)
     }
@@ -383,7 +335,11 @@ impl Turn {
             }
             not_run(CallOutcome::Refused, &why)
         } else {
-            self.brain.call(&self.caller, &self.clearance, &call.tool, call.arguments).await
+            let Self { brain, caller, surface, budget, clearance, tasks, .. } = self;
+            tokio::select! {
+                ended = brain.call(caller, clearance, &call.tool, call.arguments) => ended,
+                never = Parent { brain, caller, surface, budget }.serve(tasks) => match never {},
+            }
         };
         let failed = result.is_err();
         if !failed && call.tool == hexis_tools::memory::FORGET {
@@ -398,8 +354,8 @@ impl Turn {
             Ok(Output { text, image: None }) => (text, None),
             Err(why) => (format!("{FAILED}{why}"), None),
         };
-        self.keep(Message::Tool { call_id: call.id, tool: call.tool, text, failed, end }, picture)
-            .await
+        let result = Message::Tool { call_id: call.id, tool: call.tool, text, failed, end };
+        Ok(self.keep(result, picture).await?)
     }
 
     async fn look_at(&self, image: Image) -> Result<Picture, ToolError> {
@@ -409,7 +365,14 @@ impl Turn {
         Picture::of(image, Profile::of(self.model.provider).image_edge).await
     }
 
-    async fn keep(&mut self, message: Message, picture: Option<Picture>) -> Result<(), Cut> {
+    async fn keep(&mut self, message: Message, picture: Option<Picture>) -> Result<(), StoreError> {
+        if self.is_delegated() {
+            let marks = lock(&self.caller.intake).marks;
+            self.brain
+                .store()
+                .take_in(self.conversation, &Intake { marks, ..Intake::default() })
+                .await?;
+        }
         self.brain.store().add_message(self.conversation, None, &message, Timestamp::now()).await?;
         self.window.push(message, picture);
         Ok(())

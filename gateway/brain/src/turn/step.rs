@@ -28,7 +28,7 @@ impl Turn {
             .tools(&brain.services, &self.context(), self.window.messages(), context_tokens)
             .await;
         let tokens = self.window.fit(context_tokens, system, &tools, &sink)?;
-        if let Some(allowance) = &mut self.allowance {
+        if let Some(allowance) = &mut self.budget.allowance {
             allowance.reserve(brain.store(), tokens).await?;
         }
         let (conversation, mut reply) = (self.conversation, Reply::default());
@@ -42,8 +42,8 @@ impl Turn {
             }
         };
         self.clearance.offered = Some(tools.into_iter().map(|tool| tool.name).collect());
-        self.usage = self.usage.into_iter().chain(reply.usage).reduce(Usage::plus);
-        if let Some(allowance) = &mut self.allowance {
+        self.budget.usage = self.budget.usage.into_iter().chain(reply.usage).reduce(Usage::plus);
+        if let Some(allowance) = &mut self.budget.allowance {
             allowance.settle(brain.store(), &reply, matches!(stop, Some(Ok(_)))).await?;
         }
         self.keep_reply(reply, stop).await
@@ -84,7 +84,7 @@ impl Turn {
     ) -> Result<Vec<ToolRequest>, Cut> {
         if !text.trim().is_empty() && !matches!(stop, Some(Ok(Stop::Finished))) {
             text += CUT_OFF;
-        } else if stop.is_none() && self.allowance.is_none() {
+        } else if stop.is_none() && self.budget.allowance.is_none() {
             text = WITHDRAWN.to_owned();
         }
         let is_empty = text.trim().is_empty() && calls.is_empty();
@@ -96,7 +96,7 @@ impl Turn {
         match stop {
             None => Err(Cut(Ending::Cancelled, "the turn was cancelled".to_owned())),
             Some(Err(failure)) => failed(failure.message),
-            Some(Ok(Stop::Finished)) if is_empty && self.allowance.is_none() => {
+            Some(Ok(Stop::Finished)) if is_empty && self.budget.allowance.is_none() => {
                 failed("the model's reply was empty. Ask again.".to_owned())
             }
             Some(Ok(Stop::Finished)) => Ok(calls),

@@ -28,6 +28,8 @@ const TICK: Duration = Duration::from_secs(1);
 /// For work that is due every few hours.
 const SLOW_TICK: Duration = Duration::from_mins(1);
 
+const CHECK_TOOLS_EVERY: Duration = Duration::from_mins(15);
+
 #[derive(Default)]
 pub(crate) struct State {
     /// Held by the beat that is under way here.
@@ -53,6 +55,7 @@ impl Brain {
             never = repeat("run approved calls", || self.follow_approvals()) => never,
             never = repeat("return background results", || self.return_results()) => never,
             never = repeat("notify", || self.announce()) => never,
+            never = repeat_every(CHECK_TOOLS_EVERY, "check the tools", || self.check_tools()) => never,
             never = repeat_every(SLOW_TICK, "rest", || self.rest_if_due()) => never,
             never = repeat_every(SLOW_TICK, "learn", || self.learn_if_due()) => never,
         }

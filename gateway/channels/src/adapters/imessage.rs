@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::{after_name, write_to};
-use crate::adapter::{Adapter, Failure, Identity, Part, Place};
+use crate::adapter::{Adapter, Failure, Identity, Part, Place, Upload};
 use crate::api::{Api, Loose, Request};
 use crate::format::Styled;
 use crate::message::{File, Group, Inbound};
@@ -36,6 +36,23 @@ pub(super) struct Imessage {
 }
 
 impl Imessage {
+    async fn deliver(&self, request: crate::api::Request<'_>) -> Result<(), Failure> {
+        // It answers once Messages has sent it, which can take two minutes.
+        let answer = request.held_for(120).query("password", &self.password).answer().await?;
+        let (kind, why) = (&answer.body["error"]["type"], answer.body["error"]["message"].text());
+        // It has no code for this, which means that an earlier try is still under way.
+        if why.contains("already queued") {
+            return Ok(());
+        } else if kind == "iMessage Error" {
+            // Each further try could send it again.
+            return Err(Failure::Rejected(format!(
+                "or else it was, unconfirmed. {}",
+                self.api.says(&why)
+            )));
+        }
+        self.api.check(answer).map(drop)
+    }
+
     pub fn new(credentials: &Credentials) -> Self {
         Self { api: Api::new(credentials, None), password: credentials.token.reveal().to_owned() }
     }
@@ -100,21 +117,23 @@ impl Adapter for Imessage {
 
     async fn send(&self, Part { id, to, text, .. }: &Part<'_>) -> Result<(), Failure> {
         let message = json!({"chatGuid": to.chat, "tempGuid": id, "message": written(text), "method": "apple-script"});
-        // It answers once Messages has sent it, which can take two minutes.
-        let request = self.api.post(&["api", "v1", "message", "text"], message).held_for(120);
-        let answer = request.query("password", &self.password).answer().await?;
-        let (kind, why) = (&answer.body["error"]["type"], answer.body["error"]["message"].text());
-        // It has no code for this, which means that an earlier try is still under way.
-        if why.contains("already queued") {
-            return Ok(());
-        } else if kind == "iMessage Error" {
-            // Each further try could send it again.
-            return Err(Failure::Rejected(format!(
-                "or else it was, unconfirmed. {}",
-                self.api.says(&why)
-            )));
-        }
-        self.api.check(answer).map(drop)
+        self.deliver(self.api.post(&["api", "v1", "message", "text"], message)).await
+    }
+
+    async fn send_file(&self, file: &Upload<'_>) -> Result<(), Failure> {
+        let fields = [
+            ("chatGuid", &*file.to.chat),
+            ("tempGuid", &file.id),
+            ("name", &file.name),
+            ("method", "apple-script"),
+        ];
+        self.deliver(self.api.post_form(
+            &["api", "v1", "message", "attachment"],
+            &fields,
+            "attachment",
+            file,
+        ))
+        .await
     }
 
     async fn show_typing(&self, message: &Inbound) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ use hexis_brain::config::Credentials;
 use serde_json::{Value, json};
 
 use super::write_to;
-use crate::adapter::{Adapter, Failure, Identity, Part, Place};
+use crate::adapter::{Adapter, Failure, Identity, Part, Place, Upload};
 use crate::api::{Api, Loose};
 use crate::format::{Kind, Span, Styled};
 use crate::message::{File, Group, Inbound};
@@ -120,6 +120,16 @@ impl Adapter for Signal {
             Err(Failure::Rejected(why)) if to.person.is_some() => Err(Failure::Unavailable(why)),
             sent => sent.map(drop),
         }
+    }
+
+    async fn send_file(
+        &self,
+        Upload { to, name, media_type, bytes, .. }: &Upload<'_>,
+    ) -> Result<(), Failure> {
+        let file =
+            format!("data:{media_type};filename={name};base64,{}", BASE64_STANDARD.encode(bytes));
+        let message = json!({"number": self.number, "recipients": [to.chat], "message": "", "base64_attachments": [file]});
+        self.api.post(&["v2", "send"], message).held_for(90).json().await.map(drop)
     }
 
     async fn show_typing(&self, message: &Inbound) -> Result<(), Failure> {

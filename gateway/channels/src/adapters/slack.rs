@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::catch_up::Since;
 use super::write_to;
-use crate::adapter::{Adapter, Failure, Identity, Part, Place};
+use crate::adapter::{Adapter, Failure, Identity, Part, Place, Upload};
 use crate::api::{Api, Loose, Request};
 use crate::format::{Kind, Span, Style, Styled};
 use crate::message::{File, Group, Inbound};
@@ -165,6 +165,18 @@ impl Adapter for Slack {
             message["thread_ts"] = json!(thread);
         }
         self.call(self.api.post(&["chat.postMessage"], message)).await.map(drop)
+    }
+
+    async fn send_file(&self, file: &Upload<'_>) -> Result<(), Failure> {
+        let ask = self.api.get(&["files.getUploadURLExternal"]).query("filename", &file.name);
+        let place = self.call(ask.query("length", &file.bytes.len().to_string())).await?;
+        let url = self.api.own_url(&place["upload_url"].text(), &["slack.com"])?;
+        self.api.post_file(url, file).without_token().json().await?;
+        let mut share = json!({"files": [{"id": place["file_id"]}], "channel_id": file.to.chat});
+        if let Some(thread) = &file.to.thread {
+            share["thread_ts"] = json!(thread);
+        }
+        self.call(self.api.post(&["files.completeUploadExternal"], share)).await.map(drop)
     }
 
     async fn download(&self, file: &File, most: usize) -> Result<Vec<u8>, Failure> {

@@ -6,7 +6,7 @@ use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::write_to;
-use crate::adapter::{Adapter, Failure, Identity, Part, Place};
+use crate::adapter::{Adapter, Failure, Identity, Part, Place, Shown, Upload};
 use crate::api::{Api, Loose, Request};
 use crate::format::{Kind, Style, Styled, utf16_length};
 use crate::message::{File, Group, Inbound};
@@ -108,6 +108,25 @@ impl Adapter for Telegram {
             "reply_markup": (!rows.is_empty()).then(|| json!({"inline_keyboard": rows})),
         });
         self.call("sendMessage", message).await.map(drop)
+    }
+
+    async fn send_file(&self, file: &Upload<'_>) -> Result<(), Failure> {
+        let thread = file.to.thread.as_deref().unwrap_or_default();
+        let fields = [("chat_id", file.to.chat.as_str()), ("message_thread_id", thread)];
+        let send =
+            |method, name| self.api.post_form(&[&self.bot, method], &fields, name, file).json();
+        let in_place = match file.kind() {
+            Shown::Image => Some(send("sendPhoto", "photo").await),
+            Shown::Video => Some(send("sendVideo", "video").await),
+            Shown::Document => None,
+        };
+        match in_place {
+            // It takes no photo that is very long or very narrow.
+            None | Some(Err(Failure::Rejected(_))) => {
+                send("sendDocument", "document").await.map(drop)
+            }
+            Some(sent) => sent.map(drop),
+        }
     }
 
     async fn show_typing(&self, message: &Inbound) -> Result<(), Failure> {

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::write_to;
-use crate::adapter::{Adapter, Failure, Identity, Part, Served};
+use crate::adapter::{Adapter, Failure, Identity, Part, Served, Shown, Upload};
 use crate::api::{Api, Loose};
 use crate::format::{Kind, Span, Styled, utf16_length};
 use crate::message::{File, Inbound};
@@ -49,6 +49,12 @@ impl Whatsapp {
     async fn post(&self, mut message: Value) -> Result<(), Failure> {
         message["messaging_product"] = json!("whatsapp");
         self.call(self.api.post(&[&self.phone, "messages"], message)).await.map(drop)
+    }
+
+    async fn post_to(&self, chat: &str, kind: &str, content: Value) -> Result<(), Failure> {
+        let field = if chat.contains('.') { "recipient" } else { "to" };
+        self.post(json!({"recipient_type": "individual", field: chat, "type": kind, kind: content}))
+            .await
     }
 
     /// What Meta shows once, when the webhook is registered. It is made from the app's secret.
@@ -159,11 +165,20 @@ impl Adapter for Whatsapp {
                 json!({"type": "button", "body": {"text": written(text)}, "action": {"buttons": buttons}}),
             ),
         };
-        let field = if to.chat.contains('.') { "recipient" } else { "to" };
-        self.post(
-            json!({"recipient_type": "individual", field: to.chat, "type": kind, kind: content}),
-        )
-        .await
+        self.post_to(&to.chat, kind, content).await
+    }
+
+    async fn send_file(&self, file: &Upload<'_>) -> Result<(), Failure> {
+        let fields = [("messaging_product", "whatsapp"), ("type", file.media_type)];
+        let kept =
+            self.call(self.api.post_form(&[&self.phone, "media"], &fields, "file", file)).await?;
+        let id = self.api.required(&kept["id"])?;
+        let (kind, content) = match file.kind() {
+            Shown::Image => ("image", json!({"id": id})),
+            Shown::Video => ("video", json!({"id": id})),
+            Shown::Document => ("document", json!({"id": id, "filename": file.name})),
+        };
+        self.post_to(&file.to.chat, kind, content).await
     }
 
     async fn show_typing(&self, message: &Inbound) -> Result<(), Failure> {

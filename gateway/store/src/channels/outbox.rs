@@ -1,6 +1,6 @@
 //! The messages that wait to be sent.
 
-use hexis_contract::Channel;
+use hexis_contract::{Attachment, Channel};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
@@ -27,6 +27,9 @@ pub struct Outgoing {
     pub subject: String,
     pub markdown: String,
     pub buttons: Vec<Button>,
+    /// It goes in the place of the words.
+    #[serde(default)]
+    pub file: Option<Attachment>,
     /// After this it is of no use, and is not sent.
     pub until: Option<Timestamp>,
     /// It is deleted with this.
@@ -58,7 +61,15 @@ pub enum Delivery {
 impl Outgoing {
     pub fn new(to: &Address, subject: impl ToString, markdown: impl Into<String>) -> Self {
         let (to, subject, markdown) = (to.clone(), subject.to_string(), markdown.into());
-        Self { to, subject, markdown, buttons: Vec::new(), until: None, conversation: None }
+        Self {
+            to,
+            subject,
+            markdown,
+            buttons: Vec::new(),
+            file: None,
+            until: None,
+            conversation: None,
+        }
     }
 }
 

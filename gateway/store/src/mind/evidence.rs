@@ -63,11 +63,11 @@ impl MindTransaction<'_> {
         Ok(found.count("found")?.into())
     }
 
-    /// The latest `limit` turns since then, newest first. None is a beat's or private.
+    /// The latest `limit` turns since then, newest first. None is a beat's, a sub-agent's or private.
     pub async fn past_turns(&mut self, since: Timestamp, limit: i64) -> Result<Vec<PastTurn>> {
         let sql = r#"SELECT seq, conversation_id, marks FROM messages JOIN conversations ON id = conversation_id
                      WHERE messages.created_at >= $1 AND body LIKE '{"role":"user"%' AND marks & 2 = 0
-                     AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversation_id)
+                     AND parent IS NULL AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversation_id)
                      ORDER BY seq DESC LIMIT $2"#;
         let asked = query(sql).bind(since.as_millisecond()).bind(limit);
         let mut turns = Vec::new();

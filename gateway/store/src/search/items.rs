@@ -58,7 +58,8 @@ impl Corpus {
             }
             Self::Messages => format!(
                 "SELECT seq, conversation_id, body FROM messages AS item WHERE {SPOKEN} \
-                 AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversation_id)"
+                 AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = conversation_id) \
+                 AND NOT EXISTS (SELECT 1 FROM conversations WHERE id = conversation_id AND parent IS NOT NULL)"
             ),
         }
     }

@@ -3,6 +3,7 @@
 //! Every result is text for the model, at most `limit` bytes long, and says so where it was cut.
 //! Whether a call may run at all is the gate's decision, and is not made here.
 
+pub mod claude;
 mod error;
 pub mod shell;
 mod text;

@@ -18,9 +18,9 @@ const PAGES: &[(&str, &str)] = pages! {
     "accounts", "agent", "api", "architecture", "audit", "backends", "browser", "calendar",
     "channels", "chat-services", "commands", "dashboard", "desktop", "documents", "exchange",
     "figures", "files", "fleets", "gateway", "installing", "learning", "limits", "local-tools",
-    "logins", "mail", "mcp", "memory", "networks", "nodes", "owner", "phone", "plugins",
+    "logins", "mail", "making", "mcp", "memory", "networks", "nodes", "owner", "phone", "plugins",
     "protocol", "remote", "retention", "running", "search", "self", "settings", "skills",
-    "speakers", "speech", "tasks", "trust", "unattended", "voice", "wake-word", "what-may-leave",
+    "speakers", "speech", "sub-agents", "tasks", "trust", "unattended", "voice", "wake-word", "what-may-leave",
     "windows"
 };
 /// Of a line that a search has found.

@@ -2,10 +2,15 @@
 
 mod manual;
 mod system;
+mod updates;
 
 pub(crate) use self::manual::ReadManual;
 pub(crate) use self::system::SystemInfo;
+pub(crate) use self::updates::CheckForUpdates;
+pub use self::updates::UpdateSettings;
 use crate::tool::Group;
 
-const GROUP: Group =
-    Group { name: "hexis", opened_for: Some("Hexis's manual, the gateway's system") };
+pub(crate) const GROUP: Group = Group {
+    name: "hexis",
+    opened_for: Some("Hexis's manual, system and updates. Patch your plugins and skills"),
+};

@@ -79,6 +79,15 @@ impl Extensions {
         tools
     }
 
+    /// The built-in tools, and the plugins' with the hashes of their definitions, once those have loaded.
+    pub fn entries_at_hand(&self) -> Option<Vec<(Entry, Option<String>)>> {
+        let roster = self.plugins.roster_now()?;
+        let others = roster.tools.iter();
+        let others =
+            others.map(|it| (Entry::of_plugin(it), Some(it.definition.hash_from(&it.plugin))));
+        Some(Entry::all_built_in().map(|entry| (entry, None)).chain(others).collect())
+    }
+
     /// The built-in tools and the plugins'.
     pub async fn tools_at_hand(&self, setup: &Setup<'_>) -> Vec<ToolInfo> {
         let (mut tools, roster) = (catalogue(setup), self.plugins.roster().await);

@@ -8,7 +8,7 @@ use crate::words::{MAX_TEXT, checked};
 use crate::{Clock, ToolError};
 
 /// The sender of the model's own items.
-pub(super) const AGENT: &str = "the agent";
+pub(crate) const AGENT: &str = "the agent";
 
 #[derive(Clone)]
 pub struct Inbox {
@@ -29,7 +29,7 @@ impl Inbox {
     }
 
     /// While an item with the same `occasion` and text is open, this only counts that up.
-    pub(super) async fn file(&self, occasion: &str, item: NewItem) -> Result<InboxItem, ToolError> {
+    pub(crate) async fn file(&self, occasion: &str, item: NewItem) -> Result<InboxItem, ToolError> {
         let topic = format!("{occasion} {:02x?}", &Sha256::digest(&item.text)[..16]);
         Ok(self.store.file_item(&item.about(topic), (self.clock)()).await?)
     }

@@ -6,6 +6,7 @@ mod message;
 mod questions;
 
 pub(crate) use self::ask_user::AskUser;
+pub(crate) use self::inbox::AGENT;
 pub use self::inbox::Inbox;
 pub(crate) use self::message::QueueUserMessage;
 pub use self::questions::Questions;

@@ -10,15 +10,15 @@ use hexis_protocol::VERSION;
 use serde_json::json;
 
 use super::write_to;
-use crate::adapter::{Adapter, Failure, Identity, Part, Place};
+use crate::adapter::{Adapter, Failure, Identity, Part, Place, Upload};
 use crate::api::{Api, Loose};
 use crate::format::{Kind, Span, Styled, utf16_length};
 use crate::message::{File, Inbound};
 use crate::runner::Runner;
 
 const SUPPRESS_EMBEDS: u32 = 1 << 2;
-/// To see channels, send messages there and in threads, and read their history.
-const PERMISSIONS: u64 = 1 << 10 | 1 << 11 | 1 << 16 | 1 << 38;
+/// To see channels, send messages and files there and in threads, and read their history.
+const PERMISSIONS: u64 = 1 << 10 | 1 << 11 | 1 << 15 | 1 << 16 | 1 << 38;
 
 pub(super) struct Discord {
     api: Api,
@@ -77,6 +77,18 @@ impl Adapter for Discord {
             "enforce_nonce": true,
         });
         self.api.post(&["channels", &to.chat, "messages"], message).json().await.map(drop)
+    }
+
+    async fn send_file(&self, file: &Upload<'_>) -> Result<(), Failure> {
+        let named = json!([{"id": "0", "filename": file.name}]);
+        let message =
+            json!({"attachments": named, "nonce": file.id, "enforce_nonce": true}).to_string();
+        let path = ["channels", &file.to.chat, "messages"];
+        self.api
+            .post_form(&path, &[("payload_json", &message)], "files[0]", file)
+            .json()
+            .await
+            .map(drop)
     }
 
     async fn show_typing(&self, message: &Inbound) -> Result<(), Failure> {

@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use hexis_brain::config::Credentials;
-use serde_json::json;
+use hexis_store::Address;
+use serde_json::{Value, json};
 
-use crate::adapter::{Adapter, Failure, Identity, Part, Place};
+use crate::adapter::{Adapter, Failure, Identity, Part, Place, Shown, Upload};
 use crate::api::{Api, Loose};
 use crate::format::{Kind, Span, Styled};
 use crate::message::{File, Inbound};
@@ -25,6 +26,25 @@ pub(super) struct Matrix {
 impl Matrix {
     pub fn new(credentials: &Credentials) -> Self {
         Self { api: Api::new(credentials, Some("Bearer")), me: OnceLock::new() }
+    }
+
+    async fn check_room(&self, to: &Address) -> Result<(), Failure> {
+        let Some(person) = &to.person else { return Ok(()) };
+        let members = self.members(&to.chat).await?;
+        if members.len() != 2 || members.iter().all(|(member, _)| member != person) {
+            return Err(Failure::Rejected(format!(
+                "that room is no longer a private one with {person}"
+            )));
+        }
+        Ok(())
+    }
+
+    async fn post(&self, id: &str, to: &Address, mut message: Value) -> Result<(), Failure> {
+        if let Some(thread) = &to.thread {
+            message["m.relates_to"] = json!({"rel_type": "m.thread", "event_id": thread});
+        }
+        let path = client(&["rooms", &to.chat, "send", "m.room.message", id]);
+        self.api.put(&path, message).json().await.map(drop)
     }
 
     /// Those who are in a room or invited to it, with their names there.
@@ -64,15 +84,8 @@ impl Adapter for Matrix {
     }
 
     async fn send(&self, Part { id, to, text, .. }: &Part<'_>) -> Result<(), Failure> {
-        if let Some(person) = &to.person {
-            let members = self.members(&to.chat).await?;
-            if members.len() != 2 || members.iter().all(|(member, _)| member != person) {
-                return Err(Failure::Rejected(format!(
-                    "that room is no longer a private one with {person}"
-                )));
-            }
-        }
-        let mut message = json!({
+        self.check_room(to).await?;
+        let message = json!({
             "msgtype": "m.text",
             "body": text.plain(),
             "format": "org.matrix.custom.html",
@@ -81,14 +94,24 @@ impl Adapter for Matrix {
             "m.mentions": {},
             "com.beeper.linkpreviews": [],
         });
-        if let Some(thread) = &to.thread {
-            message["m.relates_to"] = json!({"rel_type": "m.thread", "event_id": thread});
-        }
-        self.api
-            .put(&client(&["rooms", &to.chat, "send", "m.room.message", id]), message)
-            .json()
-            .await
-            .map(drop)
+        self.post(id, to, message).await
+    }
+
+    async fn send_file(&self, file: &Upload<'_>) -> Result<(), Failure> {
+        self.check_room(file.to).await?;
+        let upload = self.api.post_file(self.api.url(&["_matrix", "media", "v3", "upload"]), file);
+        let url = self
+            .api
+            .required(&upload.query("filename", &file.name).json().await?["content_uri"])?;
+        let kind = match file.kind() {
+            Shown::Image => "m.image",
+            Shown::Video => "m.video",
+            Shown::Document => "m.file",
+        };
+        let info = json!({"mimetype": file.media_type, "size": file.bytes.len()});
+        let message =
+            json!({"msgtype": kind, "body": file.name, "url": url, "info": info, "m.mentions": {}});
+        self.post(&file.id, file.to, message).await
     }
 
     async fn show_typing(&self, message: &Inbound) -> Result<(), Failure> {

@@ -5,6 +5,7 @@ mod client;
 mod fetch;
 mod git;
 mod search;
+pub mod service;
 mod transcribe;
 
 pub use fetch::{Download, FetchArgs, Signature, check_allowed, download, fetch, fetch_signed};

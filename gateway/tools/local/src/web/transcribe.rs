@@ -74,7 +74,7 @@ impl Upload {
 impl Transcriber {
     /// The recording goes out once, and only to this address: there is no retry, and no redirect.
     pub async fn transcribe(&self, upload: Upload, patience: Duration) -> Result<String, Error> {
-        let url = self.url();
+        let url = super::service::endpoint_at(&self.base_url, ENDPOINT);
         let route = Route::to(&url).map_err(|why| self.failed(&why.to_string(), CHECK_ADDRESS))?;
         let send = async {
             let file = Part::bytes(upload.bytes).file_name(format!("recording.{}", upload.ending));
@@ -106,14 +106,6 @@ impl Transcriber {
         let detail = detail.into_iter().find_map(Value::as_str).or(status.canonical_reason());
         let cause = format!("it answered {}: {}", status.as_u16(), detail.unwrap_or_default());
         Err(self.failed(&cause, advice(status)))
-    }
-
-    /// People give an address with or without the API's version, or the endpoint itself.
-    fn url(&self) -> Url {
-        let given = self.base_url.path().trim_end_matches('/').trim_end_matches(ENDPOINT);
-        let (mut url, folder) = (self.base_url.clone(), given.trim_end_matches('/'));
-        url.set_path(&format!("{}/{ENDPOINT}", if folder.is_empty() { "/v1" } else { folder }));
-        url
     }
 
     /// A server may quote the key in its complaint.

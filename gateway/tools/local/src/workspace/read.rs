@@ -34,6 +34,15 @@ impl Workspace {
         Ok(folder.file(&name, &state)?.0)
     }
 
+    /// All of a file of at most `most` bytes.
+    pub fn read_whole(&self, path: &Path, most: usize) -> Result<Vec<u8>, Error> {
+        let (mut file, mut bytes) = (self.open_file(path)?.take(most as u64 + 1), Vec::new());
+        match file.read_to_end(&mut bytes).map_err(Error::io("read", path))? > most {
+            true => Err(Error::TooLarge { path: path.to_owned(), mib: most >> 20 }),
+            false => Ok(bytes),
+        }
+    }
+
     pub fn read_file(&self, args: ReadArgs, limit: usize) -> Result<String, Error> {
         let path = Path::new(&args.path);
         let failed = Error::io("read", path);

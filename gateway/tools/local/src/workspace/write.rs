@@ -45,6 +45,21 @@ impl Workspace {
     /// Writes a file, and says whether there was one. That keeps its mode and its attributes.
     pub fn put(&self, path: &Path, content: &[u8], executable: bool) -> Result<bool, Error> {
         let _turn = take_turn();
+        self.put_now(path, content, executable)
+    }
+
+    /// Writes `STEM.ENDING` or, if that is taken, `STEM-2.ENDING` and so on. Returns the path.
+    pub fn put_new(&self, stem: &str, ending: &str, content: &[u8]) -> Result<String, Error> {
+        let _turn = take_turn();
+        let (mut path, mut number) = (format!("{stem}.{ending}"), 1);
+        while self.has_file(Path::new(&path))? {
+            number += 1;
+            path = format!("{stem}-{number}.{ending}");
+        }
+        self.put_now(Path::new(&path), content, false).map(|_| path)
+    }
+
+    fn put_now(&self, path: &Path, content: &[u8], executable: bool) -> Result<bool, Error> {
         let state = self.state();
         let (folder, name, old) = match self.resolve(path, &state)? {
             Place::Folder(_) => return Err(Error::Folder(path.to_owned())),
