@@ -87,7 +87,7 @@ struct Granting {
     /// screen.capture, in place of an alias. For node_mcp, mcp.SERVER. For a share, share.NAME
     #[arg(long)]
     action: Option<Capability>,
-    /// For web_fetch, the one host that it may send anything to
+    /// For a tool that reaches the web, the one host that it may send anything to
     #[arg(long)]
     host: Option<String>,
     /// The id of the one chat, or the mail addresses with commas between them, that it may send anything to

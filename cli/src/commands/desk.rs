@@ -123,7 +123,7 @@ impl Command {
 fn list(items: &[DeskItem]) -> Result {
     let Some(first) = items.first() else {
         tell!(
-            "There is nothing of that on the desk. To put a document there, run: hexis docs load DOCUMENT"
+            "Nothing was found on the desk. To put a document there, run: hexis docs load DOCUMENT"
         );
         return Ok(());
     };

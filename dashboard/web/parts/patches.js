@@ -20,7 +20,7 @@ export function patch({ id, kind, name, path, reason, diff, applied, foreign }) 
     h("div.actions", {}, h("code", {}, file), badge(applied ? "applied" : "waiting")),
     h("p.lines", {}, "The agent's reason: ", reason),
     h(
-      "pre.diff",
+      "pre.diff.exact",
       {},
       lines.map((line) => h(LINES[line[0]] ?? "span", {}, `${exact(line)}\n`)),
     ),

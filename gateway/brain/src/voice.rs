@@ -99,6 +99,7 @@ impl Brain {
         let Some(Event::Started { conversation, .. }) = events.next().await else {
             return Ok(Answer::Done(()));
         };
+        self.store().place_sender(&sender, conversation, self.now()).await?;
         let last = tokio::select! {
             last = pass_on(heard, &mut events) => last,
             () = heard.answers.closed() => {

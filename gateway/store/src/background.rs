@@ -133,7 +133,7 @@ impl Store {
         let sql = "UPDATE conversations SET marks = marks | $2, updated_at = $3 WHERE id = $1 \
                    AND parent IS NULL AND NOT EXISTS (SELECT 1 FROM beats WHERE beats.id = $1) \
                    AND NOT EXISTS (SELECT 1 FROM senders WHERE conversation_id = $1 AND NOT EXISTS \
-                   (SELECT 1 FROM channel_senders AS own WHERE own.role = 'approver' \
+                   (SELECT 1 FROM channel_senders AS own WHERE own.role = 'approver' AND own.channel <> 'alexa' \
                    AND senders.id LIKE own.channel || ':' || own.id || ':%'))";
         let mark = query(sql).bind(&id).bind(bits(marks)).bind(now);
         if mark.execute(&mut *transaction).await?.rows_affected() == 0 {

@@ -26,6 +26,8 @@ const OUTPUTS: [&str; 4] = ["stdout_head", "stdout_tail", "stderr_head", "stderr
 const KEEPERS: [&str; 3] = ["remember", "correct_memory", "forget_memory"];
 /// The fields of a stored message that are not prose.
 const NAMES: [&str; 4] = ["role", "id", "call_id", "tool"];
+/// Fields that may hold a word of Hexis's own, without which their record could not be read.
+const LABELS: [&str; 7] = ["kind", "outcome", "section", "state", "status", "strategy", "type"];
 /// Each table, its column, and which of its rows only quote, or nobody waits for any more.
 const NOTES: [(&str, &str, &str); 11] = [
     ("deliberations", "body", "TRUE"),
@@ -57,6 +59,8 @@ pub(crate) struct Traces {
     calls: Vec<(String, Option<String>, String, String)>,
     messages: Vec<(i64, String)>,
     notes: Vec<(usize, i64, String)>,
+    /// Without the words, a diff would not be true.
+    patches: Vec<(String, String)>,
     jobs: Vec<(String, String)>,
     /// Each column and job, with what is to stand there.
     outputs: Vec<(&'static str, String, Vec<u8>)>,
@@ -87,6 +91,7 @@ impl Store {
             calls: self.sift(calls, |it: &(_, _, _, String)| piece.is_match(&it.3)).await?,
             messages: self.sift(messages, |it: &(_, String)| piece.is_match(&it.1)).await?,
             notes: Vec::new(),
+            patches: Vec::new(),
             jobs: Vec::new(),
             outputs: Vec::new(),
             entries: Vec::new(),
@@ -100,6 +105,7 @@ impl Store {
             let found = self.sift(&sql, |it: &(_, String)| piece.is_match(&it.1)).await?;
             traces.notes.extend(found.into_iter().map(|(seq, text)| (place, seq, text)));
         }
+        traces.patches = self.sift("SELECT id, body FROM patches", has_piece).await?;
         let jobs = "SELECT id, args FROM jobs WHERE finished_at IS NOT NULL";
         traces.jobs = self.sift(jobs, has_piece).await?;
         let entries = "SELECT subject, entry FROM audit_texts JOIN audit USING (seq) \
@@ -146,8 +152,24 @@ impl Traces {
         for (place, seq, note) in &self.notes {
             let (table, column, _) = NOTES[*place];
             let update = AssertSqlSafe(format!("UPDATE {table} SET {column} = $2 WHERE seq = $1"));
-            let kept = self.anywhere.replace_all(note, FORGOTTEN).into_owned();
+            let kept = match serde_json::from_str(note) {
+                Ok(mut record) if matches!(column, "body" | "extra") => {
+                    if !replace(&mut record, &self.anywhere, FORGOTTEN) {
+                        continue;
+                    }
+                    record.to_string()
+                }
+                _ => self.anywhere.replace_all(note, FORGOTTEN).into_owned(),
+            };
             query(update).bind(seq).bind(kept).execute(&mut **transaction).await?;
+        }
+        for (id, patch) in &self.patches {
+            if self.is_in(serde_json::from_str(patch).unwrap_or_default()) {
+                query("DELETE FROM patches WHERE id = $1")
+                    .bind(id)
+                    .execute(&mut **transaction)
+                    .await?;
+            }
         }
         if self.is_distinctive {
             channels::drop_unsent(transaction, |text| self.anywhere.is_match(text)).await?;
@@ -176,14 +198,17 @@ impl Traces {
         seq: i64,
         sources: &HashSet<&String>,
     ) -> sqlx::Result<()> {
-        let found = query_as("SELECT conversation_id, body FROM messages WHERE seq = $1").bind(seq);
-        let Some((conversation, body)): Option<(String, String)> =
+        // A sub-agent's calls are its parent's.
+        let sql = "SELECT id, COALESCE(parent, id), body FROM messages \
+                   JOIN conversations ON id = conversation_id WHERE seq = $1";
+        let found = query_as(sql).bind(seq);
+        let Some((conversation, caller, body)): Option<(String, String, String)> =
             found.fetch_optional(&mut **transaction).await?
         else {
             return Ok(());
         };
         let mut body: Value = serde_json::from_str(&body).unwrap_or_default();
-        let is_changed = match self.is_distinctive || sources.contains(&conversation) {
+        let is_changed = match self.is_distinctive || sources.contains(&caller) {
             true => replace(&mut body, &self.anywhere, FORGOTTEN),
             false => replace(&mut body, &self.listed, &format!("- \"{FORGOTTEN}\"")),
         };
@@ -248,16 +273,26 @@ fn blot_out(output: &[u8], words: &ByteRegex) -> Vec<u8> {
 /// Replaces in each string, and says whether any had a match.
 fn replace(value: &mut Value, words: &Regex, with: &str) -> bool {
     let inner: Vec<_> = match value {
-        Value::String(text) if words.is_match(text) => {
+        Value::String(text) if words.is_match(text) && !is_id_or_time(text) => {
             *text = words.replace_all(text, NoExpand(with)).into_owned();
             return true;
         }
         Value::Array(items) => items.iter_mut().collect(),
         Value::Object(fields) => {
-            let prose = fields.iter_mut().filter(|(name, _)| !NAMES.contains(&name.as_str()));
+            let prose = fields.iter_mut().filter(|(name, field)| is_prose(name, field));
             prose.map(|(_, field)| field).collect()
         }
         _ => Vec::new(),
     };
     inner.into_iter().filter_map(|it| replace(it, words, with).then_some(())).count() > 0
+}
+
+fn is_prose(name: &str, field: &Value) -> bool {
+    let is_word = |text: &str| text.bytes().all(|it| it.is_ascii_lowercase() || it == b'_');
+    !(NAMES.contains(&name) || (LABELS.contains(&name) && field.as_str().is_some_and(is_word)))
+}
+
+fn is_id_or_time(text: &str) -> bool {
+    (text.contains('-') && text.parse::<uuid::Uuid>().is_ok())
+        || text.parse::<jiff::Timestamp>().is_ok()
 }

@@ -114,7 +114,7 @@ impl<'a> ToolContext<'a> {
     }
 
     /// Shows the user a file, which is kept with the conversation. Returns what to tell the model.
-    pub(crate) async fn show(&self, path: &str, bytes: Vec<u8>) -> Result<&str, StoreError> {
+    pub(crate) async fn show(&self, path: &str, bytes: Vec<u8>) -> Result<&str, ToolError> {
         let Caller {
             conversation: Some(conversation),
             context: Context::Chat | Context::Channel,
@@ -125,6 +125,12 @@ impl<'a> ToolContext<'a> {
         };
         if bytes.len() > MAX_ATTACHED {
             return Ok(" It is too large to show, so tell the user where it is.");
+        }
+        let words = String::from_utf8_lossy(&bytes);
+        if self.setup.secrets.redact(&words) != words {
+            return Err(ToolError::Forbidden(
+                "that file holds one of the gateway's secrets".into(),
+            ));
         }
         let media_type = infer::get(&bytes).map_or("application/octet-stream", |it| it.mime_type());
         let name = hexis_text::escape(path.rsplit('/').next().unwrap_or(path));

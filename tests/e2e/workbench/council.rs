@@ -111,3 +111,33 @@ fn a_council_that_breaks_off_keeps_nothing_and_a_private_one_stays_private() {
     page.see("The council has not met");
     page.assert_calm();
 }
+
+#[test]
+fn in_a_beat_its_requests_count_as_steps() {
+    let (gateway, model) = agent();
+    gateway.ok("config set heartbeat.max_steps 6");
+    let asked = |personas| json!({"topic": "Sell?", "personas": personas});
+    model.call("run_council", asked(json!([]))).say("No room.");
+    gateway.ok("heartbeat now");
+    has(&model.results()[0], &["it would take 7 steps"]);
+    meet(model.call("run_council", asked(json!(["growth_strategist", "revenue_guardian"]))), 2)
+        .say("Sell.");
+    gateway.ok("heartbeat now");
+    assert_eq!((model.count(), &gateway.json("heartbeat status")["steps_today"]), (8, &json!(8)));
+}
+
+#[test]
+fn forgetting_a_word_that_records_use_themselves_leaves_them_readable() {
+    let (gateway, model) = agent();
+    meet(model.call("run_council", json!({"topic": "Has the challenge succeeded?"})), 5).say("Go.");
+    gateway.ok(CHAT);
+    let run = gateway.json("council list")[0].clone();
+    for word in ["challenge", "succeeded", &run["created_at"].as_str().unwrap()[..7]] {
+        gateway.ok(&format!(
+            "memory forget {}",
+            gateway.json(&format!("memory add --private {word}"))["id"]
+        ));
+    }
+    assert_eq!(gateway.json("council list")[0]["topic"], "Has the [forgotten] [forgotten]?");
+    gateway.ok(&format!("conversations show {}", run["conversation"]));
+}

@@ -23,6 +23,11 @@ fn made(gateway: &Gateway, path: &str) -> Vec<u8> {
     std::fs::read(gateway.path("hexis-workspace").join(path)).unwrap()
 }
 
+/// The file that a result names.
+fn path_in(result: &str) -> &str {
+    result.split('"').nth(1).unwrap()
+}
+
 #[test]
 fn an_image_is_a_file_that_the_chat_shows_and_that_goes_with_its_conversation() {
     let (gateway, studios) = studio("");
@@ -30,7 +35,7 @@ fn an_image_is_a_file_that_the_chat_shows_and_that_goes_with_its_conversation() 
     let order = json!({"prompt": format!("A heron; $(at) dawn {KEY}"), "style": "ink", "size": "1536x1024"});
     model.call("generate_image", order).say("There.");
     let said = gateway.run(CHAT).exited(0).stderr;
-    has(&model.results()[0], &["images/a-heron-at-dawn", "has been given it"]);
+    has(&model.results()[0], &["images/", "has been given it"]);
     let paid = studios.state().paid.clone();
     has(&paid[0].to_string(), &["Style: ink", "1536x1024"]);
     lacks(&paid[0].to_string(), &[KEY]);
@@ -44,6 +49,7 @@ fn an_image_is_a_file_that_the_chat_shows_and_that_goes_with_its_conversation() 
     has(&gateway.ok(&format!("conversations show {id}")), &[save]);
     gateway.ok(&format!("conversations delete {id}"));
     gateway.run(&format!("{save}.2")).exited(1).saying("no such attachment");
+    assert_eq!(crate::deletion::holders(&gateway, "heron"), "");
 }
 
 #[test]
@@ -52,8 +58,8 @@ fn an_image_is_paid_for_once_whatever_became_of_the_first_try() {
     for database in ["sqlite".to_owned(), postgres.url()] {
         let (mut gateway, studios) = studio(&format!("--database {database}"));
         let (heron, crane) = (json!({"prompt": "A heron"}), json!({"prompt": "A crane"}));
-        has(&call(&gateway, "generate_image", heron.clone()), &["images/a-heron.png"]);
-        has(&call(&gateway, "generate_image", heron), &["made before", "images/a-heron.png"]);
+        let first = call(&gateway, "generate_image", heron.clone());
+        has(&call(&gateway, "generate_image", heron), &["made before", path_in(&first)]);
         studios.state().faults.push_back(502);
         has(&refusal(&gateway, "generate_image", crane.clone()), &["502", "may have been charged"]);
         gateway.kill();
@@ -66,7 +72,7 @@ fn an_image_is_paid_for_once_whatever_became_of_the_first_try() {
         let again =
             gateway.spawn(&by_hand("generate_image", json!({"prompt": "A heron", "again": true})));
         gateway.ok(&format!("approvals approve {}", await_approval(&gateway)));
-        has(&again.wait().exited(0).text(), &["images/a-heron-2.png"]);
+        assert_ne!(path_in(&again.wait().exited(0).text()), path_in(&first));
         assert_eq!(studios.state().paid.len(), 3);
     }
 }
@@ -126,8 +132,8 @@ fn a_video_outlasts_its_call_and_its_gateway_and_is_paid_for_once() {
     has(&call(&gateway, "generate_video", order), &["asked for before", job]);
     studios.state().is_busy = false;
     // To wait on needs no approval.
-    has(&gateway.ok(&by_hand("generate_video", json!({"job": job}))), &["videos/video.mp4"]);
-    assert_eq!(made(&gateway, "videos/video.mp4"), studios.state().video);
+    let ready = gateway.ok(&by_hand("generate_video", json!({"job": job})));
+    assert_eq!(made(&gateway, path_in(&ready)), studios.state().video);
     assert_eq!(
         studios.state().paid,
         [json!({"model": "gen4.5", "promptText": "Waves", "ratio": "720:1280", "duration": 6})]
@@ -202,6 +208,7 @@ fn libreoffice_finds_a_documents_headings_lists_tables_and_images() {
         (json!({"content": "![x](../.hexis/a.png)"}), "outside the workspace"),
         (json!({"content": "![x](out/report.docx)"}), "out/report.docx"),
         (json!({"content": "a", "path": "../a"}), "outside the workspace"),
+        (json!({"content": "- ".repeat(2000) + "a"}), "at most 1000 lists"),
         (json!({"content": " "}), "takes some text"),
     ] {
         has(&refusal(&gateway, "create_docx", wrong), &[why]);
@@ -226,8 +233,8 @@ fn the_dashboard_shows_an_image_and_a_video_and_saves_a_document() {
     page.click("button", "Send");
     page.see("All made.");
     has(&model.results()[3], &["holds one of the gateway's secrets"]);
-    page.await_element("img[alt='a-heron.png']");
-    page.await_element("video[aria-label='waves.mp4']");
+    page.await_element("img[alt$='.png']");
+    page.await_element("video[aria-label$='.mp4']");
     hexis_testkit::wait_until("the video's picture", || {
         (page.evaluate("document.querySelector('video').videoWidth") == 160).then_some(())
     });

@@ -123,3 +123,18 @@ fn a_skill_is_patched_in_the_dashboard_and_never_into_one_that_is_broken() {
     has(&call(&gateway, "use_skill", json!({"name": "tea"})), &["<b>three</b>"]);
     page.assert_calm();
 }
+
+#[test]
+fn a_patch_cannot_test_guesses_at_a_secret_and_goes_with_a_forgotten_memory() {
+    let gateway = with_plugin();
+    gateway.ok("tools set-api-key tavily tvly-zanzibar");
+    gateway.write(PLUGIN, format!("KEY = 'tvly-zanzibar'\r\n{SOURCE}"));
+    let [right, wrong] =
+        ["tvly-z", "tvly-y"].map(|guess| refusal(&gateway, "propose_patch", change(guess, "x")));
+    assert_eq!(right, wrong);
+    let id = propose(&gateway, change("def ", "# The door code is 4711.\ndef "));
+    has(&gateway.ok(&format!("patches show {id}")), &[" KEY = '<redacted>'"]);
+    let memory = gateway.json("memory add 'The door code is 4711.'")["id"].clone();
+    gateway.ok(&format!("memory forget {memory}"));
+    assert_eq!(crate::deletion::holders(&gateway, "code is 4711"), "");
+}

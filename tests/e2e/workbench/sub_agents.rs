@@ -182,3 +182,29 @@ fn another_conversation_is_listed_read_and_written_to() {
     assert_eq!(holders(&gateway, "zanzibar"), "");
     gateway.run("tools call list_conversations --context voice").exited(1).saying("private");
 }
+
+#[test]
+fn a_private_note_makes_a_turn_that_is_under_way_private() {
+    let (gateway, model) = agent();
+    model.call("shell", json!({"command": "true"}));
+    let (busy, waiting) = (gateway.spawn(CHAT), await_approval(&gateway));
+    let note = json!({"id": latest(&gateway)["id"], "message": "The door code is 4711."});
+    model.call("list_conversations", json!({})).call("write_to_conversation", note).say("Told.");
+    gateway.ok(CHAT);
+    model.call("remember", json!({"content": "The door code is 4711."})).say("Kept.");
+    gateway.ok(&format!("approvals deny {waiting}"));
+    busy.wait().exited(0);
+    assert_eq!(gateway.json("memory list")[0]["private"], true);
+}
+
+#[test]
+fn a_short_memory_is_forgotten_in_the_sub_agent_that_made_it() {
+    let (gateway, model) = agent();
+    delegate(&model, "Note it")
+        .call("remember", json!({"content": "Likes quokkas"}))
+        .say("Done.")
+        .say("Done.");
+    gateway.ok(CHAT);
+    gateway.ok(&format!("memory forget {}", gateway.json("memory list")[0]["id"]));
+    assert_eq!(holders(&gateway, "quokkas"), "");
+}

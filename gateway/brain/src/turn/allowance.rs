@@ -24,14 +24,16 @@ pub(super) struct Allowance {
 }
 
 impl Allowance {
-    pub async fn reserve(&mut self, store: &Store, tokens: usize) -> Result<(), Cut> {
-        let (tokens, used) = (tokens.try_into().unwrap_or(u32::MAX), self.used);
+    pub async fn reserve(&mut self, store: &Store, steps: u32, tokens: usize) -> Result<(), Cut> {
+        let tokens = tokens.try_into().unwrap_or(u32::MAX);
+        // As it would be before the last of them.
+        let used = Effort { steps: self.used.steps + steps - 1, ..self.used };
         let today = Effort {
             steps: self.earlier.steps.saturating_add(used.steps),
             tokens: self.earlier.tokens.saturating_add(used.tokens),
         };
         if let Some(what) = today.excess(tokens, self.of_day) {
-            self.is_day_spent = true;
+            self.is_day_spent = steps == 1;
             let why = format!(
                 "the beats of the last 24 hours have used their {what} (heartbeat.max_{what}_per_day)"
             );

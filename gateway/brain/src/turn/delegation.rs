@@ -7,14 +7,14 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use hexis_contract::{Conversation, Ending, Event, short_id};
 use hexis_store::Message;
-use hexis_tools::agents::Task;
+use hexis_tools::agents::{Task, Work};
 use hexis_tools::{Caller, Events, ToolError};
 use jiff::Timestamp;
 use tokio::sync::mpsc::UnboundedReceiver;
 use uuid::Uuid;
 
 use super::allowance::Allowance;
-use super::window::Window;
+use super::window::{BYTES_PER_TOKEN, Window};
 use super::{Cut, Surface, Turn};
 use crate::{Brain, BrainError, lock};
 
@@ -43,11 +43,25 @@ impl<'a> Parent<'a> {
     /// Runs a sub-agent for each task. The call waits for its answer, so none is dropped halfway.
     pub fn serve(mut self, tasks: &'a mut UnboundedReceiver<Task>) -> BoxFuture<'a, Infallible> {
         Box::pin(async move {
-            while let Some(Task { text, answer }) = tasks.recv().await {
-                let _ = answer.send(self.delegate(text).await);
+            while let Some(Task { work, answer }) = tasks.recv().await {
+                let _ = answer.send(match work {
+                    Work::SubAgent(task) => self.delegate(task).await,
+                    Work::Allow { requests, bytes } => self.allow(requests, bytes).await,
+                });
             }
             std::future::pending().await
         })
+    }
+
+    async fn allow(&mut self, requests: u32, bytes: usize) -> Result<String, ToolError> {
+        if let Some(allowance) = &mut self.budget.allowance {
+            let reserved =
+                allowance.reserve(self.brain.store(), requests, bytes / BYTES_PER_TOKEN).await;
+            reserved.map_err(|Cut(_, why)| {
+                ToolError::Forbidden(format!("it would take {requests} steps, and then {why}"))
+            })?;
+        }
+        Ok(String::new())
     }
 
     async fn delegate(&mut self, task: String) -> Result<String, ToolError> {

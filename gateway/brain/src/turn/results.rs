@@ -14,8 +14,12 @@ impl Turn {
     pub(super) async fn hear_results(&mut self) -> Result<(), StoreError> {
         let store = self.brain.store();
         for result in store.hear_results(self.conversation, AT_ONCE, Timestamp::now()).await? {
-            self.context().mark(Marks::FOREIGN).await?;
-            self.window.push(result.into(), None);
+            // A note from another conversation may have brought marks since this turn began.
+            let marks = store.intake(self.conversation).await?.marks | Marks::FOREIGN;
+            if self.context().may_show(marks) {
+                self.context().mark(marks).await?;
+                self.window.push(result.into(), None);
+            }
         }
         Ok(())
     }

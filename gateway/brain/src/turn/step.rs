@@ -29,7 +29,7 @@ impl Turn {
             .await;
         let tokens = self.window.fit(context_tokens, system, &tools, &sink)?;
         if let Some(allowance) = &mut self.budget.allowance {
-            allowance.reserve(brain.store(), tokens).await?;
+            allowance.reserve(brain.store(), 1, tokens).await?;
         }
         let (conversation, mut reply) = (self.conversation, Reply::default());
         let stop = loop {

@@ -11,7 +11,7 @@ use super::Cut;
 use crate::provider::Picture;
 
 /// Tokenizers differ. English prose has about four bytes a token, and JSON and other scripts fewer.
-const BYTES_PER_TOKEN: usize = 3;
+pub(super) const BYTES_PER_TOKEN: usize = 3;
 /// Kept free for the reply, or a quarter of a smaller context.
 const REPLY_TOKENS: usize = 4096;
 const MAX_PICTURES: usize = 3;

@@ -16,6 +16,9 @@ use crate::styles::{INDENT, LEVELS, TEXT_WIDTH};
 
 /// Word opens no table with more.
 const MAX_COLUMNS: usize = 63;
+/// Each takes 2 KB.
+const MAX_LISTS: usize = 1000;
+const MAX_CELLS: usize = 50_000;
 const MAX_PICTURES: usize = 30;
 
 /// Gives the bytes of the image that the Markdown names.
@@ -36,6 +39,7 @@ struct Writer {
     /// Within an image, whose description is left out.
     images: usize,
     pictures: usize,
+    cells: usize,
     /// The numbering of each open list, and how many there have been.
     lists: Vec<usize>,
     numberings: usize,
@@ -86,6 +90,11 @@ impl Writer {
             Event::Start(Tag::Table(columns)) if columns.len() > MAX_COLUMNS => {
                 return Err(format!("a table takes at most {MAX_COLUMNS} columns"));
             }
+            Event::Start(_) if self.numberings > MAX_LISTS || self.cells > MAX_CELLS => {
+                return Err(format!(
+                    "a document takes at most {MAX_LISTS} lists and {MAX_CELLS} table cells"
+                ));
+            }
             Event::Start(tag) => self.start(tag),
             Event::End(tag) => self.end(tag),
             // That is how a table's cell gets a second line.
@@ -122,7 +131,8 @@ impl Writer {
                 self.link =
                     is_web.then(|| Hyperlink::new(legal(&dest_url), HyperlinkType::External));
             }
-            Tag::TableRow | Tag::TableCell => {}
+            Tag::TableCell => self.cells += 1,
+            Tag::TableRow => {}
             block => {
                 self.end_block();
                 self.start_block(block);
@@ -172,6 +182,10 @@ impl Writer {
             _ => {
                 // An empty item still has its number.
                 if tag == TagEnd::Item && self.begins_item {
+                    self.add(Run::new());
+                }
+                // Its lines have no space between them, and so none after the last.
+                if tag == TagEnd::CodeBlock {
                     self.add(Run::new());
                 }
                 self.end_block();

@@ -32,6 +32,8 @@ const CHAIR: &str = "You chair a council. Weigh its views and the challenge, and
     disagrees, and why. WRONG IF: what would show the recommendation to be wrong.";
 const LABELS: [&str; 3] = ["SYNTHESIS", "DISSENT", "WRONG IF"];
 const PATIENCE: Duration = Duration::from_mins(10);
+/// About what 150 words take.
+const ANSWER_BYTES: usize = 1000;
 const LISTED: u32 = 30;
 
 #[derive(Clone)]
@@ -95,7 +97,12 @@ impl Tool for RunCouncil {
         let facts = self.context.as_deref().filter(|it| !it.trim().is_empty());
         let facts = facts.map(|it| told("the context", it, super::MAX_ASKED)).transpose()?;
         let question = format!("The question: {topic}\n\n{}", facts.as_deref().unwrap_or_default());
-        let meeting = council.meet(chosen(&self.personas)?, &question, context);
+        let personas = chosen(&self.personas)?;
+        let requests = personas.len() + 2;
+        // Each answer is written once, and read by the challenger and the chair.
+        let bytes = requests * (question.len() + 3 * ANSWER_BYTES);
+        super::Work::Allow { requests: requests as u32, bytes }.ask(context).await.transpose()?;
+        let meeting = council.meet(personas, &question, context);
         let ended = context.cancellable(tokio::time::timeout(PATIENCE, meeting)).await?;
         let too_slow = |_| ToolError::Failed(format!("the council took more than {PATIENCE:?}"));
         let (views, challenge, summary) = ended.map_err(too_slow)??;

@@ -9,9 +9,28 @@ use crate::tool::{Group, Tool};
 use crate::words::checked;
 use crate::{Output, ToolContext, ToolError};
 
+/// What a call asks of the turn that has made it.
 pub struct Task {
-    pub text: String,
+    pub work: Work,
     pub answer: oneshot::Sender<Result<String, ToolError>>,
+}
+
+pub enum Work {
+    SubAgent(String),
+    /// To count requests that the call will make of the model, if a beat's allowance has room.
+    Allow {
+        requests: u32,
+        bytes: usize,
+    },
+}
+
+impl Work {
+    /// `None` for a call that no turn has made.
+    pub(super) async fn ask(self, context: &ToolContext<'_>) -> Option<Result<String, ToolError>> {
+        let (answer, answered) = oneshot::channel();
+        context.caller.tasks.as_ref()?.send(Task { work: self, answer }).ok()?;
+        answered.await.ok()
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -33,13 +52,8 @@ impl Tool for Delegate {
 
     async fn run(self, (): (), context: &ToolContext<'_>) -> Result<Output, ToolError> {
         let text = checked("a task", &self.task, super::MAX_ASKED)?;
-        let Some(tasks) = &context.caller.tasks else {
-            return Err(ToolError::Forbidden(
-                "only the agent can delegate, in a conversation".into(),
-            ));
-        };
-        let (answer, answered) = oneshot::channel();
-        tasks.send(Task { text, answer }).or(Err(ToolError::Cancelled))?;
-        Ok(answered.await.or(Err(ToolError::Cancelled))??.into())
+        let no_turn =
+            || ToolError::Forbidden("only the agent can delegate, in a conversation".into());
+        Ok(Work::SubAgent(text).ask(context).await.ok_or_else(no_turn)??.into())
     }
 }

@@ -13,7 +13,7 @@ pub(crate) use self::council::{
     Council, InspectDeliberation, ListDeliberations, ListPersonas, RunCouncil,
 };
 pub(crate) use self::delegate::Delegate;
-pub use self::delegate::Task;
+pub use self::delegate::{Task, Work};
 use crate::tool::Group;
 
 const GROUP: Group = Group {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::paid::{AGAIN, PaidJobs};
-use super::{keep, present, stem};
+use super::{keep, present, stem_of_job};
 use crate::tool::{Group, Tool};
 use crate::words::checked;
 use crate::{GrantScope, Output, Setup, ToolContext, ToolError};
@@ -91,7 +91,7 @@ impl Tool for GenerateImage {
                 shown.map_err(|why| format!("the same was made before, but {why} {AGAIN}"))?;
             return Ok(format!("The same was made before. {shown} {AGAIN}").into());
         }
-        let stem = stem("images", order["prompt"].as_str().unwrap_or_default());
+        let stem = stem_of_job("images", context.call, context);
         let request = Request::post(url, order).key(key).allowing(PATIENCE, MAX_ANSWER);
         let (id, own) = (context.call, workspace.clone());
         // A task, so that what is paid for is kept even if the turn is cancelled.

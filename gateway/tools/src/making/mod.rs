@@ -41,6 +41,12 @@ fn stem(folder: &str, words: &str) -> String {
     format!("{folder}/{}", if name.is_empty() { "untitled" } else { name })
 }
 
+/// A path for what a paid job makes. The record of the job keeps it, so it has no word of the prompt.
+fn stem_of_job(folder: &str, job: uuid::Uuid, context: &ToolContext<'_>) -> String {
+    let day = context.setup.zone().to_datetime(jiff::Timestamp::now()).date();
+    format!("{folder}/{day}-{}", hexis_contract::short_id(job))
+}
+
 /// Writes a new file with the ending of what is in it, which must be one of `endings`.
 async fn keep(
     workspace: &Workspace,

@@ -35,13 +35,8 @@ impl Tool for ShowFile {
         let (workspace, path) = (workspaces.open(&context.setup)?, self.path.clone());
         let read = move || workspace.read_whole(path.as_ref(), MAX_ATTACHED);
         let bytes = tokio::task::spawn_blocking(read).await??;
-        let words = String::from_utf8_lossy(&bytes);
         if bytes.is_empty() {
             return Err("that file is empty".into());
-        } else if context.setup.secrets.redact(&words) != words {
-            return Err(ToolError::Forbidden(
-                "that file holds one of the gateway's secrets".into(),
-            ));
         }
         match context.show(&self.path, bytes).await?.trim() {
             "" => Err("there is no conversation to show it in".into()),

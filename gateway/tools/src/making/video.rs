@@ -15,7 +15,7 @@ use url::Url;
 use uuid::Uuid;
 
 use super::paid::{AGAIN, PaidJobs};
-use super::{keep, present, stem};
+use super::{keep, present, stem_of_job};
 use crate::tool::{Group, Tool};
 use crate::words::{checked, glimpse};
 use crate::{GrantScope, Output, Setup, ToolContext, ToolError};
@@ -56,6 +56,8 @@ pub(crate) struct GenerateVideo {
     again: bool,
     /// In the place of a prompt: wait for a job that was begun before.
     job: Option<String>,
+    #[serde(skip)]
+    is_for_others: bool,
 }
 
 impl Tool for GenerateVideo {
@@ -84,7 +86,13 @@ impl Tool for GenerateVideo {
         if !Tool::is_poll(self) {
             self.order(&context.setup)?;
         }
+        self.is_for_others = !context.caller.is_with_operator;
         Ok(Vec::new())
+    }
+
+    // A job's id alone must not get a guest somebody else's video.
+    fn must_ask(&self) -> bool {
+        self.is_for_others
     }
 
     fn is_beyond_grants(&self) -> bool {
@@ -111,8 +119,8 @@ impl Tool for GenerateVideo {
                 )
                 .into());
             };
-            let words = context.setup.secrets.redact(self.prompt.as_deref().unwrap_or("video"));
-            job.file = Some(context.cancellable(fetch(url, &workspace, &words)).await??);
+            let stem = stem_of_job("videos", job.id, context);
+            job.file = Some(context.cancellable(fetch(url, &workspace, &stem)).await??);
             jobs.store.update_paid_job(&job).await?;
         }
         let shown = present(&workspace, &job.file.unwrap_or_default(), context).await;
@@ -204,15 +212,14 @@ async fn wait(
     }
 }
 
-async fn fetch(url: Url, workspace: &Workspace, words: &str) -> Result<String, ToolError> {
+async fn fetch(url: Url, workspace: &Workspace, stem: &str) -> Result<String, ToolError> {
     let bytes = Request::get(url).allowing(DOWNLOAD_PATIENCE, MAX_BYTES).bytes().await;
     let lost = |why| {
         ToolError::Failed(format!(
             "{why}. The video is made, so the same call fetches it for free."
         ))
     };
-    keep(workspace, &stem("videos", words), &["mp4", "m4v", "mov", "webm"], bytes.map_err(lost)?)
-        .await
+    keep(workspace, stem, &["mp4", "m4v", "mov", "webm"], bytes.map_err(lost)?).await
 }
 
 fn address(path: &[&str]) -> Result<Url, ToolError> {

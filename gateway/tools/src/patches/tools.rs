@@ -2,6 +2,7 @@
 
 use hexis_contract::{ExtensionKind, Patch, short_id};
 use hexis_policy::flow::Marks;
+use hexis_secrets::Secrets;
 use hexis_skills::MANIFEST;
 use hexis_store::{NewItem, StoredPatch};
 use hexis_text as text;
@@ -100,7 +101,7 @@ impl Tool for ProposePatch {
         let reason = checked("a reason", &secrets.redact(&self.reason), MAX_TEXT)?;
         let extension = Extension::find(self.kind, &self.name, &patches.plugins, &context.setup)?;
         let (path, before) = extension.read(self.path.as_deref())?;
-        let after = self.change(&before)?;
+        let after = self.change(&before, secrets)?;
         if self.kind == ExtensionKind::Skill && path == MANIFEST {
             hexis_skills::check_manifest(&after, &self.name)
                 .map_err(|why| format!("the skill would be broken: {why}"))?;
@@ -131,9 +132,9 @@ impl Tool for ProposePatch {
 
 impl ProposePatch {
     /// The lines of a file from Windows keep their ends.
-    fn change(&self, before: &str) -> Result<String, ToolError> {
+    fn change(&self, before: &str, secrets: &Secrets) -> Result<String, ToolError> {
         let [old, new] = [&self.old_text, &self.new_text].map(|it| it.replace("\r\n", "\n"));
-        if old.is_empty() || old == new {
+        if old.is_empty() || old.contains('\0') || old == new {
             return Err("old_text must be some text of the file, and new_text must differ".into());
         } else if old.len().max(new.len()) > MAX_CHANGED || before.len() + new.len() > MAX_BYTES {
             return Err(format!(
@@ -145,9 +146,18 @@ impl ProposePatch {
         }
         let end = if before.contains("\r\n") { "\r\n" } else { "\n" };
         let [old, new] = [old, new].map(|it| it.replace('\n', end));
-        match before.matches(&old).count() {
-            0 => Err("old_text is not in the file. Copy it exactly from read_extension".into()),
-            1 => Ok(before.replacen(&old, &new, 1)),
+        // Whether a guess is found in a line with a secret would give that away.
+        let blank = |line: &str| match secrets.redact(line) == line {
+            true => line.to_owned(),
+            false => "\0".repeat(line.len()),
+        };
+        let open: String = before.split_inclusive('\n').map(blank).collect();
+        if secrets.redact(&open) != open {
+            return Err(ToolError::Forbidden("that file holds a secret of several lines".into()));
+        }
+        match open.match_indices(&old).map(|(at, _)| at).take(2).collect::<Vec<_>>()[..] {
+            [] => Err("old_text is not in the file, or is on a line with a secret. Copy it exactly from read_extension".into()),
+            [at] => Ok([&before[..at], &new, &before[at + old.len()..]].concat()),
             _ => {
                 Err("old_text is in the file more than once. Include more of the text around it"
                     .into())
