@@ -24,7 +24,9 @@ pub fn measure() -> Vec<Figure> {
         Figure::mib("The executable `hexis`", size(Machine::hexis())).at_most(10.0),
         Figure::mib("The executable `hexis-gateway`", size(Machine::hexis() + "-gateway")),
         Figure::mib("Idle node, resident", node.daemon().memory("VmRSS")).at_most(10.0),
+        Figure::mib("  of which no file backs", node.daemon().memory("RssAnon")),
         Figure::mib("Idle gateway, resident", gateway.process.memory("VmRSS")).at_most(30.0),
+        Figure::mib("  of which no file backs", gateway.process.memory("RssAnon")),
     ];
 
     let arrivals = || gateway.process.said().matches("is online").count();

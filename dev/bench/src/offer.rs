@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use hexis_testkit::accounts::{Asana, Dovecot, Internet, Radicale, TOKEN, Todoist};
 use hexis_testkit::chat::{Kind, Service};
 use hexis_testkit::provider::{Provider, Vendor};
-use hexis_testkit::world::Gateway;
+use hexis_testkit::world::{Gateway, Machine};
 use serde_json::{Value, json};
 
 use crate::figure::Figure;
@@ -36,7 +36,10 @@ pub fn measure() -> Vec<Figure> {
     for line in chats.iter().map(Service::setup).chain(others).chain(keys) {
         gateway.ok(&line);
     }
-    gateway.shell(&format!("echo {TOKEN} | hexis secrets set shop --host shop.example.test"));
+    gateway.shell(&format!(
+        "echo {TOKEN} | {} secrets set shop --host shop.example.test",
+        Machine::hexis()
+    ));
     let first = |vendor| {
         let model = Provider::of(vendor);
         gateway.ok(&model.init(vendor.provider()));

@@ -266,3 +266,16 @@ fn a_page_that_hangs_or_opens_a_hundred_tabs_gives_a_result_and_leaves_no_proces
     gateway.process.end(rustix::process::Signal::TERM);
     await_end(&gateway, browser);
 }
+
+#[test]
+fn the_profile_that_a_killed_gateway_left_goes_when_a_browser_next_starts() {
+    let (mut gateway, site) = with_site();
+    site.page("/", "<p>Tea");
+    browse(&gateway, open(&site, "/"));
+    let (session, profile) = running(&gateway);
+    gateway.kill();
+    await_end(&gateway, (session, gateway.path("none")));
+    gateway.restart();
+    browse(&gateway, open(&site, "/"));
+    wait_until("the profile's end", || (!profile.exists()).then_some(()));
+}

@@ -1,13 +1,12 @@
 //! Starts Chromium with a profile of its own, in its sandbox and with no network of its own.
 
-use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::fs::chown;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use hexis_files::StagedFolder;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
-use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
@@ -46,7 +45,7 @@ pub(super) struct Process {
     _child: Box<dyn ChildWrapper>,
     /// Why it ended, once it has.
     pub last_words: JoinHandle<String>,
-    _profile: TempDir,
+    _profile: StagedFolder,
 }
 
 /// The program that is `named`, or else one that is installed.
@@ -58,10 +57,8 @@ pub fn find(named: Option<&Path>) -> Option<PathBuf> {
 }
 
 pub(super) fn start(program: &Path) -> io::Result<(Process, ChildStdin, ChildStdout)> {
-    let profile = tempfile::Builder::new()
-        .prefix("hexis-browser-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir()?;
+    // It holds cookies, so one that a killed gateway has left goes now.
+    let profile = StagedFolder::new(&std::env::temp_dir()).map_err(io::Error::other)?;
     let mut command = Command::new("/bin/sh");
     command.args(["-c", ON_PIPES]).arg(program).args(FLAGS);
     command.arg(format!("--user-data-dir={}", profile.path().join("profile").display()));
