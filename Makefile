@@ -26,13 +26,19 @@ BUILD_FOR := CARGO_TARGET_DIR="$(HEXIS_CROSS_DIR)" dev/scripts/cargo-for
 CHECK_FOR := CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/checks" dev/scripts/cargo-for
 NODE_ONLY := --no-default-features --package hexis --package hexis-screen
 
-.PHONY: docs build up install packages packages-arm packages-windows test cross lint lint-cross bench fuzz clean
+.PHONY: docs build large-programs small-program up install packages packages-arm packages-windows test cross lint lint-cross bench fuzz clean
 
 build:
 	dev/scripts/install-packages build
-	cargo build --locked --release --workspace $(addprefix --bin ,$(filter-out hexis,$(PROGRAMS)) $(ALSO))
-	cargo rustc --locked --profile small --no-default-features --bin hexis -- $(SMALLER)
+	$(MAKE) --jobs=2 --no-print-directory large-programs small-program ALSO="$(ALSO)"
 	install "$(CARGO_TARGET_DIR)/small/hexis" "$(CARGO_TARGET_DIR)/release"
+
+# Each of these two ends with minutes of work on one core, so they run side by side.
+large-programs:
+	cargo build --locked --release --workspace $(addprefix --bin ,$(filter-out hexis,$(PROGRAMS)) $(ALSO))
+
+small-program:
+	cargo rustc --locked --profile small --no-default-features --bin hexis -- $(SMALLER)
 
 up: install
 	@dev/scripts/first-node "$(BIN)/hexis"
