@@ -5,13 +5,13 @@ mod plugin;
 mod route;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use hexis_contract::Plugin as Report;
 use hexis_mcp::{Definition, Server};
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, SetOnce, watch};
 
 pub use crate::folder::{Folder, FolderError};
 use crate::plugin::Plugin;
@@ -23,7 +23,7 @@ const START_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Plugins {
     folder: Folder,
-    reserved: OnceLock<Reserved>,
+    reserved: SetOnce<Reserved>,
     /// `None` until the first load has ended.
     roster: watch::Sender<Option<Arc<Roster>>>,
     /// The last good version of each.
@@ -70,8 +70,8 @@ impl Plugins {
 
     /// Loads them in the background.
     pub fn start(self: &Arc<Self>, reserved: Reserved) {
-        self.reserved.get_or_init(|| reserved);
         self.folder.clear_scratch();
+        let _ = self.reserved.set(reserved);
         let plugins = Arc::clone(self);
         tokio::spawn(async move { plugins.reload().await });
     }
@@ -90,12 +90,13 @@ impl Plugins {
     /// Starts each plugin anew. One that fails keeps its earlier process, and a process that is
     /// replaced ends when its calls have finished.
     pub async fn reload(&self) -> Arc<Roster> {
+        // The API may be asked for this before `start` has cleared up and said which names are taken.
+        let reserved = self.reserved.wait().await;
         let mut loaded = self.loaded.lock().await;
         let names = self.folder.names();
         let attempts = join_all(names.iter().map(|name| Plugin::load(&self.folder, name))).await;
         loaded.retain(|name, _| names.contains(name));
-        let (mut roster, reserved) =
-            (Roster::default(), self.reserved.get_or_init(Reserved::default));
+        let mut roster = Roster::default();
         for (name, attempt) in names.into_iter().zip(attempts) {
             let error = attempt.map(|new| loaded.insert(name.clone(), Arc::new(new))).err();
             let (error, fix) = error.map(|it| (it.message, it.fix)).unzip();

@@ -36,6 +36,8 @@ fn a_dropped_file_is_ingested_searched_studied_and_deleted() {
     page.see("This takes 1 request");
     page.ask("click", json!(["dialog button:text('Note its facts')"]));
     page.see("Noted 1 new fact");
+    // That button goes with the next redraw, which moves the others.
+    page.miss("Note its facts");
     page.click("button", "Delete");
     page.ask("click", json!(["dialog button:text('Delete')"]));
     page.await_element("a.name:text('<b>.txt')");
