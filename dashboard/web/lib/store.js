@@ -43,7 +43,13 @@ export const hooks = {
   async reconnected() {},
 };
 
+/** The longest that a redraw waits for a frame, or for a press to end. */
+const PATIENCE_MS = 250;
 let isDue = false;
+let pressedAt = -Infinity;
+
+addEventListener("pointerdown", () => (pressedAt = performance.now()), true);
+addEventListener("pointerup", () => (pressedAt = -Infinity), true);
 
 /** Draws what is known, once for each frame. A hidden tab has no frames, but its title shows. */
 export function redraw() {
@@ -52,10 +58,14 @@ export function redraw() {
   const draw = () => {
     if (!isDue) return;
     isDue = false;
+    clearTimeout(late);
     hooks.draw();
   };
-  requestAnimationFrame(draw);
-  setTimeout(draw, 250);
+  // A button that moves between the press and the release gets no click.
+  const onFrame = () =>
+    isDue && performance.now() < pressedAt + PATIENCE_MS ? requestAnimationFrame(onFrame) : draw();
+  const late = setTimeout(draw, PATIENCE_MS);
+  requestAnimationFrame(onFrame);
 }
 
 /** A part's own corner of the store, which is emptied when the session ends. @template T @param {string} name @returns {() => Map<string, T>} */
