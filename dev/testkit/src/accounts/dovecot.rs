@@ -160,8 +160,10 @@ impl Dovecot {
 
     /// Its one user. A token serves as a password does.
     pub fn set_user(&self, address: &str, password: &str) {
-        fs::write(self.folder.path().join("users"), format!("{address}:{{PLAIN}}{password}\n"))
-            .unwrap();
+        // Dovecot notices a change only by the file's size or the second of its writing, so it grows.
+        let path = self.folder.path().join("users");
+        let padding = "#".repeat(fs::read(&path).map_or(0, |earlier| earlier.len()));
+        fs::write(path, format!("{address}:{{PLAIN}}{password}\n#{padding}\n")).unwrap();
     }
 
     /// Each mail arrives a second after the one before. `folder` is as IMAP writes it.
