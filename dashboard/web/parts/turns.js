@@ -17,6 +17,8 @@ import { hasImage } from "./runs.js";
 /** @typedef {{jobs: Api.Job[], isOver: boolean, awaits: boolean}} Standing */
 
 const LONG_MESSAGE = 1500;
+/** How the gateway ends a reply that it stores unfinished. */
+const CUT_OFF = " [cut off]";
 /** @type {Record<string, string>} */
 const STATES = {
   denied: "denied, not run",
@@ -49,7 +51,9 @@ export function turn(messages, standing) {
   const unstored = repliesIn(events).slice(stored);
   const done = events.find((event) => event.type === "done");
   const last = messages.findLast((said) => said.role !== "tool" || !said.background);
-  const isAnswered = last?.role === "assistant" && !last.calls.length;
+  // A gateway that stops may take its last event with it, and then only the stored reply tells.
+  const isCutOff = events.length > 0 && last?.text.endsWith(CUT_OFF);
+  const isAnswered = last?.role === "assistant" && !last.calls.length && !isCutOff;
   const isOpen = !done && !standing.isOver;
   const why = done ? done.message : !isOpen && !isAnswered && unanswered(events.length > 0);
   // A retry or a wait is over once anything has followed it.

@@ -156,6 +156,22 @@ fn a_reply_stays_when_the_gateway_stops_and_the_page_says_who_has_gone() {
 }
 
 #[test]
+fn a_page_that_missed_the_end_of_a_turn_still_says_that_the_gateway_stopped() {
+    let (mut gateway, model) = agent();
+    let page = Dashboard::of(&gateway);
+    page.open("chat");
+    stall_after(&model, "Once upon a time");
+    say(&page, "Go on");
+    page.see("Once upon a time");
+    page.ask("offline", json!([true]));
+    page.see("You are offline");
+    gateway.process.end(Signal::TERM);
+    gateway.restart();
+    page.ask("offline", json!([false]));
+    page.await_element(".turn:has-text('time [cut off]'):has-text('stopped during this turn')");
+}
+
+#[test]
 fn a_copy_goes_on_through_a_reload() {
     let (gateway, node) = mesh();
     node.share(&gateway, "docs", "");
