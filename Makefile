@@ -24,7 +24,9 @@ WINDOWS := x86_64-pc-windows-gnu
 export HEXIS_CROSS_DIR ?= $(CARGO_TARGET_DIR)/cross
 BUILD_FOR := CARGO_TARGET_DIR="$(HEXIS_CROSS_DIR)" dev/scripts/cargo-for
 CHECK_FOR := CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/checks" dev/scripts/cargo-for
-NODE_ONLY := --no-default-features --package hexis --package hexis-screen
+CLI_ONLY := --no-default-features --features hexis/cli
+GATEWAY_ONLY := --no-default-features --features hexis/gateway
+NODE_ONLY := $(CLI_ONLY) --package hexis --package hexis-screen
 
 .PHONY: docs build large-programs small-program up install packages packages-arm packages-windows test cross lint lint-cross bench fuzz clean
 
@@ -33,12 +35,12 @@ build:
 	$(MAKE) --jobs=2 --no-print-directory large-programs small-program ALSO="$(ALSO)"
 	install "$(CARGO_TARGET_DIR)/small/hexis" "$(CARGO_TARGET_DIR)/release"
 
-# Each of these two ends with minutes of work on one core, so they run side by side.
+# The gateway's build ends with minutes of work on one core. The small one gives way until then.
 large-programs:
-	cargo build --locked --release --workspace $(addprefix --bin ,$(filter-out hexis,$(PROGRAMS)) $(ALSO))
+	cargo build --locked --release --workspace $(GATEWAY_ONLY) $(addprefix --bin ,$(filter-out hexis,$(PROGRAMS)) $(ALSO))
 
 small-program:
-	cargo rustc --locked --profile small --no-default-features --bin hexis -- $(SMALLER)
+	nice cargo rustc --locked --profile small $(CLI_ONLY) --bin hexis -- $(SMALLER)
 
 up: install
 	@dev/scripts/first-node "$(BIN)/hexis"
@@ -55,8 +57,8 @@ packages: build
 # These two build on x86-64 Linux, and add to what is in dist. On Arm itself, `packages` also has the helpers.
 packages-arm:
 	dev/scripts/install-packages cross
-	$(BUILD_FOR) $(ARM) build --release --bin hexis-gateway
-	STD=std,panic_abort $(BUILD_FOR) $(ARM) rustc --profile small --no-default-features --bin hexis -- $(SMALL_ELF)
+	$(BUILD_FOR) $(ARM) build --release $(GATEWAY_ONLY) --bin hexis-gateway
+	STD=std,panic_abort $(BUILD_FOR) $(ARM) rustc --profile small $(CLI_ONLY) --bin hexis -- $(SMALL_ELF)
 	install "$(HEXIS_CROSS_DIR)/$(ARM)/small/hexis" "$(HEXIS_CROSS_DIR)/$(ARM)/release"
 	packaging/build "$(HEXIS_CROSS_DIR)/$(ARM)/release" dist $(ARM)
 
