@@ -75,6 +75,8 @@ pub struct Flow {
 impl Marks {
     pub const NONE: Self = Self { foreign: false, private: false };
     pub const FOREIGN: Self = Self { foreign: true, private: false };
+    pub const PRIVATE: Self = Self { foreign: false, private: true };
+    pub const BOTH: Self = Self { foreign: true, private: true };
 
     /// Whether text with these marks may be shown where private things may, or may not, be.
     pub fn may_show(self, shows_private: bool) -> bool {

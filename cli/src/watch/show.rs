@@ -90,10 +90,7 @@ pub fn describe_result(result: &str) -> String {
 }
 
 pub fn describe_file(Attachment { id, name, .. }: &Attachment) -> String {
-    // It may be pasted into a shell.
-    let name = name
-        .trim_start_matches('.')
-        .replace(|it: char| !it.is_alphanumeric() && !".-".contains(it), "_");
+    let name = text::plain_name(name);
     format!("To save a copy here, run: hexis conversations save {id} --output={name}")
 }
 

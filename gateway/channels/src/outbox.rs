@@ -101,7 +101,7 @@ impl Runner {
     async fn send_file(&self, id: String, to: &Address, file: &Attachment) -> Result<(), Failure> {
         let kept = self.store().attachment(file.id).await?;
         let (media_type, bytes) = kept.ok_or_else(|| Failure::Rejected("it was deleted".into()))?;
-        let name = file.name.replace(|it: char| !it.is_alphanumeric() && !".-".contains(it), "_");
+        let name = hexis_text::plain_name(&file.name);
         self.adapter
             .send_file(&Upload { id, to, name, media_type: &media_type, bytes: bytes.into() })
             .await

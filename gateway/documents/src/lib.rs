@@ -23,7 +23,7 @@ pub use crate::error::DocumentError;
 pub use crate::ingest::Source;
 
 /// What a document bears, and all that comes from one.
-pub const MARKS: Marks = Marks { foreign: true, private: true };
+pub const MARKS: Marks = Marks::BOTH;
 /// How many files are parsed at once. Each may take a core and a GiB.
 const READERS: usize = 2;
 

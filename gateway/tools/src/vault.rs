@@ -21,7 +21,6 @@ use crate::{GrantScope, Output, Setup, ToolContext, ToolError};
 
 const GROUP: Group =
     Group { name: "vault", opened_for: Some("Use stored passwords and API keys by name.") };
-const NAMES: Marks = Marks { foreign: false, private: true };
 /// A shorter secret could not be told from ordinary text, and so not be kept out of results.
 const LENGTHS: std::ops::RangeInclusive<usize> = 8..=8192;
 const MAX_HOSTS: usize = 20;
@@ -120,7 +119,7 @@ impl Tool for ListCredentials {
     const GROUP: &Group = &GROUP;
     const COST: u32 = 0;
     const READ_ONLY: bool = true;
-    const RESULT: Marks = NAMES;
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn run(self, (): (), context: &ToolContext<'_>) -> Result<Output, ToolError> {
         Ok(context.listing(entries(context.setup.secrets).iter().map(describe)).into())
@@ -142,7 +141,7 @@ impl Tool for ReadCredential {
     const GROUP: &Group = &GROUP;
     const COST: u32 = 0;
     const READ_ONLY: bool = true;
-    const RESULT: Marks = NAMES;
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn run(self, (): (), context: &ToolContext<'_>) -> Result<Output, ToolError> {
         let (name, bound) = find(&context.setup, &self.name)?;
@@ -187,7 +186,7 @@ impl Tool for WriteCredential {
     const COST: u32 = 1;
     const CONTEXTS: &[Context] = ATTENDED;
     const NEEDS_APPROVAL: bool = true;
-    const RESULT: Marks = NAMES;
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn bind(
         &mut self,
@@ -222,7 +221,7 @@ impl Tool for DeleteCredential {
     const COST: u32 = 1;
     const CONTEXTS: &[Context] = ATTENDED;
     const NEEDS_APPROVAL: bool = true;
-    const RESULT: Marks = NAMES;
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn bind(
         &mut self,

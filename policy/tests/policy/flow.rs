@@ -6,8 +6,6 @@ use hexis_policy::links::{self, Link, Links};
 use jiff::Timestamp;
 use url::Url;
 
-const PRIVATE: Marks = Marks { foreign: false, private: true };
-
 fn url(text: &str) -> Url {
     text.parse().unwrap()
 }
@@ -37,7 +35,7 @@ fn under(destination: Option<Destination>, flow: &Flow) -> Option<bool> {
 fn a_url_that_a_marked_model_wrote_is_held() {
     let free = links::written_in("See https://a.example/page?id=1.");
     let is_held = |address, marks| admitted().unasked(&fetch(address, marks, &free)).is_none();
-    for marks in [Marks::FOREIGN, PRIVATE] {
+    for marks in [Marks::FOREIGN, Marks::PRIVATE] {
         assert!(!is_held("https://a.example/page?id=1", marks));
         assert!(!is_held("HTTPS://A.example:443/page?id=1#unsent", marks));
         for written in [
@@ -103,6 +101,6 @@ fn no_grant_says_private_things_in_a_room_that_is_not_open_to_them() {
         let speech = Outward::Speech { node: "hall".parse().unwrap(), is_open };
         under(None, &Flow::of(Some(speech), marks, &Links::new())).is_some()
     };
-    assert!(is_granted(Marks::FOREIGN, false) && is_granted(PRIVATE, true));
-    assert!(!is_granted(PRIVATE, false));
+    assert!(is_granted(Marks::FOREIGN, false) && is_granted(Marks::PRIVATE, true));
+    assert!(!is_granted(Marks::PRIVATE, false));
 }

@@ -88,6 +88,12 @@ pub fn excerpt(text: &str, query: &str, width: usize) -> String {
     format!("{}{shown}{}", mark(from > 0), mark(shown.len() < rest.len()))
 }
 
+/// A file's name that is neither hidden nor a path, and that a shell or a header takes as it is.
+pub fn plain_name(name: &str) -> String {
+    let is_odd = |it: char| !it.is_alphanumeric() && !".-".contains(it);
+    name.trim_start_matches('.').replace(is_odd, "_")
+}
+
 /// Such as "1 page" or "3 pages".
 pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     match count.into() {
@@ -141,6 +147,11 @@ mod tests {
             escape("a\x1b[2J\r\n\u{9b}\u{200b}\u{202e}\u{2066}\u{feff}\u{3164}\u{a0}\u{e0041}"),
             r"a\u{1b}[2J\r\n\u{9b}\u{200b}\u{202e}\u{2066}\u{feff}\u{3164}\u{a0}\u{e0041}"
         );
+    }
+
+    #[test]
+    fn a_plain_name_is_no_path_and_no_command() {
+        assert_eq!(plain_name("../a b;$(c)\"\né-1.png"), "_a_b___c___é-1.png");
     }
 
     #[test]

@@ -35,7 +35,7 @@ use crate::tool::Group;
 use crate::{Setup, ToolContext, ToolError};
 
 /// What an account's contents bear: they are the user's, and others have written them.
-pub(crate) const PRIVATE: Marks = Marks { foreign: true, private: true };
+pub(crate) const PRIVATE: Marks = Marks::BOTH;
 pub(crate) const TASKS: Group = Group { name: "tasks", opened_for: Some("To-do lists and tasks.") };
 
 #[derive(Clone)]

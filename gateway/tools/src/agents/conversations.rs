@@ -13,7 +13,6 @@ use crate::words::{MAX_TEXT, checked, glimpse};
 use crate::{Output, ToolContext, ToolError};
 
 /// Nobody has said which of the user's conversations others may hear.
-const PRIVATE: Marks = Marks { private: true, foreign: false };
 const LISTED: u32 = 30;
 const READ: u32 = 200;
 /// Of one message, in bytes.
@@ -37,7 +36,7 @@ impl Tool for ListConversations {
     const GROUP: &Group = &super::GROUP;
     const COST: u32 = 0;
     const READ_ONLY: bool = true;
-    const RESULT: Marks = PRIVATE;
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn run(
         self,
@@ -71,7 +70,7 @@ impl Tool for ReadConversation {
     const GROUP: &Group = &super::GROUP;
     const COST: u32 = 1;
     const READ_ONLY: bool = true;
-    const RESULT: Marks = PRIVATE;
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn run(
         self,
@@ -124,7 +123,7 @@ impl Tool for WriteToConversation {
         "Leave a note in another conversation. The user sees it, and so do you when that goes on.";
     const GROUP: &Group = &super::GROUP;
     const COST: u32 = 1;
-    const RESULT: Marks = PRIVATE;
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn run(
         self,

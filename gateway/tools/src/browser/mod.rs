@@ -23,7 +23,6 @@ pub(crate) use self::tabs::Tabs;
 use crate::tool::{ATTENDED, Group, Pins, Tool};
 use crate::{GrantScope, Image, Output, Setup, ToolContext, ToolError, vault};
 
-const PRIVATE: Marks = Marks { foreign: true, private: true };
 /// Of a page's address, its title, or the words that an approver sees of an element.
 const MAX_SHOWN: usize = 500;
 
@@ -185,7 +184,7 @@ impl Browse {
         let seen = seen?;
         let page = web_address(&seen.page)?;
         if let Some(name) = &self.secret {
-            if !context.may_show(PRIVATE) {
+            if !context.may_show(Marks::BOTH) {
                 return Err(ToolError::Forbidden("the vault is only for an operator".to_owned()));
             } else if !seen.is_password {
                 return Err("a secret is typed only into a password field".into());
@@ -219,7 +218,7 @@ impl Browse {
         }
         if self.secret.is_some() {
             tab.is_private = true;
-            context.mark(PRIVATE).await?;
+            context.mark(Marks::BOTH).await?;
         }
         let browser = open_browser(tab)?;
         browser.set_up(&setup.web.allowed(), setup.tools.timeout_s.duration() / 3)?;
@@ -281,12 +280,12 @@ async fn own_tab(
 ) -> Result<OwnedMutexGuard<Tab>, ToolError> {
     let tab = tabs.of(context.caller, context.setup.browser.idle_s.duration()).await?;
     if tab.is_private {
-        if !context.may_show(PRIVATE) {
+        if !context.may_show(Marks::BOTH) {
             return Err(ToolError::Forbidden(
                 "this browser is signed in, and only for an operator".to_owned(),
             ));
         }
-        context.mark(PRIVATE).await?;
+        context.mark(Marks::BOTH).await?;
     }
     Ok(tab)
 }

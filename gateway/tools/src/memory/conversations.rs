@@ -35,7 +35,7 @@ impl Tool for SearchConversations {
     const COST: u32 = 1;
     const READ_ONLY: bool = true;
     // Nobody has said which of the user's conversations others may hear.
-    const RESULT: Marks = Marks { private: true, foreign: false };
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn run(
         self,

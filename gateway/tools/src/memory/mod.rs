@@ -26,7 +26,6 @@ const PAST: Group = Group {
     name: "past",
     opened_for: Some("Search earlier conversations, or correct or forget a memory."),
 };
-const PRIVATE: Marks = Marks { private: true, foreign: false };
 const DEFAULT_IMPORTANCE: f64 = 0.5;
 const DEFAULT_LIMIT: usize = 5;
 const MAX_LIMIT: usize = 20;
@@ -143,7 +142,7 @@ impl Tool for Sense {
         memories: Self::Needs,
         context: &ToolContext<'_>,
     ) -> Result<Output, ToolError> {
-        let scope = Scope { is_public: !context.may_show(PRIVATE), ..Scope::default() };
+        let scope = Scope { is_public: !context.may_show(Marks::PRIVATE), ..Scope::default() };
         let recall = memories.recall_within(&self.query, scope, MAX_LIMIT).await?;
         let more = if recall.found.len() == MAX_LIMIT { " or more" } else { "" };
         let (related, all) = (recall.found.len(), memories.count().await?);
@@ -160,7 +159,7 @@ pub async fn recall(
     scope: Scope,
     limit: usize,
 ) -> Result<hexis_memory::Recall, ToolError> {
-    let scope = Scope { is_public: !context.may_show(PRIVATE), ..scope };
+    let scope = Scope { is_public: !context.may_show(Marks::PRIVATE), ..scope };
     let recall = memories.recall_within(query, scope, limit).await?;
     context.mark(recall.found.iter().map(|found| found.memory.marks).collect()).await?;
     memories.note_recalled(&recall.found).await;

@@ -19,7 +19,6 @@ use crate::words::{MAX_TEXT, checked};
 use crate::{Output, ToolContext, ToolError};
 
 /// A plugin's source may hold a password that the gateway does not know for one.
-const PRIVATE: Marks = Marks { private: true, foreign: false };
 const MOST_WAITING: usize = 20;
 const MOST_KEPT: usize = 50;
 /// Of the old text and of the new. Nobody would read more with care.
@@ -45,7 +44,7 @@ impl Tool for ReadExtension {
     const GROUP: &Group = &GROUP;
     const COST: u32 = 1;
     const READ_ONLY: bool = true;
-    const RESULT: Marks = PRIVATE;
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn run(self, patches: Patches, context: &ToolContext<'_>) -> Result<Output, ToolError> {
         let Some(name) = self.name.filter(|it| !it.is_empty()) else {
@@ -94,7 +93,7 @@ impl Tool for ProposePatch {
         "Propose a change to one of your plugins or skills. The user sees the diff, and decides.";
     const GROUP: &Group = &GROUP;
     const COST: u32 = 2;
-    const RESULT: Marks = PRIVATE;
+    const RESULT: Marks = Marks::PRIVATE;
 
     async fn run(self, patches: Patches, context: &ToolContext<'_>) -> Result<Output, ToolError> {
         let secrets = context.setup.secrets;

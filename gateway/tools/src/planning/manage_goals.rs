@@ -58,7 +58,7 @@ impl Tool for ManageGoals {
         let Self { action, id, title, description, priority, source, reason } = self;
         let (store, caller) = (&goals.store, context.caller);
         let conceal = |goal: &mut Goal| {
-            if !context.may_show(Marks { private: true, ..Marks::NONE }) {
+            if !context.may_show(Marks::PRIVATE) {
                 goal.hide_private_reasons();
             }
         };
