@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use hexis_contract::MAX_DOCUMENT;
+use hexis_files::ScratchFolder;
 use hexis_local::Workspace;
 use hexis_local::shell::{self, Args, Options};
 use hexis_reader::Request;
@@ -87,8 +88,8 @@ async fn tesseract<const N: usize>(
     formats: [&str; N],
 ) -> Result<[Vec<u8>; N], String> {
     let run = async {
-        let folder = tempfile::Builder::new().prefix("hexis-scan-").tempdir()?;
-        let workspace = Workspace::open(&folder.path().join("work"), &[])?;
+        let folder = ScratchFolder::new()?;
+        let workspace = Workspace::open(folder.path(), &[])?;
         tokio::fs::write(workspace.root().join("picture"), picture).await?;
         let options = Options { network: false, unconfined: false, timeout: PATIENCE, limit: 400 };
         let command = format!("{SCRIPT} {}", formats.join(" "));

@@ -50,6 +50,7 @@ pub(crate) async fn run(
     if let Err(error) = store.compact().await {
         tracing::warn!("Cannot yet clear what was deleted out of the database's file: {error}");
     }
+    hexis_files::ScratchFolder::sweep();
     let mut anchor = Anchor::recall(instance, &database, &store)?;
     if !had_key && store.count_nodes().await? > 0 {
         tracing::warn!(

@@ -25,6 +25,6 @@ pub use private::{create, create_dir, read, read_secret, replace};
 pub use program::find_program;
 pub use settings::{parse_toml, read_toml, write_toml};
 #[cfg(unix)]
-pub use staging::StagedFolder;
+pub use staging::{ScratchFolder, StagedFolder};
 pub use staging::{stage, sweep_beside};
 pub use values::{Folder, Seconds, Within};

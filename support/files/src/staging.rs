@@ -24,6 +24,14 @@ pub struct StagedFolder {
     _lock: File,
 }
 
+/// An empty private folder among the system's temporary ones, for a program to work in. It lies inside
+/// a staged one, so that the program can neither see the lock nor remove it.
+#[cfg(unix)]
+pub struct ScratchFolder {
+    path: std::path::PathBuf,
+    _around: StagedFolder,
+}
+
 /// An empty private file that can be renamed to `path`, and that vanishes if it never is.
 pub fn stage(path: &Path) -> io::Result<NamedTempFile> {
     let staged = Builder::new().prefix(PREFIX).make_in(folder_of(path), private::create_file);
@@ -64,9 +72,39 @@ pub fn sweep_beside(path: &Path) {
             }
             found => (found.is_ok_and(|found| found.is_file() && found.len() > 0), entry.path()),
         };
-        if has_contents && File::open(lock).is_ok_and(|file| file.try_lock().is_ok()) {
+        if has_contents && open_lock(&lock).is_ok_and(|file| file.try_lock().is_ok()) {
             let _ = crate::remove_all(&entry.path());
         }
+    }
+}
+
+/// In a shared folder it may be another user's named pipe, whose opening would wait for ever.
+fn open_lock(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(
+        &mut options,
+        rustix::fs::OFlags::NONBLOCK.bits().cast_signed(),
+    );
+    options.read(true).open(path)
+}
+
+#[cfg(unix)]
+impl ScratchFolder {
+    pub fn new() -> io::Result<Self> {
+        let around = StagedFolder::new(&std::env::temp_dir()).map_err(io::Error::other)?;
+        let path = around.path().join("work");
+        private::create_dir(&path)?;
+        Ok(Self { path, _around: around })
+    }
+
+    /// Removes those of processes that were killed.
+    pub fn sweep() {
+        sweep_beside(&std::env::temp_dir().join(PREFIX));
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 }
 
@@ -110,5 +148,16 @@ mod tests {
         sweep_beside(&path);
         assert!(file.path().exists() && inner.path().exists() && path.exists());
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+    }
+
+    #[test]
+    fn a_named_pipe_for_a_lock_holds_up_no_sweep() {
+        let folder = tempfile::tempdir().unwrap();
+        let left = folder.path().join(format!("{PREFIX}left"));
+        fs::create_dir_all(left.join("work")).unwrap();
+        let made = std::process::Command::new("mkfifo").arg(left.join(LOCK)).status();
+        assert!(made.unwrap().success());
+        sweep_beside(&left);
+        assert!(!left.exists());
     }
 }

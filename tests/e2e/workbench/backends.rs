@@ -25,13 +25,17 @@ fn line(command: &str) -> Value {
 const STUBBORN: &str = "(trap '' TERM HUP; exec sleep 900) & echo $! >ids; \
                         timeout 900 sleep 900 & echo $! >>ids; mv ids pids";
 
-fn await_their_end(sshd: &Sshd) {
-    for pid in sshd.await_file("work/pids").lines() {
+fn await_end(pids: &str) {
+    for pid in pids.lines() {
         let stat = || std::fs::read_to_string(format!("/proc/{pid}/stat"));
         wait_until("a process to end", || {
             stat().map_or(true, |it| it.contains(") Z ")).then_some(())
         });
     }
+}
+
+fn await_their_end(sshd: &Sshd) {
+    await_end(&sshd.await_file("work/pids"));
     sshd.shell("rm work/pids");
 }
 
@@ -141,6 +145,28 @@ fn no_process_outlives_its_command_its_time_its_caller_or_the_gateway() {
     await_their_end(&sshd);
     let clients = format!("pgrep -f '[I]dentityFile=.{}' | wc -l", sshd.path("user").display());
     wait_until("ssh to end", || (sshd.shell(&clients).trim() == "0").then_some(()));
+}
+
+#[test]
+fn a_killed_gateway_leaves_no_process_here_and_its_temporary_folders_go_at_the_next_start() {
+    let (mut gateway, sshd) = (Gateway::start(), Sshd::start());
+    let tmp = gateway.path("tmp");
+    std::fs::create_dir(&tmp).unwrap();
+    gateway.set_env([("TMPDIR", tmp.to_str().unwrap())]);
+    gateway.restart();
+    let left = || tmp.read_dir().unwrap().count();
+    let waits = format!("rm -f $TMPDIR/../.lock; touch $TMPDIR/secret; {STUBBORN}; wait");
+    let _caller = gateway.spawn(&(by_hand("shell", line(&waits)) + " --yes"));
+    let pids = gateway.await_file("hexis-workspace/pids");
+    gateway.ok(&sshd.add_ssh("lab"));
+    gateway.ok("execution use lab");
+    call(&gateway, "shell", line("true"));
+    gateway.kill();
+    await_end(&pids);
+    assert_eq!(left(), 2);
+
+    gateway.restart();
+    assert_eq!(left(), 0);
 }
 
 #[test]

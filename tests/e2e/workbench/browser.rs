@@ -31,8 +31,10 @@ fn click(element: u32) -> Value {
 
 /// The session of the gateway's one browser, and its profile.
 fn running(gateway: &Gateway) -> (String, std::path::PathBuf) {
-    let id =
-        gateway.shell(&format!("pgrep --newest -P {}", gateway.process.pid())).trim().to_owned();
+    let id = gateway
+        .shell(&format!("pgrep --newest -P {} -f user-data-dir", gateway.process.pid()))
+        .trim()
+        .to_owned();
     let arguments = gateway.shell(&format!("ps -ww -o args= -p {id}"));
     lacks(&arguments, &["--no-sandbox"]);
     let profile = arguments.split_whitespace().find_map(|it| it.strip_prefix("--user-data-dir="));
@@ -268,7 +270,7 @@ fn a_page_that_hangs_or_opens_a_hundred_tabs_gives_a_result_and_leaves_no_proces
 }
 
 #[test]
-fn the_profile_that_a_killed_gateway_left_goes_when_a_browser_next_starts() {
+fn the_profile_that_a_killed_gateway_left_goes_when_it_next_starts() {
     let (mut gateway, site) = with_site();
     site.page("/", "<p>Tea");
     browse(&gateway, open(&site, "/"));
@@ -276,6 +278,5 @@ fn the_profile_that_a_killed_gateway_left_goes_when_a_browser_next_starts() {
     gateway.kill();
     await_end(&gateway, (session, gateway.path("none")));
     gateway.restart();
-    browse(&gateway, open(&site, "/"));
     wait_until("the profile's end", || (!profile.exists()).then_some(()));
 }

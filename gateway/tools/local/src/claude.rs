@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use hexis_files::ScratchFolder;
 use process_wrap::tokio::{CommandWrap, ProcessSession};
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
@@ -75,7 +76,7 @@ async fn run(
     question: &str,
     model: Option<&str>,
 ) -> io::Result<std::process::Output> {
-    let empty = tempfile::Builder::new().prefix("hexis-claude-").tempdir()?;
+    let empty = ScratchFolder::new()?;
     let mut command = Command::new(program);
     command
         .args(FLAGS)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hexis_contract::{Binding, IngestOutcome, MAX_DOCUMENT, StudyMode};
 use hexis_documents::{Documents, Hints, Source};
+use hexis_files::ScratchFolder;
 use hexis_files::survey::survey;
 use hexis_local::web::{self, Download, FetchArgs};
 use hexis_policy::flow::Outward;
@@ -128,10 +129,8 @@ impl GitIngest {
         documents: &Documents,
         context: &ToolContext<'_>,
     ) -> Result<Output, ToolError> {
-        let (folder, address) =
-            (tempfile::Builder::new().prefix("hexis-git-").tempdir()?, path_of(&self.fetch())?);
-        let root = folder.path().join("repository");
-        hexis_files::create_dir(&root)?;
+        let (folder, address) = (ScratchFolder::new()?, path_of(&self.fetch())?);
+        let root = folder.path().to_owned();
         web::clone(&self.fetch(), &context.setup.web.allowed(), &root).await?;
         let own = root.clone();
         let found = tokio::task::spawn_blocking(move || survey(&own, true)).await?;

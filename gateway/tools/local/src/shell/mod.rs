@@ -7,18 +7,16 @@ mod output;
 pub mod remote;
 mod session;
 
-use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use hexis_files::ScratchFolder;
 use process_wrap::tokio::{CommandWrap, ProcessSession};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::time::timeout;
 
@@ -102,17 +100,13 @@ fn prepare(
     workspace: &Workspace,
     line: &str,
     options: &Options,
-) -> Result<(Command, Option<Impose>, TempDir), Error> {
+) -> Result<(Command, Option<Impose>, ScratchFolder), Error> {
     let confinement = match Confinement::probe() {
         Ok(confinement) => Some(confinement),
         Err(_) if options.unconfined => None,
         Err(obstacle) => return Err(Error::Unconfinable(obstacle)),
     };
-    let scratch = tempfile::Builder::new()
-        .prefix("hexis-shell-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir()
-        .map_err(Error::Shell)?;
+    let scratch = ScratchFolder::new().map_err(Error::Shell)?;
     let mut command = Command::new(if Path::new(BASH).exists() { BASH } else { SH });
     command
         .args(["-c", "--", line])

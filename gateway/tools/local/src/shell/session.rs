@@ -5,21 +5,46 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-/// Kills its members when it is dropped.
-pub(crate) struct Session(Option<Pid>);
+/// Does the same for the session `$0` once its input closes, which is when the gateway dies.
+const WATCHER: &str = r#"read -r _
+for _ in 1 2 3; do
+    kill -KILL -$0
+    for stat in /proc/[0-9]*/stat; do
+        read -r line <$stat && set -- ${line##*) } && [ "$4" = $0 ] && kill -KILL -$3
+    done
+done"#;
+
+/// Kills its members when it is dropped, or when the gateway is killed.
+pub(crate) struct Session {
+    leader: Option<Pid>,
+    watcher: Option<Child>,
+}
 
 impl Session {
     pub(crate) fn of(leader: Option<u32>) -> Self {
-        Self(leader.and_then(|id| Pid::from_raw(id.try_into().ok()?)))
+        let watch = |id: u32| {
+            let mut sh = Command::new(super::SH);
+            sh.args(["-c", WATCHER, &id.to_string()]).env_clear().process_group(0);
+            sh.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+        };
+        Self {
+            leader: leader.and_then(|id| Pid::from_raw(id.try_into().ok()?)),
+            watcher: leader.and_then(watch),
+        }
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let Some(session) = self.0 else { return };
+        if let Some(mut watcher) = self.watcher.take() {
+            let _ = watcher.kill().and_then(|()| watcher.wait());
+        }
+        let Some(session) = self.leader else { return };
         let _ = kill_process_group(session, Signal::KILL);
         // A member may fork between being listed and being killed, so list until none is new.
         let (mut killed, mut before) = (HashSet::new(), None);

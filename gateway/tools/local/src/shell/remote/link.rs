@@ -1,13 +1,11 @@
 //! One connection to a host, which its commands share.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tempfile::TempDir;
+use hexis_files::ScratchFolder;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
@@ -40,16 +38,12 @@ pub struct Link {
     /// Started ahead, so that a command waits neither for `ssh` nor for the host to start a shell.
     spare: Mutex<Option<Result<Child, Error>>>,
     /// Holds the master's socket.
-    folder: TempDir,
+    folder: ScratchFolder,
 }
 
 impl Link {
     pub async fn open(host: &Host, patience: Duration) -> Result<Self, Error> {
-        let folder = tempfile::Builder::new()
-            .prefix("hexis-ssh-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir()
-            .map_err(Error::Ssh)?;
+        let folder = ScratchFolder::new().map_err(Error::Ssh)?;
         let mut master = ssh(host, folder.path(), "yes", &format!("echo {READY}; exec cat"))?;
         let (stdout, stderr) = (master.stdout.take(), master.stderr.take());
         let refusal = async {

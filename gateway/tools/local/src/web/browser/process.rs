@@ -57,7 +57,7 @@ pub fn find(named: Option<&Path>) -> Option<PathBuf> {
 }
 
 pub(super) fn start(program: &Path) -> io::Result<(Process, ChildStdin, ChildStdout)> {
-    // It holds cookies, so one that a killed gateway has left goes now.
+    // A scratch folder would be out of reach of the account that root's browser runs as.
     let profile = StagedFolder::new(&std::env::temp_dir()).map_err(io::Error::other)?;
     let mut command = Command::new("/bin/sh");
     command.args(["-c", ON_PIPES]).arg(program).args(FLAGS);
