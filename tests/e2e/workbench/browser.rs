@@ -129,6 +129,41 @@ fn nothing_that_a_page_does_reaches_a_private_address_or_a_file() {
 }
 
 #[test]
+fn a_page_that_fails_is_told_its_own_cause_and_no_other_connections() {
+    let (gateway, site) = with_site();
+    let private = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let [link, beacon] = private.each_ref().map(|it| it.local_addr().unwrap());
+    // This one is allowed, and closes each connection unanswered, which the guard does not see.
+    gateway.ok(&format!("config set web.allow_private {},{link}", site.host()));
+    let script = format!("fetch('http://{beacon}').finally(() => location = 'http://{link}')");
+    site.page("/", &format!("<button onclick=\"{script}\">Go</button>"));
+    let [silent, _] = private;
+    std::thread::spawn(move || silent.incoming().for_each(drop));
+    browse(&gateway, open(&site, "/"));
+    let line = by_hand("browser", click(1)) + " --yes";
+    lacks(&gateway.run(&line).stderr, &["is not a public address"]);
+    has(&browse(&gateway, json!({"action": "wait", "text": "ERR_"})), &["chrome-error:"]);
+}
+
+#[test]
+fn chromium_tells_nobody_of_a_page_and_its_forms() {
+    let ((gateway, site), folder) = (with_site(), tempfile::tempdir().unwrap());
+    let program = folder.path().join("logging").display().to_string();
+    gateway.write("logging", "#!/bin/sh\nexec chromium --log-net-log=net.json \"$@\"\n");
+    gateway.shell(&format!("chmod 755 $(dirname {program}) && install logging {program}"));
+    gateway.ok(&format!("config set browser.program {program}"));
+    site.page("/", "<form><input name=name><input name=email><input name=address></form>");
+    site.page("/last", "<p>Tea");
+    browse(&gateway, open(&site, "/"));
+    let file = running(&gateway).1.with_file_name("net.json");
+    let log = wait_until("the log to be written", || {
+        browse(&gateway, open(&site, "/last"));
+        std::fs::read_to_string(&file).ok().filter(|log| log.contains("/last"))
+    });
+    assert!(!log.contains("content-autofill") && !log.contains("www.google.com"));
+}
+
+#[test]
 fn a_password_goes_by_name_into_a_password_field_of_its_own_host() {
     let ((gateway, site), other) = (with_site(), Site::start());
     gateway.ok(&format!("config set web.allow_private {},{}", site.host(), other.host()));

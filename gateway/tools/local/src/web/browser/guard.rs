@@ -1,6 +1,7 @@
 //! A SOCKS5 proxy, the browser's only way out. So frames, workers and WebSockets pass the address
 //! guard as pages do, and a name is resolved once.
 
+use std::collections::VecDeque;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
@@ -30,8 +31,26 @@ pub(super) struct Guard {
 #[derive(Default)]
 pub(super) struct State {
     pub exceptions: Vec<Exception>,
-    /// Why the latest connection that failed did.
-    pub failure: Option<String>,
+    /// Where the latest connections that failed were to go, and why they failed.
+    failures: VecDeque<(Url, String)>,
+}
+
+impl State {
+    pub fn new(exceptions: Vec<Exception>) -> Self {
+        Self { exceptions, failures: VecDeque::new() }
+    }
+
+    pub fn failure_of(&self, page: &Url) -> Option<String> {
+        let is_its = |url: &Url| {
+            url.host() == page.host() && url.port_or_known_default() == page.port_or_known_default()
+        };
+        self.failures.iter().find(|(url, _)| is_its(url)).map(|(_, why)| why.clone())
+    }
+
+    fn note_failure(&mut self, url: &Url, why: String) {
+        self.failures.push_front((url.clone(), why));
+        self.failures.truncate(MAX_CONNECTIONS);
+    }
 }
 
 impl Guard {
@@ -60,7 +79,7 @@ async fn relay(mut client: TcpStream, state: Arc<Mutex<State>>) -> io::Result<()
         let addresses = permitted_addresses(&url, &exceptions).await?;
         TcpStream::connect(&addresses[..]).await.map_err(|error| failed(&url, error.kind()))
     };
-    let server = server.await.inspect_err(|why| lock(&state).failure = Some(why.to_string()));
+    let server = server.await.inspect_err(|why| lock(&state).note_failure(&url, why.to_string()));
     client.write_all(&[VERSION, server.is_err().into(), 0, 1, 0, 0, 0, 0, 0, 0]).await?;
     let mut server = server.map_err(io::Error::other)?;
     client.set_nodelay(true).and(server.set_nodelay(true))?;

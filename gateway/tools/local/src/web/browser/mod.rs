@@ -77,7 +77,7 @@ impl Browser {
 
     /// Sets the private hosts that pages may reach, and how long one may take to load.
     pub fn set_up(&mut self, allowed: &[String], patience: Duration) -> Result<(), Error> {
-        *lock(&self.guard.state) = guard::State { exceptions: exceptions(allowed)?, failure: None };
+        *lock(&self.guard.state) = guard::State::new(exceptions(allowed)?);
         self.patience = patience;
         Ok(())
     }
@@ -103,7 +103,9 @@ impl Browser {
                 "that is a download, which the browser refuses. For a document, use url_ingest."
                     .into(),
             )),
-            Some(code) => Err(self.failure().unwrap_or_else(|| super::fetch::failed(url, code))),
+            Some(code) => {
+                Err(self.failure().await.unwrap_or_else(|| super::fetch::failed(url, code)))
+            }
             None => Ok(()),
         }
     }
@@ -122,9 +124,9 @@ impl Browser {
                 self.evaluate("hexis.view()").await?
             }
         };
-        match self.failure() {
-            Some(why) if view.url.starts_with("chrome-error:") => Err(why),
-            _ => Ok(view),
+        match view.url.starts_with("chrome-error:") {
+            true => self.failure().await.map_or(Ok(view), Err),
+            false => Ok(view),
         }
     }
 
@@ -209,8 +211,11 @@ impl Browser {
         Ok(())
     }
 
-    fn failure(&self) -> Option<Error> {
-        lock(&self.guard.state).failure.clone().map(Error::Browser)
+    /// Why the tab shows Chromium's error page, if the guard knows.
+    async fn failure(&self) -> Option<Error> {
+        let frames = self.call("Page.getFrameTree", json!({})).await.ok()?;
+        let page = frames["frameTree"]["frame"]["unreachableUrl"].as_str()?.parse().ok()?;
+        lock(&self.guard.state).failure_of(&page).map(Error::Browser)
     }
 
     async fn evaluate<T: DeserializeOwned>(&self, expression: &str) -> Result<T, Error> {

@@ -24,7 +24,7 @@ const NAMES: [&str; 5] = [
 const ON_PIPES: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null"#;
 /// Chromium has no sandbox as root.
 const NOBODY: u32 = 65534;
-const FLAGS: [&str; 11] = [
+const FLAGS: [&str; 12] = [
     "--headless",
     "--remote-debugging-pipe",
     "--no-startup-window",
@@ -34,6 +34,8 @@ const FLAGS: [&str; 11] = [
     "--disable-extensions",
     "--disable-background-networking",
     "--disable-breakpad",
+    // These would call Google from the agent's tab, the first with the shape of each form that it shows.
+    "--disable-features=AutofillServerCommunication,AimEnabled,PreconnectToSearch",
     // Only the proxy can be reached, and only the agent's page is told of it.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
