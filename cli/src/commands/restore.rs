@@ -115,9 +115,7 @@ impl Restore {
             );
         }
         tell!("Next, run: {}", home.command("up"));
-        tell!(
-            "If the gateway's address has changed, give each node the new URL: hexis node run --gateway URL"
-        );
+        tell!("If the gateway's address has changed, run on each node: hexis node set-gateway URL");
         Ok(())
     }
 }

@@ -26,9 +26,9 @@ pub async fn show(setup: Access<Setup>, ShowTool(name): ShowTool) -> Result<Tool
     let built_in = hexis_tools::catalogue(&config.for_tools());
     built_in.iter().find(|tool| tool.name == name).cloned().ok_or_else(|| {
         OperationError::not_found(format!(
-            "there is no tool {}. There are: {}. For those of plugins and MCP servers, first run: hexis up",
+            "there is no tool {}.{} For those of plugins and MCP servers, first run: hexis up",
             text::quote(&name),
-            text::join(built_in.iter().map(|tool| &tool.name))
+            text::spelling::hint(&name, built_in.iter().map(|tool| tool.name.as_str()))
         ))
     })
 }

@@ -174,9 +174,11 @@ pub fn own_name(name: &str) -> &str {
 
 pub(crate) fn built_in(name: &str) -> Result<&'static BuiltIn, String> {
     REGISTRY.iter().find(|tool| tool.name == own_name(name)).ok_or_else(|| {
-        let known = text::join(REGISTRY.iter().map(|tool| tool.name));
         let hint = spelling::hint(name, REGISTRY.iter().map(|tool| tool.name));
-        format!("there is no tool {}.{hint} There are: {known}.", text::quote(name))
+        format!(
+            "there is no tool {}.{hint} For all of them, run: hexis tools list",
+            text::quote(name)
+        )
     })
 }
 

@@ -161,6 +161,16 @@ fn the_doctor_finds_a_password_that_has_ended_and_its_advice_mends_that() {
 }
 
 #[test]
+fn a_server_that_is_spoken_to_in_the_clear_and_says_nothing_may_want_tls() {
+    let (gateway, silent) = (Gateway::start(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let at = silent.local_addr().unwrap();
+    gateway.ok("config set tools.timeout_s 2");
+    let add =
+        format!("accounts add mail me@example.test --imap {at} --smtp {at} --password secret-word");
+    gateway.run(&add).exited(1).saying("write the server as imaps://HOST:PORT");
+}
+
+#[test]
 fn one_account_that_hangs_leaves_the_others_and_no_connection() {
     let World { gateway, dovecot, internet } = &World::new();
     dovecot.receive("INBOX", mail("jo@far.test", "Hello", "Hi"));

@@ -38,6 +38,8 @@ pub(super) struct Connection {
     limit: Limit,
     /// Whether `STARTTLS` must still come, before any password.
     pub needs_tls: bool,
+    /// Until a server that is spoken to in the clear has said a line. It may be waiting for TLS.
+    unheard: Option<Protocol>,
 }
 
 struct Limit {
@@ -100,7 +102,8 @@ impl Server {
             deadline: Instant::now() + patience,
         };
         let stream = BufReader::new(limit.within(route.connect(&url)).await?);
-        Ok(Connection { stream, limit, needs_tls: !has_tls && !hexis_net::is_loopback(&url) })
+        let needs_tls = !has_tls && !hexis_net::is_loopback(&url);
+        Ok(Connection { stream, limit, needs_tls, unheard: (!has_tls).then_some(self.protocol) })
     }
 }
 
@@ -140,13 +143,20 @@ impl Connection {
     pub async fn start_tls(self, host: &str) -> Result<Self> {
         let stream =
             self.limit.within(hexis_net::start_tls(host, self.stream.into_inner())).await?;
-        Ok(Self { stream: BufReader::new(stream), limit: self.limit, needs_tls: false })
+        Ok(Self { stream: BufReader::new(stream), needs_tls: false, ..self })
     }
 
     /// Adds a line to `into`, with its end.
     pub async fn read_line(&mut self, into: &mut Vec<u8>) -> Result<()> {
         let mut line = (&mut self.stream).take(MAX_LINE);
-        match self.limit.within(line.read_until(b'\n', into)).await? {
+        let read = self.limit.within(line.read_until(b'\n', into)).await;
+        if let (Err(why), Some(protocol)) = (&read, self.unheard.take()) {
+            let name = protocol.facts().0;
+            return Err(AccountError::Failed(format!(
+                "{why}. If that port begins with TLS, write the server as {name}s://HOST:PORT"
+            )));
+        }
+        match read? {
             length if length > 0 && into.ends_with(b"\n") => Ok(()),
             length if length as u64 == MAX_LINE => Err(self.fault("sent a line with no end")),
             _ => Err(self.fault("closed the connection")),

@@ -102,7 +102,10 @@ impl Tool for PrepareMeeting {
         for person in people.iter().take(MAX_PEOPLE) {
             let [name, address, standing] =
                 [&person.name, &person.address, &person.standing].map(|it| glimpse(it, 100));
-            lines.push(format!("- {name} {address}: {standing}"));
+            lines.push(match person.name.is_empty() {
+                true => format!("- {address}: {standing}"),
+                false => format!("- {name} {address}: {standing}"),
+            });
             let contact = known.iter().find(|it| {
                 it.fields.emails.iter().any(|it| it.eq_ignore_ascii_case(&person.address))
             });

@@ -107,11 +107,11 @@ impl Tool for IngestMail {
             lines.push(format!("- {} {outcome}", glimpse(&subject, 80)));
         }
         mailbox.close().await;
-        Ok(format!(
-            "{}\nRead them with open_document, or search_document_chunks.",
-            context.listing(lines)
-        )
-        .into())
+        let next = match lines.is_empty() {
+            true => "",
+            false => "\nRead them with open_document, or search_document_chunks.",
+        };
+        Ok((context.listing(lines) + next).into())
     }
 }
 

@@ -180,7 +180,7 @@ impl Asked {
         let (next, total) = (offset + lines.len(), found.total);
         let count = match lines.len() {
             0 if total == 0 => "There are none.".to_owned(),
-            0 => format!("There are only {total}."),
+            0 => format!("That offset is past the end. In all: {total}."),
             _ if next < total => format!(
                 "{} to {next} of {total}, the latest first. For more, use offset {next}.\n",
                 offset + 1
