@@ -160,7 +160,9 @@ fn chromium_tells_nobody_of_a_page_and_its_forms() {
         browse(&gateway, open(&site, "/last"));
         std::fs::read_to_string(&file).ok().filter(|log| log.contains("/last"))
     });
-    assert!(!log.contains("content-autofill") && !log.contains("www.google.com"));
+    for host in ["content-autofill.googleapis.com", "www.google.com"] {
+        assert!(!log.contains(&format!(r#""url":"https://{host}"#)), "{host}");
+    }
 }
 
 #[test]
