@@ -91,7 +91,13 @@ impl Mailbox<'_> {
     pub async fn original(&mut self, mail: &Summary) -> Result<Vec<u8>> {
         self.imap.renew();
         self.select_for(&mail.id, false).await?;
-        self.whole(&mail.id, "", mail.size).await
+        let command = format!("UID FETCH {} (RFC822.SIZE)", mail.id.uid);
+        let answer = self.imap.run(Command::new(&command)).await?;
+        let size = answer.responses().flat_map(attributes).find_map(|attribute| match attribute {
+            AttributeValue::Rfc822Size(bytes) => Some(bytes),
+            _ => None,
+        });
+        self.whole(&mail.id, "", size.ok_or_else(|| gone(&mail.id))?).await
     }
 
     async fn whole(&mut self, id: &MailId, section: &str, size: u32) -> Result<Vec<u8>> {

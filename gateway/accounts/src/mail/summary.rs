@@ -12,8 +12,9 @@ use mail_parser::{Address, HeaderValue, MessageParser};
 use super::folders;
 use crate::{AccountError, Result};
 
-/// `PEEK` leaves a mail unread. A sender chooses how long its headers are.
-pub(super) const ITEMS: &str = "UID FLAGS INTERNALDATE RFC822.SIZE BODY.PEEK[HEADER.FIELDS \
+/// `PEEK` leaves a mail unread. A sender chooses how long its headers are. The size is left out,
+/// since Dovecot reads the list of a maildir's every file to answer that.
+pub(super) const ITEMS: &str = "UID FLAGS INTERNALDATE BODY.PEEK[HEADER.FIELDS \
     (FROM TO CC REPLY-TO SUBJECT MESSAGE-ID REFERENCES LIST-UNSUBSCRIBE)]<0.32768>";
 
 /// It names no other mail after the folder has been made anew.
@@ -36,7 +37,6 @@ pub struct Summary {
     pub id: MailId,
     /// By the server's clock, which a sender cannot choose.
     pub received: Timestamp,
-    pub size: u32,
     pub from: Vec<Correspondent>,
     pub to: Vec<Correspondent>,
     pub cc: Vec<Correspondent>,
@@ -53,12 +53,11 @@ pub struct Summary {
 impl Summary {
     /// `place` has all of its id but the number. `None` for a response that only tells of flags.
     pub(super) fn of(attributes: &[AttributeValue], place: &MailId) -> Option<Self> {
-        let (mut uid, mut headers, mut received, mut size) = (None, None, None, 0);
+        let (mut uid, mut headers, mut received) = (None, None, None);
         let mut labels = vec!["unread".to_owned()];
         for attribute in attributes {
             match attribute {
                 AttributeValue::Uid(number) => uid = Some(*number),
-                AttributeValue::Rfc822Size(bytes) => size = *bytes,
                 AttributeValue::BodySection { data, .. } => {
                     headers = Some(data.as_deref().unwrap_or_default())
                 }
@@ -101,7 +100,6 @@ impl Summary {
         Some(Self {
             id: MailId { uid: uid?, ..place.clone() },
             received: received.unwrap_or_default(),
-            size,
             from: correspondents(parsed.and_then(|it| it.from())),
             to: correspondents(parsed.and_then(|it| it.to())),
             cc: correspondents(parsed.and_then(|it| it.cc())),
