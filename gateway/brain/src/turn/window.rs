@@ -121,10 +121,10 @@ impl Window {
 
     fn shrink_to(&mut self, room: usize) -> bool {
         let mut used = self.tokens(0..self.messages.len());
-        // A new start voids the provider's cache, so half of the room is cleared at once. Counted
-        // from the conversation's start, the cut falls in the same place in the turns that follow.
+        // A new start voids the provider's cache, so two thirds of the room are cleared at once.
+        // Counted from the conversation's start, the cut falls in the same place in later turns.
         let excess = (self.dropped + used).saturating_sub(room);
-        while self.dropped < excess.next_multiple_of(room / 2 + 1) {
+        while self.dropped < excess.next_multiple_of(room * 2 / 3 + 1) {
             let Some(end) = self.messages.iter().skip(1).position(is_user) else { break };
             let size = self.tokens(0..end + 1);
             (used, self.dropped) = (used - size, self.dropped + size);
@@ -225,11 +225,11 @@ mod tests {
         let turn = |number| user(&format!("{number} {}", "x".repeat(300)));
         let start = |turns| {
             let mut window = Window::new((0..turns).map(turn).collect(), false);
-            assert!(window.shrink_to(3000) && window.messages.len() >= 12);
+            assert!(window.shrink_to(3000) && window.messages.len() >= 8);
             window.messages.remove(0)
         };
         let mut starts: Vec<_> = (30..130).map(start).collect();
         starts.dedup();
-        assert!(starts.len() < 10, "{}", starts.len());
+        assert!(starts.len() <= 6, "{}", starts.len());
     }
 }
