@@ -4,7 +4,7 @@ use hexis_testkit::mcp::moody_server;
 use hexis_testkit::world::{Api, Gateway};
 use serde_json::json;
 
-use crate::figure::{Figure, median, side_by_side};
+use crate::figure::{Figure, median, settle, side_by_side};
 
 const CALLS: usize = 1001;
 
@@ -19,6 +19,7 @@ pub fn measure() -> Vec<Figure> {
             api.post_for_text(&format!("/tools/{tool}/call"), &json!({"arguments": arguments}));
         assert!(said.contains("completed"), "{said}");
     };
+    settle();
     let [own, plugin, server] = side_by_side(
         CALLS,
         [

@@ -81,6 +81,12 @@ pub fn until(mut done: impl FnMut() -> bool) {
     }
 }
 
+/// Waits until a new gateway has unmapped the code of its start, which would otherwise take the
+/// code of the measured work with it.
+pub fn settle() {
+    std::thread::sleep(Duration::from_secs(3));
+}
+
 /// The times of `rounds` rounds, shortest first.
 pub fn sample(rounds: usize, round: impl FnMut() -> Duration) -> Vec<Duration> {
     let mut times: Vec<_> = std::iter::repeat_with(round).take(rounds).collect();

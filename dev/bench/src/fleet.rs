@@ -10,7 +10,7 @@ use hexis_testkit::world::{Api, Gateway};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 
-use crate::figure::{Figure, median, runtime, sample, time, until};
+use crate::figure::{Figure, median, runtime, sample, settle, time, until};
 use crate::load;
 
 const SIZES: [usize; 2] = [500, 5000];
@@ -42,6 +42,7 @@ fn measure_with(
     figures: &mut Vec<Figure>,
 ) -> (Duration, Duration) {
     let mut gateway = Gateway::on_database(url);
+    settle();
     let (runtime, empty) = (runtime(), gateway.process.memory("VmRSS"));
     let await_all = connect(&gateway, &runtime, nodes);
 

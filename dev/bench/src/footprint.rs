@@ -6,7 +6,7 @@ use hexis_protocol::JobId;
 use hexis_testkit::peer::{self, Peer};
 use hexis_testkit::world::{Machine, Node, mesh};
 
-use crate::figure::{Figure, median, runtime, sample, time, until};
+use crate::figure::{Figure, median, runtime, sample, settle, time, until};
 
 const JOBS: usize = 20;
 const STARTS: usize = 21;
@@ -15,6 +15,7 @@ const IDLE: Duration = Duration::from_secs(10);
 pub fn measure() -> Vec<Figure> {
     let (gateway, mut node) = mesh();
     node.ok("node allow nothing --slot s=regex:[a-z]+ -- true {s}");
+    settle();
     for _ in 0..JOBS {
         gateway.ok("run desk nothing x");
     }

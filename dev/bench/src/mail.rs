@@ -8,7 +8,7 @@ use hexis_testkit::accounts::{ADDRESS, Dovecot, Internet, PASSWORD};
 use hexis_testkit::world::{Api, Gateway};
 use serde_json::json;
 
-use crate::figure::{Figure, median, side_by_side};
+use crate::figure::{Figure, median, settle, side_by_side};
 
 const MAILS: usize = 50_000;
 const HEADERS: &str = "(UID FLAGS INTERNALDATE BODY.PEEK[HEADER.FIELDS (FROM TO SUBJECT)])";
@@ -26,6 +26,7 @@ pub fn measure() -> Vec<Figure> {
     // The server's first look builds its index.
     ask(&dovecot, Some("FROM p7@"));
     gateway.ok(&dovecot.add_directly());
+    settle();
     let (api, before) = (Api::of(&gateway), gateway.process.memory("VmRSS"));
     let mut figures = Vec::new();
     for (what, rounds, tool, arguments, search) in [

@@ -4,7 +4,7 @@ use hexis_testkit::provider::{Provider, Wire};
 use hexis_testkit::world::{Api, mesh};
 use serde_json::json;
 
-use crate::figure::{Figure, median, sample, time};
+use crate::figure::{Figure, median, sample, settle, time};
 
 const TURNS: usize = 201;
 
@@ -17,6 +17,7 @@ pub fn measure() -> Vec<Figure> {
 
     let (api, call) =
         (Api::of(&gateway), json!({"node": "desk", "action": "system.run", "command": "nothing"}));
+    settle();
     let turns = sample(TURNS, || {
         model.call("node_invoke", call.clone()).say("Done.");
         let took = time(|| drop(api.post_for_text("/chat", &json!({"message": "Do nothing"}))));

@@ -114,13 +114,13 @@ pub(crate) async fn run(
     let taker = Arc::clone(&mesh);
     let links = is_shared
         .then(|| Arc::new(move |stream| taker.take_connection(stream)) as hexis_api::Links);
-    hexis_runtime::release_startup_code();
     tokio::select! {
         never = hexis_api::serve(listener, router.clone(), links) => match never {},
         never = ports::serve_nodes(tcp.ok().flatten(), &mesh) => match never {},
         never = serve_operators(&mesh, router) => match never {},
         never = upkeep::prune(&mesh, &brain, instance) => match never {},
         never = upkeep::uphold(&mesh, instance) => match never {},
+        never = upkeep::settle() => match never {},
         never = sharing.keep() => match never {},
         never = anchor.keep() => match never {},
         never = brain.tend(paths) => match never {},

@@ -1,4 +1,4 @@
-//! What a gateway does to its stores by the clock: pruning, and keeping revocations.
+//! What a gateway does by the clock: settling after its start, pruning, and keeping revocations.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -15,6 +15,14 @@ use crate::error::ServerError;
 
 /// In ticks of the clock, which makes it a minute.
 const PRUNE_EVERY: usize = 12;
+/// By then each kind of recurring work has had its first round, and most of it is not due again soon.
+const SETTLED: Duration = Duration::from_secs(1);
+
+pub(crate) async fn settle() -> Infallible {
+    tokio::time::sleep(SETTLED).await;
+    hexis_runtime::release_startup_code();
+    std::future::pending().await
+}
 
 /// While the settings are broken, nothing is deleted.
 pub(crate) async fn prune(mesh: &Mesh, brain: &Brain, instance: &Instance) -> Infallible {

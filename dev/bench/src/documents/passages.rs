@@ -13,7 +13,7 @@ use rand::RngExt;
 use rand::rngs::StdRng;
 use serde_json::json;
 
-use crate::figure::{Figure, median, runtime, sample, time};
+use crate::figure::{Figure, median, runtime, sample, settle, time};
 use crate::recall::corpus::{Sentences, Writer};
 use crate::recall::{open, put_vectors};
 
@@ -76,6 +76,7 @@ fn measure_on(engine: &str, machine: Machine, url: &str, has_pgvector: bool) -> 
     });
     gateway.give_model();
     gateway.restart();
+    settle();
     let (api, idle) = (Api::of(&gateway), gateway.process.memory("VmRSS"));
     let search = |query: String| {
         time(|| {

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::corpus::{self, Writer};
 use super::{Api, quality};
-use crate::figure::{Figure, median, runtime, sample, time};
+use crate::figure::{Figure, median, runtime, sample, settle, time};
 
 const TARGET_MS: f64 = 50.0;
 const QUESTIONS: usize = 120;
@@ -36,6 +36,7 @@ fn measure_on(
     seed(url, entries);
     let gateway = Gateway::start_on(machine, &format!("--database {}", quote(url)));
     let api = Api::of(&gateway);
+    settle();
     let idle = gateway.process.memory("VmRSS");
     let first = time(|| assert!(super::recall(&api, "ref 4242", true)[0].ends_with("(ref 4242).")));
 
