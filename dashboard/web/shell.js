@@ -7,16 +7,30 @@ import { state } from "./lib/store.js";
 import { capitalised, sentence } from "./lib/text.js";
 import { reconnect } from "./lib/watch.js";
 import { activity } from "./pages/activity.js";
-import { agent } from "./pages/agent.js";
 import { chat } from "./pages/chat.js";
 import { inbox } from "./pages/inbox.js";
 import { nodes } from "./pages/nodes.js";
-import { settings } from "./pages/settings.js";
 import { button, field, form, submit } from "./parts/forms.js";
 import { empty, heading, icon } from "./parts/layout.js";
 
+const agent = onFirstVisit(() => import("./pages/agent.js").then((module) => module.agent));
+const settings = onFirstVisit(() => import("./pages/settings.js").then((module) => module.settings));
+
 /** @type {Record<string, Page>} */
 export const PAGES = { inbox, nodes, chat, activity, agent, settings };
+
+/** A page whose code stays out of the first load. @param {() => Promise<Page>} load @returns {Page} */
+function onFirstVisit(load) {
+  /** @type {Page | undefined} */
+  let loaded;
+  return async (route) => {
+    // A browser may never try a failed import again, so none begins while the link is down.
+    loaded ??= await request("GET", "/session").then(() =>
+      load().catch(() => Promise.reject(new Error("its code did not arrive. Reload the page"))),
+    );
+    return loaded(route);
+  };
+}
 
 const TROUBLES = {
   offline: ["You are offline", "Turns and jobs do not need it."],

@@ -14,8 +14,6 @@ const PAGES: [&str; 4] = ["inbox", "nodes", "activity", "agent"];
 const ROUNDS: usize = 21;
 /// How many commands a node runs at once.
 const SLOTS: usize = 16;
-const LOADED: &str =
-    "performance.getEntries().filter(it => it.decodedBodySize && !it.name.includes('/api/'))";
 /// Clicks the oldest run's Cancel, and waits until its run is painted as cancelled.
 const CANCEL: &str = "new Promise(done => { const button = [...document.querySelectorAll('.run button')].at(-1), \
     run = button.closest('.run'), began = performance.now(); button.click(); \
@@ -39,10 +37,7 @@ pub fn measure() -> Vec<Figure> {
         );
         (dashboard, gateway)
     });
-    let loaded = |size: &str| {
-        let sum = format!("{LOADED}.reduce((sum, it) => sum + it.{size}, 0)");
-        sites[0].0.evaluate(&sum).as_f64().unwrap() / 1024.0
-    };
+    let loaded = |size: &str| sites[0].0.loaded_kib(size);
     let mut figures = vec![
         Figure::new("The first load, uncompressed", loaded("decodedBodySize"), "KiB").under(300.0),
         Figure::new("  As it is sent", loaded("transferSize"), "KiB"),

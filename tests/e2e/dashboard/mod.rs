@@ -9,6 +9,7 @@ mod desktop;
 mod documents;
 mod drafts;
 mod edits;
+mod loading;
 mod mind;
 mod mishaps;
 mod nodes;

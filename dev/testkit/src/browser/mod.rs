@@ -140,6 +140,15 @@ impl Dashboard {
         self.link.split_once("/#").unwrap().0
     }
 
+    /// Its own files so far, by a resource timing's `size`: `decodedBodySize` or `transferSize`.
+    pub fn loaded_kib(&self, size: &str) -> f64 {
+        let sum = format!(
+            "performance.getEntries().filter(it => it.decodedBodySize && !it.name.includes('/api/'))\
+             .reduce((sum, it) => sum + it.{size}, 0)"
+        );
+        self.evaluate(&sum).as_f64().unwrap() / 1024.0
+    }
+
     /// Goes to a page such as `nodes/desk`, and waits for it.
     #[track_caller]
     pub fn open(&self, page: &str) {
