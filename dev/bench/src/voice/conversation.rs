@@ -103,18 +103,25 @@ pub fn measure_interruption() -> Vec<Figure> {
     };
 
     // Ten replies make one turn, since asking for each would take longer than they do.
-    let mut interrupted = 0;
+    let (mut spoken, mut interrupted) = (0, 0);
     for round in 0..10 {
         asked();
-        let states = || talk.talk.said().matches("[listening]").count();
-        let (before, turns) = (states(), talk.turns().len());
+        let breaks = || talk.talk.said().matches("[listening]").count() + talk.turns().len();
+        let before = breaks();
         for reply in REPLIES.iter().cycle().skip(round).take(REPLIES.len()) {
             let position = talk.speaker.position();
             talk.answer(Answer::Text(format!("{reply}\n")));
             talk.speaker.await_sound(position);
             talk.speaker.await_quiet(0.6);
+            spoken += 1;
+            if breaks() > before {
+                // The turn may be over, and then no further reply of it would be spoken.
+                interrupted += 1;
+                talk.speaker.run_for(3.0);
+                talk.speaker.await_quiet(1.0);
+                break;
+            }
         }
-        interrupted += states() - before + talk.turns().len() - turns;
         talk.answer(Answer::Done(()));
         talk.speaker.run_for(0.6);
     }
@@ -140,8 +147,8 @@ pub fn measure_interruption() -> Vec<Figure> {
     delays.sort();
     vec![
         Figure::new(
-            "Replies of 100 that the node's own voice paused or ended",
-            interrupted as f64,
+            format!("Replies of {spoken} that the node's own voice paused or ended"),
+            f64::from(interrupted),
             "",
         )
         .at_most(0.0),
