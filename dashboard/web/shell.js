@@ -24,10 +24,13 @@ function onFirstVisit(load) {
   /** @type {Page | undefined} */
   let loaded;
   return async (route) => {
-    // A browser may never try a failed import again, so none begins while the link is down.
-    loaded ??= await request("GET", "/session").then(() =>
-      load().catch(() => Promise.reject(new Error("its code did not arrive. Reload the page"))),
-    );
+    if (!loaded) {
+      // A browser may never try a failed import again, so none begins while the link is down.
+      await request("GET", "/session");
+      loaded = await load().catch(() => {
+        throw new Error("its code did not arrive. Reload the page");
+      });
+    }
     return loaded(route);
   };
 }
