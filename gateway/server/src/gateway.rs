@@ -35,7 +35,8 @@ pub(crate) async fn run(
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), ServerError> {
     instance.check(settings)?;
-    let lock = instance.lock()?;
+    // Spawned tasks hold the ports and the database past this function's end, and `down` waits for the lock.
+    let lock = instance.lock()?.until_exit();
     let database = instance.database(settings)?;
     instance.require_key()?;
     hexis_backup::require_database(instance, &database).await?;

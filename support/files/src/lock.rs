@@ -36,7 +36,7 @@ pub enum LockState<T> {
 /// Held until dropped.
 #[derive(Debug)]
 pub struct Lock<T> {
-    _file: File,
+    file: Option<File>,
     report: PathBuf,
     holder: PhantomData<T>,
 }
@@ -58,7 +58,7 @@ impl<T: Serialize + DeserializeOwned> LockPath<T> {
             if self.won(file.try_lock())? {
                 crate::remove(&self.report)?;
                 let report = self.report.clone();
-                return Ok(Some(Lock { _file: file, report, holder: PhantomData }));
+                return Ok(Some(Lock { file: Some(file), report, holder: PhantomData }));
             }
             std::thread::sleep(BETWEEN_ATTEMPTS);
         }
@@ -93,6 +93,12 @@ impl<T: Serialize + DeserializeOwned> LockPath<T> {
 }
 
 impl<T: Serialize> Lock<T> {
+    /// Leaves its release to the kernel, when this process ends. Dropping it then only removes the report.
+    pub fn until_exit(mut self) -> Self {
+        std::mem::forget(self.file.take());
+        self
+    }
+
     /// Describes the holder to other processes. Not synced: it means nothing after a reboot.
     pub fn publish(&self, holder: &T) -> Result<(), FileError> {
         let write = || -> io::Result<()> {
@@ -129,5 +135,13 @@ mod tests {
 
         drop(lock);
         assert_eq!(path.state().unwrap(), LockState::Free);
+    }
+
+    #[test]
+    fn a_lock_that_is_kept_until_the_exit_outlasts_its_report() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = LockPath::<u32>::new(folder.path(), "owner");
+        path.acquire().unwrap().unwrap().until_exit().publish(&1).unwrap();
+        assert_eq!(path.state().unwrap(), LockState::Starting);
     }
 }
