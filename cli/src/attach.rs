@@ -10,7 +10,7 @@ use hexis_contract::api::{CancelJob, FollowJob, RunJob};
 use hexis_contract::{ErrorCode, Job, NewJob, Position, StreamEvent};
 use hexis_instance::Instance;
 use hexis_protocol::capability::Returns;
-use hexis_protocol::output::{Offsets, PerStream};
+use hexis_protocol::output::{Offsets, PerStream, Stream};
 use hexis_protocol::{Call, JobId, JobState};
 use hexis_system::stream::{self, is_unread};
 use hexis_text as text;
@@ -84,6 +84,13 @@ pub struct Ended {
     unread: bool,
 }
 
+/// A job that is ended early skips to the last of its output.
+pub enum AfterGap {
+    GoOn,
+    /// For a stdout in frames, where later bytes would pass for the missing ones.
+    CloseStdout,
+}
+
 /// Submits a job and stays with it. Ctrl+C cancels it, as do the others in [`signals`].
 pub fn submit(
     client: &mut Client,
@@ -94,7 +101,7 @@ pub fn submit(
 ) -> Result<Ended> {
     let id = Arc::new(OnceLock::new());
     cancel_on_stop(instance.clone(), Arc::clone(&id))?;
-    submit_as(client, asked, &id, sinks, on_start)
+    submit_as(client, asked, &id, sinks, AfterGap::GoOn, on_start)
 }
 
 /// Like [`submit`], for a caller that does the cancelling. `id` is set once the job exists.
@@ -103,11 +110,12 @@ pub fn submit_as(
     asked: &NewJob,
     id: &OnceLock<JobId>,
     sinks: Sinks,
+    after_gap: AfterGap,
     on_start: OnStart,
 ) -> Result<Ended> {
     let open = |client: &Client| client.call(RunJob(asked.clone()));
     let body = client.persist(open).map_err(|error| unconfirmed(error, asked.id))?;
-    relay(client, body, Offsets::default(), id, sinks, open, Role::Owner(on_start))
+    relay(client, body, Offsets::default(), id, sinks, open, Role::Owner(on_start, after_gap))
 }
 
 /// Stays with a job that exists, from the offsets `from`.
@@ -145,7 +153,7 @@ fn resume(client: &Client, id: JobId, from: Offsets) -> std::result::Result<Body
 
 /// Whether the job ends when nobody reads its output any more.
 enum Role<'a> {
-    Owner(OnStart<'a>),
+    Owner(OnStart<'a>, AfterGap),
     Watcher,
 }
 
@@ -163,7 +171,7 @@ fn relay(
     loop {
         match StreamEvent::read(&mut body) {
             Ok(StreamEvent::Attached(job)) => {
-                if let (Ok(()), Role::Owner(on_start)) = (id.set(job.id), &mut role) {
+                if let (Ok(()), Role::Owner(on_start, _)) = (id.set(job.id), &mut role) {
                     if job.state == JobState::Queued && job.argv.is_none() {
                         tell!("hexis: Job {} waits for {}. Ctrl+C cancels it.", job.id, job.node);
                     }
@@ -173,7 +181,13 @@ fn relay(
             Ok(StreamEvent::Notice(notice)) => tell!("hexis: {}", text::escape(&notice)),
             Ok(StreamEvent::Proceeding) => {}
             Ok(StreamEvent::Output(piece)) => {
-                missed += piece.offset.saturating_sub(cursor[piece.stream]);
+                let gap = piece.offset.saturating_sub(cursor[piece.stream]);
+                if let (1.., Stream::Stdout, Role::Owner(_, AfterGap::CloseStdout)) =
+                    (gap, piece.stream, &role)
+                {
+                    sinks.stdout = Box::new(io::sink());
+                }
+                missed += gap;
                 cursor[piece.stream] = piece.end();
                 match sinks[piece.stream].write_all(&piece.data) {
                     Ok(()) => {}

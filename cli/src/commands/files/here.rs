@@ -11,7 +11,7 @@ use hexis_protocol::{Call, JobId, JobState};
 use hexis_transfer::{Destination, Report, ReportLines, Source, TransferError};
 
 use super::progress::Progress;
-use crate::attach::{self, Sinks};
+use crate::attach::{self, AfterGap, Sinks};
 use crate::client::Client;
 use crate::commands::node::JobOptions;
 use crate::terminal::Interrupted;
@@ -86,8 +86,9 @@ impl<'a> Copier<'a> {
                     (scope.spawn(run), close)
                 });
             };
+            let (client, id) = (&mut self.client, OnceLock::new());
             let ended =
-                attach::submit_as(&mut self.client, &asked, &OnceLock::new(), sinks, &mut start);
+                attach::submit_as(client, &asked, &id, sinks, AfterGap::CloseStdout, &mut start);
             let done = running.map(|(thread, close)| {
                 close();
                 thread.join().unwrap_or(Err(TransferError::BrokenOff))

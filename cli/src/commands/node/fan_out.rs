@@ -18,7 +18,7 @@ use unicode_width::UnicodeWidthStr;
 use super::invoke::{JobOptions, start};
 use super::job_stdin::JobStdin;
 use super::labelled::Labelled;
-use crate::attach::{self, Sinks};
+use crate::attach::{self, AfterGap, Sinks};
 use crate::client::Client;
 use crate::exit::HEXIS_FAILED;
 use crate::home::Home;
@@ -172,9 +172,14 @@ impl Fleet {
                 Ok((Some(job.state), None))
             })
         } else {
-            attach::submit_as(client, &task.asked, &task.id, sinks, &mut |client, job| {
-                stdin.start(client, &task.asked, job)
-            })
+            attach::submit_as(
+                client,
+                &task.asked,
+                &task.id,
+                sinks,
+                AfterGap::GoOn,
+                &mut |client, job| stdin.start(client, &task.asked, job),
+            )
             .map(|end| (Some(end.job.state), end.fault()))
         };
         let result = ended.unwrap_or_else(|error| {
