@@ -10,7 +10,7 @@ use hexis_contract::api::{CancelJob, FollowJob, RunJob};
 use hexis_contract::{ErrorCode, Job, NewJob, Position, StreamEvent};
 use hexis_instance::Instance;
 use hexis_protocol::capability::Returns;
-use hexis_protocol::output::{Offsets, PerStream, Stream};
+use hexis_protocol::output::{Offsets, Output, PerStream, Stream};
 use hexis_protocol::{Call, JobId, JobState};
 use hexis_system::stream::{self, is_unread};
 use hexis_text as text;
@@ -181,14 +181,7 @@ fn relay(
             Ok(StreamEvent::Notice(notice)) => tell!("hexis: {}", text::escape(&notice)),
             Ok(StreamEvent::Proceeding) => {}
             Ok(StreamEvent::Output(piece)) => {
-                let gap = piece.offset.saturating_sub(cursor[piece.stream]);
-                if let (1.., Stream::Stdout, Role::Owner(_, AfterGap::CloseStdout)) =
-                    (gap, piece.stream, &role)
-                {
-                    sinks.stdout = Box::new(io::sink());
-                }
-                missed += gap;
-                cursor[piece.stream] = piece.end();
+                missed += advance(&mut cursor, &piece, &mut sinks, &role);
                 match sinks[piece.stream].write_all(&piece.data) {
                     Ok(()) => {}
                     Err(error) if !is_unread(&error) => {
@@ -222,6 +215,17 @@ fn relay(
             }
         }
     }
+}
+
+/// Moves `cursor` past `piece`, and returns how many bytes before that were missed.
+fn advance(cursor: &mut Offsets, piece: &Output, sinks: &mut Sinks, role: &Role) -> u64 {
+    let gap = piece.offset.saturating_sub(cursor[piece.stream]);
+    if let (1.., Stream::Stdout, Role::Owner(_, AfterGap::CloseStdout)) = (gap, piece.stream, role)
+    {
+        sinks.stdout = Box::new(io::sink());
+    }
+    cursor[piece.stream] = piece.end();
+    gap
 }
 
 impl Ended {
@@ -297,4 +301,36 @@ fn cancel_on_stop(instance: Instance, id: Arc<OnceLock<JobId>>) -> io::Result<()
         crate::bridge::close();
         std::process::exit(HEXIS_FAILED.into());
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What reaches stdout and stderr when each has a gap, and how many bytes were missed.
+    fn passed_on(after_gap: AfterGap) -> (Vec<u8>, Vec<u8>, u64) {
+        let (mut stdout, mut stderr, mut missed) = (Vec::new(), Vec::new(), 0);
+        let mut sinks = Sinks { stdout: Box::new(&mut stdout), stderr: Box::new(&mut stderr) };
+        let (mut cursor, role) = (Offsets::default(), Role::Owner(&mut |_, _| {}, after_gap));
+        for (stream, offset, data) in [
+            (Stream::Stdout, 0, "ab"),
+            (Stream::Stderr, 1, "B"),
+            (Stream::Stdout, 2, "c"),
+            (Stream::Stdout, 5, "f"),
+            (Stream::Stdout, 6, "g"),
+            (Stream::Stderr, 2, "C"),
+        ] {
+            let piece = Output { stream, offset, data: data.into() };
+            missed += advance(&mut cursor, &piece, &mut sinks, &role);
+            sinks[stream].write_all(&piece.data).unwrap();
+        }
+        drop(sinks);
+        (stdout, stderr, missed)
+    }
+
+    #[test]
+    fn a_stdout_in_frames_ends_at_its_first_gap_and_other_output_goes_on() {
+        assert_eq!(passed_on(AfterGap::CloseStdout), (b"abc".into(), b"BC".into(), 3));
+        assert_eq!(passed_on(AfterGap::GoOn), (b"abcfg".into(), b"BC".into(), 3));
+    }
 }
