@@ -66,7 +66,10 @@ fn a_command_line_that_joins_with_no_terminal_leaves_a_question_to_the_page() {
 #[test]
 fn many_live_runs_in_many_tabs_each_keep_their_place_and_cancel_still_works() {
     let (gateway, node) = mesh();
-    node.ok("node allow hold --slot n=int:1..9 -- sh -c 'echo run $0; sleep 600' {n}");
+    // Opening the tabs can take longer than a job's usual minute.
+    node.ok(
+        "node allow hold --timeout 600 --slot n=int:1..9 -- sh -c 'echo run $0; sleep 600' {n}",
+    );
     let page = Dashboard::of(&gateway);
     page.open("nodes/desk");
     for number in 1..=8 {
