@@ -51,4 +51,5 @@ mod time_limits;
 mod tunnel;
 mod unattended;
 mod voice;
+mod watch;
 mod workbench;

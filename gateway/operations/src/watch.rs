@@ -8,7 +8,7 @@ use futures_util::future::{join_all, try_join_all};
 use futures_util::stream::{self, StreamExt};
 use hexis_contract::api::Watch;
 use hexis_contract::{Job, MAX_WATCHED, Position, Update, Watched};
-use hexis_mesh::Event;
+use hexis_mesh::{Event, Viewer};
 use hexis_protocol::output::{Offsets, Output, Stream};
 use hexis_protocol::{JobId, JobState};
 use tokio::sync::mpsc::{self, Sender};
@@ -19,7 +19,7 @@ use crate::{Access, Download, Gateway, OperationError, Result};
 
 /// How often the state is looked at, and a job that waits or whose end is unknown.
 const LOOK: Duration = Duration::from_secs(1);
-/// How long a watch lasts that only tells what there is.
+/// How long a watch lasts that only tells what there is, once the database has answered.
 const ONCE: Duration = Duration::from_millis(300);
 /// How long a job's next output waits after each piece, and for each byte of it. That comes to
 /// 250 kB a second, which a phone can take and nobody can read.
@@ -29,6 +29,13 @@ const AFTER_BYTE: Duration = Duration::from_micros(4);
 struct Watcher {
     gateway: Arc<Gateway>,
     updates: Sender<Update>,
+}
+
+/// A job, and its output after `from`.
+struct View {
+    job: Job,
+    viewer: Viewer,
+    from: Offsets,
 }
 
 pub async fn watch(gateway: Access, Watch(watched): Watch) -> Result<Download> {
@@ -41,12 +48,11 @@ pub async fn watch(gateway: Access, Watch(watched): Watch) -> Result<Download> {
     let lines = stream::iter([told.clone()])
         .chain(stream::poll_fn(move |context| later.poll_recv(context)).map(|it| line(&it)));
     tokio::spawn(async move {
-        let once = watched.once;
         // After a failure the stream ends, and a watcher that comes back is told why.
         tokio::select! {
-            _ = watcher.run(watched, told) => {}
+            _ = watcher.state(told) => {}
+            _ = watcher.follow(watched) => {}
             () = watcher.updates.closed() => {}
-            () = sleep(ONCE), if once => {}
         }
     });
     Ok(Download::of(lines.map(Ok::<_, std::convert::Infallible>)))
@@ -60,10 +66,17 @@ impl Gateway {
 }
 
 impl Watcher {
-    async fn run(&self, Watched { jobs, turns, .. }: Watched, told: Vec<u8>) -> Result {
-        let jobs = try_join_all(jobs.into_iter().map(|(id, from)| self.job(id, from)));
+    /// Until the watch is over, which may be long after its jobs and turns are.
+    async fn follow(&self, Watched { jobs, turns, once }: Watched) -> Result {
+        let open = |(id, Position { stdout, stderr })| self.open(id, Offsets { stdout, stderr });
+        let opened = try_join_all(jobs.into_iter().map(open)).await?;
+        let jobs = try_join_all(opened.into_iter().map(|view| self.job(view)));
         let turns = join_all(turns.into_iter().map(|(id, from)| self.turn(id, from)));
-        tokio::try_join!(self.state(told), jobs, async { Ok(turns.await) }).map(drop)
+        let all = async {
+            tokio::try_join!(jobs, async { Ok::<_, OperationError>(turns.await) })?;
+            std::future::pending().await
+        };
+        if once { timeout(ONCE, all).await.unwrap_or(Ok(())) } else { all.await }
     }
 
     async fn tell(&self, update: Update) {
@@ -89,25 +102,35 @@ impl Watcher {
         }
     }
 
+    /// Tells of a job that the gateway does not have.
+    async fn open(&self, id: JobId, from: Offsets) -> Result<Option<View>> {
+        let Some(job) = self.gateway.store.job(id).await? else {
+            self.tell(Update::Gone { id: id.to_string() }).await;
+            return Ok(None);
+        };
+        let viewer = self.gateway.mesh.view(&job, from).await?;
+        Ok(Some(View { job: job.into(), viewer, from }))
+    }
+
     /// Until its end is known. A node that comes back can still tell that of an `unknown` job.
-    async fn job(&self, id: JobId, Position { stdout, stderr }: Position) -> Result {
-        let (store, mut from) = (&self.gateway.store, Offsets { stdout, stderr });
-        while let Some(job) = store.job(id).await? {
-            if self.view(job, &mut from).await? != JobState::Unknown {
-                return Ok(());
+    async fn job(&self, mut opened: Option<View>) -> Result {
+        while let Some(View { job, viewer, mut from }) = opened {
+            let id = job.id;
+            if self.view(job, viewer, &mut from).await? != JobState::Unknown {
+                break;
             }
-            while store.job(id).await?.is_some_and(|job| job.state == JobState::Unknown) {
+            while self.gateway.store.job(id).await?.is_some_and(|it| it.state == JobState::Unknown)
+            {
                 sleep(LOOK).await;
             }
+            opened = self.open(id, from).await?;
         }
-        self.tell(Update::Gone { id: id.to_string() }).await;
         Ok(())
     }
 
     /// Returns the state that the job has ended in.
-    async fn view(&self, stored: hexis_store::Job, from: &mut Offsets) -> Result<JobState> {
-        let mut viewer = self.gateway.mesh.view(&stored, *from).await?;
-        let (mut job, mut notice) = (Job::from(stored), None);
+    async fn view(&self, mut job: Job, mut viewer: Viewer, from: &mut Offsets) -> Result<JobState> {
+        let mut notice = None;
         let is_text = ["streams", "text"].contains(&job.returns.as_str());
         let mut is_news = true;
         loop {
