@@ -2,6 +2,9 @@
 export CARGO_TARGET_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hexis-build
 # The end-to-end tests mostly wait, so more of them run at once than there are cores.
 export RUST_TEST_THREADS ?= 6
+# The dashboard's do not. Linux gives each browser as much processor time as all the gateways together,
+# and a page rightly gives up on a gateway that is silent for 6 s. So they run apart, and few at once.
+BROWSERS ?= 3
 # Cargo's own folder is on PATH wherever rustup installed Rust.
 PREFIX ?= $(or $(CARGO_HOME),$(HOME)/.cargo)
 
@@ -81,7 +84,8 @@ docs:
 # `--tests` leaves out doc tests, of which there are none.
 test:
 	dev/scripts/install-packages test
-	dev/scripts/cargo-test --locked --workspace --tests --no-fail-fast
+	dev/scripts/cargo-test --locked --workspace --tests --no-fail-fast -- --skip dashboard::
+	dev/scripts/cargo-test --locked --workspace --tests --no-fail-fast -- --test-threads $(BROWSERS) dashboard::
 	@if command -v micromamba >/dev/null; then dev/scripts/cargo-test --locked --workspace --test memory -- --ignored; \
 	else echo "The test with pgvector was not run: it needs micromamba."; fi
 
