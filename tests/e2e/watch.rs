@@ -17,7 +17,7 @@ fn a_watch_that_only_tells_what_there_is_waits_for_a_distant_database() {
     gateway.ok("run desk greet");
     let (api, id) = (Api::of(&gateway), gateway.latest_job());
 
-    *delay.lock().unwrap() = Duration::from_millis(120);
+    *delay.lock().unwrap() = Duration::from_millis(60);
     let told = api.post_for_text("/watch", &json!({"jobs": {id: {}}, "once": true}));
     let lines: Vec<Value> = told.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(lines.iter().any(|line| line["base64"] == "aGk="), "{told}");

@@ -3,12 +3,10 @@
 //!
 //! ssh's relay ends its TCP connection, so ssh has no slow start. QUIC's passes datagrams on.
 
-use std::io::{Read, Write};
-use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
-use std::sync::mpsc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
+use hexis_testkit::distant;
 use hexis_testkit::world::{Machine, Node, Relay, Weather, mesh, relayed_mesh};
 
 use crate::figure::{Figure, median, side_by_side};
@@ -21,7 +19,7 @@ const COMMANDS: usize = 21;
 const FLOODS: usize = 3;
 
 pub fn measure() -> Vec<Figure> {
-    let ssh = Ssh::start(delay_tcp);
+    let ssh = Ssh::start(|port| distant::port_to(port, Arc::new(ONE_WAY.into())));
     // The largest UDP payload under an MTU of 1,500.
     let weather = Weather { delay: ONE_WAY, largest: Some(1472), ..Weather::default() };
 
@@ -65,35 +63,4 @@ fn compare(caller: &Machine, node: &Node, ssh: &Ssh) -> [f64; 3] {
     )
     .map(|times| median(&times));
     [ours, theirs, their_flood.div_duration_f64(our_flood)]
-}
-
-/// A port whose first connection leads to `port`, slowly.
-fn delay_tcp(port: u16) -> u16 {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
-    let own = listener.local_addr().unwrap().port();
-    thread::spawn(move || {
-        let near = listener.accept().unwrap().0;
-        let far = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).unwrap();
-        pass_on(near.try_clone().unwrap(), far.try_clone().unwrap());
-        pass_on(far, near);
-    });
-    own
-}
-
-fn pass_on(mut from: TcpStream, mut to: TcpStream) {
-    to.set_nodelay(true).unwrap();
-    let (delayed, pieces) = mpsc::channel();
-    thread::spawn(move || {
-        let mut piece = vec![0; 1 << 16];
-        while let Ok(count @ 1..) = from.read(&mut piece) {
-            let _ = delayed.send((Instant::now() + ONE_WAY, piece[..count].to_vec()));
-        }
-    });
-    thread::spawn(move || {
-        for (due, piece) in pieces {
-            thread::sleep(due.saturating_duration_since(Instant::now()));
-            let _ = to.write_all(&piece);
-        }
-        let _ = to.shutdown(Shutdown::Write);
-    });
 }

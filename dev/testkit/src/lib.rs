@@ -13,6 +13,7 @@ pub mod chat;
 #[cfg(target_os = "linux")]
 pub mod display;
 #[cfg(target_os = "linux")]
+pub mod distant;
 pub mod documents;
 pub mod faults;
 #[cfg(target_os = "linux")]

@@ -1,17 +1,15 @@
 //! A real PostgreSQL cluster with its own folder, port and password.
 
-use std::io::{Read, Write};
-use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
+use std::fs;
+use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
-use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
+use crate::distant::{self, OneWay};
 use crate::server::{self, Server};
 
 /// Debian keeps each major version's programs here, and off PATH.
@@ -113,18 +111,10 @@ impl Postgres {
         format!("postgres://{USER}:{}@127.0.0.1:{}/postgres", self.password, self.port)
     }
 
-    /// The same by a path that holds each answer back for as long as `delay` then says.
-    pub fn distant_url(&self, delay: Arc<Mutex<Duration>>) -> String {
-        let (front, port) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap(), self.port);
-        let own = front.local_addr().unwrap().port();
-        thread::spawn(move || {
-            for client in front.incoming().flatten() {
-                let Ok(server) = TcpStream::connect((Ipv4Addr::LOCALHOST, port)) else { return };
-                pass_on(&client, &server, Arc::default());
-                pass_on(&server, &client, Arc::clone(&delay));
-            }
-        });
-        self.url().replace(&format!(":{port}/"), &format!(":{own}/"))
+    /// The same by a long path.
+    pub fn distant_url(&self, one_way: OneWay) -> String {
+        let relay = distant::port_to(self.port, one_way);
+        self.url().replace(&format!(":{}/", self.port), &format!(":{relay}/"))
     }
 
     /// The same by a Unix socket, which machines with a network of their own reach too.
@@ -134,19 +124,6 @@ impl Postgres {
         fs::set_permissions(self.folder.path(), passable).unwrap();
         format!("{}?host={}", self.url(), self.folder.path().display())
     }
-}
-
-fn pass_on(from: &TcpStream, to: &TcpStream, delay: Arc<Mutex<Duration>>) {
-    let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
-    thread::spawn(move || {
-        let mut buffer = vec![0; 65536];
-        while let Ok(length @ 1..) = from.read(&mut buffer) {
-            let delay = *delay.lock().unwrap();
-            thread::sleep(delay);
-            let _ = to.write_all(&buffer[..length]);
-        }
-        let _ = to.shutdown(Shutdown::Both);
-    });
 }
 
 fn initialise(folder: &Path, password: &str) {
